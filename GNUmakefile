@@ -75,6 +75,8 @@ test:
 		actionlint shellcheck $(FLEET_TOOLS)
 	TF_ACC=1 go test -p 3 -timeout 30m ./...
 
+# A cache shared between checkouts replays findings under the other's paths, without their nolint lines.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
 	$(TOOLS) golangci-lint actionlint shellcheck
 	.tools/bin/actionlint
