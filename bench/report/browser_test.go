@@ -44,6 +44,8 @@ func startBrowser(t *testing.T) context.Context {
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatal(err)
 	}
+	// A browser that is killed rather than closed leaves its socket's folder behind.
+	t.Cleanup(func() { _ = chromedp.Cancel(ctx) })
 	return ctx
 }
 
