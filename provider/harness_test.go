@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/provider"
 )
@@ -29,15 +31,17 @@ const sharedPlugins = "BENCH_TEST_PLUGINS"
 
 func TestMain(m *testing.M) {
 	if pluginDir = os.Getenv(sharedPlugins); pluginDir != "" {
-		m.Run()
+		goleak.VerifyTestMain(m)
 		return
 	}
 	var err error
 	if pluginDir, err = os.MkdirTemp("", "bench-plugins"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(pluginDir)
-	m.Run()
+	goleak.VerifyTestMain(m, goleak.Cleanup(func(status int) {
+		_ = os.RemoveAll(pluginDir)
+		os.Exit(status)
+	}))
 }
 
 var buildPlugin = sync.OnceValue(func() error {

@@ -7,7 +7,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"go.uber.org/goleak"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestExtraBinariesJoinTheField(t *testing.T) {
 	o, err := parseOptions(io.Discard, strings.Fields("-tools bench,wrk -extra old=bin/old -baseline old"))
