@@ -58,10 +58,11 @@ linters:
             - "${config-path}/bench/result/**"
             - "!$test"
           allow:
+            - github.com/rampbench/terraform-provider-bench/bench/internal/tree
             - github.com/rampbench/terraform-provider-bench/bench/spec
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
-              desc: result may import only spec
+              desc: result may import only spec and tree
         engine:
           list-mode: lax
           files:

@@ -15,7 +15,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/container"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/fixture"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
 )
 
 const (
@@ -85,7 +85,7 @@ func freeWorkdir(ctx context.Context, dir string) error {
 	regainErr := regain(ctx, dir)
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), ".bench-") {
-			err = errors.Join(err, host.RemoveTree(filepath.Join(dir, entry.Name())))
+			err = errors.Join(err, tree.RemovePath(filepath.Join(dir, entry.Name())))
 		}
 	}
 	if err != nil {

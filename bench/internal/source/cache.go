@@ -17,7 +17,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
 )
 
 const (
@@ -95,7 +95,7 @@ func remove(entry string) error {
 	if err := os.Remove(filepath.Join(entry, doneFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return host.RemoveTree(entry)
+	return tree.RemovePath(entry)
 }
 
 // flush keeps a crash from leaving a marker without its build, and the writing from disturbing a ramp.
