@@ -34,11 +34,13 @@ type Bottleneck string
 
 // The bottlenecks.
 const (
-	AtTarget    Bottleneck = "target"
-	AtGenerator Bottleneck = "generator"
-	AtOrigin    Bottleneck = "origin"
-	AtNetwork   Bottleneck = "network"
-	AtNone      Bottleneck = "none" // the ramp ran out first
+	AtTarget      Bottleneck = "target"
+	AtGenerator   Bottleneck = "generator"
+	AtOrigin      Bottleneck = "origin"
+	AtNetwork     Bottleneck = "network"
+	AtConnections Bottleneck = "connections" // too few to carry a higher rate
+	AtUnknown     Bottleneck = "unknown"     // nothing that was read explains the limit
+	AtNone        Bottleneck = "none"        // the ramp ran out first
 )
 
 // Reason explains a status, or the absence of a figure.
@@ -112,6 +114,8 @@ type Figures struct {
 	SustainedMBps *float64 `json:"sustained_mb_per_s"`
 	BestWindowRPS *float64 `json:"best_window_rps"`
 	SLORPS        *float64 `json:"slo_rps"`
+	// ErrorRate is the share of requests, in [0, 1], that failed at rates which the target was asked to hold.
+	ErrorRate *float64 `json:"error_rate"`
 	// KneeRPS is the offered rate at which the target fell behind for good.
 	KneeRPS *float64 `json:"knee_rps"`
 	// Unless Bottleneck is AtTarget, the sustained rate reads "at least".

@@ -17,7 +17,9 @@ type Sample struct {
 	// Sides holds the usage of a target's side services, by name. Usage leaves them out.
 	Sides map[string]Usage `json:"sides,omitempty"`
 	Cores CoreTimes        `json:"cores"`
-	Links []Link           `json:"links,omitempty"`
+	// Siblings is the times of the host's Siblings.
+	Siblings CoreTimes `json:"siblings,omitzero"`
+	Links    []Link    `json:"links,omitempty"`
 }
 
 // Usage is what a whole process tree has used.
@@ -37,6 +39,8 @@ type CoreTimes struct {
 	Busy  time.Duration `json:"busy_ns"`
 	Idle  time.Duration `json:"idle_ns"`
 	Steal time.Duration `json:"steal_ns"`
+	// Interrupts is the part of Busy that went to hard and soft interrupts.
+	Interrupts time.Duration `json:"interrupts_ns,omitzero"`
 }
 
 // Link is the counters of one network interface other than loopback.
@@ -59,6 +63,8 @@ type Evidence struct {
 	Confinement []Confinement `json:"confinement,omitempty"`
 	// LogLines is how many lines the access log gained under load.
 	LogLines *int64 `json:"log_lines,omitempty"`
+	// WorkdirInMemory is set if the target's files lay in RAM, and so counted as its memory.
+	WorkdirInMemory bool `json:"workdir_in_memory,omitzero"`
 }
 
 // OriginCounts is what one origin served.

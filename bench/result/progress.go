@@ -25,6 +25,7 @@ const (
 	Loading      Phase = "load" // of a scenario
 	Timing       Phase = "task"
 	Holding      Phase = "hold"
+	Recovering   Phase = "recovery" // the light load after a load
 	Cooling      Phase = "cooldown"
 	Done         Phase = "done"
 )

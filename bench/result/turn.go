@@ -1,6 +1,6 @@
 // Package result is the stored format: raw counters and histograms, and the
 // files that hold them. No other code knows those files' names. It imports
-// only spec.
+// only spec and tree.
 package result
 
 import (
@@ -36,6 +36,10 @@ type Turn struct {
 	Cause string `json:"cause,omitzero"`
 	// Output is the end of what the target printed.
 	Output string `json:"output,omitzero"`
+	// Warnings says what could not be cleaned up after the turn, whose result stands.
+	Warnings []string `json:"warnings,omitempty"`
+	// Environment is the variables that bench gave a process, without those of the spec's env.
+	Environment map[string]string `json:"environment,omitempty"`
 
 	Ramp Load `json:"ramp,omitzero"`
 	// Hold is the constant load after the ramp, if the profile asks for one.
@@ -54,6 +58,8 @@ const (
 	Skipped     Ending = "skipped"      // the target cannot run here
 	StartFailed Ending = "start_failed" // the target never answered
 	Crashed     Ending = "crashed"      // the target exited under load
+	NoRecovery  Ending = "no_recovery"  // after its load, the target did not serve a light one
+	DiskFilled  Ending = "disk_filled"  // the target filled the disk of its own workdir
 	WrongReply  Ending = "wrong_reply"  // a scenario could not go on after a reply that was wrong, or never came
 	Interrupted Ending = "interrupted"  // the user stopped the run
 	LinkLost    Ending = "link_lost"    // a host went silent; the turn is repeated once
@@ -104,6 +110,8 @@ type Host struct {
 	CPUs    []int     `json:"cpus,omitempty"`
 	// Runtimes names the versions of Go and, where containers ran, of Docker and Compose.
 	Runtimes string `json:"runtimes,omitzero"`
+	// Siblings is the other hardware threads of the physical cores behind CPUs.
+	Siblings []int `json:"siblings,omitempty"`
 }
 
 // Machine describes hardware and kernel.

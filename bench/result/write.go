@@ -50,11 +50,6 @@ func (w *TurnWriter) AddRamp(windows ...Window) error {
 	return appendLines(filepath.Join(w.dir, windowsFile), windows)
 }
 
-// AddHold stores further windows of the hold.
-func (w *TurnWriter) AddHold(windows ...Window) error {
-	return appendLines(filepath.Join(w.dir, holdFile), windows)
-}
-
 // AddSamples stores further samples.
 func (w *TurnWriter) AddSamples(samples ...Sample) error {
 	return appendLines(filepath.Join(w.dir, samplesFile), samples)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -71,4 +73,15 @@ func (c *conductor) collect(ctx context.Context) (err error) {
 		}
 	}
 	return err
+}
+
+// trouble returns what a poll says has gone wrong: an ending if the target has exited, or else a fault of the host.
+func (c *conductor) trouble(m *fleet.Member, news agent.News, err error) error {
+	switch {
+	case err != nil || news.Fault != "":
+		return fmt.Errorf("the %s's host failed during the %s: %w", m.Role, c.phase, cmp.Or(err, errors.New(news.Fault)))
+	case news.Exit != "":
+		return ending{result.Crashed, fmt.Sprintf("it ended with %s during the %s", news.Exit, c.phase)}
+	}
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -163,17 +162,6 @@ func (f *follower) poll(ctx context.Context) error {
 		}
 	}
 	return cmp.Or(f.save(), fault, crash)
-}
-
-// trouble returns what a poll says has gone wrong: an ending if the target has exited, or else a fault of the host.
-func (c *conductor) trouble(m *fleet.Member, news agent.News, err error) error {
-	switch {
-	case err != nil || news.Fault != "":
-		return fmt.Errorf("the %s's host failed during the %s: %w", m.Role, c.phase, cmp.Or(err, errors.New(news.Fault)))
-	case news.Exit != "":
-		return ending{result.Crashed, fmt.Sprintf("it ended with %s during the %s", news.Exit, c.phase)}
-	}
-	return nil
 }
 
 func (f *follower) keep(m *fleet.Member, news agent.News) error {

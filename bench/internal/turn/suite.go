@@ -5,16 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/application"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
-
-// scenarioObjective is a profile's default.
-var scenarioObjective = spec.Objective{P99: 100 * time.Millisecond, Errors: 0.001}
 
 // runSuite plays the scenarios on one instance, which the first to need it starts.
 // Each is stored as a turn, also one that is skipped or never reached.
@@ -76,7 +71,7 @@ func (c *conductor) runScene(ctx context.Context, scenario spec.Scenario) (halt 
 		outcome = c.play(ctx, scenario)
 	}
 	err = c.conclude(ctx, outcome, c.observe)
-	if slices.Contains([]result.Ending{result.Crashed, result.Interrupted, result.LinkLost, result.RigFailed}, c.ended) {
+	if slices.Contains([]result.Ending{result.Crashed, result.NoRecovery, result.DiskFilled, result.Interrupted, result.LinkLost, result.RigFailed}, c.ended) {
 		halt = &ending{c.ended, fmt.Sprintf("not reached, after scenario %q: %s", scenario.Name, c.record.Cause)}
 	}
 	return halt, err
@@ -101,39 +96,4 @@ func (c *conductor) play(ctx context.Context, scenario spec.Scenario) error {
 		return c.runTask(ctx, *scenario.Task, errand)
 	}
 	return c.runLoad(ctx, *scenario.Load, routed, errand)
-}
-
-func (c *conductor) runLoad(ctx context.Context, l spec.ScenarioLoad, routed agent.Routed, errand application.Errand) error {
-	c.Profile = spec.Profile{
-		Connections: l.Connections, Timeout: l.Timeout, Warmup: l.Warmup, Ramp: l.Ramp, ErrorBudget: l.ErrorBudget,
-		Objective: scenarioObjective, Request: routed.Request, Expect: spec.Expect{Status: routed.Reply.Status},
-	}
-	c.record.Profile = c.Profile
-	c.record.Profile.Request = routed.Public
-	if err := c.postGenerators(ctx); err != nil {
-		return err
-	}
-	// The engine reads no JSON, so one reply is counted beforehand. A wrong status is for the load to count.
-	if errand.Timeout = l.Timeout; errand.Wanted.JSONLength != nil {
-		run, err := c.crew.Of(spec.GeneratorRole)[0].RunErrand(ctx, errand)
-		if err != nil {
-			return err
-		} else if run.Unmet != "" {
-			return ending{result.WrongReply, run.Unmet}
-		}
-	}
-	s := c.rampStage()
-	s.name, s.after, s.reply = result.Loading, c.later, errand.Wanted.ForEngine()
-	s.schedule.Closed, s.schedule.Requests = l.Ramp.To == 0, l.Requests
-	if err := c.generate(ctx, s); err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(c.record.Ramp.Windows, func(w result.Window) bool { return w.Errors() > 0 }) {
-		return nil
-	} else if s.schedule.Closed {
-		return c.unlessCrashed(ctx, nil)
-	}
-	// What an overloaded target has queued must not count against the next scenario.
-	_, err := c.watch(ctx, result.Cooling, Recovery)
-	return err
 }

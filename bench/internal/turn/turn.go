@@ -247,18 +247,3 @@ func (c *conductor) start(ctx context.Context) error {
 	}
 	return c.setUp(ctx)
 }
-
-func (c *conductor) playProfile(ctx context.Context) error {
-	if c.isApplication() {
-		if err := c.routeProfile(ctx); err != nil {
-			return err
-		}
-	}
-	if err := c.postGenerators(ctx); err != nil {
-		return err
-	}
-	if err := c.generate(ctx, c.rampStage()); err != nil {
-		return err
-	}
-	return c.hold(ctx)
-}
