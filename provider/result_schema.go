@@ -13,6 +13,12 @@ type attributes = map[string]schema.Attribute
 // since a plan that replaces a run prints every old value.
 var resultSchema = schema.NestedAttributeObject{Attributes: withFigures(attributes{
 	"version": computedString("What the target's program says of itself."),
+	"hold": computedObject("The last constant load after the ramp. Null if the profile has no `hold`.", attributes{
+		"offered_rps":  computedFloat("Its rate."),
+		"achieved_rps": computedFloat("The rate of good replies under it."),
+		"held":         schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the target held it. If not, the target has no other figures."},
+		"refuted_rps":  schema.ListAttribute{Computed: true, ElementType: types.Float64Type, MarkdownDescription: "The rates that did not hold, in the order in which they were tried."},
+	}),
 	"instance": computedObject("The target as a suite found it, before any scenario. Null with a profile.", attributes{
 		"startup_ms":       computedFloat("The time from its start until it was ready, in milliseconds."),
 		"image_size_bytes": computedInt("The size of its own image. Null for a process."),
@@ -50,7 +56,9 @@ func withFigures(own attributes) attributes {
 		"sustained_mb_per_s": computedFloat("The verified request body at that rate, in 10^6 bytes a second. Null without a request body."),
 		"best_window_rps":    computedFloat("The best second that kept up with the offered rate."),
 		"slo_rps":            computedFloat("The highest offered rate that met the profile's objective."),
-		"bottleneck":         computedString("What ended the sustained range: `target`, `generator`, `origin`, `network`, or `none` if the ramp ran out first."),
+		"error_rate":         computedFloat("The share of requests, from 0 to 1, that failed at rates which the target was asked to hold. An invalid result has it too."),
+		"collapsed_to_rps":   computedFloat("What the target still delivered past its knee, if it collapsed there."),
+		"bottleneck":         computedString("What ended the sustained range: `target`, `generator`, `origin`, `network`, `connections`, `unknown`, or `none` if the ramp ran out first."),
 		"latency_us": computedObject("Latency at the reference rate, or under a scenario's load, in microseconds. Null if the target did not hold that rate.", attributes{
 			"p50":      computedInt("The median."),
 			"p90":      computedInt("The 90th percentile."),

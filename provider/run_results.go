@@ -18,6 +18,7 @@ import (
 type resultModel struct {
 	figuresModel
 	Version   *string                  `tfsdk:"version"`
+	Hold      *holdModel               `tfsdk:"hold"`
 	Instance  *instanceModel           `tfsdk:"instance"`
 	Scenarios map[string]scenarioModel `tfsdk:"scenarios"`
 }
@@ -32,12 +33,21 @@ type figuresModel struct {
 	SustainedMBps *float64               `tfsdk:"sustained_mb_per_s"`
 	BestWindowRPS *float64               `tfsdk:"best_window_rps"`
 	SLORPS        *float64               `tfsdk:"slo_rps"`
+	ErrorRate     *float64               `tfsdk:"error_rate"`
+	CollapsedTo   *float64               `tfsdk:"collapsed_to_rps"`
 	Bottleneck    *string                `tfsdk:"bottleneck"`
 	Latency       *latencyModel          `tfsdk:"latency_us"`
 	CPUPerRequest *float64               `tfsdk:"cpu_per_request_us"`
 	PeakMemory    *int64                 `tfsdk:"peak_memory_bytes"`
 	Spread        map[string]spreadModel `tfsdk:"spread"`
 	Checks        checksModel            `tfsdk:"checks"`
+}
+
+type holdModel struct {
+	Offered  float64   `tfsdk:"offered_rps"`
+	Achieved float64   `tfsdk:"achieved_rps"`
+	Held     bool      `tfsdk:"held"`
+	Refuted  []float64 `tfsdk:"refuted_rps"`
 }
 
 type spreadModel struct {
@@ -90,6 +100,9 @@ func newChecksModel(checks []analysis.CheckResult) checksModel {
 
 func newResultModel(o outcome) resultModel {
 	m := resultModel{figuresModel: newFiguresModel(o.Result), Version: orNull(o.Version), Scenarios: mapValues(o.scenarios, newScenarioModel)}
+	if h := o.Hold; h != nil {
+		m.Hold = &holdModel{h.OfferedRPS, h.AchievedRPS, h.Held, append([]float64{}, h.RefutedRPS...)}
+	}
 	if i := o.Instance; i != nil {
 		m.Instance = &instanceModel{i.StartupMillis, i.ImageSize, newServicesModel(i.Idle)}
 	}
@@ -107,6 +120,8 @@ func newFiguresModel(r analysis.Result) figuresModel {
 		SustainedMBps: r.SustainedMBps,
 		BestWindowRPS: r.BestWindowRPS,
 		SLORPS:        r.SLORPS,
+		ErrorRate:     r.ErrorRate,
+		CollapsedTo:   r.CollapsedToRPS,
 		Bottleneck:    (*string)(r.Bottleneck),
 		CPUPerRequest: r.CPUPerRequest,
 		PeakMemory:    r.PeakMemory,
@@ -167,13 +182,17 @@ func pendingResults(targets []string) types.Map {
 	return types.MapValueMust(typ, results)
 }
 
-// verdictWarnings has a warning for each target that is not ok. Each names its
+// verdictWarnings has a warning for each target that is not ok or was not cleaned up after. Each names its
 // target in the summary, since Terraform folds warnings with the same one.
 func verdictWarnings(report analysis.Report, dir string) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, r := range outcomes(report) {
+		summary := string(r.Status)
 		if r.Status == analysis.OK {
-			continue
+			if !slices.ContainsFunc(r.Reasons, func(reason analysis.Reason) bool { return reason.Code == "cleanup" }) {
+				continue
+			}
+			summary = "measured, but not cleaned up"
 		}
 		var detail strings.Builder
 		for _, reason := range r.Reasons {
@@ -184,7 +203,7 @@ func verdictWarnings(report analysis.Report, dir string) diag.Diagnostics {
 			fmt.Fprintf(&detail, "\nIts output ended:\n  %s\n", strings.ReplaceAll(strings.TrimSpace(r.Output), "\n", "\n  "))
 		}
 		fmt.Fprintf(&detail, "\nThe results are in:\n  %s", dir)
-		diags.AddWarning(fmt.Sprintf("Target %q: %s", r.Target, r.Status), validUTF8(detail.String()))
+		diags.AddWarning(fmt.Sprintf("Target %q: %s", r.Target, summary), validUTF8(detail.String()))
 	}
 	return diags
 }

@@ -16,47 +16,23 @@ const (
 	saturatedCores = 0.95
 	// starvedLag is the median send lag at which the generator has lost its schedule.
 	starvedLag = 5 * time.Millisecond
-	// heavySteal is the share of the cores' time that makes a figure doubtful.
-	heavySteal = 0.1
 )
 
-// cpus returns the cores that a role had.
-func (m measured) cpus(role spec.Role) []int {
-	for _, host := range m.Rig.Hosts {
-		if host.Role == role {
-			return host.CPUs
-		}
-	}
-	return nil
+// stretch is the part of a load in which a target was at its limit.
+type stretch struct {
+	result.Window
+	from, to time.Time
+	closed   bool
 }
 
-func (m measured) shareCores(a, b spec.Role) bool {
-	return m.Rig.Shared && slices.ContainsFunc(m.cpus(a), func(cpu int) bool { return slices.Contains(m.cpus(b), cpu) })
+func stretchOf(l result.Load, from, to int) stretch {
+	return stretch{result.Merge(l.Windows[from:to]...), windowStart(l, from), windowStart(l, to), l.Offered.To == 0}
 }
 
-// steal returns the most that any role lost to the hypervisor between two windows.
-func (m measured) steal(from, to int) *float64 { return m.stealBetween(m.at(from), m.at(to)) }
-
-func (m measured) stealBetween(from, to time.Time) (worst *float64) {
-	for _, samples := range m.usage {
-		if used, found := samples.over(from, to); found && used.sawCores && (worst == nil || used.steal > *worst) {
-			worst = new(round(used.steal))
-		}
-	}
-	return worst
-}
-
-func (m measured) stealAroundKnee() *float64 {
-	if m.Ramp.Offered.From == m.Ramp.Offered.To {
-		return m.steal(0, m.capacity.settled)
-	}
-	return m.steal(max(m.capacity.knee-3*perSecond, 0), m.capacity.settled)
-}
-
-// hardest returns the most that any host of a role was used just past the knee.
-func (m measured) hardest(role spec.Role) (most use) {
+// hardest returns the most that any host of a role was used.
+func (m measured) hardest(role spec.Role, s stretch) (most use) {
 	for from, samples := range m.usage {
-		if used, _ := samples.over(m.at(m.capacity.knee), m.at(m.capacity.settled)); from.role == role {
+		if used, _ := samples.over(s.from, s.to); from.role == role {
 			most.cpu, most.throttled = max(most.cpu, used.cpu), max(most.throttled, used.throttled)
 			most.busy, most.link = max(most.busy, used.busy), max(most.link, used.link)
 		}
@@ -74,35 +50,90 @@ func (m measured) atCPULimit(target use) bool {
 	return m.Limits.CPUs > 0 && target.cpu >= saturated*m.Limits.CPUs || target.throttled >= 0.5
 }
 
-// bottleneck names what ended the sustained range, from the stretch just past the knee.
+// bottleneck names what ended the sustained range: in the last hold that failed, or else just past the knee.
 func (m measured) bottleneck() (Bottleneck, string) {
-	if !m.capacity.Behind {
-		return AtNone, "It kept up until the load ended."
+	switch refuted := m.refutedHolds(); {
+	case len(refuted) > 0:
+		hold := refuted[len(refuted)-1]
+		return m.limitIn(stretchOf(hold, 0, len(complete(hold.Windows))))
+	case m.capacity.Behind:
+		return m.limitIn(stretchOf(m.Ramp, m.capacity.knee, m.capacity.settled))
 	}
-	target, generator, origin := m.hardest(spec.TargetRole), m.hardest(spec.GeneratorRole), m.hardest(spec.OriginRole)
-	stretch := result.Merge(m.windows[m.capacity.knee:m.capacity.settled]...)
-	lag, _ := stretch.Lag.Quantile(0.5)
+	return AtNone, "It kept up until the load ended."
+}
+
+func (m measured) limitIn(s stretch) (Bottleneck, string) {
+	target, generator, origin := m.hardest(spec.TargetRole, s), m.hardest(spec.GeneratorRole, s), m.hardest(spec.OriginRole, s)
+	lag, _ := s.Lag.Quantile(0.5)
+	others := m.takenByOthers(s.from, s.to)
+	coresFull := target.busy >= saturatedCores && !m.shareCores(spec.TargetRole, spec.GeneratorRole)
 	originThreads := min(len(m.cpus(spec.OriginRole)), m.perHost(spec.OriginRole, m.Profile.Origins.Count))
 	rigFull := m.shareCores(spec.GeneratorRole, spec.OriginRole) && generator.busy >= saturatedCores
 	switch {
 	case lag >= starvedLag:
 		return AtGenerator, fmt.Sprintf("Requests left %v late at the median although connections were free.", lag.Round(time.Millisecond))
-	case m.atCPULimit(target) || target.busy >= saturatedCores && !m.shareCores(spec.TargetRole, spec.GeneratorRole):
+	case m.atCPULimit(target) || coresFull && others < heavyContention && !m.stolenFromTarget(s):
 		return AtTarget, fmt.Sprintf("It used %.2f of its %g CPUs and was throttled in %s of periods, while the generator's cores were %s busy.",
 			target.cpu, m.Limits.CPUs, percent(target.throttled), percent(generator.busy))
+	case coresFull:
+		return AtUnknown, fmt.Sprintf("Its cores were full, but it got only %.2f of its %g CPUs: the rest went to other work on the machine.", target.cpu, m.Limits.CPUs)
 	case !m.Rig.Shared && max(target.link, generator.link, origin.link) >= saturated:
 		return AtNetwork, fmt.Sprintf("A link ran at %s of its speed.", percent(max(target.link, generator.link, origin.link)))
 	case generator.cpu >= saturated*float64(m.perHost(spec.GeneratorRole, m.Ramp.Threads)) || generator.busy >= saturatedCores && (!rigFull || generator.cpu >= origin.cpu):
 		return AtGenerator, fmt.Sprintf("The generator used %.2f CPUs and the origins %.2f; the generator's cores were %s busy.", generator.cpu, origin.cpu, percent(generator.busy))
 	case origin.cpu >= saturated*float64(max(originThreads, 1)) || origin.busy >= saturatedCores || m.Kind == spec.Direct:
 		return AtOrigin, fmt.Sprintf("The origins used %.2f CPUs and the generator %.2f; the origins' cores were %s busy.", origin.cpu, generator.cpu, percent(origin.busy))
-	case stretch.Errors() > stretch.Scheduled/100:
-		return AtTarget, "Nothing ran out of CPU, and the target failed requests: " + m.describeErrors(stretch.Counts) + "."
-	case m.Ramp.Offered.To == 0:
-		return AtTarget, "Nothing was seen to run out of CPU, so the target's replies set the pace of the closed loop."
+	case s.Errors() > s.Scheduled/100:
+		return AtTarget, "Nothing was seen to run out of CPU, and the target failed requests: " + m.describeErrors(s.Counts) + "."
 	}
-	return AtTarget, fmt.Sprintf("Nothing was seen to run out of CPU, and %s of requests found no free connection: the target's replies held them.",
-		percent(ratio(stretch.Waited, stretch.Sent)))
+	return m.limitByServiceTime(s)
+}
+
+func (m measured) stolenFromTarget(s stretch) bool {
+	used, _ := m.usage[theTarget].over(s.from, s.to)
+	return used.steal >= heavySteal
+}
+
+// limitByServiceTime tells too few connections from a queue inside the target. Both
+// leave no connection free, but only the queue makes each request take longer.
+func (m measured) limitByServiceTime(s stretch) (Bottleneck, string) {
+	if s.OK == 0 {
+		return AtTarget, "Nothing was seen to run out of CPU, and the target answered nothing."
+	}
+	loaded := s.Service.Mean()
+	unloaded, queueFactor := m.unloadedServiceTime()
+	inFlight := float64(s.OK) * ratio(loaded, s.to.Sub(s.from))
+	times := fmt.Sprintf("a request took %v at the limit, and %v without load", brief(loaded), brief(unloaded))
+	switch slowdown := ratio(loaded, unloaded); {
+	case slowdown >= queueFactor:
+		return AtTarget, "Nothing was seen to run out of CPU, but requests queued inside the target: " + times + "."
+	case slowdown > 0 && slowdown <= 1.2 && (s.closed || inFlight >= 0.8*float64(m.Profile.Connections)):
+		return AtConnections, fmt.Sprintf("Every connection was in use, and the target had not slowed down: %s. Use more than %s to find its limit.", times, count(m.Profile.Connections, "connection"))
+	}
+	return AtUnknown, "Nothing that was read explains the limit. Nothing was seen to run out of CPU, and " + times + "."
+}
+
+// unloadedServiceTime returns how long a request takes when the target has little to
+// do, and how many times that shows a queue. The quickest reply is only a rough stand-in.
+func (m measured) unloadedServiceTime() (usual time.Duration, queueFactor float64) {
+	var means []float64
+	if below := m.belowKnee(); !m.steady() {
+		for _, w := range below[:len(below)/2] {
+			if w.OK > 0 && w.Errors() == 0 && !w.Service.IsZero() {
+				means = append(means, float64(w.Service.Mean()))
+			}
+		}
+	}
+	if means != nil {
+		return time.Duration(median(means)), 1.5
+	}
+	if n := len(m.Recovery); n > 0 && m.served(m.Recovery[n-1]) {
+		// The median leaves out requests that still waited behind the load, and the first on cold connections.
+		usual, _ = m.Recovery[n-1].Total.Service.Quantile(0.5)
+		return usual, 1.5
+	}
+	usual, _ = result.Merge(m.Ramp.Windows...).Service.Quantile(0)
+	return usual, 3
 }
 
 // boundByBaseline moves the blame off a target that came close to what the rig does with no proxy at all.

@@ -11,6 +11,14 @@ import (
 
 func TestBottlenecks(t *testing.T) {
 	busy := func(role spec.Role) edit { return func(turn *result.Turn) { work(turn, role, 0.98) } }
+	serving := func(before, after time.Duration) edit {
+		return func(turn *result.Turn) {
+			for i := range turn.Ramp.Windows {
+				w := &turn.Ramp.Windows[i]
+				w.Service = repeated(map[bool]time.Duration{true: before, false: after}[i < 100], w.OK)
+			}
+		}
+	}
 	sharing := func(generator, origin float64) edit {
 		return func(turn *result.Turn) {
 			turn.Rig.Shared, turn.Rig.Hosts[2].CPUs = true, turn.Rig.Hosts[0].CPUs
@@ -31,8 +39,11 @@ func TestBottlenecks(t *testing.T) {
 				s.Periods, s.ThrottledPeriods = 10*elapsed.Milliseconds(), 8*elapsed.Milliseconds()
 			})
 		}},
-		{analysis.AtTarget, "no free connection", unchanged},
-		{analysis.AtTarget, "closed loop", func(turn *result.Turn) { turn.Ramp.Offered.To = 0 }},
+		{analysis.AtUnknown, "Nothing that was read explains", unchanged},
+		{analysis.AtTarget, "took 10ms at the limit, and 1ms without", serving(time.Millisecond, 10*time.Millisecond)},
+		{analysis.AtConnections, "Use more than 100 connections", serving(10*time.Millisecond, 10*time.Millisecond)},
+		{analysis.AtUnknown, "took 10ms at the limit, and 7.5ms without", serving(7500*time.Microsecond, 10*time.Millisecond)},
+		{analysis.AtUnknown, "went to other work", func(turn *result.Turn) { crowd(turn, 0.5) }},
 		{analysis.AtTarget, "with status 503", func(turn *result.Turn) {
 			for i := 100; i < rampWindows; i++ {
 				w := &turn.Ramp.Windows[i]

@@ -1,31 +1,13 @@
 package analysis
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
+	"math"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
-
-// statusHint says what a status that was not expected usually means.
-func statusHint(status int) string {
-	switch status {
-	case 301, 302, 303, 307, 308:
-		return "a redirect, as to a login page: check the path and the credentials"
-	case 401, 403, 419:
-		return "access was denied: check the credentials"
-	case 404:
-		return "the path is not served: check the request's path and the target's routes"
-	case 413:
-		return "the body is over the target's size limit: raise that limit"
-	case 429:
-		return "a rate limiter answered: turn it off"
-	}
-	return ""
-}
 
 // belowKnee returns the windows in which overload is no excuse: those offered
 // clearly less than the target showed that it can do.
@@ -33,9 +15,9 @@ func (m measured) belowKnee() []result.Window {
 	able := m.capacity.RPS
 	if m.capacity.knee == 0 {
 		// It never kept up. If it later did more than was first offered, overload was not why.
-		s := newSeries(m.windows)
-		for at := 0; at+3*perSecond <= s.length(); at += perSecond {
-			able = max(able, s.level(at, at+3*perSecond))
+		s, length := newSeries(m.Ramp), 3*m.second()
+		for at := 0; at+length <= s.length(); at += m.second() {
+			able = max(able, s.level(at, at+length))
 		}
 	} else if !m.capacity.Behind {
 		return m.windows
@@ -47,75 +29,158 @@ func (m measured) belowKnee() []result.Window {
 	return m.windows[:end]
 }
 
-// overloadErrors counts the failures that an honest server shows when it has too much to do.
-func overloadErrors(c result.Counts) int64 {
-	n := c.Failed[result.Timeout] + c.Failed[result.Reset] + c.Failed[result.Connect] + c.Failed[result.Truncated] + c.Failed[result.Write]
-	var serverErrors int64
-	for status, count := range c.Statuses {
-		if status/100 == 5 {
-			serverErrors += count
+// evenLossEnd returns the window up to which the target, from its knee on, lost one
+// steady share of a rising load, or 0. Overload does not do that: its share grows with the load.
+func (m measured) evenLossEnd() (end int) {
+	step := min(m.second(), max(len(m.windows)/8, 1))
+	// The step at the knee itself is part before the loss began and part after.
+	first := m.capacity.knee + step/2
+	if m.steady() || !m.capacity.Behind || first+step > len(m.windows) {
+		return 0
+	}
+	offered := func(at int) float64 { return m.offered(float64(at) + float64(step)/2) }
+	kept := func(from, to int) float64 {
+		c := sum(m.windows[from:to])
+		return ratio(c.OK, c.OK+c.Errors())
+	}
+	for at := first + step; at+step <= len(m.windows); at += step {
+		before, c := kept(first, at), sum(m.windows[at:at+step])
+		noise := 0.01 + 3*math.Sqrt(before*(1-before)/float64(max(c.Scheduled, 1)))
+		if math.Abs(ratio(c.OK, c.Scheduled)-before) > noise {
+			break
+		}
+		// Overload would have cost it this much more by now.
+		expected := kept(first, first+step) * (1 - offered(first)/offered(at))
+		if expected > 2*noise && math.Abs(ratio(c.OK, c.Scheduled)-kept(first, first+step)) < expected/2 && float64(c.OK)/m.seconds(step) > offered(first) {
+			end = at + step
 		}
 	}
-	return n + min(serverErrors, c.Failed[result.Status])
+	return end
 }
 
-// underSteal reports whether the hypervisor took much of the time in which a window's failures were sent.
-func (m measured) underSteal(window int) bool {
-	steal := m.steal(max(window-1-int(m.Profile.Timeout/result.WindowLength), 0), window+1)
-	return steal != nil && *steal >= heavySteal
+// asked returns the windows of the first load at whose rate the target must not fail.
+func (m measured) asked() []result.Window {
+	if m.steady() || !m.capacity.Behind {
+		return m.Ramp.Windows
+	}
+	return m.windows[:max(len(m.belowKnee()), m.evenLossEnd())]
 }
 
-// errorsBelowKnee returns the counts that the budget applies to, and how many of their errors steal excuses.
-func (m measured) errorsBelowKnee() (counts result.Counts, excused int64) {
-	for _, w := range m.belowKnee() {
-		counts.Add(w.Counts)
-		if n := overloadErrors(w.Counts); n > 0 && m.underSteal(w.Index) {
-			excused += n
+// failures counts the requests that the target is to answer for. Under a steady load
+// that includes those which were never answered, unless the rig held them back.
+func (m measured) failures(c result.Counts) int64 {
+	if !m.steady() || c.Unanswered() == 0 || m.rigFellBehind() {
+		return c.Errors()
+	}
+	return c.Errors() + c.Unanswered()
+}
+
+// rigFellBehind reports whether a steady load was more than the rig could carry.
+func (m measured) rigFellBehind() bool {
+	bottleneck, _ := m.limitIn(stretchOf(m.Ramp, 0, len(m.windows)))
+	return bottleneck != AtTarget && bottleneck != AtUnknown
+}
+
+func (m measured) overBudget(failed int64, of result.Counts) bool {
+	return float64(failed) > m.Profile.ErrorBudget*float64(of.Scheduled)
+}
+
+// errorRate is over the rates that the target was asked to hold, and the hold that stands.
+func (m measured) errorRate() *float64 {
+	counts := sum(m.asked())
+	failed := m.failures(counts)
+	if hold, held := m.standingHold(); held {
+		all := sum(hold.Windows)
+		counts.Scheduled, failed = counts.Scheduled+all.Scheduled, failed+all.Errors()+all.Unanswered()
+	}
+	if sum(m.Ramp.Windows).OK == 0 {
+		return new(1.0)
+	} else if counts.Scheduled == 0 {
+		return nil
+	}
+	return new(tidy(min(ratio(failed, counts.Scheduled), 1)))
+}
+
+// disturbed reports whether the machine took much of the time in which a window's failures were sent.
+func (m measured) disturbed(window int) bool {
+	from, to := m.at(max(window-1-m.windowsIn(m.Profile.Timeout), 0)), m.at(window+1)
+	steal := m.stealBetween(from, to)
+	return steal != nil && *steal >= heavySteal || m.takenByOthers(from, to) >= heavyContention
+}
+
+// excused reports whether the machine explains a failure of the budget. Timeouts
+// follow from lost time. Other failures do only if the target did without them when left alone.
+func (m measured) excused(windows []result.Window) bool {
+	var calm, rough result.Counts
+	var calmTime time.Duration
+	for _, w := range windows {
+		if m.disturbed(w.Index) {
+			rough.Add(w.Counts)
+		} else {
+			calm.Add(w.Counts)
+			calmTime += time.Duration(m.grid)
 		}
 	}
-	return counts, excused
-}
-
-func (m measured) overBudget(errors int64, of result.Counts) bool {
-	return float64(errors) > m.Profile.ErrorBudget*float64(of.Scheduled)
+	excusable := overloadErrors(rough)
+	if calmTime < time.Second || m.overBudget(calm.Errors(), calm) {
+		excusable = rough.Failed[result.Timeout]
+	}
+	all := sum(windows)
+	if m.failures(all) > all.Errors() {
+		excusable += rough.Unanswered()
+	}
+	return excusable > 0 && !m.overBudget(m.failures(all)-excusable, all)
 }
 
 func (m measured) checkErrors() finding {
-	if all := sum(m.Ramp.Windows); all.OK == 0 {
+	all, asked := sum(m.Ramp.Windows), m.asked()
+	counts, where := sum(asked), " below the knee"
+	if len(asked) > len(m.belowKnee()) || m.steady() {
+		where = ""
+	}
+	failed := m.failures(counts)
+	switch refused, n := m.unexplained(); {
+	case all.OK == 0:
 		return broken("no request succeeded: %s", m.describeErrors(all))
+	case m.overBudget(n, all):
+		return m.beyondBudget(n, all, " were refused", refused)
+	case counts.Scheduled == 0:
+		return m.checkOverloadedThroughout()
+	case !m.overBudget(failed, counts):
+		return passed("%s of %s requests%s failed", number(failed), number(counts.Scheduled), where)
+	case m.excused(asked):
+		return unchecked(fmt.Sprintf("%s of %s requests%s failed while the machine was busy with other work", number(failed), number(counts.Scheduled), where))
 	}
-	counts, excused := m.errorsBelowKnee()
-	if counts.Scheduled == 0 {
-		// It was behind from the start, so only failures that overload does not cause can be held against it.
-		counts = sum(m.windows[:min(perSecond, len(m.windows))])
-		if excused = overloadErrors(counts); !m.overBudget(counts.Errors()-excused, counts) {
-			return unchecked("it was overloaded from the first second")
-		}
-	}
-	if m.overBudget(counts.Errors()-excused, counts) {
-		return broken("%s of %s requests below the knee failed, over the budget of %.3g%%: %s",
-			number(counts.Errors()), number(counts.Scheduled), 100*m.Profile.ErrorBudget, m.describeErrors(counts))
-	}
-	return passed("%s of %s requests below the knee failed", number(counts.Errors()), number(counts.Scheduled))
+	return m.beyondBudget(failed, counts, where+" failed", counts)
 }
 
-// describeErrors lists failures by class and status, with a sample message or a hint.
-func (m measured) describeErrors(c result.Counts) string {
-	var parts []string
-	for _, status := range slices.Sorted(maps.Keys(c.Statuses)) {
-		if expected := m.Profile.Expect.Status; status != expected && (expected != 0 || status/100 != 2) {
-			parts = append(parts, withNote(fmt.Sprintf("%s with status %d", number(c.Statuses[status]), status), statusHint(status)))
-		}
-	}
-	for _, class := range result.Classes() {
-		if n := c.Failed[class]; n > 0 && class != result.Status {
-			parts = append(parts, withNote(fmt.Sprintf("%s %s", number(n), class), m.message(string(class))))
-		}
-	}
-	return cmp.Or(strings.Join(parts, "; "), "none was sent")
+func (m measured) beyondBudget(failed int64, of result.Counts, verb string, causes result.Counts) finding {
+	return broken("%s of %s requests%s, over the budget of %.3g%%: %s", number(failed), number(of.Scheduled), verb, 100*m.Profile.ErrorBudget, m.describeErrors(causes))
 }
 
-// message returns the sample that the generator kept for a class or a breach.
-func (m measured) message(key string) string {
-	return cmp.Or(m.Ramp.Messages[key], m.Hold.Messages[key])
+// checkOverloadedThroughout judges a ramp that began above all that the target delivered.
+// Its failures count unless something shows that overload caused them.
+func (m measured) checkOverloadedThroughout() finding {
+	all := sum(m.windows)
+	if m.overBudget(all.Errors(), all) && !m.shownOverloaded(ratio(all.Errors(), all.Scheduled)) {
+		return m.beyondBudget(all.Errors(), all, " failed with no sign of overload", all)
+	}
+	return unchecked("it was overloaded from the first second")
+}
+
+func (m measured) shownOverloaded(lost float64) bool {
+	n := len(m.windows)
+	if used, _ := m.usage[theTarget].over(m.at(0), m.at(n)); m.atCPULimit(used) {
+		return true
+	}
+	// Had it lost the same share of a light load, three requests would have failed.
+	if slices.ContainsFunc(m.Recovery, func(light result.LightLoad) bool {
+		return light.Total.OK == light.Total.Scheduled && lost*float64(light.Total.OK) >= 3
+	}) {
+		return true
+	}
+	// Or more load brought no more replies.
+	early, late := sum(m.windows[:n/2]), sum(m.windows[n-n/2:])
+	growth := ratio(late.Scheduled, early.Scheduled) - 1
+	return growth >= 0.05 && ratio(late.OK, early.OK)-1 < growth/2
 }

@@ -45,8 +45,14 @@ func (m measured) check(check spec.Check) finding {
 func (m measured) checks() []CheckResult {
 	var results []CheckResult
 	for _, check := range spec.Checks() {
+		// Of a server that bench did not start, only the replies are known.
+		if !m.managed() && check != spec.CheckErrors {
+			continue
+		}
 		found := m.check(check)
-		if found.outcome == Broken && check != spec.CheckProof && slices.Contains(m.Profile.Relax, check) {
+		// With no success there is nothing to measure, whatever is allowed.
+		binding := check == spec.CheckProof || check == spec.CheckErrors && sum(m.Ramp.Windows).OK == 0
+		if found.outcome == Broken && !binding && m.relaxed(check) {
 			found.outcome = Relaxed
 		}
 		results = append(results, CheckResult{check, found.outcome, found.evidence})
@@ -170,8 +176,12 @@ func (m measured) checkOriginShare(origins result.OriginCounts) finding {
 }
 
 func (m measured) checkReuse(origins result.OriginCounts) finding {
-	// Every client may need a connection to every origin, and every failure may cost one.
-	needed := int64(m.Profile.Connections*len(m.Evidence.Origins)) + m.total.Errors()
+	// Every client of every load may need a connection to every origin, and every failure may cost one.
+	clients := m.Profile.Connections
+	for _, later := range m.loads()[1:] {
+		clients += later.Connected
+	}
+	needed := int64(clients*len(m.Evidence.Origins)) + m.total.Errors()
 	evidence := fmt.Sprintf("%s upstream connections carried %s requests", number(origins.Connections), number(origins.Requests))
 	switch {
 	case origins.Connections > needed+origins.Requests/50:
@@ -212,7 +222,7 @@ func (m measured) checkProtocol() finding {
 		return broken("%s requests reached the origins as HTTP/1.0", number(upstream))
 	}
 	spoken := []string{"HTTP/1.1"}
-	for _, shake := range slices.Concat(m.Ramp.TLS, m.Hold.TLS) {
+	for _, shake := range slices.Concat(collect(m.loads(), func(l result.Load) []result.Handshake { return l.TLS })...) {
 		if shake.Version != "TLS "+m.Profile.TLS || shake.Resumed {
 			return broken("the profile asks for a full TLS %s handshake, and a connection had %s (resumed: %t)", m.Profile.TLS, shake.Version, shake.Resumed)
 		}

@@ -126,7 +126,7 @@ var checkCases = []struct {
 	{spec.CheckErrors, analysis.Broken, "size limit", refusing(413, 1)},
 	{spec.CheckErrors, analysis.Broken, "rate limiter", refusing(429, 0.03)},
 	{spec.CheckErrors, analysis.NotChecked, "overloaded from the first second", func(turn *result.Turn) {
-		turn.Ramp.Offered.From = turn.Ramp.Offered.To
+		turn.Ramp.Offered.From = 19000
 		for i := range turn.Ramp.Windows {
 			w := &turn.Ramp.Windows[i]
 			w.Scheduled = 2000
@@ -168,6 +168,8 @@ func TestChecks(t *testing.T) {
 			turn.Profile.Relax = []spec.Check{c.check}
 			if c.check == spec.CheckProof {
 				wantVerdict(t, resultOf(turn), analysis.Invalid, "proof")
+			} else if r.Counts.OK == 0 {
+				wantVerdict(t, resultOf(turn), analysis.Invalid, "errors")
 			} else if relaxed := cell(resultOf(turn), c.check); relaxed.Outcome != analysis.Relaxed {
 				t.Errorf("relaxed, it is %+v", relaxed)
 			}
@@ -264,8 +266,12 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-func TestAServerThatBenchDidNotStartIsNotJudged(t *testing.T) {
+func TestAServerThatBenchDidNotStartIsJudgedByItsErrorsAlone(t *testing.T) {
 	turn := honestTurn("a", 10000)
 	turn.Limits, turn.Evidence, turn.Ramp.Connected = spec.Limits{}, result.Evidence{}, 1
+	turn.Profile.ErrorBudget = 0
+	refusing(502, 0.005)(&turn)
 	wantVerdict(t, resultOf(turn), analysis.OK)
+	refusing(502, 0.12)(&turn)
+	wantVerdict(t, resultOf(turn), analysis.Invalid, "errors")
 }

@@ -4,44 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
-
-// measured is a finished turn with what all its figures and checks start from.
-type measured struct {
-	result.Turn
-	windows  []result.Window // the complete ones of the ramp
-	capacity Capacity
-	// total is all that the generator sent: warm-up, ramp and hold.
-	total result.Counts
-	usage map[source]readings
-}
-
-func measure(turn result.Turn, capacity Capacity) measured {
-	m := measured{Turn: turn, windows: complete(turn.Ramp.Windows), capacity: capacity, usage: map[source]readings{}}
-	if turn.Scene != nil && turn.Scene.Scenario.Load != nil {
-		m.Profile.ErrorBudget = turn.Scene.Scenario.Load.ErrorBudget
-	}
-	for _, l := range []result.Load{turn.Ramp, turn.Hold} {
-		m.total.Add(l.Warmup)
-		m.total.Add(sum(l.Windows))
-	}
-	for _, sample := range turn.Samples {
-		from := source{sample.Role, sample.Host}
-		m.usage[from] = append(m.usage[from], sample)
-	}
-	return m
-}
-
-func sum(windows []result.Window) result.Counts {
-	var total result.Counts
-	for _, w := range windows {
-		total.Add(w.Counts)
-	}
-	return total
-}
 
 func latencyOf(windows []result.Window) result.Histogram {
 	histograms := make([]result.Histogram, len(windows))
@@ -50,13 +17,6 @@ func latencyOf(windows []result.Window) result.Histogram {
 	}
 	return result.MergeHistograms(histograms...)
 }
-
-// at returns when a window of the ramp begins.
-func (m measured) at(window int) time.Time {
-	return m.Ramp.Start.Add(time.Duration(window) * result.WindowLength)
-}
-
-func (m measured) offered(window float64) float64 { return offeredAt(m.Ramp.Offered, window) }
 
 // round keeps figures to a precision that a reader can use.
 func round(x float64) float64 { return math.Round(x*100) / 100 }
@@ -72,23 +32,27 @@ func (m measured) figures() Figures {
 	f.setLatency(latencyOf(m.windows[from:to]))
 	ok := sum(m.windows[from:to]).OK
 	if used, found := m.usage[theTarget].over(m.at(from), m.at(to)); found && ok > 0 && f.Latency != nil {
-		f.CPUPerRequest = new(round(used.cpu * seconds(to-from) * 1e6 / float64(ok)))
+		f.CPUPerRequest = new(round(used.cpu * m.seconds(to-from) * 1e6 / float64(ok)))
 	}
 	return f
 }
 
 // rates returns the figures that do not depend on a reference rate.
 func (m measured) rates() Figures {
+	sustained := m.sustained()
 	f := Figures{
-		SustainedRPS: new(round(m.capacity.RPS)), BestWindowRPS: m.bestWindow(), SLORPS: m.withinObjective(),
+		SustainedRPS: new(round(sustained)), BestWindowRPS: m.bestWindow(), SLORPS: m.withinObjective(sustained), ErrorRate: m.errorRate(),
 		PeakMemory: m.usage[theTarget].peakMemory(m.at(0), m.at(m.lastUnderLimit())),
-		Steal:      m.stealAroundKnee(), Hold: Confirm(m.Hold), Curve: m.curve(),
+		Steal:      m.stealAroundKnee(), Hold: m.lastHold(), Curve: m.curve(),
 	}
 	if body := m.Profile.Request.BodySize + int64(len(m.Profile.Request.Body)); body > 0 {
-		f.SustainedMBps = new(round(m.capacity.RPS * float64(body) / 1e6))
+		f.SustainedMBps = new(round(sustained * float64(body) / 1e6))
 	}
-	if m.capacity.Behind && m.Ramp.Offered.From < m.Ramp.Offered.To {
+	if m.capacity.Behind && !m.steady() {
 		f.KneeRPS = new(round(m.offered(float64(m.capacity.knee))))
+	}
+	if after := m.capacity.afterCollapse; after != nil {
+		f.CollapsedToRPS = new(round(*after))
 	}
 	bottleneck, evidence := m.bottleneck()
 	f.Bottleneck, f.BottleneckEvidence = &bottleneck, evidence
@@ -105,20 +69,20 @@ func (m measured) lastUnderLimit() int {
 
 // bestWindow applies the rule behind published proxy figures.
 func (m measured) bestWindow() (best *float64) {
-	for at := 3 * perSecond; at+perSecond <= len(m.windows); at += perSecond {
-		second := sum(m.windows[at : at+perSecond])
+	for at := 3 * m.second(); at+m.second() <= len(m.windows); at += m.second() {
+		second := sum(m.windows[at : at+m.second()])
 		ok, scheduled := float64(second.OK), float64(second.Scheduled)
-		if ok > 0 && ok >= 0.9*scheduled && ok <= scheduled/0.9 && (best == nil || ok > *best) {
-			best = &ok
+		if rate := round(ok / m.seconds(m.second())); ok > 0 && ok >= 0.9*scheduled && ok <= scheduled/0.9 && (best == nil || rate > *best) {
+			best = &rate
 		}
 	}
 	return best
 }
 
 // withinObjective returns the offered rate of the last second below the knee that met the objective.
-func (m measured) withinObjective() *float64 {
-	objective, length := m.Profile.Objective, min(perSecond, m.capacity.knee)
-	if m.Ramp.Offered.From == m.Ramp.Offered.To {
+func (m measured) withinObjective(sustained float64) *float64 {
+	objective, length := m.Profile.Objective, min(m.second(), m.capacity.knee)
+	if m.steady() {
 		length = m.capacity.knee // one rate is met throughout or not at all
 	}
 	for end := m.capacity.knee; length > 0 && end >= length; end -= max(length/5, 1) {
@@ -128,7 +92,7 @@ func (m measured) withinObjective() *float64 {
 			continue
 		}
 		if p99, atLeast := latencyOf(span).Quantile(0.99); p99 <= objective.P99 && !atLeast {
-			return new(round(min(m.offered(float64(end)-float64(length)/2), m.capacity.RPS)))
+			return new(round(min(m.offered(float64(end)-float64(length)/2), sustained)))
 		}
 	}
 	return nil
@@ -144,7 +108,7 @@ func (m measured) referenceSpan() (from, to int) {
 		return 0, len(m.belowKnee())
 	}
 	windowAt := func(rate float64) int {
-		return min(max(int(math.Round((rate-ramp.From)/(ramp.To-ramp.From)*float64(windowsIn(ramp)))), 0), windowsIn(ramp))
+		return min(max(int(math.Round((rate-ramp.From)/(ramp.To-ramp.From)*float64(m.windowsIn(ramp.Duration)))), 0), m.windowsIn(ramp.Duration))
 	}
 	to = max(windowAt(reference.Rate*(1+reference.Band)), 1)
 	return min(windowAt(reference.Rate*(1-reference.Band)), to-1), to
@@ -154,11 +118,14 @@ func (m measured) referenceSpan() (from, to int) {
 func (m measured) noReference() string {
 	ramp := m.Ramp.Offered
 	from, to := m.referenceSpan()
-	s := newSeries(m.windows)
+	s := newSeries(m.Ramp)
 	judged := min(to, s.length())
+	refuted := m.refutedRates()
 	switch {
 	case ramp.To == 0:
 		return ""
+	case len(refuted) > 0 && slices.Min(refuted) <= m.offered(float64(from+to)/2):
+		return fmt.Sprintf("did not hold %s req/s, and the reference rate is no lower", number(slices.Min(refuted)))
 	case to == 0:
 		return "was behind from the start of the ramp"
 	case to <= len(m.windows) && (!m.capacity.Behind || m.capacity.knee >= (from+to)/2) && s.keptUp(min(from, judged), judged, heldShare):
@@ -218,16 +185,16 @@ func spectrum(h result.Histogram) []Quantile {
 }
 
 func (m measured) curve() []Point {
-	length := perSecond
+	length := m.second()
 	if m.Ramp.Offered.Duration <= time.Minute {
-		length = min(perSecond/2, len(m.windows))
+		length = min(max(m.second()/2, 1), len(m.windows))
 	}
 	var points []Point
 	for from, to := 0, length; length > 0 && to <= len(m.windows); from, to = to, to+length {
 		counts := sum(m.windows[from:to])
-		rate := func(n int64) float64 { return round(float64(n) / seconds(length)) }
+		rate := func(n int64) float64 { return round(float64(n) / m.seconds(length)) }
 		p := Point{
-			Seconds: round(seconds(from+to) / 2), Offered: round(m.offered(float64(from+to) / 2)),
+			Seconds: round(m.seconds(from+to) / 2), Offered: round(m.offered(float64(from+to) / 2)),
 			Achieved: rate(counts.OK), Errors: rate(counts.Errors()), Shed: rate(counts.Failed[result.Shed]),
 			Memory: m.usage[theTarget].peakMemory(m.at(from), m.at(to)),
 		}

@@ -57,16 +57,14 @@ func TestKeepingUpShowsNoShortfall(t *testing.T) {
 			t.Errorf("at %g s: %+v", p.Seconds, p)
 		}
 	}
-	wantFigure(t, "sustained", r.SustainedRPS, 20000, 0)
+	wantFigure(t, "sustained", r.SustainedRPS, 19500, 0)
 	wantFigure(t, "best window", r.BestWindowRPS, 19500, 0)
 	if r.KneeRPS != nil || r.Hold != nil || r.SustainedMBps != nil {
 		t.Errorf("figures that were not measured: %+v", r.Figures)
 	}
 }
 
-// A whole second's mean lags a ramp by half a second, and the last one before a collapse ends up to a second early.
-func TestTheRateAtACollapseMayExceedTheBestWindow(t *testing.T) {
-	const slope = 1000
+func TestTheRateAtACollapseWasDeliveredForASecond(t *testing.T) {
 	for knee := 100; knee < 110; knee++ {
 		turn := honestTurn("a", unlimited)
 		for i := knee; i < rampWindows; i++ {
@@ -74,10 +72,11 @@ func TestTheRateAtACollapseMayExceedTheBestWindow(t *testing.T) {
 		}
 		reconcile(&turn)
 		r := resultOf(turn)
-		wantFigure(t, "sustained", r.SustainedRPS, float64(100*knee), 0)
-		if lead := *r.SustainedRPS - *r.BestWindowRPS; lead <= 0 || lead > 1.5*slope {
-			t.Errorf("a collapse in window %d gives %g req/s, and a best window of %g", knee, *r.SustainedRPS, *r.BestWindowRPS)
-		}
+		wantFigure(t, "sustained", r.SustainedRPS, float64(result.Merge(turn.Ramp.Windows[knee-10:knee]...).OK), 0)
+		wantFigure(t, "the rate after the collapse", r.CollapsedToRPS, 2000, 0)
+	}
+	if after := resultOf(honestTurn("a", 10000)).CollapsedToRPS; after != nil {
+		t.Errorf("a plateau is a collapse to %g", *after)
 	}
 }
 

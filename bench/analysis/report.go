@@ -93,10 +93,12 @@ func (r Result) RanksWith(other Result) bool { return r.table() == other.table()
 type table struct {
 	Subject
 	fingerprint string
+	// cpuModels keeps apart gathered runs from unlike machines.
+	cpuModels string
 }
 
 func (r Result) table() table {
-	t := table{r.Subject(), r.Fingerprint}
+	t := table{r.Subject(), r.Fingerprint, list(collect(r.Settings.Rig.Hosts, func(h result.Host) string { return h.Machine.CPUModel }))}
 	t.Target = ""
 	return t
 }
@@ -105,8 +107,8 @@ func (r Result) table() table {
 func (r Result) Measured() bool { return r.Status == OK || r.Status == Degraded }
 
 // Figures is what was measured. With several rounds each number is its own
-// median, and absent if a round lacks it. Curve, Spectrum, KneeRPS and Hold are
-// those of the round with the median sustained rate.
+// median, and absent if a round lacks it. Steal, Hold and a collapse are the
+// worst round's, and a rate is a lower bound if it is one in any round.
 type Figures struct {
 	SustainedRPS *float64 `json:"sustained_rps"`
 	// SustainedMBps is the verified request body at that rate, in 10^6 bytes a
@@ -118,6 +120,8 @@ type Figures struct {
 	ErrorRate *float64 `json:"error_rate"`
 	// KneeRPS is the offered rate at which the target fell behind for good.
 	KneeRPS *float64 `json:"knee_rps"`
+	// CollapsedToRPS is what the target still delivered past the knee, if that was clearly less than before it.
+	CollapsedToRPS *float64 `json:"collapsed_to_rps,omitzero"`
 	// Unless Bottleneck is AtTarget, the sustained rate reads "at least".
 	Bottleneck *Bottleneck `json:"bottleneck"`
 	// BottleneckEvidence is the readings behind Bottleneck, in a sentence.
@@ -165,11 +169,13 @@ type Quantile struct {
 	AtLeast bool    `json:"at_least,omitzero"`
 }
 
-// Hold is the outcome of the constant load that confirms the knee.
+// Hold is the outcome of the last constant load that was to confirm the sustained rate.
 type Hold struct {
 	OfferedRPS  float64 `json:"offered_rps"`
 	AchievedRPS float64 `json:"achieved_rps"`
 	Held        bool    `json:"held"`
+	// RefutedRPS lists the rates that did not hold, in the order in which they were tried.
+	RefutedRPS []float64 `json:"refuted_rps,omitempty"`
 }
 
 // Point is one stretch of a ramp. Rates are per second.

@@ -15,7 +15,9 @@ func combine(rounds []Result) Result {
 	r := worst[0]
 	if r.Measured() {
 		r = medians(rounds)
+		r.takeWorst(rounds)
 	}
+	r.Checks = worstChecks(worst)
 	r.Status, r.Rounds, r.Reasons, r.Counts = worst[0].Status, len(rounds), []Reason{}, result.Counts{}
 	var instances []Instance
 	for _, round := range worst {
@@ -73,15 +75,14 @@ func medians(rounds []Result) Result {
 	lead := spreads[rounds[0].rankedBy()].Rounds
 	r := rounds[orderOf(lead)[(len(lead)-1)/2]]
 	r.Spread = spreads
-	if i := boundAtMedian(lead, func(i int) bool { return rounds[i].AtLeast(SustainedRPS) }); i >= 0 && !r.AtLeast(SustainedRPS) {
-		r.Bottleneck, r.BottleneckEvidence = rounds[i].Bottleneck, "In one round: "+rounds[i].BottleneckEvidence
-	}
 	r.SustainedRPS = middle(rounds, SustainedRPS.of)
 	r.SustainedMBps = middle(rounds, func(r Result) *float64 { return r.SustainedMBps })
 	r.BestWindowRPS = middle(rounds, func(r Result) *float64 { return r.BestWindowRPS })
 	r.SLORPS = middle(rounds, func(r Result) *float64 { return r.SLORPS })
 	r.CPUPerRequest = middle(rounds, CPUPerRequest.of)
-	r.Steal = middle(rounds, func(r Result) *float64 { return r.Steal })
+	r.ErrorRate = middle(rounds, func(r Result) *float64 { return r.ErrorRate })
+	r.KneeRPS = middle(rounds, func(r Result) *float64 { return r.KneeRPS })
+	r.Curve, r.Spectrum = medianCurve(rounds), medianSpectrum(rounds)
 	r.PeakMemory = middleCount(rounds, func(r Result) *int64 { return r.PeakMemory })
 	r.ReplyBytes = middleCount(rounds, func(r Result) *int64 { return r.ReplyBytes })
 	r.Latency = medianPercentiles(every(rounds, func(r Result) *Percentiles { return r.Latency }))

@@ -21,8 +21,9 @@ func capacityOf(turn result.Turn) (c Capacity, found bool) {
 	}
 	// An application may answer a few requests a second, in bursts, so the median second would be too coarse.
 	if load := turn.Scene.Scenario.Load; found && (load == nil || load.Requests == 0) {
-		s := newSeries(turn.Ramp.Windows)
-		c.RPS = s.ok(0, s.length()) / seconds(s.length())
+		if mean := delivered(turn.Ramp); mean > 0 {
+			c.RPS = mean
+		}
 		return c, true
 	}
 	c.RPS, c.Behind = ratio(float64(sum(turn.Ramp.Windows).OK), turn.Ramp.Elapsed.Seconds()), true
@@ -41,7 +42,7 @@ func (m measured) scenarioFigures() Figures {
 	from, to := m.referenceSpan()
 	timed := m.windows[from:min(to, len(m.windows))]
 	start, end, ok := m.at(from), m.at(to), sum(timed).OK
-	if m.Ramp.Offered.From == m.Ramp.Offered.To {
+	if m.steady() {
 		timed = m.Ramp.Windows // the slowest replies come in the drain
 	}
 	if samples := m.usage[theTarget]; end.Sub(start) < time.Second && len(timed) == len(m.Ramp.Windows) && len(samples) > 1 {
@@ -60,35 +61,6 @@ func (m measured) scenarioFigures() Figures {
 	return f
 }
 
-// refusals counts the replies that no overload explains: redirects, and statuses that blame the request.
-func (m measured) refusals() (refused result.Counts, n int64) {
-	refused.Statuses = sum(m.Ramp.Windows).Statuses
-	maps.DeleteFunc(refused.Statuses, func(status int, _ int64) bool {
-		return status < 300 || status >= 500 || status == m.Profile.Expect.Status
-	})
-	for _, count := range refused.Statuses {
-		n += count
-	}
-	return refused, n
-}
-
-// checkScenarioErrors holds every failure against a closed loop, which cannot
-// overload, and refusals against any load: a rate limiter makes a knee of its own.
-func (m measured) checkScenarioErrors() finding {
-	all := sum(m.Ramp.Windows)
-	refused, n := m.refusals()
-	_, excused := m.errorsBelowKnee()
-	switch {
-	case all.OK > 0 && m.overBudget(n, all):
-		return broken("%s of %s requests were refused, over the budget of %.3g%%: %s", number(n), number(all.Scheduled), 100*m.Profile.ErrorBudget, m.describeErrors(refused))
-	case all.OK == 0 || m.Ramp.Offered.To > 0:
-		return m.checkErrors()
-	case m.overBudget(all.Errors()-excused, all):
-		return broken("%s of %s requests failed, over the budget of %.3g%%: %s", number(all.Errors()), number(all.Scheduled), 100*m.Profile.ErrorBudget, m.describeErrors(all))
-	}
-	return passed("%s of %s requests failed", number(all.Errors()), number(all.Scheduled))
-}
-
 // scenarioCheck applies a fairness check to a scenario.
 func (m measured) scenarioCheck(check spec.Check) finding {
 	switch task := isTask(m.Turn); {
@@ -99,8 +71,6 @@ func (m measured) scenarioCheck(check spec.Check) finding {
 		return passed("none of %d runs failed", len(m.Scene.Runs))
 	case task:
 		return unchecked("it does not apply to a task")
-	case check == spec.CheckErrors:
-		return m.checkScenarioErrors()
 	}
 	found := rules[check](m)
 	switch {
@@ -116,7 +86,7 @@ func (m measured) scenarioCheck(check spec.Check) finding {
 
 // noteScenario says what a reader of a load scenario's figures must know.
 func (r *Result) noteScenario(m measured) {
-	if refused, n := m.refusals(); n > 0 {
+	if refused, n := m.unexplained(); n > 0 {
 		r.note(OK, "refused", "not counted as throughput: "+m.describeErrors(refused))
 	}
 	if !m.capacity.Behind || m.Limits.CPUs == 0 {

@@ -1,17 +1,35 @@
 package analysis
 
 import (
-	"slices"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-const perSecond = int(time.Second / result.WindowLength)
+// baselineWindows is how many of a load's first windows show its quickest reply.
+const baselineWindows = 100
 
-// BaselineWindows is how many of a load's first windows Sustained and Collapsed
-// need with their histograms. Of the others they read only Scheduled and OK.
-const BaselineWindows = 10 * perSecond
+// grid is the length of a load's windows: 100 ms, or more in a long load that was condensed.
+type grid time.Duration
+
+func gridOf(l result.Load) grid { return grid(l.WindowSpan()) }
+
+func (g grid) seconds(windows int) float64 { return float64(windows) * time.Duration(g).Seconds() }
+
+// windowsIn returns how many whole windows fit into a time.
+func (g grid) windowsIn(d time.Duration) int { return int(d / time.Duration(g)) }
+
+// second returns the fewest windows that last a second.
+func (g grid) second() int { return max(g.windowsIn(time.Second), 1) }
+
+// offeredAt returns the offered rate at a position counted in windows.
+func (g grid) offeredAt(ramp spec.Ramp, windows float64) float64 {
+	if ramp.Duration == 0 {
+		return ramp.From
+	}
+	return ramp.From + (ramp.To-ramp.From)*windows*time.Duration(g).Seconds()/ramp.Duration.Seconds()
+}
 
 // complete leaves out the partial window, which is no evidence of a rate.
 func complete(windows []result.Window) []result.Window {
@@ -21,27 +39,26 @@ func complete(windows []result.Window) []result.Window {
 	return windows
 }
 
-func seconds(windows int) float64 { return float64(windows) * result.WindowLength.Seconds() }
-
 // series holds running totals, so that any span of windows adds up at once.
 type series struct {
+	grid
 	scheduledUpTo, okUpTo []int64
 	// delay is the windows that even the quickest reply takes. Replies are
 	// moved back by it, so that a slow server does not look as if it fell behind.
 	delay int
 }
 
-func newSeries(windows []result.Window) series {
-	windows = complete(windows)
+func newSeries(l result.Load) series {
+	windows := complete(l.Windows)
 	quickest := result.MaxLatency
-	for _, w := range windows[:min(len(windows), BaselineWindows)] {
+	for _, w := range windows[:min(len(windows), baselineWindows)] {
 		if least, atLeast := w.Service.Quantile(0); w.OK > 0 && !w.Service.IsZero() && !atLeast {
 			quickest = min(quickest, least)
 		}
 	}
-	s := series{scheduledUpTo: []int64{0}, okUpTo: []int64{0}}
+	s := series{grid: gridOf(l), scheduledUpTo: []int64{0}, okUpTo: []int64{0}}
 	if quickest < result.MaxLatency {
-		s.delay = min(int(quickest.Round(result.WindowLength)/result.WindowLength), len(windows)-1)
+		s.delay = min(s.windowsIn(quickest.Round(l.WindowSpan())), len(windows)-1)
 	}
 	for i, w := range windows[s.delay:] {
 		s.scheduledUpTo = append(s.scheduledUpTo, s.scheduledUpTo[i]+windows[i].Scheduled)
@@ -75,17 +92,27 @@ func (s series) share(from, to int) float64 {
 	return s.ok(from, to) / s.scheduled(from, to)
 }
 
+func (s series) rate(from, to int) float64 { return s.ok(from, to) / s.seconds(to-from) }
+
 // level returns the usual rate of ok in a span: the median of its seconds,
-// which neither a stall nor a burst moves. A short span only has its mean.
+// which neither a stall nor a burst moves. A span that is short, or mostly without a reply, only has its mean.
 func (s series) level(from, to int) float64 {
-	block := max(perSecond, 4*s.delay)
+	block := max(s.second(), 4*s.delay)
 	var rates []float64
 	for at := from; at+block <= to; at += block {
-		rates = append(rates, s.ok(at, at+block)/seconds(block))
+		rates = append(rates, s.rate(at, at+block))
 	}
-	if len(rates) < 3 {
-		return s.ok(from, to) / seconds(to-from)
+	if len(rates) < 3 || median(rates) == 0 {
+		return s.rate(from, to)
 	}
-	slices.Sort(rates)
-	return (rates[(len(rates)-1)/2] + rates[len(rates)/2]) / 2
+	return median(rates)
+}
+
+// bestSecond returns the highest rate that was delivered for a second. Catching up earns no more than was offered.
+func (s series) bestSecond() (best float64) {
+	length := min(s.second(), s.length())
+	for at := 0; length > 0 && at+length <= s.length(); at++ {
+		best = max(best, min(s.ok(at, at+length), s.scheduled(at, at+length))/s.seconds(length))
+	}
+	return best
 }

@@ -26,53 +26,61 @@ type Capacity struct {
 
 	// knee is the window at which it fell behind, and settled the end of the stretch after it.
 	knee, settled int
+	// afterCollapse is the rate in that stretch, if it collapsed.
+	afterCollapse *float64
 }
 
 // Sustained finds the capacity that a load showed. There is none without a complete window.
 func Sustained(l result.Load) (c Capacity, found bool) {
-	s := newSeries(l.Windows)
+	s := newSeries(l)
 	n := s.length()
 	switch {
 	case n == 0:
 		return c, false
 	case l.Offered.To == 0: // a closed loop is always at the limit
-		return Capacity{RPS: s.level(0, n), Behind: true, settled: n}, true
+		c = Capacity{RPS: s.level(0, n), Behind: true, settled: n}
 	case l.Offered.From < l.Offered.To:
-		return s.onRamp(l.Offered), true
+		c = s.onRamp(l)
 	case s.keptUp(0, n, heldShare):
-		return Capacity{RPS: l.Offered.To * s.share(0, n), knee: n, settled: n}, true
+		c = Capacity{RPS: l.Offered.To * s.share(0, n), knee: n, settled: n}
+	default:
+		c = Capacity{RPS: min(s.level(0, n), l.Offered.To), Behind: true, settled: n}
 	}
-	return Capacity{RPS: min(s.level(0, n), l.Offered.To), Behind: true, settled: n}, true
+	switch ok := sum(l.Windows).OK; {
+	case s.ok(0, n) == 0 && ok > 0: // every reply came in the drain
+		c.RPS = ratio(float64(ok), l.Elapsed.Seconds())
+	case l.Offered.To > 0:
+		c.RPS = min(c.RPS, s.bestSecond())
+	}
+	return c, true
 }
 
-// offeredAt returns the offered rate at a position counted in windows.
-func offeredAt(ramp spec.Ramp, windows float64) float64 {
-	if ramp.Duration == 0 {
-		return ramp.From
-	}
-	return ramp.From + (ramp.To-ramp.From)*windows*result.WindowLength.Seconds()/ramp.Duration.Seconds()
-}
-
-func windowsIn(ramp spec.Ramp) int { return int(ramp.Duration / result.WindowLength) }
-
-func (s series) onRamp(ramp spec.Ramp) Capacity {
-	n := s.length()
+func (s series) onRamp(l result.Load) Capacity {
+	ramp, n := l.Offered, s.length()
 	knee, step := s.findKnee(ramp)
-	c := Capacity{knee: knee, settled: min(knee+max(5*perSecond, windowsIn(ramp)/30), n)}
+	c := Capacity{knee: knee, settled: min(knee+max(5*s.second(), s.windowsIn(ramp.Duration)/30), n)}
 	if knee == 0 {
 		c.RPS, c.Behind = s.level(0, c.settled), true
 		return c
 	}
 	share := s.share(knee-step, knee)
-	c.RPS = offeredAt(ramp, float64(knee)) * share
+	c.RPS = s.offeredAt(ramp, float64(knee)) * share
 	// That assumes that replies rose with the load to the end of the step, so its last windows must bear it out.
 	if tail := min(step, 3); !s.keptUp(knee-tail, knee, share) {
-		c.RPS = max(s.ok(knee-step, knee)/seconds(step), offeredAt(ramp, float64(knee))*s.share(knee-tail, knee))
+		c.RPS = max(s.rate(knee-step, knee), s.offeredAt(ramp, float64(knee))*s.share(knee-tail, knee))
 	}
-	if c.Behind = n-knee >= step && !s.keptUp(knee, n, share-0.01); !c.Behind {
+	c.Behind = n-knee >= step && !s.keptUp(knee, n, share-0.01)
+	if c.Behind && n-knee < 3*step && s.rate(knee, n) < 0.97*c.RPS {
+		// So short a drop may be a pause that the end of the ramp cut off. It was one if the drain made up for it.
+		rest := sum(l.Windows[knee:])
+		c.Behind = rest.Errors()+rest.Unanswered() > rest.Scheduled/100
+	}
+	if !c.Behind {
 		c.knee, c.settled = n, n
-	} else if plateau := s.level(knee, c.settled); !isCollapse(ramp, c.RPS, plateau) {
-		// It did not collapse, and seconds at the limit measure it better than the instant of reaching it.
+	} else if plateau := s.level(knee, c.settled); isCollapse(ramp, c.RPS, plateau) {
+		c.afterCollapse = &plateau
+	} else {
+		// Seconds at the limit measure it better than the instant of reaching it.
 		c.RPS = plateau
 	}
 	return c
@@ -89,7 +97,7 @@ func isCollapse(ramp spec.Ramp, peak, plateau float64) bool {
 // findKnee returns the window at which the server fell behind for good, or 0 if
 // it never kept up, and the length of the steps that it was judged in.
 func (s series) findKnee(ramp spec.Ramp) (knee, step int) {
-	step = min(max(windowsIn(ramp)/15, 1), perSecond, max(s.length()/3, 1))
+	step = min(max(s.windowsIn(ramp.Duration)/15, 1), s.second(), max(s.length()/3, 1))
 	if s.length() < 3 && s.keptUp(0, s.length(), heldShare) {
 		return s.length(), step
 	}
@@ -101,7 +109,7 @@ func (s series) findKnee(ramp spec.Ramp) (knee, step int) {
 	}
 	// A steep ramp can pass the knee within its first three steps.
 	for short := min(step-1, s.length()/3); short > 0; short-- {
-		if s.held(0, short) && offeredAt(ramp, float64(3*short)) >= 2*ramp.From {
+		if s.held(0, short) && s.offeredAt(ramp, float64(3*short)) >= 2*ramp.From {
 			return s.refine(0, short), short
 		}
 	}
@@ -137,27 +145,16 @@ func (s series) refine(from, step int) int {
 // Collapsed reports whether a ramp that is under way has been far behind for
 // so long that the rest of it would show nothing.
 func Collapsed(l result.Load) bool {
-	s := newSeries(l.Windows)
-	patience := max(4, windowsIn(l.Offered)/30/perSecond) * perSecond
+	s := newSeries(l)
+	second := s.second()
+	patience := max(4, s.windowsIn(l.Offered.Duration)/30/second) * second
 	if s.length() < patience {
 		return false
 	}
-	for at := s.length() - patience; at < s.length(); at += perSecond {
-		if s.keptUp(at, at+perSecond, collapsedShare) {
+	for at := s.length() - patience; at < s.length(); at += second {
+		if s.keptUp(at, at+second, collapsedShare) {
 			return false
 		}
 	}
 	return true
-}
-
-// Confirm judges the constant load that followed a ramp. It returns nil if there was none.
-func Confirm(hold result.Load) *Hold {
-	s := newSeries(hold.Windows)
-	if s.length() == 0 {
-		return nil
-	}
-	return &Hold{
-		OfferedRPS: hold.Offered.To, AchievedRPS: round(s.ok(0, s.length()) / seconds(s.length())),
-		Held: s.keptUp(0, s.length(), 0.97),
-	}
 }

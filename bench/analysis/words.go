@@ -3,6 +3,7 @@ package analysis
 import (
 	"math"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -62,4 +63,13 @@ func (r Result) outcome() string {
 		verb = "failed"
 	}
 	return withNote(verb, strings.Join(collect(r.Reasons, func(reason Reason) string { return reason.Message }), "; "))
+}
+
+// brief rounds a time to about three digits.
+func brief(d time.Duration) time.Duration {
+	unit := time.Microsecond
+	for d >= 1000*unit {
+		unit *= 10
+	}
+	return d.Round(unit)
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"math"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -139,7 +140,13 @@ func (c Config) checkLoad() error {
 			return fmt.Errorf("warm-up: %w", err)
 		}
 	}
-	return c.Schedule.check()
+	if err := c.Schedule.check(); err != nil {
+		return err
+	}
+	if s := c.Schedule; !s.Closed && math.Round(s.area()) < 1 {
+		return fmt.Errorf("%g requests a second for %v is less than one request: raise the rate or the duration", (s.From+s.To)/2, s.Duration)
+	}
+	return nil
 }
 
 func (s Schedule) check() error {

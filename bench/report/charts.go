@@ -47,7 +47,7 @@ func (g group) charts(names []name) []chart {
 			candidate.note += fmt.Sprintf(" Each point is the worst of %d readings.", p.stride)
 		}
 		if mostRounds(g.results) > 1 {
-			candidate.note = "Median round. " + candidate.note
+			candidate.note = "Median of the rounds. " + candidate.note
 		}
 		if c, ok := candidate.layOut(); ok {
 			charts = append(charts, c)
@@ -150,16 +150,17 @@ func (p plotter) achieved() plot {
 		return out
 	}
 	out.diagonal = true
-	out.note += " The pale diagonal is the ideal; a ring marks the knee, where a target fell behind for good." +
+	out.note += " The pale diagonal is the ideal; a ring marks the sustained rate, where a target fell behind for good." +
 		when(mostRounds(p.results) > 1, " Its band spans the rates that the rounds sustained.") +
 		when(p.cut, " The baseline goes on past the edge.")
 	// There is a series for each measured result.
 	for i, res := range slices.DeleteFunc(slices.Clone(p.results), func(res analysis.Result) bool { return !res.Measured() }) {
 		if res.KneeRPS != nil && res.SustainedRPS != nil {
 			// A target may sustain more than was offered when it fell behind, but no point lies above the diagonal.
-			out.series[i].knee = &sample{x: *res.KneeRPS, y: min(*res.SustainedRPS, *res.KneeRPS)}
+			x := max(*res.KneeRPS, *res.SustainedRPS)
+			out.series[i].knee = &sample{x: x, y: *res.SustainedRPS}
 			if spread := res.Spread[analysis.SustainedRPS]; len(spread.Rounds) > 1 {
-				out.series[i].whiskers = []whisker{{*res.KneeRPS, spread.Min, spread.Max}}
+				out.series[i].whiskers = []whisker{{x, spread.Min, spread.Max}}
 			}
 		}
 	}

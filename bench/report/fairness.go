@@ -43,7 +43,7 @@ var rules = map[spec.Check]string{
 	spec.CheckProtocol:    "The protocol and TLS parameters are the profile's.",
 	spec.CheckSocket:      "The port belongs to the started process alone.",
 	spec.CheckLimits:      "The limits in force are the spec's.",
-	spec.CheckErrors:      "Errors below the knee stay within the budget.",
+	spec.CheckErrors:      "Failures stay within the budget at every rate that the target was asked to hold.",
 	spec.CheckAccessLog:   "Every request was logged.",
 }
 
@@ -79,6 +79,9 @@ func (g group) fairness(section string, names []name) fairness {
 	return table
 }
 
+// alwaysApply lists the checks that bear on every scenario, so that a pass in one does not speak for another.
+var alwaysApply = []spec.Check{spec.CheckProof, spec.CheckSocket, spec.CheckLimits, spec.CheckErrors}
+
 // fairness gives each target its worst outcome of each check, over all scenarios and variants.
 func (s *sweep) fairness(section string, all map[string]name) fairness {
 	type key struct {
@@ -86,11 +89,11 @@ func (s *sweep) fairness(section string, all map[string]name) fairness {
 		check  spec.Check
 	}
 	worst, places, made := map[key]analysis.CheckResult{}, map[key]int{}, map[key]int{}
-	gravity := []analysis.Outcome{analysis.Passed, analysis.Relaxed, analysis.Broken}
+	gravity := []analysis.Outcome{analysis.Passed, analysis.NotChecked, analysis.Relaxed, analysis.Broken}
 	for _, res := range s.results {
 		for _, c := range res.Checks {
 			k := key{res.Target, c.Check}
-			if c.Outcome == analysis.NotChecked {
+			if c.Outcome == analysis.NotChecked && !slices.Contains(alwaysApply, c.Check) {
 				continue
 			}
 			if slices.Index(gravity, c.Outcome) > slices.Index(gravity, worst[k].Outcome) {

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -66,7 +67,11 @@ func (g group) ranking() ranking {
 	table := ranking{Unit: g.rateUnit(), Columns: g.columns(), Reference: when(!g.steady(), perSecond(g.settings.Profile.Reference.Rate))}
 	largest := g.longestBar()
 	for _, res := range g.results {
-		table.Rows = append(table.Rows, newRow(res, table.Columns, largest))
+		r := newRow(res, table.Columns, largest)
+		if b := res.Bottleneck; r.Measured && b != nil && (*b == analysis.AtConnections || *b == analysis.AtUnknown) {
+			r.Notes = append(r.Notes, note{"bottleneck", printable(res.BottleneckEvidence)})
+		}
+		table.Rows = append(table.Rows, r)
 	}
 	return table
 }
@@ -142,6 +147,9 @@ func newRow(res analysis.Result, columns []column, largest float64) row {
 	}
 	if res.Hold != nil {
 		r.Hold, r.Held = holdOutcome(*res.Hold), res.Hold.Held
+	}
+	if res.CollapsedToRPS != nil {
+		r.Notes = append(r.Notes, note{"collapse", "past its knee it fell to " + perSecond(*res.CollapsedToRPS) + when(res.Rounds > 1, " in its worst round")})
 	}
 	for _, c := range columns {
 		figure := c.read(res)
@@ -220,6 +228,7 @@ func (g group) columns() []column {
 		{"In objective", "req/s", "in SLO", func(res analysis.Result) cell {
 			return figure(res.SLORPS, rate, "the objective was met at no rate")
 		}},
+		errorsColumn(),
 		{"p50", atReference, "p50", percentile("p50", func(p analysis.Percentiles) int64 { return p.P50 })},
 		{"p99", atReference, "p99", percentile("p99", func(p analysis.Percentiles) int64 { return p.P99 })},
 		{"CPU/req", atReference, "CPU/req", func(res analysis.Result) cell {
@@ -234,6 +243,18 @@ func (g group) columns() []column {
 	}
 	// Load on someone else's server has no such figures to miss.
 	return g.present(columns)
+}
+
+func errorsColumn() column {
+	return column{"Errors", "", "errors", func(res analysis.Result) cell { return figure(res.ErrorRate, errorShare, "") }}
+}
+
+// errorShare never rounds down to 0%, which would hide failures.
+func errorShare(share float64) string {
+	if share > 0 && share < 0.0001 {
+		return "<0.01%"
+	}
+	return percent(math.Round(share*10_000) / 10_000)
 }
 
 func figure[T int64 | float64](value *T, format func(float64) string, absent string) cell {

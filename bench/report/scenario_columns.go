@@ -29,6 +29,7 @@ func loadColumns(definition spec.Scenario) []column {
 	}
 	return slices.Concat(columns, []column{
 		{"Upload", "MB/s", "MB/s", func(res analysis.Result) cell { return figure(res.SustainedMBps, trimmed, "") }},
+		errorsColumn(),
 		{"p50", "", "p50", percentile("p50", func(p analysis.Percentiles) int64 { return p.P50 })},
 		{"p90", "", "p90", percentile("p90", func(p analysis.Percentiles) int64 { return p.P90 })},
 		{"p95", "", "p95", percentile("p95", func(p analysis.Percentiles) int64 { return p.P95 })},

@@ -91,6 +91,15 @@ func (h Histogram) Quantile(q float64) (value time.Duration, atLeast bool) {
 	return value, h.floor > 0 && value >= h.floor
 }
 
+// Mean returns the average of the samples, or 0 if there are none.
+func (h Histogram) Mean() time.Duration {
+	var sum float64
+	for value, count := range h.All() {
+		sum += float64(value) * float64(count)
+	}
+	return time.Duration(sum / float64(max(h.count, 1)))
+}
+
 type storedHistogram struct {
 	Buckets []byte `json:"buckets"`
 	Floor   int64  `json:"at_least_from_us,omitzero"`

@@ -1,8 +1,39 @@
 package result
 
-import "path/filepath"
+import (
+	"fmt"
+	"path/filepath"
+)
 
-// AddHold stores further windows of the hold.
+// Holds returns the holds that began, in order.
+func (t Turn) Holds() []Load {
+	if t.Hold.Start.IsZero() {
+		return nil
+	}
+	return append([]Load{t.Hold}, t.LowerHolds...)
+}
+
+// NextHold makes room for a hold, and returns it.
+func (t *Turn) NextHold() *Load {
+	if t.Hold.Start.IsZero() {
+		return &t.Hold
+	}
+	t.LowerHolds = append(t.LowerHolds, Load{})
+	return &t.LowerHolds[len(t.LowerHolds)-1]
+}
+
+// lowerHoldFile names the windows of LowerHolds[i].
+func lowerHoldFile(i int) string { return fmt.Sprintf("hold-%d.ndjson", i+2) }
+
+// AddHold stores further windows of the first hold.
 func (w *TurnWriter) AddHold(windows ...Window) error {
 	return appendLines(filepath.Join(w.dir, holdFile), windows)
+}
+
+// AddLatestHold stores further windows of the hold that NextHold returned last.
+func (w *TurnWriter) AddLatestHold(turn *Turn, windows ...Window) error {
+	if len(turn.LowerHolds) == 0 {
+		return w.AddHold(windows...)
+	}
+	return appendLines(filepath.Join(w.dir, lowerHoldFile(len(turn.LowerHolds)-1)), windows)
 }

@@ -12,32 +12,36 @@ import (
 	"strings"
 )
 
-// Open reads every turn of a run, in the order in which they ran.
+// Open reads every turn of a run, in the order in which they ran, with every window and sample.
 func Open(dir string) ([]Turn, error) {
+	dirs, err := turnDirs(dir)
+	if err != nil {
+		return nil, err
+	}
 	var turns []Turn
-	err := Each(dir, func(turn Turn) { turns = append(turns, turn) })
+	err = visitAll(dirs, readTurn, func(turn Turn) { turns = append(turns, turn) })
 	return turns, err
 }
 
-// Each is Open with only one turn in memory at a time.
+// Each is Open in bounded memory: one turn at a time, with a long load condensed and its samples thinned out.
 func Each(dir string, visit func(Turn)) error {
 	dirs, err := turnDirs(dir)
 	if err != nil {
 		return err
 	}
-	return visitAll(dirs, visit)
+	return visitAll(dirs, readCondensed, visit)
 }
 
-// EachNew reads back the turns that were begun since it was last called.
+// EachNew is Each for the turns that were begun since it was last called.
 func (s *Store) EachNew(visit func(Turn)) error {
 	dirs := s.unread
 	s.unread = nil
-	return visitAll(dirs, visit)
+	return visitAll(dirs, readCondensed, visit)
 }
 
-func visitAll(dirs []string, visit func(Turn)) error {
+func visitAll(dirs []string, read func(string) (Turn, error), visit func(Turn)) error {
 	for _, dir := range dirs {
-		turn, err := readTurn(dir)
+		turn, err := read(dir)
 		if err != nil {
 			return err
 		}
@@ -81,19 +85,48 @@ func turnDirs(dir string) ([]string, error) {
 	return dirs, nil
 }
 
+// loadsByFile returns each load of a turn that has windows, by the name of their file.
+func loadsByFile(turn *Turn) map[string]*Load {
+	loads := map[string]*Load{windowsFile: &turn.Ramp, holdFile: &turn.Hold}
+	for i := range turn.LowerHolds {
+		loads[lowerHoldFile(i)] = &turn.LowerHolds[i]
+	}
+	return loads
+}
+
 func readTurn(dir string) (Turn, error) {
 	turn, err := readJSON[Turn](filepath.Join(dir, turnFile))
 	if err != nil {
 		return turn, err
 	}
-	return turn, errors.Join(
-		readWindows(filepath.Join(dir, windowsFile), func(w Window) { turn.Ramp.Windows = append(turn.Ramp.Windows, w) }),
-		readWindows(filepath.Join(dir, holdFile), func(w Window) { turn.Hold.Windows = append(turn.Hold.Windows, w) }),
-		readLines(filepath.Join(dir, samplesFile), func(s Sample) error {
-			turn.Samples = append(turn.Samples, s)
-			return nil
-		}),
-	)
+	for name, l := range loadsByFile(&turn) {
+		err = errors.Join(err, readWindows(filepath.Join(dir, name), func(w Window) { l.Windows = append(l.Windows, w) }))
+	}
+	err = errors.Join(err, readSamples(dir, func(s Sample) { turn.Samples = append(turn.Samples, s) }))
+	return turn, err
+}
+
+func readCondensed(dir string) (Turn, error) {
+	turn, err := readJSON[Turn](filepath.Join(dir, turnFile))
+	if err != nil {
+		return turn, err
+	}
+	for name, l := range loadsByFile(&turn) {
+		var windows Condenser
+		err = errors.Join(err, readWindows(filepath.Join(dir, name), windows.Add))
+		windows.Fill(l)
+	}
+	var thinner sampleThinner
+	err = errors.Join(err, readSamples(dir, thinner.add))
+	turn.Samples = thinner.samples()
+	return turn, err
+}
+
+func readSamples(dir string, visit func(Sample)) error {
+	return readLines(filepath.Join(dir, samplesFile), func(s Sample) error {
+		visit(s)
+		return nil
+	})
 }
 
 func readWindows(path string, visit func(Window)) error {

@@ -43,9 +43,13 @@ type Turn struct {
 
 	Ramp Load `json:"ramp,omitzero"`
 	// Hold is the constant load after the ramp, if the profile asks for one.
-	Hold     Load     `json:"hold,omitzero"`
-	Evidence Evidence `json:"evidence,omitzero"`
-	Samples  []Sample `json:"-"`
+	Hold Load `json:"hold,omitzero"`
+	// LowerHolds are those that followed a hold that failed, each at a lower rate.
+	LowerHolds []Load `json:"lower_holds,omitempty"`
+	// Recovery is the light loads that followed the ramp and each hold.
+	Recovery []LightLoad `json:"recovery,omitempty"`
+	Evidence Evidence    `json:"evidence,omitzero"`
+	Samples  []Sample    `json:"-"`
 }
 
 // Ending is how a turn ended.
@@ -86,6 +90,20 @@ type Load struct {
 	// TLS lists each distinct outcome of the handshakes.
 	TLS     []Handshake `json:"tls,omitempty"`
 	Windows []Window    `json:"-"`
+	// Merged is how many stored windows each of Windows holds, if a Condenser merged them.
+	Merged int `json:"-"`
+}
+
+// WindowSpan returns the time that each complete window covers.
+func (l Load) WindowSpan() time.Duration { return time.Duration(max(l.Merged, 1)) * WindowLength }
+
+// LightLoad is a short load at a low rate, which shows whether a target still serves.
+type LightLoad struct {
+	// Holds counts the holds before it.
+	Holds int `json:"holds_before"`
+	Load
+	// Total is its windows added up, which are not kept.
+	Total Window `json:"total"`
 }
 
 // Handshake is what a TLS connection negotiated.

@@ -95,6 +95,9 @@ func (c Counts) Errors() int64 {
 	return n
 }
 
+// Unanswered counts the requests that were shed or unfinished.
+func (c Counts) Unanswered() int64 { return c.Failed[Shed] + c.Failed[Unfinished] }
+
 func addAll[K comparable](sum *map[K]int64, more map[K]int64) {
 	for key, n := range more {
 		if *sum == nil {

@@ -45,16 +45,18 @@ func Run(ctx context.Context, ramp time.Duration, report func(Reading)) error {
 	if err := errors.Join(limits(ctx, ramp/4, report), stall(ctx, ramp/2, report)); err != nil {
 		return err
 	}
-	// The ramp passes the capacity at its middle.
-	schedule := load.Schedule{From: capacity / 10, To: 2*capacity - capacity/10, Duration: ramp}
 	for _, c := range []struct {
 		name   string
 		server model.Server
+		// The ramp runs from this share below the capacity to as much above it.
+		reach float64
 	}{
-		{"sustained rate, server queues", model.Queue(capacity)},
-		{"sustained rate, server answers 503", model.Refuse(capacity)},
-		{"sustained rate, server collapses", model.Switch(model.Delay(0), ramp/2, model.Queue(capacity/4))},
+		{"sustained rate, server queues", model.Queue(capacity), 0.9},
+		{"sustained rate, server answers 503", model.Refuse(capacity), 0.9},
+		// The last second before a collapse lies below the capacity, by what the ramp gains in half a second.
+		{"sustained rate, server collapses", model.Switch(model.Delay(0), ramp/2, model.Queue(capacity/4)), min(0.015*ramp.Seconds(), 0.9)},
 	} {
+		schedule := load.Schedule{From: capacity * (1 - c.reach), To: capacity * (1 + c.reach), Duration: ramp}
 		l, _, err := play(ctx, c.server, load.Config{Schedule: schedule, Connections: 100, Timeout: time.Second})
 		if err != nil {
 			return err

@@ -70,7 +70,7 @@ func (f *loadFlags) run(ctx context.Context, cfg load.Config, stdout, stderr io.
 func holdAt(ctx context.Context, cfg load.Config, rate float64, length time.Duration, display *progress.Display, files *loadFiles) (followed, error) {
 	select {
 	case <-ctx.Done():
-	case <-time.After(turn.Recovery):
+	case <-time.After(turn.PauseBeforeHold):
 	}
 	cfg.Schedule.From, cfg.Schedule.To, cfg.Schedule.Duration = rate, rate, length
 	return follow(ctx, cfg, display, result.Holding, files.addHold)

@@ -37,15 +37,16 @@ type follower struct {
 	news     []agent.News
 	received []int
 	merger   merge.Merger
-	// saved counts the merged windows that are on disk.
-	saved int
+	// kept holds the merged windows. Of those, unsaved are not on disk yet, and recent show the progress.
+	kept            result.Condenser
+	unsaved, recent []result.Window
 }
 
 // generate runs a load to its end, or until there is a reason to stop it.
 func (c *conductor) generate(ctx context.Context, s stage) error {
 	f := &follower{conductor: c, stage: s, generators: c.crew.Of(spec.GeneratorRole)}
 	f.news, f.received = make([]agent.News, len(f.generators)), make([]int, len(f.generators))
-	f.merger = merge.Merger{Sources: len(f.generators), Emit: func(w result.Window) { s.load.Windows = append(s.load.Windows, w) }}
+	f.merger = merge.Merger{Sources: len(f.generators), Emit: f.add}
 	order := c.order(s)
 	for _, generator := range f.generators {
 		order.Shard = generator.Index
@@ -66,6 +67,11 @@ func (c *conductor) generate(ctx context.Context, s stage) error {
 	}
 	f.merger.Finish()
 	return cmp.Or(f.save(), err)
+}
+
+func (f *follower) add(w result.Window) {
+	f.kept.Add(w)
+	f.unsaved, f.recent = append(f.unsaved, w), append(f.recent[max(len(f.recent)-progress.Recent, 0):], w)
 }
 
 // outlast returns a context that ends a while after ctx does.
@@ -92,7 +98,7 @@ func (f *follower) follow(ctx, calls context.Context) error {
 	for {
 		f.tell(f.progress())
 		interval := pollInterval
-		if f.load.Start.IsZero() {
+		if f.load.Start.IsZero() || f.name == result.Recovering {
 			interval = readyInterval
 		}
 		if err := pause(ctx, interval); err != nil {
@@ -172,6 +178,10 @@ func (f *follower) keep(m *fleet.Member, news agent.News) error {
 		f.news[m.Index] = news
 		f.combine()
 	}
+	// A light load is no part of any figure.
+	if f.name == result.Recovering {
+		return nil
+	}
 	news.Sample.Host = m.Index
 	return stored(f.writer.AddSamples(news.Sample))
 }
@@ -191,7 +201,7 @@ func (f *follower) receive(generator int, windows []result.Window) error {
 
 // combine adds up what the generators say of their shares of the load.
 func (f *follower) combine() {
-	sum := result.Load{Start: f.load.Start, Windows: f.load.Windows, Messages: map[string]string{}}
+	sum := result.Load{Start: f.load.Start, Messages: map[string]string{}}
 	for _, news := range f.news {
 		if share := news.Load; share != nil {
 			sum.Offered, sum.Engine, sum.Elapsed = share.Offered, share.Engine, max(sum.Elapsed, share.Elapsed)
@@ -207,16 +217,17 @@ func (f *follower) combine() {
 
 // save stores the windows that were merged since the last call.
 func (f *follower) save() error {
-	fresh := f.load.Windows[f.saved:]
-	f.saved += len(fresh)
+	f.kept.Fill(f.load)
+	fresh := f.unsaved
+	f.unsaved = nil
 	return stored(f.store(fresh...))
 }
 
 func (f *follower) progress() result.Progress {
-	if f.load.Start.IsZero() {
+	if f.load.Start.IsZero() && f.name != result.Recovering {
 		return result.Progress{Phase: result.WarmingUp, Left: f.Profile.Warmup + f.schedule.Duration + f.after}
 	}
-	p := progress.Of(f.load.Windows, f.schedule.Duration)
+	p := progress.Of(f.recent, f.schedule.Duration)
 	p.Phase, p.Left = f.name, p.Left+f.after
 	return p
 }

@@ -3,7 +3,6 @@ package turn
 import (
 	"cmp"
 	"context"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,8 +16,8 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Recovery is the pause before a further load, in which a server that was overloaded can empty its queues.
-const Recovery = 2 * time.Second
+// PauseBeforeHold lets a server that was overloaded empty its queues.
+const PauseBeforeHold = 2 * time.Second
 
 // stage is one load of a turn.
 type stage struct {
@@ -27,6 +26,8 @@ type stage struct {
 	load     *result.Load
 	store    func(...result.Window) error
 	reply    load.Reply
+	// connections is 0 for all of the profile's.
+	connections int
 	// after is the time that the turn still takes once this load has ended.
 	after time.Duration
 }
@@ -39,19 +40,41 @@ func (c *conductor) rampStage() stage {
 	}
 }
 
-func (c *conductor) hold(ctx context.Context) error {
-	capacity, _ := analysis.Sustained(c.record.Ramp)
-	if c.Profile.Hold == 0 || capacity.RPS == 0 {
-		return nil
+// followUp runs the light loads and the holds that the turn's verdict needs.
+func (c *conductor) followUp(ctx context.Context, reply load.Reply, after time.Duration) error {
+	for {
+		next, due := analysis.NextLoad(c.record)
+		if !due {
+			return nil
+		}
+		s := stage{reply: reply, after: after, schedule: load.Schedule{From: next.Rate, To: next.Rate, Duration: next.Duration}}
+		play := c.hold
+		if next.Light {
+			s.connections, play = next.Connections, c.lightLoad
+		}
+		if err := play(ctx, s); err != nil {
+			return err
+		}
 	}
-	if err := pause(ctx, Recovery); err != nil {
+}
+
+func (c *conductor) hold(ctx context.Context, s stage) error {
+	if err := pause(ctx, PauseBeforeHold); err != nil {
 		return err
 	}
-	rate := math.Round(capacity.RPS*100) / 100
-	return c.generate(ctx, stage{
-		name: result.Holding, load: &c.record.Hold, store: c.writer.AddHold, after: c.Profile.Cooldown,
-		schedule: load.Schedule{From: rate, To: rate, Duration: c.Profile.Hold, Poisson: c.Profile.Ramp.Poisson, Seed: c.Profile.Ramp.Seed},
-	})
+	s.name, s.load = result.Holding, c.record.NextHold()
+	s.schedule.Poisson, s.schedule.Seed = c.Profile.Ramp.Poisson, c.Profile.Ramp.Seed
+	s.store = func(windows ...result.Window) error { return c.writer.AddLatestHold(&c.record, windows...) }
+	return c.generate(ctx, s)
+}
+
+func (c *conductor) lightLoad(ctx context.Context, s stage) error {
+	light := result.LightLoad{Holds: len(c.record.Holds())}
+	s.name, s.load, s.store = result.Recovering, &light.Load, func(...result.Window) error { return nil }
+	err := c.generate(ctx, s)
+	light.Total, light.Windows = result.Merge(light.Windows...), nil
+	c.record.Recovery = append(c.record.Recovery, light)
+	return err
 }
 
 func (c *conductor) order(s stage) agent.LoadOrder {
@@ -61,11 +84,16 @@ func (c *conductor) order(s stage) agent.LoadOrder {
 	// Generators share a schedule only if they run equally many threads.
 	smallest := slices.MinFunc(generators, func(a, b *fleet.Member) int { return len(a.CPUs) - len(b.CPUs) })
 	order.Threads = cmp.Or(p.Threads, len(smallest.CPUs))
-	if p.Warmup > 0 && s.schedule.Closed {
+	switch {
+	case p.Warmup == 0 || s.name == result.Recovering:
+	case s.schedule.Closed:
 		order.Warmup = load.Schedule{Closed: true, Duration: p.Warmup}
-	} else if p.Warmup > 0 {
+	default:
 		// Enough to use every connection once, unless that is more than the reference rate.
 		rate := max(p.Ramp.From, min(float64(p.Connections)/p.Warmup.Seconds(), cmp.Or(p.Reference.Rate, p.Ramp.To)))
+		if s.name == result.Holding {
+			rate = min(rate, s.schedule.To)
+		}
 		order.Warmup = load.Schedule{From: rate, To: rate, Duration: p.Warmup}
 	}
 	if c.TLS != nil {

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/application"
+	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -26,7 +28,7 @@ func (c *conductor) playProfile(ctx context.Context) error {
 	if err := c.generate(ctx, c.rampStage()); err != nil {
 		return err
 	}
-	return c.hold(ctx)
+	return c.followUp(ctx, load.Reply{}, c.Profile.Cooldown)
 }
 
 func (c *conductor) runLoad(ctx context.Context, l spec.ScenarioLoad, routed agent.Routed, errand application.Errand) error {
@@ -54,12 +56,12 @@ func (c *conductor) runLoad(ctx context.Context, l spec.ScenarioLoad, routed age
 	if err := c.generate(ctx, s); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(c.record.Ramp.Windows, func(w result.Window) bool { return w.Errors() > 0 }) {
+	if err := c.followUp(ctx, s.reply, c.later); err != nil {
+		return err
+	} else if why := analysis.Hung(c.record); why != "" {
+		return ending{result.NoRecovery, why}
+	} else if len(c.record.Recovery) > 0 || !slices.ContainsFunc(c.record.Ramp.Windows, func(w result.Window) bool { return w.Errors() > 0 }) {
 		return nil
-	} else if s.schedule.Closed {
-		return c.unlessCrashed(ctx, nil)
 	}
-	// What an overloaded target has queued must not count against the next scenario.
-	_, err := c.watch(ctx, result.Cooling, Recovery)
-	return err
+	return c.unlessCrashed(ctx, nil)
 }

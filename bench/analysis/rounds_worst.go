@@ -1,0 +1,45 @@
+package analysis
+
+import (
+	"fmt"
+	"slices"
+)
+
+// outcomesByWeight orders outcomes, so that the worst of several stands.
+var outcomesByWeight = []Outcome{Passed, NotChecked, Relaxed, Broken}
+
+// worstChecks returns each check as its worst round had it. The rounds come worst first.
+func worstChecks(rounds []Result) []CheckResult {
+	checks := slices.Clone(rounds[0].Checks)
+	for i, check := range checks {
+		all := slices.Concat(collect(rounds, func(r Result) []CheckResult {
+			return filter(r.Checks, func(c CheckResult) bool { return c.Check == check.Check })
+		})...)
+		worst := slices.MaxFunc(all, func(a, b CheckResult) int {
+			return slices.Index(outcomesByWeight, a.Outcome) - slices.Index(outcomesByWeight, b.Outcome)
+		})
+		if n := len(filter(all, func(c CheckResult) bool { return c.Outcome == worst.Outcome })); n < len(all) {
+			worst.Evidence = fmt.Sprintf("in %d of %d rounds: %s", n, len(rounds), worst.Evidence)
+		}
+		checks[i] = worst
+	}
+	return checks
+}
+
+// takeWorst lets no median hide what went wrong in one round.
+func (r *Result) takeWorst(rounds []Result) {
+	for _, round := range rounds {
+		if round.AtLeast(SustainedRPS) && !r.AtLeast(SustainedRPS) {
+			r.Bottleneck, r.BottleneckEvidence = round.Bottleneck, "In one round: "+round.BottleneckEvidence
+		}
+		if round.Steal != nil && (r.Steal == nil || *round.Steal > *r.Steal) {
+			r.Steal = round.Steal
+		}
+		if round.CollapsedToRPS != nil && (r.CollapsedToRPS == nil || *round.CollapsedToRPS < *r.CollapsedToRPS) {
+			r.CollapsedToRPS = round.CollapsedToRPS
+		}
+		if round.Hold != nil && (r.Hold == nil || len(round.Hold.RefutedRPS) > len(r.Hold.RefutedRPS)) {
+			r.Hold = round.Hold
+		}
+	}
+}
