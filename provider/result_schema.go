@@ -17,7 +17,7 @@ var resultSchema = schema.NestedAttributeObject{Attributes: withFigures(attribut
 		"offered_rps":  computedFloat("Its rate."),
 		"achieved_rps": computedFloat("The rate of good replies under it."),
 		"held":         schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the target held it. If not, the target has no other figures."},
-		"refuted_rps":  schema.ListAttribute{Computed: true, ElementType: types.Float64Type, MarkdownDescription: "The rates that did not hold, in the order in which they were tried."},
+		"refuted_rps":  computedFloat("The lowest rate that did not hold. Null if the first hold held."),
 	}),
 	"instance": computedObject("The target as a suite found it, before any scenario. Null with a profile.", attributes{
 		"startup_ms":       computedFloat("The time from its start until it was ready, in milliseconds."),

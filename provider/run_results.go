@@ -44,10 +44,10 @@ type figuresModel struct {
 }
 
 type holdModel struct {
-	Offered  float64   `tfsdk:"offered_rps"`
-	Achieved float64   `tfsdk:"achieved_rps"`
-	Held     bool      `tfsdk:"held"`
-	Refuted  []float64 `tfsdk:"refuted_rps"`
+	Offered  float64  `tfsdk:"offered_rps"`
+	Achieved float64  `tfsdk:"achieved_rps"`
+	Held     bool     `tfsdk:"held"`
+	Refuted  *float64 `tfsdk:"refuted_rps"`
 }
 
 type spreadModel struct {
@@ -101,7 +101,10 @@ func newChecksModel(checks []analysis.CheckResult) checksModel {
 func newResultModel(o outcome) resultModel {
 	m := resultModel{figuresModel: newFiguresModel(o.Result), Version: orNull(o.Version), Scenarios: mapValues(o.scenarios, newScenarioModel)}
 	if h := o.Hold; h != nil {
-		m.Hold = &holdModel{h.OfferedRPS, h.AchievedRPS, h.Held, append([]float64{}, h.RefutedRPS...)}
+		m.Hold = &holdModel{h.OfferedRPS, h.AchievedRPS, h.Held, nil}
+		if h.RefutedRPS > 0 {
+			m.Hold.Refuted = &h.RefutedRPS
+		}
 	}
 	if i := o.Instance; i != nil {
 		m.Instance = &instanceModel{i.StartupMillis, i.ImageSize, newServicesModel(i.Idle)}

@@ -199,3 +199,23 @@ func TestSummarizeNamesLowerBounds(t *testing.T) {
 		t.Errorf("no samples give %+v", p)
 	}
 }
+
+func TestACondensedRampGivesTheSameFigures(t *testing.T) {
+	turn := honestTurn("a", 10000)
+	turn.Ramp.Offered.Duration, turn.Samples = 2000*time.Second, nil
+	turn.Profile.Ramp = turn.Ramp.Offered
+	var condenser result.Condenser
+	reply := repeated(time.Millisecond, 1)
+	for i := range 20_000 {
+		scheduled := int64(i / 10)
+		ok := min(scheduled, 1000)
+		condenser.Add(result.Window{Index: i, Counts: result.Counts{Scheduled: scheduled, Sent: ok, OK: ok}, Latency: reply, Service: reply})
+	}
+	condenser.Fill(&turn.Ramp)
+	reconcile(&turn)
+	r := resultOf(turn)
+	wantFigure(t, "sustained", r.SustainedRPS, 10000, 0.001)
+	wantFigure(t, "best window", r.BestWindowRPS, 10000, 0.001)
+	wantFigure(t, "knee", r.KneeRPS, 10000, 0.06)
+	wantFigure(t, "a point of the curve", &r.Curve[500].Achieved, r.Curve[500].Offered, 0.001)
+}

@@ -70,7 +70,7 @@ func (m measured) lastHold() *Hold {
 	}
 	outcome := &Hold{OfferedRPS: hold.Offered.To, AchievedRPS: round(delivered(hold)), Held: held}
 	if refuted := m.refutedRates(); len(refuted) > 0 {
-		outcome.RefutedRPS = refuted
+		outcome.RefutedRPS = refuted[len(refuted)-1]
 	}
 	return outcome
 }

@@ -174,8 +174,8 @@ type Hold struct {
 	OfferedRPS  float64 `json:"offered_rps"`
 	AchievedRPS float64 `json:"achieved_rps"`
 	Held        bool    `json:"held"`
-	// RefutedRPS lists the rates that did not hold, in the order in which they were tried.
-	RefutedRPS []float64 `json:"refuted_rps,omitempty"`
+	// RefutedRPS is the lowest rate that did not hold, if one did not.
+	RefutedRPS float64 `json:"refuted_rps,omitzero"`
 }
 
 // Point is one stretch of a ramp. Rates are per second.

@@ -38,7 +38,7 @@ func (r *Result) takeWorst(rounds []Result) {
 		if round.CollapsedToRPS != nil && (r.CollapsedToRPS == nil || *round.CollapsedToRPS < *r.CollapsedToRPS) {
 			r.CollapsedToRPS = round.CollapsedToRPS
 		}
-		if round.Hold != nil && (r.Hold == nil || len(round.Hold.RefutedRPS) > len(r.Hold.RefutedRPS)) {
+		if round.Hold != nil && (r.Hold == nil || round.Hold.RefutedRPS > 0 && (r.Hold.RefutedRPS == 0 || round.Hold.OfferedRPS < r.Hold.OfferedRPS)) {
 			r.Hold = round.Hold
 		}
 	}

@@ -258,7 +258,7 @@ func TestAFailedHoldStepsDown(t *testing.T) {
 			t.Errorf("%s: %s for %v", name, r.Status, r.Reasons)
 		case c.high == 0 && r.SustainedRPS != nil:
 			t.Errorf("%s: it has a rate of %g", name, *r.SustainedRPS)
-		case c.high > 0 && (*r.SustainedRPS < c.low || *r.SustainedRPS > c.high || !r.Hold.Held || r.Hold.OfferedRPS != *r.SustainedRPS || len(r.Hold.RefutedRPS) == 0):
+		case c.high > 0 && (*r.SustainedRPS < c.low || *r.SustainedRPS > c.high || !r.Hold.Held || r.Hold.OfferedRPS != *r.SustainedRPS || r.Hold.RefutedRPS <= *r.SustainedRPS):
 			t.Errorf("%s: it sustains %g, with the hold %+v", name, *r.SustainedRPS, r.Hold)
 		}
 	}

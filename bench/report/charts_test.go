@@ -105,13 +105,13 @@ func TestFiftyTargetsHaveFiftyPens(t *testing.T) {
 	}
 }
 
-func TestNoKneeLiesAboveTheDiagonal(t *testing.T) {
-	at := func(sustained float64) knee {
+func TestARingStandsAtTheSustainedRateAndNeverAboveTheDiagonal(t *testing.T) {
+	at := func(offered float64) knee {
 		res := simulated("a", 1, 6000, rampSettings(120))
-		res.KneeRPS, res.SustainedRPS = new(3000.0), &sustained
+		res.KneeRPS, res.SustainedRPS = &offered, new(6000.0)
 		return chartsOf(reportOf(res))[0].Knees[0]
 	}
-	if above, on := at(6000), at(3000); above != on {
-		t.Errorf("the knee is at %+v, want %+v", above, on)
+	if above, on := at(3000), at(6000); above != on {
+		t.Errorf("the ring is at %+v, want %+v", above, on)
 	}
 }

@@ -239,7 +239,7 @@ func (g group) columns() []column {
 		}},
 	}
 	if g.managed() {
-		return columns
+		return slices.DeleteFunc(columns, func(c column) bool { return c.Title == errorsColumn().Title && len(g.present([]column{c})) == 0 })
 	}
 	// Load on someone else's server has no such figures to miss.
 	return g.present(columns)

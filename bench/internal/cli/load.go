@@ -7,16 +7,13 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/progress"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/turn"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 func loadCommand() *cobra.Command {
@@ -42,22 +39,24 @@ func loadCommand() *cobra.Command {
 }
 
 func (f *loadFlags) run(ctx context.Context, cfg load.Config, stdout, stderr io.Writer) error {
-	display := progress.NewDisplay(stderr)
 	files, err := openLoadFiles(f.out, cfg, f.hold)
 	if err != nil {
 		return err
 	}
-	ramp, err := follow(ctx, cfg, display, result.Ramping, files.addRamp)
-	if ramp.Start.IsZero() && ctx.Err() == nil {
-		return errors.Join(err, files.finish(ramp.Load, result.Load{}, err))
+	t := loadTurn{cfg: cfg, display: progress.NewDisplay(stderr), files: files}
+	t.Turn = result.Turn{Kind: spec.Service, Profile: profileOf(cfg, "/", f.hold)}
+	err = t.first(ctx)
+	if t.Ramp.Start.IsZero() && ctx.Err() == nil {
+		return errors.Join(err, t.finish(err))
 	}
-	s := summarize(cfg, ramp)
-	var hold followed
-	if err == nil && f.hold > 0 && s.SustainedRPS != nil && *s.SustainedRPS > 0 {
-		hold, err = holdAt(ctx, cfg, *s.SustainedRPS, f.hold, display, files)
-		s.Hold = analysis.Confirm(hold.Load)
+	// A plain constant load or closed loop sends nothing but its schedule, as in wrk.
+	judged := cfg.Schedule.From < cfg.Schedule.To || f.out != ""
+	if err == nil && judged {
+		err = t.followUp(ctx)
 	}
-	err = errors.Join(err, files.finish(ramp.Load, hold.Load, err), f.print(stdout, s))
+	s := summarize(cfg, t.Ramp, t.total)
+	s.addVerdict(t.verdict(), judged && err == nil)
+	err = errors.Join(err, t.finish(err), f.print(stdout, s))
 	if err == nil && s.OK == 0 {
 		err = errors.New("no request succeeded")
 	}
@@ -65,15 +64,6 @@ func (f *loadFlags) run(ctx context.Context, cfg load.Config, stdout, stderr io.
 		return failed(err)
 	}
 	return nil
-}
-
-func holdAt(ctx context.Context, cfg load.Config, rate float64, length time.Duration, display *progress.Display, files *loadFiles) (followed, error) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(turn.PauseBeforeHold):
-	}
-	cfg.Schedule.From, cfg.Schedule.To, cfg.Schedule.Duration = rate, rate, length
-	return follow(ctx, cfg, display, result.Holding, files.addHold)
 }
 
 func (f *loadFlags) print(out io.Writer, s summary) error {
@@ -87,42 +77,4 @@ func (f *loadFlags) print(out io.Writer, s summary) error {
 		fmt.Fprintf(out, "Report: %s\n", result.HTMLPath(f.out))
 	}
 	return err
-}
-
-// followed is a load with its windows added up. Of each window it keeps only
-// what finding the knee needs, so that memory stays flat.
-type followed struct {
-	result.Load
-	total result.Window
-}
-
-func follow(ctx context.Context, cfg load.Config, display *progress.Display, phase result.Phase, store func(result.Window)) (followed, error) {
-	var f followed
-	var latency, service, lag result.Recorder
-	var slim, recent []result.Window
-	cfg.OnWindow = func(w result.Window) {
-		store(w)
-		f.total.Add(w.Counts)
-		latency.Add(w.Latency)
-		service.Add(w.Service)
-		lag.Add(w.Lag)
-		kept := result.Window{Index: w.Index, Partial: w.Partial, Counts: result.Counts{Scheduled: w.Scheduled, OK: w.OK}}
-		if w.Index < analysis.BaselineWindows {
-			kept.Service = w.Service
-		}
-		slim = append(slim, kept)
-		if !display.OnTerminal() {
-			return
-		}
-		if recent = append(recent, w); len(recent) == progress.Recent {
-			p := progress.Of(recent, cfg.Schedule.Duration)
-			p.Phase, recent = phase, slices.Delete(recent, 0, len(recent)/2)
-			display.Show(p)
-		}
-	}
-	var err error
-	f.Load, err = load.Run(ctx, cfg)
-	display.Show(result.Progress{Phase: result.Done})
-	f.Windows, f.total.Latency, f.total.Service, f.total.Lag = slim, latency.Take(), service.Take(), lag.Take()
-	return f, err
 }

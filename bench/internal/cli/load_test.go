@@ -73,6 +73,9 @@ type printed struct {
 	Threads   int                `json:"threads"`
 	Hold      *analysis.Hold     `json:"hold"`
 	TLS       []result.Handshake `json:"tls"`
+	Status    analysis.Status    `json:"status"`
+	Reasons   []analysis.Reason  `json:"reasons"`
+	ErrorRate *float64           `json:"error_rate"`
 	Notes     []string           `json:"notes"`
 }
 
@@ -229,7 +232,14 @@ func TestLoadHoldsAndWritesARun(t *testing.T) {
 		t.Fatal(err)
 	}
 	turn := turns[0]
-	if ok := result.Merge(slices.Concat(turn.Ramp.Windows, turn.Hold.Windows)...).OK; ok != int64(len(s.requests())) || turn.Profile.Hold != 500*time.Millisecond {
+	windows := turn.Ramp.Windows
+	for _, hold := range turn.Holds() {
+		windows = append(windows, hold.Windows...)
+	}
+	for _, light := range turn.Recovery {
+		windows = append(windows, light.Total)
+	}
+	if ok := result.Merge(windows...).OK; ok != int64(len(s.requests())) || turn.Profile.Hold != 500*time.Millisecond {
 		t.Errorf("stored %d successes of %d, under %+v", ok, len(s.requests()), turn.Profile)
 	}
 	var report analysis.Report

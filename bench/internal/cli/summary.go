@@ -34,6 +34,11 @@ type summary struct {
 	Reconnects  int64                  `json:"reconnects"`
 	BytesIn     int64                  `json:"body_bytes_in"`
 	BytesOut    int64                  `json:"body_bytes_out"`
+	// Status is null for a load that is not judged.
+	Status     *analysis.Status     `json:"status"`
+	Reasons    []analysis.Reason    `json:"reasons"`
+	ErrorRate  *float64             `json:"error_rate"`
+	Bottleneck *analysis.Bottleneck `json:"bottleneck"`
 	// Unless FellBehind, SustainedRPS is a lower bound.
 	SustainedRPS *float64              `json:"sustained_rps"`
 	FellBehind   bool                  `json:"fell_behind"`
@@ -46,20 +51,21 @@ type summary struct {
 
 	cfg   load.Config
 	total result.Window
+	// bound says why the sustained rate is only a lower bound, if it is.
+	bound string
 }
 
-func summarize(cfg load.Config, l followed) summary {
-	t := l.total
+func summarize(cfg load.Config, l result.Load, t result.Window) summary {
 	s := summary{
 		Engine: l.Engine, Threads: l.Threads, Connections: cfg.Connections, Seconds: l.Elapsed.Seconds(),
 		Scheduled: t.Scheduled, Sent: t.Sent, OK: t.OK, Failed: map[result.Class]int64{}, Statuses: map[int]int64{}, Messages: l.Messages,
 		Waited: t.Waited, Reconnects: t.Reconnects, BytesIn: t.BytesIn, BytesOut: t.BytesOut,
 		Latency: analysis.Summarize(t.Latency), Service: analysis.Summarize(t.Service), SendLag: analysis.Summarize(t.Lag),
-		TLS: l.TLS, Notes: []string{}, cfg: cfg, total: t,
+		TLS: l.TLS, Notes: []string{}, Reasons: []analysis.Reason{}, cfg: cfg, total: t,
 	}
 	maps.Copy(s.Failed, t.Failed)
 	maps.Copy(s.Statuses, t.Statuses)
-	if capacity, found := analysis.Sustained(l.Load); found {
+	if capacity, found := analysis.Sustained(l); found && t.OK > 0 {
 		s.SustainedRPS, s.FellBehind = new(math.Round(capacity.RPS*100)/100), capacity.Behind
 	}
 	note := func(when bool, format string, args ...any) {
@@ -76,6 +82,22 @@ func summarize(cfg load.Config, l followed) summary {
 	note(lag > 5*time.Millisecond, "the generator sent one request in ten over %s late although connections were free: it needs more threads or a quieter machine", progress.Latency(lag))
 	note(t.Latency.Clamped() > 0, "%d latencies were clamped to %v", t.Latency.Clamped(), result.MaxLatency)
 	return s
+}
+
+// addVerdict lets a verdict decide the sustained rate, or else takes only what it measured.
+func (s *summary) addVerdict(r analysis.Result, judged bool) {
+	s.ErrorRate, s.Bottleneck, s.Hold = r.ErrorRate, r.Bottleneck, r.Hold
+	if judged {
+		s.Status, s.Reasons, s.SustainedRPS = &r.Status, r.Reasons, r.SustainedRPS
+	}
+	// A server that failed over its budget, or failed a hold, has not kept up.
+	s.FellBehind = s.FellBehind || r.Bottleneck == nil && s.Scheduled > s.OK || r.Bottleneck != nil && *r.Bottleneck != analysis.AtNone
+	if r.Bottleneck != nil && *r.Bottleneck == analysis.AtNone {
+		s.bound = "the server kept up"
+	} else if r.AtLeast(analysis.SustainedRPS) {
+		s.bound = "the bottleneck is " + string(*r.Bottleneck)
+		s.Notes = append(s.Notes, strings.TrimSuffix(r.BottleneckEvidence, "."))
+	}
 }
 
 func quantile(h result.Histogram, q float64) string {
@@ -159,12 +181,18 @@ func (s summary) writeRates(b *strings.Builder) {
 	}
 	if s.SustainedRPS != nil {
 		fmt.Fprintf(b, "Sustained/sec:%10.2f", *s.SustainedRPS)
-		if !s.FellBehind {
-			b.WriteString(" at least: the server kept up")
+		if s.bound != "" {
+			b.WriteString(" at least: " + s.bound)
 		}
 		b.WriteByte('\n')
 	}
 	if s.Hold != nil {
 		fmt.Fprintf(b, "Hold/sec:     %10.2f, %s\n", s.Hold.AchievedRPS, map[bool]string{true: "held", false: "not held"}[s.Hold.Held])
+	}
+	if s.Status != nil {
+		fmt.Fprintf(b, "Status: %s\n", *s.Status)
+	}
+	for _, reason := range s.Reasons {
+		fmt.Fprintf(b, "  %s: %s\n", reason.Code, reason.Message)
 	}
 }
