@@ -51,7 +51,7 @@ func (specDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp
 		return
 	}
 
-	loaded, err := spec.Load(paths...)
+	loaded, err := spec.LoadContext(ctx, paths...)
 	if err != nil {
 		resp.Diagnostics.AddAttributeError(at, "Invalid spec", err.Error())
 		return

@@ -103,7 +103,7 @@ func (p *applicationParser) nested(content *hcl.BodyContent, kind string, s sche
 	return inner
 }
 
-func parseApplication(b *hcl.Block, _ luggage) (application, hcl.Diagnostics) {
+func parseApplication(b *hcl.Block, _ luggage, _ *budget) (application, hcl.Diagnostics) {
 	p := &applicationParser{}
 	own, content := p.open(b, applicationSchema)
 	a := application{part: own, ready: p.nested(content, "ready", readySchema)}
@@ -185,7 +185,7 @@ func outlineApplication(target block) (hasMock bool) {
 	if declared == nil {
 		return false
 	}
-	a, _ := parseApplication(declared, nil) // decoding repeats these errors
+	a, _ := parseApplication(declared, nil, nil) // decoding repeats these errors
 	for _, r := range a.routes {
 		if !target.scenarios[r.name] {
 			target.diags = append(target.diags, errorAt(r.where, "No suite has a scenario %q to route. %s",

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -223,7 +222,8 @@ func (s step) render(e *evaluation) Step {
 func needed[T any](e *evaluation, p part, name string, as func(cty.Value) (T, error)) T {
 	var none T
 	if p.has(name) {
-		if value, diags := p.expr(name).Value(e.ctx); !diags.HasErrors() && value.IsNull() {
+		value, diags := e.budget.evaluate(p.expr(name), e.ctx)
+		if !diags.HasErrors() && value.IsNull() {
 			e.report(p, problems{{name, "must not be null"}})
 		}
 	}
@@ -235,8 +235,8 @@ func asRegexp(value cty.Value) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := regexp.Compile(pattern); err != nil {
-		return "", fmt.Errorf("must be a regular expression: %w", err)
+	if _, err := compilePattern(pattern); err != nil {
+		return "", err
 	}
 	return pattern, nil
 }

@@ -23,7 +23,7 @@ func attribute[T any](b block, name string, fallback T, as func(cty.Value) (T, e
 	if attr == nil {
 		return fallback
 	}
-	value, diags := attr.Expr.Value(&hcl.EvalContext{Functions: functions})
+	value, diags := b.budget.evaluate(attr.Expr, &hcl.EvalContext{Functions: functions})
 	if diags.HasErrors() {
 		b.diags = append(b.diags, diags...)
 		b.muted[b.prefix+name] = true
@@ -50,17 +50,23 @@ func primitive[T any](value cty.Value, ty cty.Type, want string) (T, error) {
 	if value.IsNull() {
 		return out, fmt.Errorf("must be %s, not null", want)
 	}
-	// Spelling out 1e999999999 would take minutes and gigabytes.
-	if value.Type() == cty.Number && value.IsKnown() {
-		if exp := value.AsBigFloat().MantExp(nil); exp > 1024 || exp < -1024 {
-			return out, errors.New("is out of range")
-		}
+	if value.Type() == cty.Number && value.IsKnown() && !inRange(value) {
+		return out, errors.New("is out of range")
+	}
+	// Reading digits takes quadratic time.
+	if text, _ := knownText(value); ty == cty.Number && len(text) > maxWordLength {
+		return out, fmt.Errorf("must be %s", want)
 	}
 	converted, err := convert.Convert(value, ty)
 	if err != nil || gocty.FromCtyValue(converted, &out) != nil {
 		return out, fmt.Errorf("must be %s", want)
 	}
 	return out, nil
+}
+
+func inRange(number cty.Value) bool {
+	exponent := number.AsBigFloat().MantExp(nil)
+	return -maxExponent <= exponent && exponent <= maxExponent
 }
 
 func asString(value cty.Value) (string, error) {

@@ -53,7 +53,8 @@ func (s schema) content(b *hcl.Block) (*hcl.BodyContent, hcl.Diagnostics) {
 // A decoder reads one top-level block, and remembers where each field was written.
 type decoder struct {
 	*loader
-	file file
+	file   file
+	budget *budget
 	// heir names the target for which a template is read.
 	heir   string
 	ranges map[string]hcl.Range

@@ -40,4 +40,12 @@ const (
 	maxCarriedFiles = 1000
 	maxNesting      = 64
 	maxOperators    = 10_000
+	maxWordLength   = 1000 // of a name or a number, as it is written
+	maxExponent     = 1024 // of a number, in bits
+)
+
+const (
+	maxEvaluationSteps = 150_000_000 // of one budget
+	maxLoadSteps       = 600_000_000 // of all the budgets of a load
+	maxPatternSteps    = 1_500_000   // to compile a setting's regular expression
 )

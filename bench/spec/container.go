@@ -73,6 +73,7 @@ type service struct {
 // A stackParser gathers the problems and expressions of a container block.
 type stackParser struct {
 	carried luggage
+	budget  *budget
 	diags   hcl.Diagnostics
 	all     []hcl.Expression
 }
@@ -96,7 +97,7 @@ func (p *stackParser) open(b *hcl.Block, s schema) *hcl.BodyContent {
 // word reads a literal string. It is empty if that is absent or wrong.
 func (p *stackParser) word(content *hcl.BodyContent, name, want string) string {
 	expr := expression(content, name)
-	text, diags := literal(name, expr, want+" in quotes", asString)
+	text, diags := literal(p.budget, name, expr, want+" in quotes", asString)
 	if p.diags = append(p.diags, diags...); expr != nil && text == "" && !diags.HasErrors() {
 		p.refuse(expr.Range(), "%s must not be empty", name)
 	}
@@ -104,15 +105,15 @@ func (p *stackParser) word(content *hcl.BodyContent, name, want string) string {
 }
 
 func (p *stackParser) words(content *hcl.BodyContent, name, want string) []string {
-	texts, diags := literal(name, expression(content, name), "a list of "+want+" in quotes", asStrings)
+	texts, diags := literal(p.budget, name, expression(content, name), "a list of "+want+" in quotes", asStrings)
 	p.diags = append(p.diags, diags...)
 	return texts
 }
 
-func parseStack(b *hcl.Block, carried luggage) (stack, hcl.Diagnostics) {
-	p := &stackParser{carried: carried}
+func parseStack(b *hcl.Block, carried luggage, budget *budget) (stack, hcl.Diagnostics) {
+	p := &stackParser{carried: carried, budget: budget}
 	content := p.open(b, containerSchema)
-	launch, diags := parseLaunch(content, carried)
+	launch, diags := parseLaunch(content, carried, budget)
 	s := stack{launch: launch, target: p.service(content)}
 	composes, sides := content.Blocks.OfType("compose"), content.Blocks.OfType("service")
 	if imageSources(content) != 1 {

@@ -15,6 +15,7 @@ const (
 	maxShownProblems = 50
 	maxShownChoices  = 40
 	maxShownLine     = 160
+	maxShownMessage  = 6000
 )
 
 // bareValue matches a setting whose value needs quotes: timeout = 1s, kind = proxy.
@@ -25,6 +26,44 @@ var paddedHeredoc = regexp.MustCompile(`(<<-?\w+)[ \t]+\n`)
 
 func errorAt(where hcl.Range, format string, args ...any) *hcl.Diagnostic {
 	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: fmt.Sprintf(format, args...), Subject: &where}
+}
+
+// tidy keeps the first of the diagnostics that say one thing about one place,
+// up to one more than can be shown. Trials and loops meet one mistake many times.
+func tidy(diags hcl.Diagnostics) hcl.Diagnostics {
+	var kept hcl.Diagnostics
+	for _, diag := range diags {
+		diag.Summary, diag.Detail = shorten(diag.Summary), shorten(withoutStack(diag.Detail))
+		same := func(d *hcl.Diagnostic) bool { return subject(d) == subject(diag) && d.Summary == diag.Summary }
+		if !slices.ContainsFunc(kept, same) {
+			kept = append(kept, diag)
+		}
+		if len(kept) > maxShownProblems {
+			break
+		}
+	}
+	return kept
+}
+
+// panicPrefix starts what cty says of a panic.
+const panicPrefix = "panic in function implementation: "
+
+// withoutStack drops the Go stack that cty adds when a function panics, as indent does at a negative width.
+func withoutStack(detail string) string {
+	before, after, found := strings.Cut(detail, panicPrefix)
+	if !found {
+		return detail
+	}
+	reason, _, _ := strings.Cut(after, "\n")
+	return before + "it is not defined for these values (" + reason + ")."
+}
+
+// shorten cuts a message that quotes a long value.
+func shorten(message string) string {
+	if len(message) <= maxShownMessage {
+		return message
+	}
+	return strings.ToValidUTF8(message[:maxShownMessage-len("…")], "") + "…"
 }
 
 // sources holds the text of each file that a diagnostic can point into.
@@ -40,18 +79,16 @@ func (s sources) err(diags hcl.Diagnostics) error {
 		x, y := subject(a), subject(b)
 		return cmp.Or(cmp.Compare(x.Filename, y.Filename), cmp.Compare(x.Start.Line, y.Start.Line))
 	})
+	diags = tidy(diags)
 	var entries []string
-	for _, diag := range diags {
-		// Trial renders and loops meet one mistake several times.
-		entry := s.describe(diag)
-		if slices.Contains(entries, entry) {
-			continue
+	for _, diag := range diags[:min(len(diags), maxShownProblems)] {
+		// One line may hold the same mistake twice.
+		if entry := s.describe(diag); !slices.Contains(entries, entry) {
+			entries = append(entries, entry)
 		}
-		if len(entries) == maxShownProblems {
-			entries = append(entries, "Further problems are not shown.")
-			break
-		}
-		entries = append(entries, entry)
+	}
+	if len(diags) > maxShownProblems {
+		entries = append(entries, "Further problems are not shown.")
 	}
 	return errors.New(strings.Join(entries, "\n"))
 }

@@ -14,7 +14,8 @@ import (
 )
 
 // functions are named as in Terraform. None reads a file, the clock or the
-// environment, so a program renders at apply as it did at plan.
+// environment, so a program renders at apply as it did at plan. One that can
+// build more than it is given needs an entry in prices.
 var functions = map[string]function.Function{
 	"abs":          stdlib.AbsoluteFunc,
 	"base64decode": textFunction(base64Decode),
@@ -26,7 +27,7 @@ var functions = map[string]function.Function{
 	"compact":      stdlib.CompactFunc,
 	"concat":       stdlib.ConcatFunc,
 	"contains":     stdlib.ContainsFunc,
-	"distinct":     stdlib.DistinctFunc,
+	"distinct":     distinctFunc,
 	"element":      stdlib.ElementFunc,
 	"flatten":      stdlib.FlattenFunc,
 	"floor":        stdlib.FloorFunc,

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -19,8 +20,36 @@ var fileSchema = schema{named: []string{"profile", "limits", "target", "origins"
 // Load reads the built-in specs and then each path: a file, or a folder that is
 // searched for *.hcl and *.hcl.json. A block from a path replaces the built-in
 // one of that name. The error lists every problem, with its file and line.
-func Load(paths ...string) (*Spec, error) {
-	l := &loader{sources: sources{}, declared: map[blockID]declaration{}, scenarios: map[string]bool{}}
+func Load(paths ...string) (*Spec, error) { return newLoader(nil).load(paths) }
+
+// LoadContext is Load, but returns as soon as ctx ends, with an error that wraps ctx's.
+func LoadContext(ctx context.Context, paths ...string) (*Spec, error) {
+	type outcome struct {
+		spec *Spec
+		err  error
+	}
+	// Evaluation ends with ctx, but a read from a pipe or a terminal cannot.
+	done := make(chan outcome, 1)
+	go func() {
+		s, err := newLoader(ctx.Done()).load(paths)
+		done <- outcome{s, err}
+	}()
+	var out outcome
+	select {
+	case out = <-done:
+	case <-ctx.Done():
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, fmt.Errorf("interrupted while reading the spec: %w", err)
+	}
+	return out.spec, out.err
+}
+
+func newLoader(cancel <-chan struct{}) *loader {
+	return &loader{sources: sources{}, declared: map[blockID]declaration{}, scenarios: map[string]bool{}, ledger: ledger{cancel: cancel}}
+}
+
+func (l *loader) load(paths []string) (*Spec, error) {
 	l.readBuiltin("specs", specs.FS)
 	l.readBuiltin("proxies", proxies.FS)
 	l.readBuiltin("backend", backend.FS)
@@ -58,6 +87,7 @@ type loader struct {
 	// scenarios holds the names in every suite that is declared, even one that is replaced.
 	scenarios map[string]bool
 	diags     hcl.Diagnostics
+	ledger    ledger
 }
 
 // names lists the declared blocks of a kind.
@@ -103,6 +133,9 @@ func (l *loader) readPaths(paths []string) {
 }
 
 func (l *loader) read(f file) {
+	if l.ledger.closed {
+		return
+	}
 	text, err := f.text()
 	if err != nil {
 		l.fail(err)
@@ -113,7 +146,9 @@ func (l *loader) read(f file) {
 	if strings.EqualFold(filepath.Ext(f.path), ".json") {
 		parse = parseJSON
 	}
-	body, diags := parse(text, f.String())
+	budget := l.ledger.newBudget()
+	body, diags := parse(text, f.String(), budget)
+	diags = l.ledger.settle(f, budget, diags)
 	if diags.HasErrors() {
 		// What follows the first syntax error is mostly its echo.
 		l.diags = append(l.diags, diags[0])
@@ -145,14 +180,20 @@ func (l *loader) declare(f file, b *hcl.Block) {
 func decodeAll[T any](l *loader, kind string, s schema, decode func(block, string) T) map[string]T {
 	values := map[string]T{}
 	for _, name := range l.names(kind) {
+		if l.ledger.closed {
+			break
+		}
 		declared := l.declared[blockID{kind, name}]
 		d := &decoder{
 			loader: l,
 			file:   declared.file,
+			budget: l.ledger.newBudget(),
 			ranges: map[string]hcl.Range{"name": declared.block.LabelRanges[0]},
 			muted:  map[string]bool{},
 		}
+		earlier := len(l.diags)
 		values[name] = decode(d.open("", declared.block, s), name)
+		l.diags = append(l.diags[:earlier], l.ledger.settle(d.file, d.budget, l.diags[earlier:])...)
 	}
 	return values
 }

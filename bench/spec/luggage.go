@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/moby/patternmatcher"
 	"github.com/moby/patternmatcher/ignorefile"
 	"github.com/zclconf/go-cty/cty"
@@ -31,8 +32,11 @@ type chooser func(fs.FS) ([]string, error)
 type packing struct {
 	from    file
 	sources sources
-	texts   map[string]string
-	size    int
+	budget  *budget
+	// where is the block that names the files.
+	where hcl.Range
+	texts map[string]string
+	size  int
 }
 
 func (p *packing) text(name string) (text, filename string, err error) {
@@ -90,10 +94,15 @@ func (p *packing) folder(name string, choose chooser) (map[string]string, error)
 }
 
 func (p *packing) pack(key string, f file) (string, error) {
+	if p.budget.exhausted() {
+		return "", errExhausted
+	}
 	text, err := f.text()
 	if err != nil {
 		return "", err
 	}
+	// Every target that extends a template reads its files again.
+	p.budget.spendOn("reading "+f.String(), p.where, fileSteps+times(len(text), buildSteps))
 	if p.texts == nil {
 		p.texts = map[string]string{}
 	}

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 
@@ -12,89 +13,181 @@ import (
 // HCL's parsers recurse without a bound and Go cannot recover from a stack
 // overflow, so each function here measures its text before parsing it.
 
-func parseNative(text, filename string) (hcl.Body, hcl.Diagnostics) {
+func parseNative(text, filename string, budget *budget) (hcl.Body, hcl.Diagnostics) {
 	tokens, _ := hclsyntax.LexConfig([]byte(text), filename, hcl.InitialPos) // the parser repeats these errors
 	if diag := tooComplex(tokens); diag != nil {
 		return nil, hcl.Diagnostics{diag}
+	}
+	if !budget.chargeJoins(tokens) {
+		return nil, budget.verdict(nil)
 	}
 	parsed, diags := hclsyntax.ParseConfig([]byte(text), filename, hcl.InitialPos)
 	return parsed.Body, diags
 }
 
-func parseTemplate(text, filename string) (hcl.Expression, hcl.Diagnostics) {
-	tokens, _ := hclsyntax.LexTemplate([]byte(text), filename, hcl.InitialPos)
+// parseTemplate charges for all its work, since a template is parsed for every target that uses it.
+func parseTemplate(text, filename string, start hcl.Pos, budget *budget) (hclsyntax.Expression, hcl.Diagnostics) {
+	const what = "parsing this template"
+	where := hcl.Range{Filename: filename, Start: start, End: start}
+	if !budget.spendOn(what, where, times(len(text), parsedSteps)) {
+		return nil, budget.verdict(nil)
+	}
+	source := []byte(text)
+	tokens, _ := hclsyntax.LexTemplate(source, filename, start)
 	if diag := tooComplex(tokens); diag != nil {
 		return nil, hcl.Diagnostics{diag}
 	}
-	return hclsyntax.ParseTemplate([]byte(text), filename, hcl.InitialPos)
+	budget.spendOn(what, where, times(len(tokens), tokenSteps))
+
+	pieces := splitTemplate(tokens)
+	whole := &hclsyntax.TemplateExpr{SrcRange: hcl.RangeBetween(where, tokens[len(tokens)-1].Range)}
+	for i, piece := range pieces {
+		if !budget.chargeJoins(piece) {
+			return nil, budget.verdict(nil)
+		}
+		from, end := start, len(source)
+		if i > 0 {
+			from = piece[0].Range.Start
+		}
+		if i+1 < len(pieces) {
+			end = pieces[i+1][0].Range.Start.Byte - start.Byte
+		}
+		part, diags := hclsyntax.ParseTemplate(source[from.Byte-start.Byte:end], filename, from)
+		if diags.HasErrors() || len(pieces) == 1 {
+			return part, diags
+		}
+		whole.Parts = append(whole.Parts, part)
+	}
+	return whole, nil
 }
 
-func parseJSON(text, filename string) (hcl.Body, hcl.Diagnostics) {
+// splitTemplate cuts a long template between lines of plain text, into pieces
+// that mean the same in a row. HCL's parser is quadratic in the length of each.
+func splitTemplate(tokens hclsyntax.Tokens) []hclsyntax.Tokens {
+	const pieceTokens = 200
+	var pieces []hclsyntax.Tokens
+	start, depth := 0, 0
+	for i, token := range tokens {
+		switch token.Type {
+		case hclsyntax.TokenTemplateInterp:
+			depth++
+		case hclsyntax.TokenTemplateControl:
+			depth++
+			switch directiveAt(tokens, i) {
+			case "if", "for":
+				depth++
+			case "endif", "endfor":
+				depth--
+			}
+		case hclsyntax.TokenTemplateSeqEnd:
+			depth--
+		case hclsyntax.TokenStringLit:
+			// The lexer would drop a byte-order mark at the start of a piece.
+			if depth != 0 || i-start < pieceTokens || bytes.HasPrefix(token.Bytes, []byte("\ufeff")) {
+				break
+			}
+			if last := tokens[i-1]; last.Type == hclsyntax.TokenStringLit && bytes.HasSuffix(last.Bytes, []byte("\n")) {
+				pieces, start = append(pieces, tokens[start:i]), i
+			}
+		default:
+		}
+	}
+	return append(pieces, tokens[start:])
+}
+
+// chargeJoins charges for the parser's way of joining the lines of a text: for
+// each, it copies the text so far, and moves every part of the template that follows.
+func (b *budget) chargeJoins(tokens hclsyntax.Tokens) bool {
+	// A template holds the counts of a quoted string or heredoc that is being read.
+	type template struct {
+		where                 hcl.Range
+		joins, length, copied int64
+	}
+	open := []template{{where: tokens[0].Range}}
+	for _, token := range tokens {
+		t := &open[len(open)-1]
+		switch token.Type {
+		case hclsyntax.TokenOQuote, hclsyntax.TokenOHeredoc:
+			open = append(open, template{where: token.Range})
+		case hclsyntax.TokenCQuote, hclsyntax.TokenCHeredoc:
+			if len(open) > 1 {
+				b.spendOn("parsing this text", t.where, t.copied/copiedPerStep)
+				open = open[:len(open)-1]
+			}
+		case hclsyntax.TokenStringLit, hclsyntax.TokenQuotedLit:
+			if t.length > 0 {
+				t.joins++
+			}
+			t.length += int64(len(token.Bytes))
+			t.copied += t.length + 4*t.joins
+		case hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			t.length = 0
+			t.copied += 4 * t.joins
+		default:
+		}
+	}
+	for _, t := range open {
+		b.spendOn("parsing this text", t.where, t.copied/copiedPerStep)
+	}
+	return !b.exhausted()
+}
+
+// parseJSON parses a spec, whose strings are templates.
+func parseJSON(text, filename string, budget *budget) (hcl.Body, hcl.Diagnostics) {
+	return parseJSONWith(text, filename, func(s string, start hcl.Pos) *hcl.Diagnostic {
+		tokens, _ := hclsyntax.LexTemplate([]byte(s), filename, start)
+		if diag := tooComplex(tokens); diag != nil {
+			diag.Subject = &hcl.Range{Filename: filename, Start: start, End: start}
+			return diag
+		}
+		if !budget.chargeJoins(tokens) {
+			return budget.refusal()
+		}
+		return nil
+	})
+}
+
+// parseJSONData parses JSON whose strings are plain text.
+func parseJSONData(text, filename string) (hcl.Body, hcl.Diagnostics) {
+	return parseJSONWith(text, filename, func(string, hcl.Pos) *hcl.Diagnostic { return nil })
+}
+
+func parseJSONWith(text, filename string, checkString func(string, hcl.Pos) *hcl.Diagnostic) (hcl.Body, hcl.Diagnostics) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
-	here := func() hcl.Range {
-		pos := hcl.Pos{Line: 1 + strings.Count(text[:decoder.InputOffset()], "\n")}
-		return hcl.Range{Filename: filename, Start: pos, End: pos}
-	}
+	pos := hcl.Pos{Line: 1}
 	for depth := 0; ; {
 		token, err := decoder.Token()
+		offset := int(decoder.InputOffset())
+		pos.Line, pos.Byte = pos.Line+strings.Count(text[pos.Byte:offset], "\n"), offset
+		here := hcl.Range{Filename: filename, Start: pos, End: pos}
 		if err != nil {
 			// HCL describes a syntax error better, but reads on past it.
-			if rest := text[decoder.InputOffset():]; strings.Count(rest, "[")+strings.Count(rest, "{") > maxOperators {
-				return nil, hcl.Diagnostics{errorAt(here(), "Invalid JSON: %v", err)}
+			if rest := text[offset:]; strings.Count(rest, "[")+strings.Count(rest, "{") > maxOperators {
+				return nil, hcl.Diagnostics{errorAt(here, "Invalid JSON: %v", err)}
 			}
 			break
 		}
-		switch token {
-		case json.Delim('{'), json.Delim('['):
-			if depth++; depth > maxNesting {
-				return nil, hcl.Diagnostics{tooDeep(here())}
+		var diag *hcl.Diagnostic
+		switch token := token.(type) {
+		case json.Delim:
+			if token == '{' || token == '[' {
+				depth++
+			} else {
+				depth--
 			}
-		case json.Delim('}'), json.Delim(']'):
-			depth--
+			if depth > maxNesting {
+				diag = tooDeep(here)
+			}
+		case json.Number:
+			diag = checkNumber(string(token), here)
+		case string:
+			diag = checkString(token, pos)
 		}
-		if s, ok := token.(string); ok {
-			tokens, _ := hclsyntax.LexTemplate([]byte(s), filename, hcl.InitialPos)
-			if diag := tooComplex(tokens); diag != nil {
-				diag.Subject = here().Ptr()
-				return nil, hcl.Diagnostics{diag}
-			}
+		if diag != nil {
+			return nil, hcl.Diagnostics{diag}
 		}
 	}
 	parsed, diags := hcljson.Parse([]byte(text), filename)
 	return parsed.Body, diags
-}
-
-func tooComplex(tokens hclsyntax.Tokens) *hcl.Diagnostic {
-	depth, operators := 0, 0
-	for _, token := range tokens {
-		switch token.Type {
-		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen,
-			hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			depth++
-			if token.Type == hclsyntax.TokenTemplateControl {
-				operators++
-			}
-		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
-			depth = max(depth-1, 0)
-		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion, hclsyntax.TokenPlus,
-			hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent, hclsyntax.TokenAnd, hclsyntax.TokenOr,
-			hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual, hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq,
-			hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
-			// A chain of operators nests without brackets.
-			operators++
-		default:
-		}
-		if depth > maxNesting {
-			return tooDeep(token.Range)
-		}
-		if operators > maxOperators {
-			return errorAt(token.Range, "A file may hold at most %d operators and template directives", maxOperators)
-		}
-	}
-	return nil
-}
-
-func tooDeep(where hcl.Range) *hcl.Diagnostic {
-	return errorAt(where, "Brackets may nest at most %d deep", maxNesting)
 }

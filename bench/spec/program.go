@@ -41,7 +41,7 @@ type form[R recipe] struct {
 	name string
 	// parse returns as much of the block as is sound, so that a trial can
 	// report its other mistakes at once.
-	parse func(*hcl.Block, luggage) (R, hcl.Diagnostics)
+	parse func(*hcl.Block, luggage, *budget) (R, hcl.Diagnostics)
 }
 
 var processForm = form[process]{"process", parseProcess}
@@ -54,17 +54,22 @@ func (f form[R]) decode(b block, with surroundings) Program {
 		return Program{}
 	}
 	b.ranges[f.name] = declared.DefRange
-	files := &packing{from: b.file, sources: b.sources}
-	parsed, diags := f.parse(declared, files)
+	source := blockText(b.sources[b.file.String()], declared)
+	// Every target that extends a template reads its blocks again.
+	if !b.budget.spendOn("reading this block for each target", declared.DefRange, times(len(source), parsedSteps)) {
+		return Program{}
+	}
+	files := &packing{from: b.file, sources: b.sources, budget: b.budget, where: declared.DefRange}
+	parsed, diags := f.parse(declared, files, b.budget)
 	b.diags = append(b.diags, diags...)
-	for _, diag := range trial(parsed, with) {
+	for _, diag := range trial(parsed, with, b.budget) {
 		if b.heir != "" {
 			// With other vars, the same line may be right.
 			diag.Summary = fmt.Sprintf("For target %q: %s", b.heir, diag.Summary)
 		}
 		b.diags = append(b.diags, diag)
 	}
-	return Program{Source: blockText(b.sources[b.file.String()], declared), Templates: files.texts, Vars: with.vars}
+	return Program{Source: source, Templates: files.texts, Vars: with.vars}
 }
 
 // blockText cuts a block out of its file: "process { ... }", or from JSON, the object.
@@ -87,27 +92,27 @@ func blockText(text string, b *hcl.Block) string {
 }
 
 // read parses a program's text back. Diagnostics point into the sources.
-func (f form[R]) read(p Program) (R, sources, hcl.Diagnostics) {
+func (f form[R]) read(p Program, budget *budget) (R, sources, hcl.Diagnostics) {
 	texts := sources{f.name: p.Source}
-	declared, diags := parseSource(p.Source, f.name)
+	declared, diags := parseSource(p.Source, f.name, budget)
 	if diags.HasErrors() {
 		var none R
 		return none, texts, diags
 	}
-	parsed, diags := f.parse(declared, packed{texts: p.Templates, sources: texts})
+	parsed, diags := f.parse(declared, packed{texts: p.Templates, sources: texts}, budget)
 	return parsed, texts, diags
 }
 
-func parseSource(source, blockType string) (*hcl.Block, hcl.Diagnostics) {
+func parseSource(source, blockType string, budget *budget) (*hcl.Block, hcl.Diagnostics) {
 	start := hcl.Range{Filename: blockType, Start: hcl.InitialPos, End: hcl.InitialPos}
 	if len(source) > maxTextSize {
 		return nil, hcl.Diagnostics{errorAt(start, "The block is larger than the limit of %s", binarySize(maxTextSize))}
 	}
 	if strings.HasPrefix(strings.TrimSpace(source), "{") {
-		body, diags := parseJSON(source, blockType)
+		body, diags := parseJSON(source, blockType, budget)
 		return &hcl.Block{Type: blockType, Body: body, DefRange: start}, diags
 	}
-	body, diags := parseNative(source, blockType)
+	body, diags := parseNative(source, blockType, budget)
 	if diags.HasErrors() {
 		return nil, diags[:1]
 	}
@@ -118,14 +123,14 @@ func parseSource(source, blockType string) (*hcl.Block, hcl.Diagnostics) {
 	return content.Blocks[0], diags
 }
 
-func parseProcess(b *hcl.Block, carried luggage) (process, hcl.Diagnostics) {
+func parseProcess(b *hcl.Block, carried luggage, budget *budget) (process, hcl.Diagnostics) {
 	content, diags := processSchema.content(b)
-	p, more := parseLaunch(content, carried)
+	p, more := parseLaunch(content, carried, budget)
 	return p, append(diags, more...)
 }
 
 // parseLaunch reads the settings that a container block shares with a process block.
-func parseLaunch(content *hcl.BodyContent, carried luggage) (process, hcl.Diagnostics) {
+func parseLaunch(content *hcl.BodyContent, carried luggage, budget *budget) (process, hcl.Diagnostics) {
 	var diags hcl.Diagnostics
 	p := process{
 		command: expression(content, "command"),
@@ -147,7 +152,7 @@ func parseLaunch(content *hcl.BodyContent, carried luggage) (process, hcl.Diagno
 		}
 		inner, more := processFileSchema.content(f)
 		diags = append(diags, more...)
-		p.files[name], more = parseFile(f, inner, carried)
+		p.files[name], more = parseFile(f, inner, carried, budget)
 		diags = append(diags, more...)
 		if mode := expression(inner, "mode"); mode != nil {
 			p.modes[name] = mode
@@ -177,7 +182,7 @@ func isPlainPath(name string) bool {
 }
 
 // parseFile returns the expression that gives a file's text.
-func parseFile(b *hcl.Block, content *hcl.BodyContent, carried luggage) (hcl.Expression, hcl.Diagnostics) {
+func parseFile(b *hcl.Block, content *hcl.BodyContent, carried luggage, budget *budget) (hcl.Expression, hcl.Diagnostics) {
 	inline, template := expression(content, "content"), expression(content, "template")
 	switch {
 	case (inline == nil) == (template == nil):
@@ -185,7 +190,7 @@ func parseFile(b *hcl.Block, content *hcl.BodyContent, carried luggage) (hcl.Exp
 	case inline != nil:
 		return inline, nil
 	}
-	name, diags := literal("template", template, "a path in quotes", asString)
+	name, diags := literal(budget, "template", template, "a path in quotes", asString)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -193,7 +198,7 @@ func parseFile(b *hcl.Block, content *hcl.BodyContent, carried luggage) (hcl.Exp
 	if err != nil {
 		return nil, hcl.Diagnostics{errorAt(template.Range(), "template cannot be read: %v", err)}
 	}
-	expr, diags := parseTemplate(text, filename)
+	expr, diags := parseTemplate(text, filename, hcl.InitialPos, budget)
 	if diags.HasErrors() {
 		return nil, diags[:1]
 	}
@@ -202,8 +207,8 @@ func parseFile(b *hcl.Block, content *hcl.BodyContent, carried luggage) (hcl.Exp
 
 // literal reads a setting that is needed when the spec is read, before any
 // variable has a value. One that is absent is zero.
-func literal[T any](field string, expr hcl.Expression, want string, as func(cty.Value) (T, error)) (T, hcl.Diagnostics) {
-	e := &evaluation{}
+func literal[T any](budget *budget, field string, expr hcl.Expression, want string, as func(cty.Value) (T, error)) (T, hcl.Diagnostics) {
+	e := &evaluation{budget: budget}
 	out := evaluate(e, field, expr, as)
 	if e.diags.HasErrors() {
 		return out, hcl.Diagnostics{errorAt(expr.Range(), "%s must be %s, without variables or functions", field, want)}

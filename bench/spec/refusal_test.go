@@ -89,6 +89,16 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		{"\n# caf\xe9", "2", "save the file as UTF-8"},
 		{"a = " + strings.Repeat("[", 1000), "1", "64 deep"},
 		{"a = " + strings.Repeat("!", 20_000), "1", "10000 operators"},
+		{"a = b" + strings.Repeat("[b].c\n", 20_000), "10001", "operators, indexes"},
+		{`a = "` + strings.Repeat("%{for a in b}", 65), "1", "Loops may nest at most 64"},
+		{"a = " + strings.Repeat("b", 1001), "1", "at most 1000 bytes"},
+		{"a = " + strings.Repeat("1", 1001), "1", "at most 1000 digits"},
+		{`a = "${1e999999999}s"`, "1", "number is out of range"},
+		{"a = b[1e-600000000]", "1", "number is out of range"},
+		{edit(`"1s"`, `1e300 * 1e300`), "4", "timeout is out of range"},
+		{edit("= 10\n", "= format(\"%01001d\", 1)\n"), "3", "whole number"},
+		{process(`command = [for i in range(1000) : listen[i]]`), "3", "Invalid index"},
+		{command("version {\npattern = \"(" + strings.Repeat("a{1000}", 100) + ")\"\ncommand = [\"x\"]\n}"), "4", "too large a regular expression"},
 	})
 }
 

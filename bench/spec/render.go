@@ -36,32 +36,34 @@ func (p Program) Render(s Scope) (Launch, error) {
 // render reads a program back, and evaluates it with fill.
 func render[R recipe, T any](f form[R], p Program, s Scope, fill func(R, *evaluation) T) (T, error) {
 	var none T
-	vars, err := parseVars(p.Vars)
+	budget := &budget{}
+	vars, err := parseVars(p.Vars, budget)
 	if err != nil {
 		return none, err
 	}
-	parsed, texts, diags := f.read(p)
+	parsed, texts, diags := f.read(p, budget)
 	if diags.HasErrors() {
-		return none, texts.err(diags)
+		return none, texts.err(budget.verdict(diags))
 	}
-	e := newEvaluation(s.variables(vars))
+	e := newEvaluation(s.variables(vars), budget)
 	out := fill(parsed, e)
-	if e.diags.HasErrors() {
-		return none, texts.err(e.diags)
+	if e.diags.HasErrors() || budget.exhausted() {
+		return none, texts.err(budget.verdict(e.diags))
 	}
 	return out, nil
 }
 
 // An evaluation gathers the problems of several expressions in one scope.
 type evaluation struct {
-	ctx   *hcl.EvalContext
-	diags hcl.Diagnostics
+	ctx    *hcl.EvalContext
+	budget *budget
+	diags  hcl.Diagnostics
 	// trial is set when the values are samples.
 	trial bool
 }
 
-func newEvaluation(variables object) *evaluation {
-	return &evaluation{ctx: &hcl.EvalContext{Variables: variables, Functions: functions}}
+func newEvaluation(variables object, budget *budget) *evaluation {
+	return &evaluation{ctx: &hcl.EvalContext{Variables: variables, Functions: functions}, budget: budget}
 }
 
 func (p process) try(e *evaluation) { p.render(e, asCommand) }
@@ -103,7 +105,7 @@ func evaluate[T any](e *evaluation, field string, expr hcl.Expression, as func(c
 	if expr == nil {
 		return out
 	}
-	value, diags := expr.Value(e.ctx)
+	value, diags := e.budget.evaluate(expr, e.ctx)
 	if diags.HasErrors() {
 		e.diags = append(e.diags, diags...)
 		return out
@@ -156,12 +158,27 @@ func asPattern(value cty.Value) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	re, err := regexp.Compile(pattern)
+	re, err := compilePattern(pattern)
 	if err != nil {
-		return "", fmt.Errorf("must be a regular expression: %w", err)
+		return "", err
 	}
 	if n := re.NumSubexp(); n != 1 {
 		return "", fmt.Errorf(`must have one group around the value, as in "version (\\S+)", not %d`, n)
 	}
 	return pattern, nil
+}
+
+// compilePattern compiles a setting's regular expression. It allows a small share
+// of a budget, since the agent matches it against output of any size.
+func compilePattern(text string) (*regexp.Regexp, error) {
+	share := &budget{spent: maxEvaluationSteps - maxPatternSteps}
+	share.pattern(text)
+	if share.exhausted() {
+		return nil, errors.New("is too large a regular expression. Shorten it, or lower its counts of repeats")
+	}
+	re, err := regexp.Compile(text)
+	if err != nil {
+		return nil, fmt.Errorf("must be a regular expression: %w", err)
+	}
+	return re, nil
 }

@@ -2,7 +2,6 @@ package spec
 
 import (
 	"errors"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -34,10 +33,11 @@ func (a application) renderRoute(e *evaluation, c Scenario) Route {
 	}
 	request := c.Request
 	request.Path = strings.TrimSuffix(common.Path, "/") + request.Path
-	request.Headers = common.Headers
+	own := map[string]*string{}
 	for name, value := range c.Request.Headers {
-		request.Headers = withHeader(request.Headers, name, &value)
+		own[name] = &value
 	}
+	request.Headers = withHeaders(common.Headers, own)
 
 	reply := c.Reply
 	override(e, r.expect, "status", &reply.Status, asInt)
@@ -91,25 +91,30 @@ func (p part) call(e *evaluation, r Request) Request {
 func asHeaders(others map[string]string) func(cty.Value) (map[string]string, error) {
 	return func(value cty.Value) (map[string]string, error) {
 		changes, err := asMap(orNull(pointerTo(asString)))(value)
-		headers := maps.Clone(others)
-		for _, name := range slices.Sorted(maps.Keys(changes)) {
-			headers = withHeader(headers, name, changes[name])
-		}
-		return headers, err
+		return withHeaders(others, changes), err
 	}
 }
 
-// withHeader sets a header in place of any spelling of its name, or with nil removes it.
-func withHeader(headers map[string]string, name string, value *string) map[string]string {
-	maps.DeleteFunc(headers, func(other, _ string) bool { return strings.EqualFold(other, name) })
-	switch {
-	case value == nil && len(headers) == 0:
+// withHeaders sets each header in place of any spelling of its name, or with nil removes it.
+func withHeaders(others map[string]string, changes map[string]*string) map[string]string {
+	spellings := map[string]string{}
+	for name := range changes {
+		lower := strings.ToLower(name)
+		spellings[lower] = max(spellings[lower], name)
+	}
+	headers := map[string]string{}
+	for name, value := range others {
+		if _, changed := spellings[strings.ToLower(name)]; !changed {
+			headers[name] = value
+		}
+	}
+	for _, name := range spellings {
+		if value := changes[name]; value != nil {
+			headers[name] = *value
+		}
+	}
+	if len(headers) == 0 {
 		return nil
-	case value == nil:
-	case headers == nil:
-		return map[string]string{name: *value}
-	default:
-		headers[name] = *value
 	}
 	return headers
 }

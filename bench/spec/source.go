@@ -53,7 +53,7 @@ const emptySource = "needs git and ref, a release block, or files"
 
 func decodeSource(target block) Source {
 	b := target.nested("source", sourceSchema)
-	carried := &packing{from: b.file, sources: b.sources}
+	carried := &packing{from: b.file, sources: b.sources, budget: b.budget, where: b.ranges["source"]}
 	s := Source{
 		Git:   attribute(b, "git", "", b.file.asRepository),
 		Ref:   attribute(b, "ref", "", asString),

@@ -49,7 +49,7 @@ func (t Target) Validate() error {
 	var errs []error
 	with := surroundings{origins: t.Kind == Proxy, source: !t.Source.IsZero()}
 	if t.Application.Source != "" {
-		parsed, _, diags := applicationForm.read(t.Application)
+		parsed, _, diags := applicationForm.read(t.Application, &budget{})
 		with.mock = parsed.mock != nil || diags.HasErrors()
 		errs = append(errs, applicationForm.validate(t.Application, with))
 	}

@@ -91,14 +91,14 @@ func asVar(value cty.Value) (cty.Value, error) {
 	})
 }
 
-func parseVars(text string) (cty.Value, error) {
+func parseVars(text string, budget *budget) (cty.Value, error) {
 	if text == "" {
 		return cty.EmptyObjectVal, nil
 	}
 	if len(text) > maxTextSize {
 		return cty.NilVal, fmt.Errorf("vars must fit in %s", binarySize(maxTextSize))
 	}
-	body, diags := parseJSON(text, "vars")
+	body, diags := parseJSONData(text, "vars")
 	var attributes hcl.Attributes
 	if !diags.HasErrors() {
 		attributes, diags = body.JustAttributes()
@@ -106,8 +106,11 @@ func parseVars(text string) (cty.Value, error) {
 	vars := object{}
 	for name, attr := range attributes {
 		// Without a context, strings are not templates.
-		value, more := attr.Expr.Value(nil)
+		value, more := budget.evaluate(attr.Expr, nil)
 		vars[name], diags = value, append(diags, more...)
+	}
+	if budget.exhausted() {
+		return cty.NilVal, errors.New(budget.refusal().Summary)
 	}
 	if diags.HasErrors() {
 		return cty.NilVal, fmt.Errorf("vars must be a JSON object: %w", diags)

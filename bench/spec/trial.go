@@ -21,13 +21,15 @@ type surroundings struct {
 
 func (f form[R]) validate(p Program, with surroundings) error {
 	with.vars = p.Vars
-	parsed, texts, diags := f.read(p)
-	return texts.err(append(diags, trial(parsed, with)...))
+	budget := &budget{}
+	parsed, texts, diags := f.read(p, budget)
+	diags = append(diags, trial(parsed, with, budget)...)
+	return texts.err(budget.verdict(diags))
 }
 
 // trial finds mistakes before anything starts, by rendering with sample values.
-func trial(r recipe, with surroundings) hcl.Diagnostics {
-	vars, err := parseVars(with.vars)
+func trial(r recipe, with surroundings, budget *budget) hcl.Diagnostics {
+	vars, err := parseVars(with.vars, budget)
 	if err != nil {
 		return hcl.Diagnostics{errorAt(hcl.Range{}, "%v", err)}
 	}
@@ -42,9 +44,11 @@ func trial(r recipe, with surroundings) hcl.Diagnostics {
 	for _, expr := range r.expressions() {
 		diags = append(diags, unknownNames(expr, &hcl.EvalContext{Variables: full})...)
 	}
+	budget.spend(times(len(diags), errorSteps))
+	diags = tidy(diags)
 	known := len(diags)
 	for _, variables := range []object{plain, full} {
-		e := newEvaluation(variables)
+		e := newEvaluation(variables, budget)
 		e.trial = true
 		r.try(e)
 		for _, diag := range e.diags {

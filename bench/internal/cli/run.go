@@ -73,7 +73,7 @@ func require(cmd *cobra.Command, flags ...string) {
 // resolve reads the specs, and looks up every name before anything starts.
 func (f runFlags) resolve(cmd *cobra.Command, paths []string) (bench.Options, error) {
 	o := f.options
-	s, err := spec.Load(paths...)
+	s, err := spec.LoadContext(cmd.Context(), paths...)
 	if err != nil {
 		return o, err
 	}
@@ -112,7 +112,7 @@ func validateCommand() *cobra.Command {
 		Use:   "validate [SPEC...]",
 		Short: "Check specs without running anything",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			s, err := spec.Load(paths...)
+			s, err := spec.LoadContext(cmd.Context(), paths...)
 			if err != nil {
 				return err
 			}

@@ -1,0 +1,136 @@
+package spec_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+const (
+	tooWide = `format("%9000000000s", "a")`
+	refusal = "more than the limit of 150,000,000 steps"
+)
+
+func processWith(process string) string {
+	return "target \"t\" {\nprocess {\n" + process + "\ncommand = [\"x\"]\n}\n}\n"
+}
+
+func TestRefusalNamesTheCauseAndTheWayOut(t *testing.T) {
+	t.Chdir(writeFiles(t, t.TempDir(), files{"a.hcl": `target "t" {
+  kind = "direct"
+  vars = {
+    fine = range(10)
+    vast = [for a in range(1000) : [for b in range(1000) : [for c in range(1000) : c]]]
+  }
+}`}))
+	_, err := spec.Load("a.hcl")
+	wantError(t, err)
+	equal(t, err.Error(), `a.hcl:5: Evaluation takes more than the limit of 150,000,000 steps for one block, and this loop takes the most. `+
+		`Loop over fewer items, use smaller texts and numbers, or make the data beforehand and keep it in a file
+    5 |     vast = [for a in range(1000) : [for b in range(1000) : [for c in range(1000) : c]]]`)
+}
+
+func TestBudgetHoldsWhereverASpecIsRead(t *testing.T) {
+	service := func(body string) string {
+		return "target \"t\" {\napplication {\n" + body + "\n}\nkind = \"service\"\nprocess { command = [\"x\"] }\n}"
+	}
+	const call = "this call of format takes the most"
+	wantOneMessageEach(t, nil, []mistake{
+		{profileWith("hold = " + tooWide), "2", call},
+		{"origins \"o\" {\ncount = " + tooWide + "\nbodies = { \"/a\" = 1 }\n}\n" + profileWith(`origins = "o"`), "2", call},
+		{"template \"t\" {\nvars = { a = " + tooWide + " }\n}", "2", call},
+		{processWith("env = { A = " + tooWide + " }"), "3", call},
+		{processWith(`file "f" { template = "1e600000000" + 1 }`), "3", refusal},
+		{processWith("file \"f\" {\ncontent = <<EOT\n" + strings.Repeat("\n", 200_000) + "EOT\n}"), "4", "parsing this text"},
+		{"target \"t\" {\ncontainer {\nimage = " + tooWide + "\n}\n}", "3", call},
+		{service(`step "s" { command = [` + tooWide + `] }`), "3", call},
+		{service(`prefix = ` + tooWide), "3", call},
+	})
+}
+
+func TestBudgetHoldsInOtherFiles(t *testing.T) {
+	for want, texts := range map[string]files{
+		"a.hcl.json:2: Evaluation takes": {"a.hcl.json": fmt.Sprintf("{\"target\": {\"t\":\n{\"vars\": {\"a\": [%q]}}}}", "${"+tooWide+"}")},
+		"a.hcl.json:2: This number is":   {"a.hcl.json": "{\"target\": {\"t\":\n{\"vars\": {\"a\": 1e600000000}}}}"},
+		"f.tftpl:302: Evaluation takes": {
+			"a.hcl":   processWith(`file "f" { template = "f.tftpl" }`),
+			"f.tftpl": strings.Repeat("line\n", 301) + "${" + tooWide + "}",
+		},
+	} {
+		_, err := spec.Load(writeFiles(t, t.TempDir(), texts))
+		wantError(t, err, want)
+	}
+}
+
+func TestBudgetHoldsForValuesThatArePassedOn(t *testing.T) {
+	// The samples of a trial do not reach this width.
+	program := loadText(t, processWith(`env = { A = format("%${profile.connections}000s", "a") }`)).Targets["t"].Process
+	_, err := program.Render(spec.Scope{Profile: spec.Profile{Connections: 1_000_000}})
+	wantError(t, err, "process:2: ", refusal)
+
+	target := spec.Target{Name: "t", Kind: spec.Service, Process: spec.Program{Source: "process { command = [" + tooWide + "] }"}}
+	wantError(t, target.Validate(), "process:1: ", refusal)
+
+	target.Application.Source = "application {\nstep \"s\" { command = [captured.n + 1] }\nprefix = captured.n + 1\n}"
+	session := spec.Session{Captured: map[string]string{"n": "1e600000000"}}
+	_, err = target.RenderStep("s", spec.Scope{}, session)
+	wantError(t, err, "application:2: ", refusal)
+	_, err = target.RenderRoute(spec.Scenario{}, spec.Scope{}, session)
+	wantError(t, err, "application:3: ", refusal)
+}
+
+func TestAllBlocksTogetherHaveALimit(t *testing.T) {
+	heirs := func(n int) string {
+		text := "template \"base\" {\nprocess {\ncommand = [format(\"%1000000s\", \"a\")]\n}\n}\n"
+		for i := range n {
+			text += fmt.Sprintf("target \"t%d\" { extends = \"base\" }\n", i)
+		}
+		return text
+	}
+	loadText(t, heirs(20))
+	wantOneMessageEach(t, nil, []mistake{{heirs(1000), "3", "600,000,000 steps for all blocks together, and this call of format"}})
+}
+
+func TestLargeButSaneSpec(t *testing.T) {
+	const servers, plainLines = 5000, 25_000
+	var list strings.Builder
+	for i := range servers {
+		fmt.Fprintf(&list, "{ host = \"host-%d\", port = %d },\n", i, i)
+	}
+	s := load(t, writeFiles(t, t.TempDir(), files{
+		"a.hcl": "target \"t\" {\nvars = { servers = [" + list.String() + "] }\nprocess {\ncommand = [\"x\"]\nfile \"f\" { template = \"f.tftpl\" }\n}\n}",
+		"f.tftpl": strings.Repeat("proxy_set_header Host $host; # plain\n", plainLines) +
+			"%{ for s in vars.servers ~}\nserver ${s.host}:${s.port + 1};\n%{ endfor ~}\n",
+	}))
+	text := render(t, s.Targets["t"].Process, fullScope()).Files["f"]
+	equal(t, strings.Count(text, "\n"), plainLines+servers)
+	equal(t, text[strings.LastIndex(text, "server"):], "server host-4999:5000;\n")
+}
+
+func TestMessagesStayShort(t *testing.T) {
+	for _, value := range []string{`indent(-1, "a")`, `try(pow(-1, 0.5))`, `(1 / 0) % 2`, `format("%1000000s", "a")`} {
+		_, err := spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": profileWith("hold = " + `"a${` + value + `}"`)}))
+		wantError(t, err, "a.hcl:2: ")
+		if text := err.Error(); strings.Contains(text, "goroutine") || len(text) > 7000 {
+			t.Errorf("%s: %.500s", value, text)
+		}
+	}
+}
+
+func TestLoadContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	s, err := spec.LoadContext(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, s, load(t))
+
+	cancel()
+	if _, err := spec.LoadContext(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v; want it to be cancelled", err)
+	}
+}

@@ -1,0 +1,311 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// HCL's evaluator has no limits and no hooks. So each node is evaluated here as
+// a copy whose children charge the budget, and HCL still decides what it means.
+// Once the budget is exhausted every node is unknown, which ends all work on it.
+
+// evaluate is the only way in which this package evaluates an expression.
+func (b *budget) evaluate(expr hcl.Expression, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	if b.exhausted() {
+		return cty.DynamicVal, b.verdict(nil)
+	}
+	root, ok := expr.(hclsyntax.Expression)
+	if !ok {
+		root = b.fromJSON(expr, ctx != nil)
+	}
+	before := b.spent
+	result := b.operand(root, ctx)
+	// The caller converts the value, which walks it again.
+	b.spend(result.steps + result.printing)
+	b.blame(root, before)
+	return result.value, b.verdict(result.diags)
+}
+
+// value evaluates one node.
+func (b *budget) value(expr hclsyntax.Expression, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	before := b.spent
+	if !b.spend(nodeSteps) {
+		return cty.DynamicVal, nil
+	}
+	b.depth++
+	value, diags := b.prepare(expr, ctx).Value(ctx)
+	b.depth--
+	b.chargeErrors(expr, diags)
+	b.blame(expr, before)
+	if b.exhausted() {
+		return cty.DynamicVal, nil
+	}
+	return value, tidy(diags)
+}
+
+func (b *budget) blame(expr hclsyntax.Expression, since int64) {
+	if !b.outspends(since) {
+		return
+	}
+	what := "this expression"
+	switch e := expr.(type) {
+	case *hclsyntax.ForExpr:
+		what = "this loop"
+	case *hclsyntax.FunctionCallExpr:
+		what = "this call of " + e.Name
+	}
+	b.culprit = culprit{what, expr.Range(), b.spent - since}
+}
+
+// prepare charges for a node's own work, and returns what to evaluate in its place.
+func (b *budget) prepare(expr hclsyntax.Expression, ctx *hcl.EvalContext) hclsyntax.Expression {
+	switch e := expr.(type) {
+	case *hclsyntax.LiteralValueExpr, *hclsyntax.AnonSymbolExpr, *hclsyntax.ExprSyntaxError:
+		return e
+	case *hclsyntax.ParenthesesExpr:
+		return metered{e.Expression, b}
+	case *hclsyntax.TemplateWrapExpr:
+		return metered{e.Wrapped, b}
+	case *hclsyntax.ScopeTraversalExpr:
+		c := *e
+		c.Traversal = b.traversal(e.Traversal)
+		return &c
+	case *hclsyntax.RelativeTraversalExpr:
+		c := *e
+		c.Source, c.Traversal = metered{e.Source, b}, b.traversal(e.Traversal)
+		return &c
+	case *hclsyntax.IndexExpr:
+		return b.index(*e, ctx)
+	case *hclsyntax.SplatExpr:
+		c := *e
+		c.Source, c.Each = b.operand(e.Source, ctx), metered{e.Each, b}
+		return &c
+	case *hclsyntax.ForExpr:
+		return b.loop(*e, ctx)
+	case *hclsyntax.ConditionalExpr:
+		return b.conditional(*e, ctx)
+	case *hclsyntax.UnaryOpExpr:
+		c := *e
+		c.Val = b.operandOf(e.Op, e.Val, ctx)
+		return b.unlessExhausted(&c)
+	case *hclsyntax.BinaryOpExpr:
+		c := *e
+		c.LHS, c.RHS = b.operandOf(e.Op, e.LHS, ctx), b.operandOf(e.Op, e.RHS, ctx)
+		return b.unlessExhausted(&c)
+	case *hclsyntax.FunctionCallExpr:
+		return b.call(*e, ctx)
+	case *hclsyntax.TupleConsExpr:
+		c := *e
+		c.Exprs = b.meterAll(e.Exprs)
+		b.spend(times(1+len(e.Exprs), valueSteps))
+		return &c
+	case *hclsyntax.ObjectConsExpr:
+		return b.object(*e, ctx)
+	case jsonObject:
+		return jsonObject{b.object(*e.ObjectConsExpr, ctx)}
+	case *hclsyntax.ObjectConsKeyExpr:
+		if _, isName := e.Wrapped.(*hclsyntax.ScopeTraversalExpr); !e.ForceNonLiteral && (isName || hcl.ExprAsKeyword(e.Wrapped) != "") {
+			return e
+		}
+		return metered{e.Wrapped, b}
+	case *hclsyntax.TemplateExpr:
+		c := *e
+		c.Parts = make([]hclsyntax.Expression, len(e.Parts))
+		for i, part := range e.Parts {
+			c.Parts[i] = meteredText{part, b}
+		}
+		return &c
+	case *hclsyntax.TemplateJoinExpr:
+		return &hclsyntax.TemplateJoinExpr{Tuple: b.operand(e.Tuple, ctx)}
+	}
+	// A later HCL may add a kind of node, which must not go unmetered.
+	return operand{Expression: expr, value: cty.DynamicVal, diags: hcl.Diagnostics{errorAt(expr.Range(), "This kind of expression is not supported")}}
+}
+
+// A metered expression charges the budget each time that HCL evaluates it.
+type metered struct {
+	hclsyntax.Expression
+	budget *budget
+}
+
+func (m metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	return m.budget.value(m.Expression, ctx)
+}
+
+func (b *budget) meterAll(exprs []hclsyntax.Expression) []hclsyntax.Expression {
+	all := make([]hclsyntax.Expression, len(exprs))
+	for i, expr := range exprs {
+		all[i] = metered{expr, b}
+	}
+	return all
+}
+
+// A meteredText is a metered expression whose value HCL turns into a string.
+type meteredText metered
+
+func (m meteredText) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	value, diags := m.budget.value(m.Expression, ctx)
+	value = spellInteger(value)
+	m.budget.weigh(value)
+	if m.budget.exhausted() {
+		return cty.DynamicVal, nil
+	}
+	return value, diags
+}
+
+// An operand is an expression that is evaluated already, so that what is done with its value can be priced first.
+type operand struct {
+	hclsyntax.Expression
+	value cty.Value
+	diags hcl.Diagnostics
+	weight
+}
+
+func (o operand) Value(*hcl.EvalContext) (cty.Value, hcl.Diagnostics) { return o.value, o.diags }
+
+// unweighed is for a value that is not walked, such as a list that is only indexed.
+func (b *budget) unweighed(expr hclsyntax.Expression, ctx *hcl.EvalContext) operand {
+	value, diags := b.value(expr, ctx)
+	return operand{Expression: expr, value: value, diags: diags}
+}
+
+func (b *budget) operand(expr hclsyntax.Expression, ctx *hcl.EvalContext) operand {
+	o := b.unweighed(expr, ctx)
+	o.weight = b.weigh(o.value)
+	if b.exhausted() {
+		o.value = cty.DynamicVal
+	}
+	return o
+}
+
+func (b *budget) operandOf(op *hclsyntax.Operation, expr hclsyntax.Expression, ctx *hcl.EvalContext) operand {
+	o := b.operand(expr, ctx)
+	b.spend(callSteps/2 + o.steps)
+	if op == hclsyntax.OpEqual || op == hclsyntax.OpNotEqual {
+		b.spend(2 * o.steps)
+	} else {
+		b.chargeNumeral(o.value)
+	}
+	return o
+}
+
+func (b *budget) unlessExhausted(expr hclsyntax.Expression) hclsyntax.Expression {
+	if b.exhausted() {
+		return operand{Expression: expr, value: cty.DynamicVal}
+	}
+	return expr
+}
+
+func (b *budget) loop(e hclsyntax.ForExpr, ctx *hcl.EvalContext) hclsyntax.Expression {
+	items := b.unweighed(e.CollExpr, ctx)
+	if isPresent(items.value) && items.value.CanIterateElements() {
+		b.spend(times(items.value.LengthInt(), iterationSteps))
+		if !isSequence(items.value) {
+			for key := range items.value.Elements() {
+				text, _ := knownText(key)
+				b.spend(2*valueSteps + textSteps(text))
+			}
+		}
+	}
+	e.CollExpr, e.ValExpr = items, metered{e.ValExpr, b}
+	if e.KeyExpr != nil {
+		e.KeyExpr = meteredText{e.KeyExpr, b}
+	}
+	if e.CondExpr != nil {
+		e.CondExpr = meteredOperand{e.CondExpr, b}
+	}
+	return b.unlessExhausted(&e)
+}
+
+func (b *budget) conditional(e hclsyntax.ConditionalExpr, ctx *hcl.EvalContext) hclsyntax.Expression {
+	yes, no := b.operand(e.TrueResult, ctx), b.operand(e.FalseResult, ctx)
+	if !b.spend(callSteps + yes.steps + no.steps) {
+		return b.unlessExhausted(&e)
+	}
+	yes.value, no.value = alignResults(yes.value, no.value)
+	// HCL takes the other's type for null, and for a value that failed.
+	if yes.value.Type() != cty.DynamicPseudoType && no.value.Type() != cty.DynamicPseudoType {
+		b.chargeUnification(yes, no)
+	}
+	e.Condition, e.TrueResult, e.FalseResult = meteredOperand{e.Condition, b}, yes, no
+	return b.unlessExhausted(&e)
+}
+
+func (b *budget) object(e hclsyntax.ObjectConsExpr, ctx *hcl.EvalContext) *hclsyntax.ObjectConsExpr {
+	b.spend(objectSteps)
+	e.Items = slices.Clone(e.Items)
+	for i, item := range e.Items {
+		key, diags := meteredText{item.KeyExpr, b}.Value(ctx)
+		e.Items[i].KeyExpr = operand{Expression: item.KeyExpr, value: key, diags: diags}
+		e.Items[i].ValueExpr = metered{item.ValueExpr, b}
+	}
+	return &e
+}
+
+func (b *budget) index(e hclsyntax.IndexExpr, ctx *hcl.EvalContext) hclsyntax.Expression {
+	collection, key := b.unweighed(e.Collection, ctx), b.unweighed(e.Key, ctx)
+	b.chargeIndex(collection.value, key.value)
+	e.Collection, e.Key = collection, key
+	return b.unlessExhausted(&e)
+}
+
+// chargeIndex charges for a key, which HCL converts to the type that the collection takes.
+func (b *budget) chargeIndex(collection, key cty.Value) {
+	w := b.weigh(key)
+	if ty := collection.Type(); ty.IsListType() || ty.IsTupleType() {
+		b.chargeNumeral(key)
+	} else {
+		b.spend(w.printing)
+	}
+}
+
+func (b *budget) traversal(steps hcl.Traversal) hcl.Traversal {
+	where := steps.SourceRange()
+	b.spend(times(len(steps), nodeSteps/2) + int64(where.End.Byte-where.Start.Byte))
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		if index, ok := step.(hcl.TraverseIndex); ok {
+			steps[i] = meteredIndex{index, b}
+		}
+	}
+	return steps
+}
+
+// A meteredIndex is an index whose key is a literal.
+type meteredIndex struct {
+	hcl.TraverseIndex
+	budget *budget
+}
+
+func (m meteredIndex) TraversalStep(collection cty.Value) (cty.Value, hcl.Diagnostics) {
+	m.budget.chargeIndex(collection, m.Key)
+	if m.budget.exhausted() {
+		return cty.DynamicVal, nil
+	}
+	return m.TraverseIndex.TraversalStep(collection)
+}
+
+// chargeErrors charges for diagnostics, which try and can let a loop make without end.
+func (b *budget) chargeErrors(expr hclsyntax.Expression, diags hcl.Diagnostics) {
+	for _, diag := range diags {
+		b.spend(errorSteps)
+		if strings.Contains(diag.Detail, panicPrefix) {
+			// cty wrote out the stack, of which each expression takes a few frames.
+			b.spend(times(50+b.depth, 5*callSteps))
+		}
+	}
+	variable, ok := expr.(*hclsyntax.ScopeTraversalExpr)
+	if !ok || len(diags) == 0 || diags[0].Summary != "Unknown variable" {
+		return
+	}
+	// For its suggestion, HCL took the edit distance to every name in scope.
+	for scope := diags[0].EvalContext; scope != nil; scope = scope.Parent() {
+		for name := range scope.Variables {
+			b.spend(valueSteps + times(len(name), len(variable.Traversal.RootName())))
+		}
+	}
+}

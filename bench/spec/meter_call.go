@@ -1,0 +1,111 @@
+package spec
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// call evaluates the arguments of a call, and charges for the function before it runs.
+func (b *budget) call(e hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext) hclsyntax.Expression {
+	b.spend(callSteps)
+	f, ok := functions[e.Name]
+	switch {
+	case !ok:
+		// HCL compares the name with every function's, for a suggestion.
+		b.spend(times(len(functions), valueSteps+10*len(e.Name)))
+		fallthrough
+	case e.Name == "try" || e.Name == "can":
+		// These evaluate their own arguments, and walk the result.
+		args := make([]hclsyntax.Expression, len(e.Args))
+		for i, arg := range e.Args {
+			args[i] = meteredOperand{arg, b}
+		}
+		e.Args = args
+		return &e
+	}
+
+	args := b.arguments(&e, ctx)
+	value, answered := b.shortcut(e.Name, args)
+	if answered && !e.ExpandFinal {
+		return operand{Expression: &e, value: value}
+	}
+	e.Args = make([]hclsyntax.Expression, len(args))
+	params, rest := f.Params(), f.VarParam()
+	for i := range args {
+		param := rest
+		if i < len(params) {
+			param = &params[i]
+		}
+		args[i] = b.argument(args[i], param)
+		e.Args[i] = args[i]
+	}
+	if price := prices[e.Name]; price != nil && len(args) >= len(params) && !b.exhausted() {
+		price(b, args)
+	}
+	return b.unlessExhausted(meteredResult{&e, b})
+}
+
+// arguments evaluates the arguments of a call, and spreads a final one that has an ellipsis.
+// If that is no list, the ellipsis stays, for HCL to report.
+func (b *budget) arguments(e *hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext) []operand {
+	args := make([]operand, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = b.unweighed(arg, ctx)
+	}
+	if !e.ExpandFinal {
+		return args
+	}
+	last := args[len(args)-1]
+	if !isSequence(last.value) || last.diags.HasErrors() || !b.spend(times(last.value.LengthInt(), callSteps)) {
+		return args
+	}
+	args, e.ExpandFinal = args[:len(args)-1], false
+	for _, item := range last.value.Elements() {
+		args = append(args, operand{Expression: last.Expression, value: item})
+	}
+	return args
+}
+
+// argument charges for converting an argument to its parameter's type, and for cty's walks through it.
+func (b *budget) argument(arg operand, param *function.Parameter) operand {
+	want := cty.DynamicPseudoType
+	if param != nil {
+		want = param.Type
+	}
+	if want == cty.String {
+		arg.value = spellInteger(arg.value)
+	}
+	arg.weight = b.weigh(arg.value)
+	if !b.spend(2 * arg.steps) {
+		return arg
+	}
+	switch {
+	case want == cty.Number:
+		b.chargeNumeral(arg.value)
+	case want.IsListType():
+		b.spend(arg.steps)
+		arg.value = toList(arg.value, want.ElementType())
+		if !arg.value.Type().IsListType() {
+			b.spend(arg.conversionSteps())
+		}
+	}
+	return arg
+}
+
+// A meteredOperand is a metered expression whose value is walked.
+type meteredOperand metered
+
+func (m meteredOperand) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	return m.budget.operand(m.Expression, ctx).Value(ctx)
+}
+
+// A meteredResult is a call that is paid for, but for the value that it builds.
+type meteredResult metered
+
+func (m meteredResult) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	value, diags := m.Expression.Value(ctx)
+	m.budget.weigh(value)
+	return value, diags
+}
