@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -52,6 +53,10 @@ func (specDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp
 	}
 
 	loaded, err := spec.LoadContext(ctx, paths...)
+	if errors.Is(err, context.Canceled) {
+		resp.Diagnostics.AddError("Interrupted", "Terraform was stopped while the spec was being read.")
+		return
+	}
 	if err != nil {
 		resp.Diagnostics.AddAttributeError(at, "Invalid spec", err.Error())
 		return

@@ -187,7 +187,7 @@ func outlineApplication(target block) (hasMock bool) {
 	}
 	a, _ := parseApplication(declared, nil, nil) // decoding repeats these errors
 	for _, r := range a.routes {
-		if !target.scenarios[r.name] {
+		if !target.scenarios[r.name] && !target.stopped() {
 			target.diags = append(target.diags, errorAt(r.where, "No suite has a scenario %q to route. %s",
 				r.name, choices(r.name, slices.Sorted(maps.Keys(target.scenarios)))))
 		}

@@ -25,7 +25,7 @@ const (
 // copiedPerStep is how many bytes a plain copy moves in one step.
 const copiedPerStep = 32
 
-// errExhausted ends work early. A verdict replaces it with the refusal.
+// errExhausted ends work early. orRefusal replaces it with the refusal.
 var errExhausted = errors.New("the budget is exhausted")
 
 // A budget counts the steps that reading or rendering one block takes. It counts and
@@ -36,87 +36,87 @@ type budget struct {
 	depth int
 	// cancel, once it is closed, ends the budget early. It may be nil.
 	cancel <-chan struct{}
-	// culprit is what a refusal points at. The step that happens to be the last says little.
-	culprit culprit
+	// costliest is what a refusal points at. The step that happens to be the last says little.
+	costliest expense
 }
 
-// A culprit is a piece of a spec, and the steps that it took.
-type culprit struct {
-	what  string
-	where hcl.Range
-	steps int64
+// An expense is the steps that a piece of a spec took, and how it could take fewer.
+type expense struct {
+	what, advice string
+	where        hcl.Range
+	steps        int64
+}
+
+// readExpense is for something that is read anew for every block that uses it.
+func readExpense(what string, where hcl.Range, steps int64) expense {
+	return expense{"reading " + what, "Make it smaller, or use it fewer times", where, steps}
+}
+
+func (e expense) refusal(limit int64, scope string) *hcl.Diagnostic {
+	return errorAt(e.where, "Evaluation takes more than the limit of %s steps for %s, and %s takes the most. %s",
+		humanize.Comma(limit), scope, e.what, e.advice)
 }
 
 // spend charges for work that is about to be done, and reports whether it may be.
 func (b *budget) spend(steps int64) bool {
 	select {
 	case <-b.cancel:
-		b.spent = max(b.spent, maxEvaluationSteps+1)
+		b.spent = max(b.spent, maxBlockSteps+1)
 	default:
 		b.spent += steps
 	}
 	return !b.exhausted()
 }
 
-func (b *budget) exhausted() bool { return b.spent > maxEvaluationSteps }
-
-// outspends reports whether work that began at a reading of spent is the new
-// culprit. An expression ends after its parts, so it must cost well over any one of them.
-func (b *budget) outspends(since int64) bool { return b.spent-since > 2*b.culprit.steps }
-
 // spendOn is spend for work that is no part of an expression.
-func (b *budget) spendOn(what string, where hcl.Range, steps int64) bool {
+func (b *budget) spendOn(e expense) bool {
 	if b.exhausted() {
 		return false
 	}
-	if steps > b.culprit.steps {
-		b.culprit = culprit{what, where, steps}
+	if e.steps > b.costliest.steps {
+		b.costliest = e
 	}
-	return b.spend(steps)
+	return b.spend(e.steps)
 }
 
-// refusal says why the budget is exhausted, and what to do.
-func (b *budget) refusal() *hcl.Diagnostic { return b.culprit.refusal(maxEvaluationSteps, "one block") }
+func (b *budget) exhausted() bool { return b.spent > maxBlockSteps }
 
-func (c culprit) refusal(limit int64, scope string) *hcl.Diagnostic {
-	return errorAt(c.where, "Evaluation takes more than the limit of %s steps for %s, and %s takes the most. "+
-		"Loop over fewer items, use smaller texts and numbers, or make the data beforehand and keep it in a file",
-		humanize.Comma(limit), scope, c.what)
-}
+func (b *budget) refusal() *hcl.Diagnostic { return b.costliest.refusal(maxBlockSteps, "one block") }
 
-// verdict returns the problems of some work. If the budget cut it short, they are only echoes of that.
-func (b *budget) verdict(diags hcl.Diagnostics) hcl.Diagnostics {
+// orRefusal returns the problems of some work. If the budget cut it short, they
+// only follow from that, so it returns the refusal in their place.
+func (b *budget) orRefusal(diags hcl.Diagnostics) hcl.Diagnostics {
 	if b.exhausted() {
 		return hcl.Diagnostics{b.refusal()}
 	}
 	return diags
 }
 
-// A ledger gives each file and block of a load its budget, and limits their sum.
-type ledger struct {
-	cancel  <-chan struct{}
-	spent   int64
-	culprit culprit
-	// closed is set by a refusal. Nothing is read after it, so that it comes quickly.
-	closed bool
+// A totalBudget gives each file and block of a load its budget, and limits their sum.
+type totalBudget struct {
+	cancel    <-chan struct{}
+	spent     int64
+	costliest expense
+	// refused ends the load, so that the refusal comes quickly.
+	refused bool
 }
 
-func (l *ledger) newBudget() *budget { return &budget{cancel: l.cancel} }
+func (t *totalBudget) newBudget() *budget { return &budget{cancel: t.cancel} }
 
-// settle books the work that was done on a file, and returns its problems.
-func (l *ledger) settle(f file, b *budget, diags hcl.Diagnostics) hcl.Diagnostics {
+// add counts the work that was done on a file, and returns its problems.
+func (t *totalBudget) add(f file, b *budget, diags hcl.Diagnostics) hcl.Diagnostics {
 	// Built-in specs are free, so that a new one leaves the user's limit as it was.
 	if f.builtin == nil {
-		l.spent += b.spent
-		if b.culprit.steps > l.culprit.steps {
-			l.culprit = b.culprit
+		t.spent += b.spent
+		if b.costliest.steps > t.costliest.steps {
+			t.costliest = b.costliest
 		}
 	}
-	l.closed = b.exhausted() || l.spent > maxLoadSteps
-	if l.closed && !b.exhausted() {
-		return append(diags, l.culprit.refusal(maxLoadSteps, "all blocks together"))
+	t.refused = b.exhausted() || t.spent > maxTotalSteps
+	if t.refused && !b.exhausted() {
+		return append(diags, t.costliest.refusal(maxTotalSteps, "all blocks together"))
 	}
-	return b.verdict(diags)
+	return b.orRefusal(diags)
 }
 
 // times multiplies counts that are not negative. It stops far above the budget, and far below an overflow.

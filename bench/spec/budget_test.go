@@ -95,6 +95,41 @@ func TestAllBlocksTogetherHaveALimit(t *testing.T) {
 	wantOneMessageEach(t, nil, []mistake{{heirs(1000), "3", "600,000,000 steps for all blocks together, and this call of format"}})
 }
 
+func TestWhatBlocksShareCountsForEach(t *testing.T) {
+	profiles := func(n int, settings string) string {
+		var text strings.Builder
+		for i := range n {
+			text.WriteString(strings.Replace(profileWith(settings), `"p"`, fmt.Sprintf(`"p%d"`, i), 1))
+		}
+		return text.String()
+	}
+	const pool = `origins "o" {
+  count  = 1
+  bodies = merge([for a in range(10) : { for b in range(1000) : "/${a}/${b}" => 1 }]...)
+}
+`
+	_, err := spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": pool + profiles(1000, `origins = "o"`)}))
+	wantError(t, err, "for all blocks together")
+
+	var scenarios strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&scenarios, "scenario \"c%d\" {\nrequest { body_file = \"body\" }\ntask {}\n}\n", i)
+	}
+	_, err = spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": "suite \"s\" {\n" + scenarios.String() + "}", "body": strings.Repeat("a", 4<<20)}))
+	wantError(t, err, "a.hcl:3: ", refusal, "body takes the most. Make it smaller")
+}
+
+func TestRefusalIsAlwaysTheSame(t *testing.T) {
+	var blocks strings.Builder
+	for i := range 20 {
+		fmt.Fprintf(&blocks, "file \"f%02d\" { content = %s }\n", i, tooWide)
+	}
+	target := spec.Target{Name: "t", Kind: spec.Service, Process: spec.Program{Source: "process {\n" + blocks.String() + "command = [\"x\"]\n}"}}
+	for range 10 {
+		wantError(t, target.Validate(), "process:2: ", refusal)
+	}
+}
+
 func TestLargeButSaneSpec(t *testing.T) {
 	const servers, plainLines = 5000, 25_000
 	var list strings.Builder
@@ -119,6 +154,18 @@ func TestMessagesStayShort(t *testing.T) {
 			t.Errorf("%s: %.500s", value, text)
 		}
 	}
+}
+
+func TestLoadStopsAfterManyProblems(t *testing.T) {
+	// Profiles are read last, so this refusal shows only if the load goes on.
+	var text strings.Builder
+	text.WriteString(profileWith("hold = " + tooWide))
+	for i := range 1000 {
+		fmt.Fprintf(&text, "template \"t%d\" { extends = \"none\" }\n", i)
+	}
+	_, err := spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": text.String()}))
+	wantError(t, err, "names no template", "Further problems are not shown.")
+	equal(t, strings.Contains(err.Error(), refusal), false)
 }
 
 func TestLoadContext(t *testing.T) {

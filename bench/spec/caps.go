@@ -45,7 +45,7 @@ const (
 )
 
 const (
-	maxEvaluationSteps = 150_000_000 // of one budget
-	maxLoadSteps       = 600_000_000 // of all the budgets of a load
-	maxPatternSteps    = 1_500_000   // to compile a setting's regular expression
+	maxBlockSteps   = 150_000_000 // to read or render one block
+	maxTotalSteps   = 600_000_000 // to read all of a user's blocks
+	maxPatternSteps = 1_500_000   // to compile a setting's regular expression
 )

@@ -44,8 +44,8 @@ func (s stack) render(e *evaluation) Stack {
 	if len(s.sides) > 0 {
 		out.Sides = make(map[string]Container, len(s.sides))
 	}
-	for name, side := range s.sides {
-		out.Sides[name] = side.render(e)
+	for _, name := range slices.Sorted(maps.Keys(s.sides)) {
+		out.Sides[name] = s.sides[name].render(e)
 	}
 	return out
 }

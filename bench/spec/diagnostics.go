@@ -28,9 +28,9 @@ func errorAt(where hcl.Range, format string, args ...any) *hcl.Diagnostic {
 	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: fmt.Sprintf(format, args...), Subject: &where}
 }
 
-// tidy keeps the first of the diagnostics that say one thing about one place,
+// dedupe keeps the first of the diagnostics that say one thing about one place,
 // up to one more than can be shown. Trials and loops meet one mistake many times.
-func tidy(diags hcl.Diagnostics) hcl.Diagnostics {
+func dedupe(diags hcl.Diagnostics) hcl.Diagnostics {
 	var kept hcl.Diagnostics
 	for _, diag := range diags {
 		diag.Summary, diag.Detail = shorten(diag.Summary), shorten(withoutStack(diag.Detail))
@@ -79,7 +79,7 @@ func (s sources) err(diags hcl.Diagnostics) error {
 		x, y := subject(a), subject(b)
 		return cmp.Or(cmp.Compare(x.Filename, y.Filename), cmp.Compare(x.Start.Line, y.Start.Line))
 	})
-	diags = tidy(diags)
+	diags = dedupe(diags)
 	var entries []string
 	for _, diag := range diags[:min(len(diags), maxShownProblems)] {
 		// One line may hold the same mistake twice.

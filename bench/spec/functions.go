@@ -27,7 +27,7 @@ var functions = map[string]function.Function{
 	"compact":      stdlib.CompactFunc,
 	"concat":       stdlib.ConcatFunc,
 	"contains":     stdlib.ContainsFunc,
-	"distinct":     distinctFunc,
+	"distinct":     stdlib.DistinctFunc,
 	"element":      stdlib.ElementFunc,
 	"flatten":      stdlib.FlattenFunc,
 	"floor":        stdlib.FloorFunc,

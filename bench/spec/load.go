@@ -19,7 +19,7 @@ var fileSchema = schema{named: []string{"profile", "limits", "target", "origins"
 
 // Load reads the built-in specs and then each path: a file, or a folder that is
 // searched for *.hcl and *.hcl.json. A block from a path replaces the built-in
-// one of that name. The error lists every problem, with its file and line.
+// one of that name. The error lists the problems, each with its file and line.
 func Load(paths ...string) (*Spec, error) { return newLoader(nil).load(paths) }
 
 // LoadContext is Load, but returns as soon as ctx ends, with an error that wraps ctx's.
@@ -46,7 +46,7 @@ func LoadContext(ctx context.Context, paths ...string) (*Spec, error) {
 }
 
 func newLoader(cancel <-chan struct{}) *loader {
-	return &loader{sources: sources{}, declared: map[blockID]declaration{}, scenarios: map[string]bool{}, ledger: ledger{cancel: cancel}}
+	return &loader{sources: sources{}, declared: map[blockID]declaration{}, scenarios: map[string]bool{}, total: totalBudget{cancel: cancel}}
 }
 
 func (l *loader) load(paths []string) (*Spec, error) {
@@ -87,7 +87,7 @@ type loader struct {
 	// scenarios holds the names in every suite that is declared, even one that is replaced.
 	scenarios map[string]bool
 	diags     hcl.Diagnostics
-	ledger    ledger
+	total     totalBudget
 }
 
 // names lists the declared blocks of a kind.
@@ -101,6 +101,10 @@ func (l *loader) names(kind string) []string {
 	slices.Sort(names)
 	return names
 }
+
+// stopped reports whether the load is refused, or has far more problems than
+// can be shown. Each further one would search every name for a suggestion.
+func (l *loader) stopped() bool { return l.total.refused || len(l.diags) > 2*maxShownProblems }
 
 func (l *loader) fail(err error) {
 	l.diags = append(l.diags, errorAt(hcl.Range{}, "%v", err))
@@ -133,7 +137,7 @@ func (l *loader) readPaths(paths []string) {
 }
 
 func (l *loader) read(f file) {
-	if l.ledger.closed {
+	if l.stopped() {
 		return
 	}
 	text, err := f.text()
@@ -146,9 +150,9 @@ func (l *loader) read(f file) {
 	if strings.EqualFold(filepath.Ext(f.path), ".json") {
 		parse = parseJSON
 	}
-	budget := l.ledger.newBudget()
+	budget := l.total.newBudget()
 	body, diags := parse(text, f.String(), budget)
-	diags = l.ledger.settle(f, budget, diags)
+	diags = l.total.add(f, budget, diags)
 	if diags.HasErrors() {
 		// What follows the first syntax error is mostly its echo.
 		l.diags = append(l.diags, diags[0])
@@ -180,20 +184,20 @@ func (l *loader) declare(f file, b *hcl.Block) {
 func decodeAll[T any](l *loader, kind string, s schema, decode func(block, string) T) map[string]T {
 	values := map[string]T{}
 	for _, name := range l.names(kind) {
-		if l.ledger.closed {
+		if l.stopped() {
 			break
 		}
 		declared := l.declared[blockID{kind, name}]
 		d := &decoder{
 			loader: l,
 			file:   declared.file,
-			budget: l.ledger.newBudget(),
+			budget: l.total.newBudget(),
 			ranges: map[string]hcl.Range{"name": declared.block.LabelRanges[0]},
 			muted:  map[string]bool{},
 		}
 		earlier := len(l.diags)
 		values[name] = decode(d.open("", declared.block, s), name)
-		l.diags = append(l.diags[:earlier], l.ledger.settle(d.file, d.budget, l.diags[earlier:])...)
+		l.diags = append(l.diags[:earlier], l.total.add(d.file, d.budget, l.diags[earlier:])...)
 	}
 	return values
 }

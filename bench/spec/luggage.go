@@ -102,7 +102,7 @@ func (p *packing) pack(key string, f file) (string, error) {
 		return "", err
 	}
 	// Every target that extends a template reads its files again.
-	p.budget.spendOn("reading "+f.String(), p.where, fileSteps+times(len(text), buildSteps))
+	p.budget.spendOn(readExpense(f.String(), p.where, fileSteps+times(len(text), buildSteps)))
 	if p.texts == nil {
 		p.texts = map[string]string{}
 	}

@@ -48,7 +48,8 @@ func (o OriginPool) problems() problems {
 
 // parentIn returns a key of paths that is a folder above name, or "".
 func parentIn[T any](paths map[string]T, name string) string {
-	for dir := path.Dir(name); dir != "/" && dir != "."; dir = path.Dir(dir) {
+	const longestPath = 4096 // no folder has a longer one, and this search is quadratic
+	for dir := path.Dir(name[:min(len(name), longestPath)]); dir != "/" && dir != "."; dir = path.Dir(dir) {
 		if _, ok := paths[dir]; ok {
 			return dir
 		}

@@ -18,8 +18,8 @@ func parseNative(text, filename string, budget *budget) (hcl.Body, hcl.Diagnosti
 	if diag := tooComplex(tokens); diag != nil {
 		return nil, hcl.Diagnostics{diag}
 	}
-	if !budget.chargeJoins(tokens) {
-		return nil, budget.verdict(nil)
+	if !budget.chargeLineJoins(tokens) {
+		return nil, budget.orRefusal(nil)
 	}
 	parsed, diags := hclsyntax.ParseConfig([]byte(text), filename, hcl.InitialPos)
 	return parsed.Body, diags
@@ -27,23 +27,22 @@ func parseNative(text, filename string, budget *budget) (hcl.Body, hcl.Diagnosti
 
 // parseTemplate charges for all its work, since a template is parsed for every target that uses it.
 func parseTemplate(text, filename string, start hcl.Pos, budget *budget) (hclsyntax.Expression, hcl.Diagnostics) {
-	const what = "parsing this template"
 	where := hcl.Range{Filename: filename, Start: start, End: start}
-	if !budget.spendOn(what, where, times(len(text), parsedSteps)) {
-		return nil, budget.verdict(nil)
+	if !budget.spendOn(readExpense("this template", where, times(len(text), parsedSteps))) {
+		return nil, budget.orRefusal(nil)
 	}
 	source := []byte(text)
 	tokens, _ := hclsyntax.LexTemplate(source, filename, start)
 	if diag := tooComplex(tokens); diag != nil {
 		return nil, hcl.Diagnostics{diag}
 	}
-	budget.spendOn(what, where, times(len(tokens), tokenSteps))
+	budget.spendOn(readExpense("this template", where, times(len(tokens), tokenSteps)))
 
 	pieces := splitTemplate(tokens)
 	whole := &hclsyntax.TemplateExpr{SrcRange: hcl.RangeBetween(where, tokens[len(tokens)-1].Range)}
 	for i, piece := range pieces {
-		if !budget.chargeJoins(piece) {
-			return nil, budget.verdict(nil)
+		if !budget.chargeLineJoins(piece) {
+			return nil, budget.orRefusal(nil)
 		}
 		from, end := start, len(source)
 		if i > 0 {
@@ -95,13 +94,17 @@ func splitTemplate(tokens hclsyntax.Tokens) []hclsyntax.Tokens {
 	return append(pieces, tokens[start:])
 }
 
-// chargeJoins charges for the parser's way of joining the lines of a text: for
+// chargeLineJoins charges for the parser's way of joining the lines of a text: for
 // each, it copies the text so far, and moves every part of the template that follows.
-func (b *budget) chargeJoins(tokens hclsyntax.Tokens) bool {
+func (b *budget) chargeLineJoins(tokens hclsyntax.Tokens) bool {
 	// A template holds the counts of a quoted string or heredoc that is being read.
 	type template struct {
 		where                 hcl.Range
 		joins, length, copied int64
+	}
+	charge := func(t template) {
+		const advice = "Shorten it, or move its plain lines to a template file, outside any if or for"
+		b.spendOn(expense{"parsing this text", advice, t.where, t.copied / copiedPerStep})
 	}
 	open := []template{{where: tokens[0].Range}}
 	for _, token := range tokens {
@@ -111,7 +114,7 @@ func (b *budget) chargeJoins(tokens hclsyntax.Tokens) bool {
 			open = append(open, template{where: token.Range})
 		case hclsyntax.TokenCQuote, hclsyntax.TokenCHeredoc:
 			if len(open) > 1 {
-				b.spendOn("parsing this text", t.where, t.copied/copiedPerStep)
+				charge(*t)
 				open = open[:len(open)-1]
 			}
 		case hclsyntax.TokenStringLit, hclsyntax.TokenQuotedLit:
@@ -127,7 +130,7 @@ func (b *budget) chargeJoins(tokens hclsyntax.Tokens) bool {
 		}
 	}
 	for _, t := range open {
-		b.spendOn("parsing this text", t.where, t.copied/copiedPerStep)
+		charge(t)
 	}
 	return !b.exhausted()
 }
@@ -140,7 +143,7 @@ func parseJSON(text, filename string, budget *budget) (hcl.Body, hcl.Diagnostics
 			diag.Subject = &hcl.Range{Filename: filename, Start: start, End: start}
 			return diag
 		}
-		if !budget.chargeJoins(tokens) {
+		if !budget.chargeLineJoins(tokens) {
 			return budget.refusal()
 		}
 		return nil

@@ -54,6 +54,7 @@ func decodeProfile(b block, name string, pools map[string]OriginPool) Profile {
 	if err != nil {
 		b.refuse("origins", "names an %v", err)
 	}
+	b.budget.spendOn(readExpense(fmt.Sprintf("the pool %q", pool.Name), b.ranges["name"], times(len(pool.Bodies)+len(pool.Process.Templates), iterationSteps)))
 	p.Origins = pool
 	p.Origins.Bodies = maps.Clone(pool.Bodies)
 	p.Origins.Process.Templates = maps.Clone(pool.Process.Templates)
@@ -142,8 +143,18 @@ func (r Ramp) problems() problems {
 			decimal(r.To), decimal(r.From))
 	}
 	ps.positiveDuration("duration", r.Duration)
+	if len(ps) == 0 {
+		ps.someRequest("duration", r)
+	}
 	if r.Seed != 0 && !r.Poisson {
 		ps.addf("seed", `has no effect on even arrivals. Set arrivals = "poisson", or remove it`)
 	}
 	return ps
+}
+
+// someRequest refuses a schedule that holds no request. The generator rounds their number to the nearest.
+func (ps *problems) someRequest(field string, r Ramp) {
+	if rate := (r.From + r.To) / 2; rate*r.Duration.Seconds() < 0.5 {
+		ps.addf(field, "is %s, in which no request is due at %s a second. Raise the rate or the duration", r.Duration, decimal(rate))
+	}
 }

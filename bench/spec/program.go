@@ -56,7 +56,7 @@ func (f form[R]) decode(b block, with surroundings) Program {
 	b.ranges[f.name] = declared.DefRange
 	source := blockText(b.sources[b.file.String()], declared)
 	// Every target that extends a template reads its blocks again.
-	if !b.budget.spendOn("reading this block for each target", declared.DefRange, times(len(source), parsedSteps)) {
+	if !b.budget.spendOn(readExpense("this block", declared.DefRange, times(len(source), parsedSteps))) {
 		return Program{}
 	}
 	files := &packing{from: b.file, sources: b.sources, budget: b.budget, where: declared.DefRange}

@@ -33,6 +33,7 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		{edit("= 1000", "= 50"), "7", "cannot fall"},
 		{edit("= 1000", "= 1e8"), "7", "from 0 to 10000000"},
 		{edit("from     = 100", ""), "5", `needs a value for "from"`},
+		{strings.NewReplacer("= 1000", "= 0.1", "= 100", "= 0.1", "30s", "3s").Replace(profileWith("")), "8", "no request is due at 0.1 a second"},
 		{edit(`"30s"`, `"25h"`), "8", "at most 24h"},
 		{edit(`"30s"`, "\"30s\"\narrivals = \"poison\""), "9", `Did you mean "poisson"?`},
 		{edit(`"30s"`, "\"30s\"\nseed = 1"), "9", "no effect"},

@@ -43,12 +43,12 @@ func render[R recipe, T any](f form[R], p Program, s Scope, fill func(R, *evalua
 	}
 	parsed, texts, diags := f.read(p, budget)
 	if diags.HasErrors() {
-		return none, texts.err(budget.verdict(diags))
+		return none, texts.err(budget.orRefusal(diags))
 	}
 	e := newEvaluation(s.variables(vars), budget)
 	out := fill(parsed, e)
 	if e.diags.HasErrors() || budget.exhausted() {
-		return none, texts.err(budget.verdict(e.diags))
+		return none, texts.err(budget.orRefusal(e.diags))
 	}
 	return out, nil
 }
@@ -78,14 +78,15 @@ func (p process) render(e *evaluation, command func(cty.Value) ([]string, error)
 	if len(p.files) > 0 {
 		launch.Files = make(map[string]string, len(p.files))
 	}
-	for name, expr := range p.files {
-		launch.Files[name] = evaluate(e, fmt.Sprintf("file %q", name), expr, asString)
+	// In order, so that a refusal by the budget always names the same line.
+	for _, name := range slices.Sorted(maps.Keys(p.files)) {
+		launch.Files[name] = evaluate(e, fmt.Sprintf("file %q", name), p.files[name], asString)
 	}
 	if len(p.modes) > 0 {
 		launch.Modes = make(map[string]fs.FileMode, len(p.modes))
 	}
-	for name, expr := range p.modes {
-		launch.Modes[name] = evaluate(e, "mode", expr, asMode)
+	for _, name := range slices.Sorted(maps.Keys(p.modes)) {
+		launch.Modes[name] = evaluate(e, "mode", p.modes[name], asMode)
 	}
 	return launch
 }
@@ -171,7 +172,7 @@ func asPattern(value cty.Value) (string, error) {
 // compilePattern compiles a setting's regular expression. It allows a small share
 // of a budget, since the agent matches it against output of any size.
 func compilePattern(text string) (*regexp.Regexp, error) {
-	share := &budget{spent: maxEvaluationSteps - maxPatternSteps}
+	share := &budget{spent: maxBlockSteps - maxPatternSteps}
 	share.pattern(text)
 	if share.exhausted() {
 		return nil, errors.New("is too large a regular expression. Shorten it, or lower its counts of repeats")

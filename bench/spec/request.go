@@ -20,7 +20,7 @@ func decodeRequest(b block, defaultPath string) Request {
 	r := Request{
 		Path:     attribute(b, "path", defaultPath, asString),
 		Headers:  attribute(b, "headers", nil, asMap(asString)),
-		Body:     attribute(b, "body_file", nil, b.file.asContents),
+		Body:     attribute(b, "body_file", nil, b.asContents),
 		BodySize: attribute(b, "body_size", 0, asSize),
 		Chunked:  attribute(b, "chunked", false, asBool),
 	}
@@ -38,13 +38,13 @@ func decodeRequest(b block, defaultPath string) Request {
 	return r
 }
 
-// asContents reads the file that a path in f names, byte for byte.
-func (f file) asContents(value cty.Value) ([]byte, error) {
+// asContents reads the file that body_file names, byte for byte.
+func (b block) asContents(value cty.Value) ([]byte, error) {
 	name, err := asString(value)
 	if err != nil {
 		return nil, err
 	}
-	named, err := f.sibling(name)
+	named, err := b.file.sibling(name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot be read: %w", err)
 	}
@@ -55,6 +55,7 @@ func (f file) asContents(value cty.Value) ([]byte, error) {
 	if len(data) == 0 {
 		return nil, fmt.Errorf("names %s, which is empty", named)
 	}
+	b.budget.spendOn(readExpense(named.String(), b.content.Attributes["body_file"].Range, fileSteps+int64(len(data))/2))
 	return data, nil
 }
 

@@ -78,6 +78,9 @@ func decodeLoad(b block) *ScenarioLoad {
 			if *rate <= 0 || *rate > MaxRate {
 				ps.addf("rate", "must be above 0 and at most %d, not %s. Leave it out for a closed loop", MaxRate, decimal(*rate))
 			}
+			if len(ps) == 0 {
+				ps.someRequest("duration", l.Ramp)
+			}
 		}
 	}
 	var placed problems

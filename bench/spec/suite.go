@@ -24,6 +24,7 @@ func decodeSuite(b block, name string) Suite {
 	for _, target := range s.Targets {
 		if _, ok := b.declared[blockID{"target", target}]; !ok {
 			b.refuse("targets", "names no target %q. %s", target, choices(target, b.names("target")))
+			break // a field is refused once
 		}
 	}
 	for _, declared := range distinct(b.content, "fixture", maxFixtures, &b.diags) {

@@ -151,6 +151,8 @@ func TestSuiteMistakes(t *testing.T) {
 		{load(""), "3", "exactly one of duration, requests and ramp"},
 		{load("rate = 5\nrequests = 5"), "4", "goes with duration"},
 		{load("rate = 0\nduration = \"1s\""), "4", "Leave it out for a closed loop"},
+		{load("rate = 0.1\nduration = \"3s\""), "5", "no request is due at 0.1 a second"},
+		{load("ramp {\nfrom = 0\nto = 0.3\nduration = \"3s\"\n}"), "7", "no request is due at 0.15 a second"},
 		{load("duration = 10"), "4", "no unit"},
 		{task("runs = 1001"), "4", "from 1 to 1000"},
 		{task(`reset { remove = ["../x"] }`), "4", "inside the data folder"},

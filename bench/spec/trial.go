@@ -24,7 +24,7 @@ func (f form[R]) validate(p Program, with surroundings) error {
 	budget := &budget{}
 	parsed, texts, diags := f.read(p, budget)
 	diags = append(diags, trial(parsed, with, budget)...)
-	return texts.err(budget.verdict(diags))
+	return texts.err(budget.orRefusal(diags))
 }
 
 // trial finds mistakes before anything starts, by rendering with sample values.
@@ -45,7 +45,7 @@ func trial(r recipe, with surroundings, budget *budget) hcl.Diagnostics {
 		diags = append(diags, unknownNames(expr, &hcl.EvalContext{Variables: full})...)
 	}
 	budget.spend(times(len(diags), errorSteps))
-	diags = tidy(diags)
+	diags = dedupe(diags)
 	known := len(diags)
 	for _, variables := range []object{plain, full} {
 		e := newEvaluation(variables, budget)

@@ -77,7 +77,7 @@ func destroyCommand() *cobra.Command {
 		Use:   "destroy [SPEC...] --fleet f",
 		Short: "Remove the agent, and all that runs have left, from a fleet's hosts",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			s, err := spec.LoadContext(cmd.Context(), paths...)
+			s, err := loadSpec(cmd, paths)
 			if err == nil {
 				access.Fleet, err = s.Fleet(name)
 			}

@@ -19,7 +19,7 @@ func listCommand() *cobra.Command {
 		Use:   "list [SPEC...]",
 		Short: "Show the built-in targets, profiles, suites, limits, origins and fleets, and your own",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			s, err := spec.LoadContext(cmd.Context(), paths...)
+			s, err := loadSpec(cmd, paths)
 			if err != nil {
 				return err
 			}

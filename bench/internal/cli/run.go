@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -70,10 +71,19 @@ func require(cmd *cobra.Command, flags ...string) {
 	}
 }
 
+// loadSpec reads the specs, unless the command is interrupted first.
+func loadSpec(cmd *cobra.Command, paths []string) (*spec.Spec, error) {
+	s, err := spec.LoadContext(cmd.Context(), paths...)
+	if errors.Is(err, context.Canceled) {
+		return nil, exitError{exitFailed, errors.New("interrupted while reading the spec")}
+	}
+	return s, err
+}
+
 // resolve reads the specs, and looks up every name before anything starts.
 func (f runFlags) resolve(cmd *cobra.Command, paths []string) (bench.Options, error) {
 	o := f.options
-	s, err := spec.LoadContext(cmd.Context(), paths...)
+	s, err := loadSpec(cmd, paths)
 	if err != nil {
 		return o, err
 	}
@@ -112,7 +122,7 @@ func validateCommand() *cobra.Command {
 		Use:   "validate [SPEC...]",
 		Short: "Check specs without running anything",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			s, err := spec.LoadContext(cmd.Context(), paths...)
+			s, err := loadSpec(cmd, paths)
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"math/big"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
@@ -18,7 +19,7 @@ type weight struct {
 }
 
 // conversionSteps is the price of converting a value to a type that cty has to find first.
-func (w weight) conversionSteps() int64 { return w.printing + 2*squared(w.members) }
+func (w weight) conversionSteps() int64 { return w.printing + squared(w.members)/2 }
 
 // weigh charges for a walk through a value, and stops where the budget does.
 func (b *budget) weigh(value cty.Value) weight {
@@ -107,8 +108,22 @@ func numberSteps(number *big.Float) int64 {
 // isSmallInteger reports whether a number is whole, and exact at any precision that cty uses.
 func isSmallInteger(number *big.Float) bool { return number.IsInt() && number.MantExp(nil) <= 53 }
 
-// chargeNumeral charges for a string that is about to be read as a number.
-func (b *budget) chargeNumeral(value cty.Value) {
+// integerToString converts a small whole number to a string, far faster than cty does.
+// It leaves any other value as it is.
+func integerToString(value cty.Value) cty.Value {
+	if value.Type() != cty.Number || !isPresent(value) {
+		return value
+	}
+	number := value.AsBigFloat()
+	if !isSmallInteger(number) {
+		return value
+	}
+	f, _ := number.Float64()
+	return cty.StringVal(strconv.FormatFloat(f, 'f', 0, 64))
+}
+
+// chargeNumberParsing charges for a string that is about to be read as a number.
+func (b *budget) chargeNumberParsing(value cty.Value) {
 	text, ok := knownText(value)
 	if !ok || !b.spend(callSteps+squared(len(text))/100) {
 		return

@@ -17,7 +17,7 @@ func doubled(seed, body string) string {
 
 func TestAmplifiersAreRefusedBeforeTheyAllocate(t *testing.T) {
 	const (
-		share        = maxEvaluationSteps / 30 // so that each case is quick
+		share        = maxBlockSteps / 30 // so that each case is quick
 		bytesPerStep = 20
 	)
 	variables := object{
@@ -74,6 +74,7 @@ func TestAmplifiersAreRefusedBeforeTheyAllocate(t *testing.T) {
 		"long numeral":          `tonumber("0.${replace(text, "a", "11")}")`,
 		"mixed conditional":     `true ? ` + mixed + ` : []`,
 		"mixed list":            `distinct(` + mixed + `)`,
+		"pairs of items":        `distinct(range(1000))`,
 		"many things to choose": `coalesce(split("", text)...)`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -81,7 +82,7 @@ func TestAmplifiersAreRefusedBeforeTheyAllocate(t *testing.T) {
 			if diags.HasErrors() {
 				t.Fatal(diags)
 			}
-			b := &budget{spent: maxEvaluationSteps - share}
+			b := &budget{spent: maxBlockSteps - share}
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			_, diags = b.evaluate(expr, &hcl.EvalContext{Variables: variables, Functions: functions})
@@ -100,7 +101,7 @@ func TestEverydayWorkIsLinear(t *testing.T) {
 	cost := func(source string, n int) int64 {
 		names, servers := make([]cty.Value, n), object{}
 		for i := range names {
-			names[i] = spellInteger(cty.NumberIntVal(int64(10_000 + i)))
+			names[i] = integerToString(cty.NumberIntVal(int64(10_000 + i)))
 			servers[names[i].AsString()] = cty.ObjectVal(object{"port": cty.NumberIntVal(80)})
 		}
 		b := &budget{}
@@ -117,12 +118,10 @@ func TestEverydayWorkIsLinear(t *testing.T) {
 	for _, source := range []string{
 		`%{ for i, name in names }${name}:${servers[name].port + i}%{ if i < length(names) - 1 },%{ endif }%{ endfor }`,
 		`${[for i, name in names : [names[i], element(names, i + 1), lookup(servers, name, {}), try(servers[name].host, "")]]}`,
-		`${join(",", sort(distinct(formatlist("%s:%d", names, 80))))}`,
-		`${true ? names : []}`,
-		`${true ? servers : {}}`,
+		`${join(",", sort(formatlist("%s:%d", names, 80)))}`,
 		`${regexreplace(jsonencode(servers), "[0-9]+", "<$0>")}`,
 	} {
-		if small, large := cost(source, 1000), cost(source, 4000); large > small*41/10 || large > maxEvaluationSteps/8 {
+		if small, large := cost(source, 1000), cost(source, 4000); large > small*41/10 || large > maxBlockSteps/8 {
 			t.Errorf("%s takes %d steps for 1000 items, and %d for 4000", source, small, large)
 		}
 	}

@@ -21,7 +21,7 @@ var prices = map[string]price{
 	"coalesce":     func(b *budget, args []operand) { b.chargeUnification(args...) },
 	"concat":       priceConcat,
 	"contains":     func(b *budget, args []operand) { b.spend(times(lengthOf(args[0].value), args[1].steps)) },
-	"distinct":     slow(2),
+	"distinct":     func(b *budget, args []operand) { b.spend(times(lengthOf(args[0].value), 2*args[0].steps)) },
 	"format":       priceFormat,
 	"formatlist":   priceFormatList,
 	"indent":       priceIndent,
@@ -38,7 +38,7 @@ var prices = map[string]price{
 	"split":        priceSplit,
 	"strlen":       slow(2),
 	"substr":       slow(5),
-	"tonumber":     func(b *budget, args []operand) { b.chargeNumeral(args[0].value) },
+	"tonumber":     func(b *budget, args []operand) { b.chargeNumberParsing(args[0].value) },
 	"tostring":     printing(0),
 	"trim":         func(b *budget, args []operand) { b.spend(times(args[0].steps, args[1].steps) / 100) },
 	"yamlencode":   printing(10),
@@ -69,13 +69,13 @@ func priceConcat(b *budget, args []operand) {
 func priceLookup(b *budget, args []operand) {
 	// The default is converted to the type of a map's elements.
 	if args[0].value.Type().IsMapType() {
-		b.chargeNumeral(args[2].value)
+		b.chargeNumberParsing(args[2].value)
 		b.spend(args[2].conversionSteps())
 	}
 }
 
 func priceIndent(b *budget, args []operand) {
-	spaces := int64(min(max(floatOf(args[0].value), 0), maxEvaluationSteps))
+	spaces := int64(min(max(floatOf(args[0].value), 0), maxBlockSteps))
 	b.spend(times(1+strings.Count(textOf(args[1].value), "\n"), spaces*buildSteps))
 }
 
@@ -205,7 +205,7 @@ func (b *budget) chargeVerb(letter string, arg operand, rows int, spread bool) {
 	}
 	if !strings.Contains("sqtv", letter) {
 		for _, item := range items {
-			b.chargeNumeral(item)
+			b.chargeNumberParsing(item)
 		}
 	}
 	b.spend(times(rows-1, b.spent-before))
@@ -214,7 +214,7 @@ func (b *budget) chargeVerb(letter string, arg operand, rows int, spread bool) {
 // countOf reads digits. It is 0 for none, and stops at the size of the budget.
 func countOf(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64) // the largest int64, if it is larger
-	return min(n, maxEvaluationSteps)
+	return min(n, maxBlockSteps)
 }
 
 // The functions below return what a function will make of an argument, or zero if it cannot use it.

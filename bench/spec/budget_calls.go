@@ -1,9 +1,12 @@
 package spec
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 )
 
@@ -20,7 +23,7 @@ func (b *budget) call(e hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext) hclsyn
 		// These evaluate their own arguments, and walk the result.
 		args := make([]hclsyntax.Expression, len(e.Args))
 		for i, arg := range e.Args {
-			args[i] = meteredOperand{arg, b}
+			args[i] = meteredWalk{arg, b}
 		}
 		e.Args = args
 		return &e
@@ -52,7 +55,7 @@ func (b *budget) call(e hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext) hclsyn
 func (b *budget) arguments(e *hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext) []operand {
 	args := make([]operand, len(e.Args))
 	for i, arg := range e.Args {
-		args[i] = b.unweighed(arg, ctx)
+		args[i] = b.unwalked(arg, ctx)
 	}
 	if !e.ExpandFinal {
 		return args
@@ -75,7 +78,7 @@ func (b *budget) argument(arg operand, param *function.Parameter) operand {
 		want = param.Type
 	}
 	if want == cty.String {
-		arg.value = spellInteger(arg.value)
+		arg.value = integerToString(arg.value)
 	}
 	arg.weight = b.weigh(arg.value)
 	if !b.spend(2 * arg.steps) {
@@ -83,10 +86,12 @@ func (b *budget) argument(arg operand, param *function.Parameter) operand {
 	}
 	switch {
 	case want == cty.Number:
-		b.chargeNumeral(arg.value)
+		b.chargeNumberParsing(arg.value)
 	case want.IsListType():
 		b.spend(arg.steps)
-		arg.value = toList(arg.value, want.ElementType())
+		if want.ElementType() == cty.String {
+			arg.value = toStrings(arg.value)
+		}
 		if !arg.value.Type().IsListType() {
 			b.spend(arg.conversionSteps())
 		}
@@ -94,10 +99,10 @@ func (b *budget) argument(arg operand, param *function.Parameter) operand {
 	return arg
 }
 
-// A meteredOperand is a metered expression whose value is walked.
-type meteredOperand metered
+// A meteredWalk is a metered expression whose value is walked.
+type meteredWalk metered
 
-func (m meteredOperand) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (m meteredWalk) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	return m.budget.operand(m.Expression, ctx).Value(ctx)
 }
 
@@ -108,4 +113,49 @@ func (m meteredResult) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) 
 	value, diags := m.Expression.Value(ctx)
 	m.budget.weigh(value)
 	return value, diags
+}
+
+// shortcut answers a call that needs one item of a collection, or none. cty
+// would walk all of it, in every pass of a loop.
+func (b *budget) shortcut(name string, args []operand) (cty.Value, bool) {
+	if len(args) == 0 || slices.ContainsFunc(args, func(arg operand) bool { return !isPresent(arg.value) || arg.diags.HasErrors() }) {
+		return cty.NilVal, false
+	}
+	items := args[0].value
+	switch {
+	case name == "length" && len(args) == 1 && (isSequence(items) || items.Type().IsMapType()):
+		return cty.NumberIntVal(int64(items.LengthInt())), true
+	case name == "element" && len(args) == 2 && lengthOf(items) > 0 && args[1].value.Type() == cty.Number:
+		if number := args[1].value.AsBigFloat(); isSmallInteger(number) && number.Sign() >= 0 {
+			index, _ := number.Int64()
+			return items.Index(cty.NumberIntVal(index % int64(items.LengthInt()))), true
+		}
+	case name == "lookup" && len(args) == 3 && items.Type().IsObjectType():
+		key, ok := knownText(integerToString(args[1].value))
+		if !ok || !b.spend(textSteps(key)) {
+			break
+		}
+		if items.Type().HasAttribute(key) {
+			return items.GetAttr(key), true
+		}
+		return args[2].value, true
+	}
+	return cty.NilVal, false
+}
+
+// toStrings converts a sequence to a list of strings, which takes cty quadratic
+// time. It leaves any other value as it is.
+func toStrings(value cty.Value) cty.Value {
+	if lengthOf(value) == 0 {
+		return value
+	}
+	items := value.AsValueSlice()
+	for i, item := range items {
+		text, err := convert.Convert(integerToString(item), cty.String)
+		if err != nil {
+			return value
+		}
+		items[i] = text
+	}
+	return cty.ListVal(items)
 }

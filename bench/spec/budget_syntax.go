@@ -16,7 +16,7 @@ import (
 // evaluate is the only way in which this package evaluates an expression.
 func (b *budget) evaluate(expr hcl.Expression, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if b.exhausted() {
-		return cty.DynamicVal, b.verdict(nil)
+		return cty.DynamicVal, b.orRefusal(nil)
 	}
 	root, ok := expr.(hclsyntax.Expression)
 	if !ok {
@@ -26,8 +26,8 @@ func (b *budget) evaluate(expr hcl.Expression, ctx *hcl.EvalContext) (cty.Value,
 	result := b.operand(root, ctx)
 	// The caller converts the value, which walks it again.
 	b.spend(result.steps + result.printing)
-	b.blame(root, before)
-	return result.value, b.verdict(result.diags)
+	b.noteCost(root, before)
+	return result.value, b.orRefusal(result.diags)
 }
 
 // value evaluates one node.
@@ -40,15 +40,16 @@ func (b *budget) value(expr hclsyntax.Expression, ctx *hcl.EvalContext) (cty.Val
 	value, diags := b.prepare(expr, ctx).Value(ctx)
 	b.depth--
 	b.chargeErrors(expr, diags)
-	b.blame(expr, before)
+	b.noteCost(expr, before)
 	if b.exhausted() {
 		return cty.DynamicVal, nil
 	}
-	return value, tidy(diags)
+	return value, dedupe(diags)
 }
 
-func (b *budget) blame(expr hclsyntax.Expression, since int64) {
-	if !b.outspends(since) {
+// noteCost keeps the costliest expression. Each includes its parts, so it must cost well over any one of them.
+func (b *budget) noteCost(expr hclsyntax.Expression, since int64) {
+	if b.spent-since <= 2*b.costliest.steps {
 		return
 	}
 	what := "this expression"
@@ -58,7 +59,8 @@ func (b *budget) blame(expr hclsyntax.Expression, since int64) {
 	case *hclsyntax.FunctionCallExpr:
 		what = "this call of " + e.Name
 	}
-	b.culprit = culprit{what, expr.Range(), b.spent - since}
+	const advice = "Loop over fewer items, use smaller texts and numbers, or make the data beforehand and keep it in a file"
+	b.costliest = expense{what, advice, expr.Range(), b.spent - since}
 }
 
 // prepare charges for a node's own work, and returns what to evaluate in its place.
@@ -149,7 +151,7 @@ type meteredText metered
 
 func (m meteredText) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, diags := m.budget.value(m.Expression, ctx)
-	value = spellInteger(value)
+	value = integerToString(value)
 	m.budget.weigh(value)
 	if m.budget.exhausted() {
 		return cty.DynamicVal, nil
@@ -167,14 +169,14 @@ type operand struct {
 
 func (o operand) Value(*hcl.EvalContext) (cty.Value, hcl.Diagnostics) { return o.value, o.diags }
 
-// unweighed is for a value that is not walked, such as a list that is only indexed.
-func (b *budget) unweighed(expr hclsyntax.Expression, ctx *hcl.EvalContext) operand {
+// unwalked is for a value that is not walked, such as a list that is only indexed.
+func (b *budget) unwalked(expr hclsyntax.Expression, ctx *hcl.EvalContext) operand {
 	value, diags := b.value(expr, ctx)
 	return operand{Expression: expr, value: value, diags: diags}
 }
 
 func (b *budget) operand(expr hclsyntax.Expression, ctx *hcl.EvalContext) operand {
-	o := b.unweighed(expr, ctx)
+	o := b.unwalked(expr, ctx)
 	o.weight = b.weigh(o.value)
 	if b.exhausted() {
 		o.value = cty.DynamicVal
@@ -188,7 +190,7 @@ func (b *budget) operandOf(op *hclsyntax.Operation, expr hclsyntax.Expression, c
 	if op == hclsyntax.OpEqual || op == hclsyntax.OpNotEqual {
 		b.spend(2 * o.steps)
 	} else {
-		b.chargeNumeral(o.value)
+		b.chargeNumberParsing(o.value)
 	}
 	return o
 }
@@ -201,7 +203,7 @@ func (b *budget) unlessExhausted(expr hclsyntax.Expression) hclsyntax.Expression
 }
 
 func (b *budget) loop(e hclsyntax.ForExpr, ctx *hcl.EvalContext) hclsyntax.Expression {
-	items := b.unweighed(e.CollExpr, ctx)
+	items := b.unwalked(e.CollExpr, ctx)
 	if isPresent(items.value) && items.value.CanIterateElements() {
 		b.spend(times(items.value.LengthInt(), iterationSteps))
 		if !isSequence(items.value) {
@@ -216,7 +218,7 @@ func (b *budget) loop(e hclsyntax.ForExpr, ctx *hcl.EvalContext) hclsyntax.Expre
 		e.KeyExpr = meteredText{e.KeyExpr, b}
 	}
 	if e.CondExpr != nil {
-		e.CondExpr = meteredOperand{e.CondExpr, b}
+		e.CondExpr = meteredWalk{e.CondExpr, b}
 	}
 	return b.unlessExhausted(&e)
 }
@@ -226,12 +228,11 @@ func (b *budget) conditional(e hclsyntax.ConditionalExpr, ctx *hcl.EvalContext) 
 	if !b.spend(callSteps + yes.steps + no.steps) {
 		return b.unlessExhausted(&e)
 	}
-	yes.value, no.value = alignResults(yes.value, no.value)
 	// HCL takes the other's type for null, and for a value that failed.
 	if yes.value.Type() != cty.DynamicPseudoType && no.value.Type() != cty.DynamicPseudoType {
 		b.chargeUnification(yes, no)
 	}
-	e.Condition, e.TrueResult, e.FalseResult = meteredOperand{e.Condition, b}, yes, no
+	e.Condition, e.TrueResult, e.FalseResult = meteredWalk{e.Condition, b}, yes, no
 	return b.unlessExhausted(&e)
 }
 
@@ -247,7 +248,7 @@ func (b *budget) object(e hclsyntax.ObjectConsExpr, ctx *hcl.EvalContext) *hclsy
 }
 
 func (b *budget) index(e hclsyntax.IndexExpr, ctx *hcl.EvalContext) hclsyntax.Expression {
-	collection, key := b.unweighed(e.Collection, ctx), b.unweighed(e.Key, ctx)
+	collection, key := b.unwalked(e.Collection, ctx), b.unwalked(e.Key, ctx)
 	b.chargeIndex(collection.value, key.value)
 	e.Collection, e.Key = collection, key
 	return b.unlessExhausted(&e)
@@ -257,7 +258,7 @@ func (b *budget) index(e hclsyntax.IndexExpr, ctx *hcl.EvalContext) hclsyntax.Ex
 func (b *budget) chargeIndex(collection, key cty.Value) {
 	w := b.weigh(key)
 	if ty := collection.Type(); ty.IsListType() || ty.IsTupleType() {
-		b.chargeNumeral(key)
+		b.chargeNumberParsing(key)
 	} else {
 		b.spend(w.printing)
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
 // samples are of every type, with the edges at which a shortcut could differ from cty.
@@ -27,10 +26,7 @@ var samples = []string{
 func sameAsHCL(t *testing.T, source string, plain, metered hcl.Expression) {
 	t.Helper()
 	ctx := &hcl.EvalContext{Variables: object{"unknown": cty.UnknownVal(cty.String)}, Functions: functions}
-	stock := ctx.NewChild()
-	stock.Functions = maps.Clone(functions)
-	stock.Functions["distinct"] = stdlib.DistinctFunc
-	want, wantDiags := plain.Value(stock)
+	want, wantDiags := plain.Value(ctx)
 	got, diags := new(budget).evaluate(metered, ctx)
 	switch {
 	case diags.HasErrors() != wantDiags.HasErrors():
@@ -148,13 +144,13 @@ func TestCancelEndsEvaluation(t *testing.T) {
 
 func TestBuiltInSpecsAreFarBelowTheBudget(t *testing.T) {
 	free := newLoader(nil)
-	if _, err := free.load(nil); err != nil || free.ledger.spent != 0 {
-		t.Errorf("the built-in specs take %d steps of the user's: %v", free.ledger.spent, err)
+	if _, err := free.load(nil); err != nil || free.total.spent != 0 {
+		t.Errorf("the built-in specs take %d steps of the user's: %v", free.total.spent, err)
 	}
 	// From their folders, they count as a user's.
 	paid := newLoader(nil)
 	_, err := paid.load([]string{"../../specs", "../../proxies", "../../backend"})
-	if err != nil || paid.ledger.spent == 0 || paid.ledger.spent > maxEvaluationSteps/10 {
-		t.Errorf("together they take %d steps: %v", paid.ledger.spent, err)
+	if err != nil || paid.total.spent == 0 || paid.total.spent > maxBlockSteps/10 {
+		t.Errorf("together they take %d steps: %v", paid.total.spent, err)
 	}
 }

@@ -11,7 +11,7 @@ import (
 // evaluate the templates in its strings out of the budget's reach.
 func (b *budget) fromJSON(expr hcl.Expression, templates bool) hclsyntax.Expression {
 	where := expr.Range()
-	if !b.spendOn("this value", where, nodeSteps) {
+	if !b.spendOn(readExpense("this value", where, nodeSteps)) {
 		return &hclsyntax.LiteralValueExpr{Val: cty.DynamicVal, SrcRange: where}
 	}
 	if items, diags := hcl.ExprList(expr); !diags.HasErrors() {
