@@ -200,10 +200,10 @@ func (b *budget) chargeVerb(letter string, arg operand, rows int, spread bool) {
 	}
 	before := b.spent
 	b.spend(arg.steps * buildSteps)
-	if !strings.Contains("bdoxX", letter) {
+	if !strings.ContainsAny(letter, "bdoxX") {
 		b.spend(arg.printing)
 	}
-	if !strings.Contains("sqtv", letter) {
+	if !strings.ContainsAny(letter, "sqtv") {
 		for _, item := range items {
 			b.chargeNumberParsing(item)
 		}
