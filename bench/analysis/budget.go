@@ -3,7 +3,6 @@ package analysis
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -161,26 +160,35 @@ func (m measured) beyondBudget(failed int64, of result.Counts, verb string, caus
 // checkOverloadedThroughout judges a ramp that began above all that the target delivered.
 // Its failures count unless something shows that overload caused them.
 func (m measured) checkOverloadedThroughout() finding {
-	all := sum(m.windows)
-	if m.overBudget(all.Errors(), all) && !m.shownOverloaded(ratio(all.Errors(), all.Scheduled)) {
+	if all := sum(m.windows); m.overBudget(all.Errors(), all) && !m.clearedByLightLoad() && !m.shownOverloaded() {
 		return m.beyondBudget(all.Errors(), all, " failed with no sign of overload", all)
 	}
 	return unchecked("it was overloaded from the first second")
 }
 
-func (m measured) shownOverloaded(lost float64) bool {
+// clearedByLightLoad reports whether a light load had no failure, where the ramp's share would have made five.
+func (m measured) clearedByLightLoad() bool {
+	_, tries := m.latestLoad()
+	if len(tries) == 0 {
+		return false
+	}
+	all, light := sum(m.windows), tries[len(tries)-1].Total
+	return light.OK == light.Scheduled && ratio(all.Errors(), all.OK+all.Errors())*float64(light.OK) >= 5
+}
+
+// shownOverloaded reports whether the target was at its CPU limit, or more load brought no more replies.
+func (m measured) shownOverloaded() bool {
 	n := len(m.windows)
-	if used, _ := m.usage[theTarget].over(m.at(0), m.at(n)); m.atCPULimit(used) {
-		return true
-	}
-	// Had it lost the same share of a light load, three requests would have failed.
-	if slices.ContainsFunc(m.Recovery, func(light result.LightLoad) bool {
-		return light.Total.OK == light.Total.Scheduled && lost*float64(light.Total.OK) >= 3
-	}) {
-		return true
-	}
-	// Or more load brought no more replies.
+	used, _ := m.usage[theTarget].over(m.at(0), m.at(n))
 	early, late := sum(m.windows[:n/2]), sum(m.windows[n-n/2:])
 	growth := ratio(late.Scheduled, early.Scheduled) - 1
-	return growth >= 0.05 && ratio(late.OK, early.OK)-1 < growth/2
+	return m.atCPULimit(used) || growth >= 0.05 && ratio(late.OK, early.OK)-1 < growth/2
+}
+
+// noteOverloadedThroughout doubts a result of which nothing shows that its failures end with the overload.
+func (r *Result) noteOverloadedThroughout(m measured) {
+	_, held := m.standingHold()
+	if all := sum(m.windows); sum(m.asked()).Scheduled == 0 && m.overBudget(all.Errors(), all) && !held && !m.clearedByLightLoad() {
+		r.note(Degraded, "overloaded_throughout", fmt.Sprintf("the ramp began above its capacity, so nothing shows that it serves without failures at a lower rate: begin lower. It had %s", m.describeErrors(all)))
+	}
 }

@@ -22,7 +22,7 @@ func (m measured) refutation(hold result.Load) string {
 	switch failed := all.Errors() + all.Unanswered(); {
 	case all.OK == 0 || m.overBudget(failed, all) && !m.relaxed(spec.CheckErrors):
 		return fmt.Sprintf("%s of %s requests failed: %s", number(failed), number(all.Scheduled), m.describeErrors(all))
-	case !s.keptUp(0, s.length(), confirmingShare):
+	case !s.keptUpNearEnd(confirmingShare):
 		return fmt.Sprintf("it answered only %s req/s", number(delivered(hold)))
 	}
 	return ""

@@ -133,6 +133,7 @@ func (r *Result) noteCaveats(m measured) {
 	}
 	if !isTask(m.Turn) {
 		r.noteLoadCaveats(m)
+		r.noteOverloadedThroughout(m)
 	}
 }
 

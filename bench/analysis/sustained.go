@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"math"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -39,6 +40,10 @@ func Sustained(l result.Load) (c Capacity, found bool) {
 		return c, false
 	case l.Offered.To == 0: // a closed loop is always at the limit
 		c = Capacity{RPS: s.level(0, n), Behind: true, settled: n}
+		// Replies that come in bursts make single seconds coarse. The mean is finer, unless a stall has moved it.
+		if mean := s.rate(0, n); math.Abs(mean-c.RPS) <= 0.05*c.RPS {
+			c.RPS = mean
+		}
 	case l.Offered.From < l.Offered.To:
 		c = s.onRamp(l)
 	case s.keptUp(0, n, heldShare):

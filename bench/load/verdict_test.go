@@ -1,6 +1,7 @@
 package load
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -16,6 +17,8 @@ import (
 )
 
 const errorBudget = 0.01
+
+var verdictSeeds = flag.Uint64("seeds", 2, "how many sets of simulated targets to judge")
 
 // simulatedTurn plays a turn's loads against one server on one clock, with the follow-ups that analysis asks for.
 func simulatedTurn(turn result.Turn, server model.Server) result.Turn {
@@ -147,7 +150,7 @@ func bestSecond(l result.Load) (best float64) {
 }
 
 func TestVerdictsOnSimulatedTargets(t *testing.T) {
-	for seed := range uint64(verdictSeeds) {
+	for seed := range *verdictSeeds {
 		draw := rand.New(rand.NewPCG(seed, 12))
 		c, length := math.Round(300+300*draw.Float64()), time.Duration(8+draw.IntN(5))*time.Second
 		rate := func(low, high float64) float64 { return math.Round(c * (low + (high-low)*draw.Float64())) }
@@ -181,8 +184,6 @@ func TestVerdictsOnSimulatedTargets(t *testing.T) {
 	}
 }
 
-const verdictSeeds = 2
-
 // wrongVerdict says what a result gets wrong about a target, or returns "".
 func wrongVerdict(turn result.Turn, target simulatedTarget, r analysis.Result) string {
 	ramp := turn.Profile.Ramp
@@ -190,7 +191,7 @@ func wrongVerdict(turn result.Turn, target simulatedTarget, r analysis.Result) s
 	switch {
 	case target.fault == analysis.Failed && r.Status != analysis.Failed:
 		return "it never came back"
-	case target.fault != "" && r.Measured():
+	case target.fault != "" && r.Measured() && !onlyDoubted(r):
 		return "it lost requests at rates that it could serve"
 	case overBudget && r.Status == analysis.OK:
 		return "it failed over the budget at the rate that was asked"
@@ -214,6 +215,11 @@ func wrongVerdict(turn result.Turn, target simulatedTarget, r analysis.Result) s
 		return fmt.Sprintf("the bottleneck is %s, so %q is wrong", target.bottleneck, r.BottleneckEvidence)
 	}
 	return ""
+}
+
+// onlyDoubted reports whether a result says that its load left no way to tell loss from overload.
+func onlyDoubted(r analysis.Result) bool {
+	return slices.ContainsFunc(r.Reasons, func(reason analysis.Reason) bool { return reason.Code == "overloaded_throughout" })
 }
 
 func TestPausesAreNoLimitWhereverTheRampEnds(t *testing.T) {
