@@ -50,7 +50,7 @@ func Prepare(ctx context.Context, a Access) ([]result.Host, error) {
 
 // Destroy removes what bench has left on a fleet's hosts: processes, cgroups,
 // containers, built images, fixtures and files. It never touches results, and may be
-// called again. A host that is gone, or in use by another run, is a warning.
+// called again. A host that is gone, is in use by another run or cannot be cleared is a warning.
 func Destroy(ctx context.Context, a Access) (warnings []string, err error) {
 	return fleet.Destroy(ctx, a.internal())
 }

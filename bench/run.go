@@ -83,10 +83,10 @@ func (o Options) Validate() error {
 }
 
 // Run measures each target in turn, and writes the raw results and the report
-// to o.Dir. A target that fails or cheats is a result, not an error. A fleet
-// that lacks what the run needs is refused before anything is written. If ctx
-// ends, Run stops within seconds and returns ctx's error with a report of what
-// was measured.
+// to o.Dir. A target that fails or cheats is a result, not an error, and a
+// clean-up that fails is a warning on its result. A fleet that lacks what the
+// run needs is refused before anything is written. If ctx ends, Run stops
+// within seconds and returns ctx's error with a report of what was measured.
 func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	if err := o.Validate(); err != nil {
 		return analysis.Report{}, err
@@ -119,9 +119,6 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	plans := o.plans(plan, subjects)
 	report, err := runTurns(ctx, plans, o.Dir, tell)
 	rendered, renderErr := renderAll(o.Dir, report)
-	if o.Prune && ctx.Err() == nil && f.Lost() == nil {
-		err = errors.Join(err, f.Prune(ctx))
-	}
 	tell(result.Progress{Phase: result.Done, Turn: len(plans), Turns: len(plans)})
 	return rendered.Report, errors.Join(err, renderErr, plan.Store.Close())
 }
@@ -140,7 +137,7 @@ func runTurns(ctx context.Context, plans []turn.Plan, dir string, tell func(resu
 		report = builder.Report()
 		if storeErr := errors.Join(readErr, renderTarget(dir, report, plan.Target.Name)); storeErr != nil {
 			return report, errors.Join(err, storeErr)
-		} else if err != nil && !errors.Is(err, turn.ErrUntidy) {
+		} else if err != nil {
 			break
 		}
 	}
@@ -167,5 +164,6 @@ func (o Options) plans(base turn.Plan, subjects []turn.Subject) []turn.Plan {
 			slices.Reverse(plans[first:])
 		}
 	}
+	plans[len(plans)-1].Prune = o.Prune
 	return plans
 }

@@ -21,12 +21,13 @@ import (
 type agent struct {
 	ctx context.Context
 
-	mu       sync.Mutex
-	cleanups []func() error
-	claimed  bool
-	post     Post
-	programs []*program
-	target   *program
+	mu sync.Mutex
+	// cleanups undo what was started, and releases what was done to the host: its claim and its tuning.
+	cleanups, releases []func() error
+	claimed            bool
+	post               Post
+	programs           []*program
+	target             *program
 	// furnished is an application, from before its start.
 	furnished *program
 	origins   *origin.Pool
@@ -44,11 +45,23 @@ func (a *agent) locked(call func() error) error {
 	return call()
 }
 
-func (a *agent) cleanUp() (err error) {
+func (a *agent) cleanUp() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, cleanup := range slices.Backward(a.cleanups) {
-		err = errors.Join(err, cleanup())
+	return undo(slices.Concat(a.releases, a.cleanups))
+}
+
+func (a *agent) Vacate(None, *None) error {
+	return a.locked(func() error {
+		cleanups := a.cleanups
+		a.cleanups, a.programs, a.target, a.furnished, a.origins, a.load = nil, nil, nil, nil, nil, nil
+		return undo(cleanups)
+	})
+}
+
+func undo(steps []func() error) (err error) {
+	for _, step := range slices.Backward(steps) {
+		err = errors.Join(err, step())
 	}
 	return err
 }

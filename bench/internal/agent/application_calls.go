@@ -52,12 +52,6 @@ func (c *Client) BodyDigest(ctx context.Context, errand application.Errand) (str
 	return callWithin[string](ctx, c, slowCallTimeout, "BodyDigest", errand)
 }
 
-// Vacate stops the application and frees its folder, which can take longer than an ending agent is given.
-func (c *Client) Vacate(ctx context.Context) error {
-	_, err := callWithin[None](ctx, c, slowCallTimeout, "Vacate", None{})
-	return err
-}
-
 // Prune frees the host's cache of fixtures. It needs the claim.
 func (c *Client) Prune(ctx context.Context) error {
 	_, err := callWithin[None](ctx, c, slowCallTimeout, "Prune", None{})

@@ -117,7 +117,7 @@ func (s *setting) place(ctx context.Context, workdir string, order Furnishing) (
 		}
 	}
 	if len(order.Fixtures) > 0 {
-		if s.folder.Cache, err = makeFixtureCache(); err != nil {
+		if s.folder.Cache, err = makeFixtureCache(filepath.Dir(workdir)); err != nil {
 			return err
 		}
 	}
@@ -240,19 +240,4 @@ func (a *agent) RunErrand(errand application.Errand, reply *ErrandRun) error {
 func (a *agent) BodyDigest(errand application.Errand, digest *string) (err error) {
 	*digest, err = errand.BodyDigest()
 	return err
-}
-
-func (a *agent) Vacate(None, *None) error {
-	return a.locked(func() error {
-		p := a.furnished
-		if a.furnished, a.target, a.programs = nil, nil, nil; p == nil {
-			return nil
-		}
-		if p.instance != nil {
-			if err := p.Stop(); err != nil {
-				return err
-			}
-		}
-		return freeWorkdir(context.WithoutCancel(a.ctx), p.scope.Workdir)
-	})
 }

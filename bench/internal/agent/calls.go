@@ -22,9 +22,16 @@ func (c *Client) Claim(ctx context.Context) (bool, error) { return call[bool](ct
 // kernel's network limits. They are restored when it ends.
 func (c *Client) Tune(ctx context.Context) error { return order(ctx, c, "Tune", None{}) }
 
-// Purge removes the containers and built images of every ended agent, and the fixtures. It needs the claim.
-func (c *Client) Purge(ctx context.Context) error {
-	_, err := callWithin[None](ctx, c, slowCallTimeout, "Purge", None{})
+// Purge removes the folders, containers and built images of every ended agent, and the fixtures. It needs the claim.
+func (c *Client) Purge(ctx context.Context, order PurgeOrder) error {
+	_, err := callWithin[None](ctx, c, slowCallTimeout, "Purge", order)
+	return err
+}
+
+// Vacate stops all that the agent has started and frees its folders, which can
+// take longer than an ending agent is given. The agent keeps its claim.
+func (c *Client) Vacate(ctx context.Context) error {
+	_, err := callWithin[None](ctx, c, slowCallTimeout, "Vacate", None{})
 	return err
 }
 
@@ -81,7 +88,7 @@ func (c *Client) Inspect(ctx context.Context) (Inspection, error) {
 	return call[Inspection](ctx, c, "Inspect", None{})
 }
 
-// StopTarget stops the target's whole process tree.
+// StopTarget stops the target's whole process tree. Vacate reports what could not be stopped.
 func (c *Client) StopTarget(ctx context.Context) (TargetEnd, error) {
 	return call[TargetEnd](ctx, c, "StopTarget", None{})
 }

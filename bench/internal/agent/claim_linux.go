@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,9 +24,10 @@ func (a *agent) Claim(_ None, claimed *bool) error {
 		} else if err != nil {
 			return fmt.Errorf("claim the host: %w", err)
 		}
-		*claimed, a.claimed, a.cleanups = true, true, append(a.cleanups, claim.Close)
-		_ = process.Sweep() // what is left is no reason to refuse the host
-		sweepWorkdirs(a.ctx)
+		*claimed, a.claimed, a.releases = true, true, append(a.releases, claim.Close)
+		ctx, cancel := context.WithTimeout(a.ctx, callTimeout/2)
+		defer cancel()
+		_, _ = process.Sweep(), sweepWorkdirs(ctx) // what is left is no reason to refuse the host
 		// What another user's agent left is not this one's to undo.
 		if err := restoreSysctls(); !errors.Is(err, fs.ErrPermission) {
 			return err
@@ -34,12 +36,16 @@ func (a *agent) Claim(_ None, claimed *bool) error {
 	})
 }
 
-func (a *agent) Purge(None, *None) error {
+func (a *agent) Purge(order PurgeOrder, _ *None) error {
 	return a.locked(func() error {
 		if !a.claimed {
 			return errors.New("purging needs the claim")
 		}
-		return errors.Join(process.Sweep(), container.Purge(a.ctx), pruneFixtures())
+		err := errors.Join(process.Sweep(), sweepWorkdirs(a.ctx), container.Purge(a.ctx), pruneFixtures())
+		if order.Installed {
+			err = errors.Join(err, removeInstalledSources(a.ctx))
+		}
+		return err
 	})
 }
 

@@ -95,6 +95,12 @@ func (c *Client) Close() error {
 	return err
 }
 
+// Answered reports whether a call's error is the reply of an agent that still works.
+func Answered(err error) bool {
+	_, answered := errors.AsType[rpc.ServerError](err)
+	return answered
+}
+
 func call[Reply, Args any](ctx context.Context, c *Client, method string, args Args) (Reply, error) {
 	return callWithin[Reply](ctx, c, callTimeout, method, args)
 }
@@ -112,7 +118,7 @@ func callWithin[Reply, Args any](ctx context.Context, c *Client, timeout time.Du
 	case <-time.After(timeout):
 		return none, errors.New("the agent does not answer")
 	case done := <-finished:
-		if _, answered := errors.AsType[rpc.ServerError](done.Error); done.Error != nil && !answered {
+		if done.Error != nil && !Answered(done.Error) {
 			return none, fmt.Errorf("the agent is gone: %w", done.Error)
 		}
 		return *reply, done.Error

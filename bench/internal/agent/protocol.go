@@ -79,6 +79,12 @@ type SourceOrder struct {
 	Installed bool
 }
 
+// PurgeOrder says how much to purge.
+type PurgeOrder struct {
+	// Installed is as in SourceOrder. The sources in the agent's own folder are then removed too.
+	Installed bool
+}
+
 // Prepared is how fetching and building went.
 type Prepared struct {
 	Images    []result.Image

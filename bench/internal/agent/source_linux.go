@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -25,6 +26,14 @@ func (a *agent) PrepareSource(order SourceOrder, reply *Prepared) error {
 		}
 		return a.ctx.Err()
 	})
+}
+
+func removeInstalledSources(ctx context.Context) error {
+	cache, err := sourceCache(true)
+	if err != nil {
+		return err
+	}
+	return source.RemoveCache(ctx, cache)
 }
 
 func sourceCache(installed bool) (string, error) {

@@ -160,8 +160,9 @@ func (a *agent) StopTarget(_ None, reply *TargetEnd) error {
 		// What it prints on being stopped would push out what it printed under load.
 		reply.Output = p.output()
 		a.target, a.programs = nil, nil
-		if err := p.Stop(); err != nil || p.scope.AccessLog == "" {
-			return err
+		_ = p.Stop() // it fails in the same way when the agent cleans up
+		if p.scope.AccessLog == "" {
+			return nil
 		}
 		var lines lineCounter
 		if log, err := os.Open(p.scope.AccessLog); err == nil { // one that the target removed has no lines

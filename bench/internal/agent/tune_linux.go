@@ -63,7 +63,7 @@ func (a *agent) Tune(None, *None) error {
 		if !a.claimed {
 			return nil
 		}
-		a.cleanups = append(a.cleanups, restoreSysctls)
+		a.releases = append(a.releases, restoreSysctls)
 		if err := raiseSysctls(); err != nil {
 			return fmt.Errorf("tune the kernel, which needs root or sudo: %w", err)
 		}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ const (
 )
 
 func (a *agent) makeWorkdir() (string, error) {
-	dir, err := os.MkdirTemp("", workdirPrefix)
+	dir, err := os.MkdirTemp(workRoot(), workdirPrefix)
 	if err != nil {
 		return "", err
 	}
@@ -68,6 +69,9 @@ func ownsFolder(path string) bool {
 
 // regain lets this user read and remove what a container has written as another.
 func regain(ctx context.Context, workdir string) error {
+	if err := tree.CheckFolder(filepath.Split(workdir)); err != nil {
+		return err
+	}
 	if image := readNote(workdir, containersFile); image != "" {
 		return container.Unlock(ctx, workdir, image)
 	}
@@ -77,67 +81,77 @@ func regain(ctx context.Context, workdir string) error {
 // freeWorkdir removes a stopped program's networks and folder. The notes go
 // last, so that the next claim finishes what is cut short.
 func freeWorkdir(ctx context.Context, dir string) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
+	if err := tree.CheckFolder(filepath.Split(dir)); errors.Is(err, fs.ErrNotExist) {
 		return nil
+	} else if err != nil {
+		return err
 	}
+	_ = os.Chmod(dir, 0o755) // the program may have closed it; what follows names what is still in the way
 	networksErr := container.RemoveNetworks(ctx, strings.Fields(readNote(dir, networksFile)))
 	regainErr := regain(ctx, dir)
+	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".bench-") {
-			err = errors.Join(err, tree.RemovePath(filepath.Join(dir, entry.Name())))
+		if name := entry.Name(); name != ownerFile && name != containersFile && name != networksFile {
+			err = cmp.Or(err, tree.Remove(dir, name))
 		}
 	}
 	if err != nil {
 		return errors.Join(networksErr, regainErr, err)
 	}
-	return errors.Join(networksErr, os.RemoveAll(dir))
+	return errors.Join(networksErr, tree.RemovePath(dir))
 }
 
-// sweepWorkdirs removes the containers and folders of this user's agents that were killed.
-func sweepWorkdirs(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout/2)
-	defer cancel()
-	owners, _ := fs.Glob(os.DirFS(os.TempDir()), workdirPrefix+"*/"+ownerFile) // the pattern is valid
-	for _, name := range owners {
-		owner := flock.New(filepath.Join(os.TempDir(), name), flock.SetFlag(os.O_RDONLY))
-		dir := filepath.Dir(owner.Path())
-		// Another user could swap a folder of theirs for a link while it is being emptied.
-		if !ownsFolder(dir) {
-			continue
+// sweepWorkdirs removes the containers and folders that this user's ended agents have left.
+func sweepWorkdirs(ctx context.Context) (err error) {
+	for _, root := range workRoots() {
+		owners, _ := fs.Glob(os.DirFS(root), workdirPrefix+"*/"+ownerFile) // the pattern is valid
+		for _, name := range owners {
+			err = errors.Join(err, sweepWorkdir(ctx, filepath.Join(root, filepath.Dir(name))))
 		}
-		if dead, _ := owner.TryLock(); dead {
-			// The folder stays for as long as its containers do, so that the next claim tries again.
-			if _, err := os.Stat(filepath.Join(dir, containersFile)); err != nil || container.Sweep(ctx) == nil {
-				_ = freeWorkdir(ctx, dir)
-			}
-		}
-		_ = owner.Close()
 	}
+	return err
+}
+
+func sweepWorkdir(ctx context.Context, dir string) error {
+	// Another user could swap a folder of theirs for a link while it is being emptied.
+	if !ownsFolder(dir) {
+		return nil
+	}
+	owner := flock.New(filepath.Join(dir, ownerFile), flock.SetFlag(os.O_RDONLY))
+	defer owner.Close()
+	if dead, _ := owner.TryLock(); !dead {
+		return nil
+	}
+	// The folder stays for as long as its containers do, so that the next claim tries again.
+	if _, err := os.Stat(filepath.Join(dir, containersFile)); err == nil {
+		if err := container.Sweep(ctx); err != nil {
+			return err
+		}
+	}
+	return freeWorkdir(ctx, dir)
 }
 
 // fixtureCache lies beside the workdirs, since files are cloned only within one file system.
-func fixtureCache() string {
-	return filepath.Join(os.TempDir(), "bench-fixtures-"+strconv.Itoa(os.Geteuid()))
+func fixtureCache(root string) string {
+	return filepath.Join(root, "bench-fixtures-"+strconv.Itoa(os.Geteuid()))
 }
 
-func makeFixtureCache() (string, error) {
-	dir := fixtureCache()
+func makeFixtureCache(root string) (string, error) {
+	dir := fixtureCache(root)
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
-	if !ownsFolder(fixtureCache()) {
+	if !ownsFolder(dir) {
 		return "", fmt.Errorf("%s is not a folder of this user's: remove it, or set TMPDIR", dir)
 	}
 	return dir, nil
 }
 
-func pruneFixtures() error {
-	if !ownsFolder(fixtureCache()) {
-		return nil
+func pruneFixtures() (err error) {
+	for _, root := range workRoots() {
+		if dir := fixtureCache(root); ownsFolder(dir) {
+			err = errors.Join(err, fixture.RemoveCache(dir))
+		}
 	}
-	if err := fixture.Prune(fixtureCache()); err != nil {
-		return err
-	}
-	return os.RemoveAll(fixtureCache())
+	return err
 }

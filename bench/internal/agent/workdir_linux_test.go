@@ -25,7 +25,7 @@ func TestSweepTakesOnlyThisUsersDeadWorkdirs(t *testing.T) {
 		os.Chown(named("foreign"), 65534, 65534), os.Symlink(outside, named("link")), os.Symlink(outside, filepath.Join(named("dead"), "link")),
 	))
 
-	sweepWorkdirs(t.Context())
+	check(t, sweepWorkdirs(t.Context()))
 	for dir, kept := range map[string]bool{named("dead"): false, named("foreign"): true, named("link"): true, outside: true, alive: true} {
 		if _, err := os.Stat(filepath.Join(dir, ownerFile)); (err == nil) != kept {
 			t.Errorf("%s: %v, want it kept: %v", dir, err, kept)

@@ -26,16 +26,11 @@ type imageRecord struct {
 // Prepare pulls and builds a program's images, and lists them, the target's
 // first. An image that cannot be pulled will do as it is, if it is present. Of
 // the scope, only the profile and the limits must be those of the later Start.
+// It writes to the scope's workdir, which the caller frees.
 func Prepare(ctx context.Context, program spec.Program, scope spec.Scope, noPull bool) ([]result.Image, error) {
 	if _, err := serverVersion(ctx); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "bench-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	scope.Workdir = dir
 	p, err := newProject(ctx, program, scope)
 	if err != nil {
 		return nil, err

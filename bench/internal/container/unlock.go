@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
 )
 
 // Where the container of Unlock has this executable, and the folder.
@@ -52,7 +54,7 @@ func Unlock(ctx context.Context, workdir, image string) error {
 }
 
 func isLocked(dir string) bool {
-	return errors.Is(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	return errors.Is(tree.Walk(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 		case entry.IsDir():
@@ -68,7 +70,7 @@ func isLocked(dir string) bool {
 }
 
 // openUp changes modes and not owners, which the target may depend on. It
-// leaves alone what the folder's own user has, and follows no link out of it.
+// leaves alone what the folder's own user has, and stops at links and mounts.
 func openUp(dir string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -80,7 +82,8 @@ func openUp(dir string) error {
 		return err
 	}
 	user := func(info fs.FileInfo) uint32 { return info.Sys().(*syscall.Stat_t).Uid }
-	return fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+	return tree.Walk(dir, func(path string, entry fs.DirEntry, err error) error {
+		path = "." + strings.TrimPrefix(path, dir)
 		var info fs.FileInfo
 		if err == nil {
 			info, err = entry.Info()

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/remote"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -23,11 +24,11 @@ const (
 var errBusy = errors.New("another run is using it")
 
 // Destroy removes what bench has left on each host: processes, cgroups,
-// containers, built images, fixtures and files. A host that is gone or busy is a warning,
-// since failing would keep the machines themselves from being destroyed.
+// containers, built images, fixtures and files. A host that is gone, busy or
+// cannot be cleared is a warning, since failing would keep the machines themselves from being destroyed.
 func Destroy(ctx context.Context, access Access) (warnings []string, err error) {
 	if access.local() {
-		return nil, destroyLocal(ctx, access.Agents)
+		return destroyLocal(ctx, access.Agents)
 	}
 	access.Fleet.BootTimeout = min(cmp.Or(access.Fleet.BootTimeout, goneAfter), goneAfter)
 	// Hosts are reached at once but cleared in turn, since several may be one machine.
@@ -51,7 +52,7 @@ func Destroy(ctx context.Context, access Access) (warnings []string, err error) 
 func (a Access) clear(ctx context.Context, machine *remote.Host) error {
 	err := a.install(ctx, machine)
 	if err == nil {
-		err = purge(ctx, machine, busyAfter)
+		err = purge(ctx, machine, agent.PurgeOrder{Installed: true}, busyAfter)
 	}
 	if errors.Is(err, errBusy) {
 		return err
@@ -60,18 +61,18 @@ func (a Access) clear(ctx context.Context, machine *remote.Host) error {
 }
 
 // destroyLocal leaves a busy machine alone: the run that has it has cleared it.
-func destroyLocal(ctx context.Context, agents Agents) error {
+func destroyLocal(ctx context.Context, agents Agents) (warnings []string, _ error) {
 	if runtime.GOOS != "linux" {
-		return nil
+		return nil, nil
 	}
 	path, err := agents.locate(runtime.GOARCH)
-	if err == nil {
-		err = purge(ctx, localLink(path), time.Second)
+	if err != nil {
+		return nil, err
 	}
-	if errors.Is(err, errBusy) {
-		return nil
+	if err := purge(ctx, localLink(path), agent.PurgeOrder{}, time.Second); err != nil && !errors.Is(err, errBusy) {
+		warnings = append(warnings, fmt.Sprintf("this machine was not cleared: %v", err))
 	}
-	return err
+	return warnings, ctx.Err()
 }
 
 // Prune frees the fixtures on the target's host, once no other run is using it.
@@ -87,7 +88,7 @@ func (f *Fleet) Prune(ctx context.Context) (err error) {
 	return client.Prune(ctx)
 }
 
-func purge(ctx context.Context, l link, patience time.Duration) (err error) {
+func purge(ctx context.Context, l link, order agent.PurgeOrder, patience time.Duration) (err error) {
 	client, err := open(ctx, l, false)
 	if err != nil {
 		return err
@@ -104,5 +105,5 @@ func purge(ctx context.Context, l link, patience time.Duration) (err error) {
 	if err != nil {
 		return err
 	}
-	return client.Purge(ctx)
+	return client.Purge(ctx, order)
 }

@@ -112,10 +112,15 @@ func (h *Host) asRoot(argv ...string) string {
 	return quote(argv...)
 }
 
-// Remove deletes the agent's folder, if it is there.
+// removeScript takes agents and their uploads from the folder $0, and then the folder, unless the user made it a link.
+var removeScript = `
+rm -f -- "$0"/` + agentPattern + ` "$0"/` + partPattern + ` || exit
+[ -L "$0" ] || [ ! -e "$0" ] || rmdir -- "$0"`
+
+// Remove deletes the installed agents and their folder. Anything else in it stays, and is an error.
 func (h *Host) Remove(ctx context.Context) error {
 	h.agent.Store(nil)
-	if _, err := h.run(ctx, h.asRoot("rm", "-rf", "--", h.folder)); err != nil {
+	if _, err := h.run(ctx, h.asRoot("/bin/sh", "-c", removeScript, h.folder)); err != nil {
 		return named(h.name, fmt.Errorf("remove ~/%s: %w", Folder, err))
 	}
 	return nil

@@ -13,6 +13,18 @@ import (
 	"strings"
 )
 
+const (
+	agentPrefix = "bench-agent-"
+	// agentDigits is how much of an agent's checksum its name holds.
+	agentDigits = 16
+)
+
+// The shell's patterns for the names that Install gives, and no others.
+var (
+	agentPattern = agentPrefix + strings.Repeat("[0-9a-f]", agentDigits)
+	partPattern  = agentPattern + ".*.part"
+)
+
 // settleScript makes $agent an intact copy if it can, from $part if that has
 // arrived whole, and prints the outcome. Only then may other uploads of the same
 // agent go: their senders will find the copy. Uploads of other builds go once they stall.
@@ -21,7 +33,7 @@ command -v sha256sum >/dev/null || { echo "sha256sum is not installed" >&2; exit
 intact() { [ -f "$1" ] && [ "$(sha256sum <"$1")" = "$sum  -" ]; }
 umask 077
 mkdir -p "$folder" && chmod 700 "$folder" || exit
-find "$folder/" -maxdepth 1 -name '*.part' -mmin +10 -exec rm -f {} + 2>/dev/null
+find "$folder/" -maxdepth 1 -name "$parts" -mmin +10 -exec rm -f {} + 2>/dev/null
 intact "$part" && chmod 700 "$part" && mv -f "$part" "$agent"
 rm -f "$part"
 intact "$agent" || { echo absent; exit; }
@@ -53,9 +65,9 @@ func (h *Host) install(ctx context.Context, local string) error {
 		return err
 	}
 	sum := hex.EncodeToString(hash.Sum(nil))
-	agent := path.Join(h.folder, "bench-agent-"+sum[:16])
+	agent := path.Join(h.folder, agentPrefix+sum[:agentDigits])
 	part := agent + "." + rand.Text() + ".part"
-	script := fmt.Sprintf("folder=%s agent=%s part=%s sum=%s%s", quote(h.folder), quote(agent), quote(part), sum, settleScript)
+	script := fmt.Sprintf("folder=%s agent=%s part=%s parts=%s sum=%s%s", quote(h.folder), quote(agent), quote(part), quote(partPattern), sum, settleScript)
 	settle := func() (present bool, err error) {
 		out, err := h.run(ctx, script)
 		if present = strings.TrimSpace(out) == "present"; present {

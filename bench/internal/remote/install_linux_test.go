@@ -101,7 +101,7 @@ func TestCutUpload(t *testing.T) {
 		t.Fatalf("left %v; want one part that cannot run", files)
 	}
 
-	stalled, longAgo := filepath.Join(folder, "another-build.part"), time.Now().Add(-time.Hour)
+	stalled, longAgo := filepath.Join(folder, "bench-agent-0123456789abcdef.X.part"), time.Now().Add(-time.Hour)
 	must(t, os.WriteFile(stalled, nil, 0o600))
 	must(t, os.Chtimes(stalled, longAgo, longAgo))
 	must(t, connect(t, cfg, quick()).Install(t.Context(), agent))

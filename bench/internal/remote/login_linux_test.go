@@ -209,11 +209,15 @@ func TestPrivilege(t *testing.T) {
 		cfg.Login.User = user
 		h := ready(t, cfg, quick())
 		folder := filepath.Join(f.HomeOf(testfleet.Target, user), Folder)
-		got := output(t, h, `mkdir "$1/made" && touch "$1/made/file" && echo "$(id -un) $SUDO_USER"`, folder)
+		got := output(t, h, `touch "$1/bench-agent-linux-amd64" && echo "$(id -un) $SUDO_USER"`, folder)
 		if got != want || h.Privileged != (user != testfleet.Guest) {
 			t.Errorf("%s: the agent is %q, privileged %v; want %q", user, got, h.Privileged, want)
 		}
-		must(t, errors.Join(h.Remove(t.Context()), h.Remove(t.Context())))
+		wantError(t, h.Remove(t.Context()), nil, "not empty")
+		if left, _ := os.ReadDir(folder); len(left) != 1 {
+			t.Errorf("%s: beside the user's file, Remove left %v", user, left)
+		}
+		must(t, errors.Join(os.Remove(filepath.Join(folder, "bench-agent-linux-amd64")), h.Remove(t.Context()), h.Remove(t.Context())))
 		if _, err := os.Stat(folder); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("%s: after Remove: %v", user, err)
 		}

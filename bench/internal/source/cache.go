@@ -23,6 +23,7 @@ import (
 const (
 	// doneFile marks an entry as finished, and its time is that of the last use.
 	doneFile     = "done"
+	lockFile     = "lock"
 	keepFor      = 14 * 24 * time.Hour
 	lockInterval = 250 * time.Millisecond
 )
@@ -45,25 +46,35 @@ func (r recipe) name() string {
 // A cache is a folder with one entry for each recipe.
 type cache string
 
+// lock is needed because several hosts may share a home folder.
+func (c cache) lock(ctx context.Context) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(string(c), lockFile))
+	if _, err := lock.TryLockContext(ctx, lockInterval); err != nil {
+		return nil, errors.Join(fmt.Errorf("lock the cache: %w", err), lock.Close())
+	}
+	return lock, nil
+}
+
 // provide returns the folder of a recipe, which fill makes unless it is finished already.
 func (c cache) provide(ctx context.Context, r recipe, fill func(dir string) error) (string, error) {
 	if err := os.MkdirAll(string(c), 0o755); err != nil {
 		return "", err
 	}
-	// Several hosts may share a home folder.
-	lock := flock.New(filepath.Join(string(c), "lock"))
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, lockInterval); err != nil {
-		return "", fmt.Errorf("lock the cache: %w", err)
+	lock, err := c.lock(ctx)
+	if err != nil {
+		return "", err
 	}
+	defer lock.Close()
 	entry := filepath.Join(string(c), r.name())
 	dir, done := filepath.Join(entry, "source"), filepath.Join(entry, doneFile)
 	finished := os.Chtimes(done, time.Now(), time.Now()) == nil
 	if c.prune(); finished {
 		return dir, nil
 	}
-	err := errors.Join(remove(entry), os.MkdirAll(dir, 0o755))
-	if err == nil {
+	if err := c.remove(r.name()); err != nil {
+		return "", err
+	}
+	if err = os.MkdirAll(dir, 0o755); err == nil {
 		err = fill(dir)
 	}
 	if err == nil {
@@ -73,7 +84,7 @@ func (c cache) provide(ctx context.Context, r recipe, fill func(dir string) erro
 		err = os.WriteFile(done, nil, 0o644)
 	}
 	if err != nil {
-		return "", errors.Join(err, remove(entry))
+		return "", errors.Join(err, c.remove(r.name()))
 	}
 	return dir, nil
 }
@@ -82,20 +93,37 @@ func (c cache) provide(ctx context.Context, r recipe, fill func(dir string) erro
 func (c cache) prune() {
 	entries, _ := os.ReadDir(string(c))
 	for _, entry := range entries {
-		path := filepath.Join(string(c), entry.Name())
-		done, err := os.Stat(filepath.Join(path, doneFile))
+		done, err := os.Stat(filepath.Join(string(c), entry.Name(), doneFile))
 		if entryName.MatchString(entry.Name()) && (errors.Is(err, fs.ErrNotExist) || err == nil && time.Since(done.ModTime()) > keepFor) {
-			_ = remove(path) // the next run tries again
+			_ = c.remove(entry.Name()) // the next run tries again
 		}
 	}
 }
 
 // remove takes the marker first, so that a removal that is cut short leaves nothing that looks finished.
-func remove(entry string) error {
-	if err := os.Remove(filepath.Join(entry, doneFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+func (c cache) remove(name string) error {
+	if err := tree.Remove(string(c), filepath.Join(name, doneFile)); err != nil {
 		return err
 	}
-	return tree.RemovePath(entry)
+	return tree.Remove(string(c), name)
+}
+
+// RemoveCache removes every entry of a cache. The folder goes too, unless it holds other files.
+func RemoveCache(ctx context.Context, dir string) error {
+	lock, err := cache(dir).lock(ctx)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entryName.MatchString(entry.Name()) {
+			err = errors.Join(err, cache(dir).remove(entry.Name()))
+		}
+	}
+	return errors.Join(err, tree.RemoveFolder(dir, lockFile))
 }
 
 // flush keeps a crash from leaving a marker without its build, and the writing from disturbing a ramp.

@@ -36,6 +36,20 @@ func Remove(top, name string) error {
 // RemovePath is Remove for a path whose parent is trusted.
 func RemovePath(path string) error { return Remove(filepath.Split(path)) }
 
+// RemoveFolder removes the named entries of a folder, and then the folder unless it holds others.
+func RemoveFolder(dir string, names ...string) (err error) {
+	for _, name := range names {
+		err = errors.Join(err, Remove(dir, name))
+	}
+	// Unlike os.Remove, this leaves a link to the folder alone.
+	switch last := syscall.Rmdir(dir); {
+	case last == nil, errors.Is(last, fs.ErrNotExist), errors.Is(last, fs.ErrExist), errors.Is(last, syscall.ENOTDIR), errors.Is(last, syscall.EBUSY):
+		return err
+	default:
+		return errors.Join(err, fmt.Errorf("remove %s: %w", dir, last))
+	}
+}
+
 // remove asks the kernel to remove a folder before it looks inside. A mount
 // point is refused as busy, so only a plain folder is ever refused as not empty.
 func remove(parent *os.Root, name string) error {

@@ -35,12 +35,17 @@ func runtimeOf(target spec.Target, preferred spec.Runtime) spec.Runtime {
 
 // Examine holds the fleet against what the run needs.
 func (l Lineup) Examine(ctx context.Context) (findings []preflight.Finding, err error) {
-	err = l.examined(ctx, func(crew *fleet.Crew, found []preflight.Finding, subjects []Subject) error {
-		skips, err := l.foreseeSkips(ctx, crew, subjects[:len(l.Targets)])
-		findings = slices.Concat(found, skips)
-		return err
-	})
-	return findings, err
+	crew, err := l.Fleet.Muster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, crew.Close()) }()
+	findings, subjects, err := l.examine(ctx, crew)
+	if err != nil {
+		return nil, err
+	}
+	skips, err := l.foreseeSkips(ctx, crew, subjects[:len(l.Targets)])
+	return slices.Concat(findings, skips), err
 }
 
 // foreseeSkips warns of the limits and the targets that a run would skip.
@@ -75,7 +80,8 @@ func (w Workload) place(f *fleet.Fleet, crew *fleet.Crew, limits spec.Limits) (w
 	return ""
 }
 
-func (l Lineup) examined(ctx context.Context, then func(*fleet.Crew, []preflight.Finding, []Subject) error) (err error) {
+// examine also returns the turns of one round.
+func (l Lineup) examine(ctx context.Context, crew *fleet.Crew) ([]preflight.Finding, []Subject, error) {
 	demand := fleet.Demand{Connections: l.Profile.Connections}
 	// Limits that do not fit are skipped by name, as long as some do. A suite's
 	// always are, since each variant of a sweep is a run of its own in Terraform.
@@ -93,23 +99,15 @@ func (l Lineup) examined(ctx context.Context, then func(*fleet.Crew, []preflight
 			demand.Kinds, demand.Containers = append(demand.Kinds, target.Kind), demand.Containers || runtime == spec.ContainerRuntime
 		}
 	}
-	crew, err := l.Fleet.Muster(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, crew.Close()) }()
 	// Looking disturbs no other run, but tuning and building do.
 	if l.Fleet.Fleet.Tune || demand.Containers || slices.ContainsFunc(subjects, Subject.needsSource) {
 		if err := crew.Claim(ctx, func() { l.Progress(result.Progress{Phase: result.Waiting}) }); err != nil {
-			return err
+			return nil, nil, err
 		}
 	}
 	findings, engine, err := l.Fleet.Examine(ctx, crew, demand)
-	if err != nil {
-		return err
-	}
 	for i := range subjects {
 		subjects[i].Engine = engine
 	}
-	return then(crew, findings, subjects)
+	return findings, subjects, err
 }

@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
@@ -26,19 +27,27 @@ func (l Lineup) Prepare(ctx context.Context) ([]Subject, error) {
 	return l.prepare(ctx)
 }
 
-func (l Lineup) prepare(ctx context.Context) (subjects []Subject, err error) {
-	err = l.examined(ctx, func(crew *fleet.Crew, findings []preflight.Finding, all []Subject) error {
-		if err := preflight.Refusal(findings); err != nil {
-			return err
-		}
-		// Sources come first: a post, which images need, keeps the agent and its builds off some cores.
-		subjects = all
-		if err := l.prepareSources(ctx, crew.Target(), subjects); err != nil {
-			return err
-		}
-		return l.prepareImages(ctx, crew, subjects)
-	})
-	return subjects, err
+func (l Lineup) prepare(ctx context.Context) ([]Subject, error) {
+	crew, err := l.Fleet.Muster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	findings, subjects, err := l.examine(ctx, crew)
+	if err == nil {
+		err = preflight.Refusal(findings)
+	}
+	// Sources come first: a post, which images need, keeps the agent and its builds off some cores.
+	if err == nil {
+		err = l.prepareSources(ctx, crew.Target(), subjects)
+	}
+	if err == nil {
+		err = l.prepareImages(ctx, crew, subjects)
+	}
+	if err != nil {
+		return nil, errors.Join(err, crew.Close())
+	}
+	subjects[0].untidy = crew.Close()
+	return subjects, nil
 }
 
 func (s Subject) needsSource() bool {

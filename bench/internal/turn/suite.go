@@ -33,13 +33,6 @@ func (c *conductor) runSuite(ctx context.Context) error {
 			return err
 		}
 	}
-	if c.ended == result.LinkLost {
-		return ctx.Err()
-	}
-	// An agent that has failed is already on record.
-	if err := c.crew.Target().Vacate(ctx); err != nil && ctx.Err() == nil && c.ended != result.RigFailed {
-		return fmt.Errorf("%w: %w", ErrUntidy, err)
-	}
 	return ctx.Err()
 }
 

@@ -48,7 +48,12 @@ func (c *conductor) runTask(ctx context.Context, task spec.Task, errand applicat
 	for path := range task.Reset.Copy {
 		tidy.Remove = append(tidy.Remove, patternSyntax.ReplaceAllString(path, `\$0`))
 	}
-	return c.crew.Target().Reset(ctx, tidy)
+	err := c.crew.Target().Reset(ctx, tidy)
+	if agent.Answered(err) {
+		c.warn(err)
+		return nil
+	}
+	return err
 }
 
 func (c *conductor) runOnce(ctx context.Context, task spec.Task, errand application.Errand) (result.TaskRun, error) {

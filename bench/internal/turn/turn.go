@@ -8,7 +8,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net/netip"
 	"strings"
 	"time"
@@ -30,6 +29,8 @@ type Plan struct {
 	// TLS is the run's certificate, or nil for plain text.
 	TLS   *agent.Certificate
 	Store *result.Store
+	// Prune frees the fixtures after the turn.
+	Prune bool
 	// Progress is told where the turn stands; Left is that of the turn alone.
 	Progress func(result.Progress)
 }
@@ -43,11 +44,9 @@ type Subject struct {
 	// Engine is what runs a container.
 	Engine string
 	agent.Prepared
+	// untidy is what could not be cleaned up after preparing.
+	untidy error
 }
-
-// ErrUntidy is wrapped by the error of a turn that is stored, but whose agents
-// did not end cleanly. The next turn's claim clears what they left.
-var ErrUntidy = errors.New("clean up after the turn")
 
 // ending ends a turn before its time. It is the turn's outcome, not a failure of the run.
 type ending struct {
@@ -100,8 +99,8 @@ func newConductor(plan Plan) *conductor {
 
 // Run waits for the fleet, and conducts the turn. Whatever befalls the target
 // or the rig is stored as the turn's ending, and a turn that loses a link is
-// repeated once. An error means that the fleet could not be reached, results
-// could not be stored, or ctx ended, unless it is ErrUntidy.
+// repeated once. A clean-up that fails is stored as a warning. An error means
+// that the fleet could not be reached, results could not be stored, or ctx ended.
 func Run(ctx context.Context, plan Plan) error {
 	for tries := 2; ; tries-- {
 		c := newConductor(plan)
@@ -124,15 +123,7 @@ func (c *conductor) attempt(ctx context.Context) (err error) {
 	if c.crew, err = c.Fleet.Muster(ctx); err != nil {
 		return err
 	}
-	defer func() {
-		// An agent that died under load is already on record, and one behind a lost link stops by itself.
-		if closeErr := c.crew.Close(); closeErr != nil && c.ended != result.RigFailed && c.Fleet.Lost() == nil {
-			if err == nil {
-				closeErr = fmt.Errorf("%w: %w", ErrUntidy, closeErr)
-			}
-			err = errors.Join(err, closeErr)
-		}
-	}()
+	defer func() { err = errors.Join(err, c.cleanUp(ctx)) }()
 	if err := c.occupy(ctx); err != nil {
 		return err
 	}
