@@ -183,13 +183,22 @@ func TestFleetFaults(t *testing.T) {
 	fill := func(host string) { _, _ = f.Exec(host, "sh", "-c", "cat /dev/zero >/tmp/filler") } // fails once full
 
 	t.Run("the target's disk fills", func(t *testing.T) {
-		defer f.LimitDisk(testfleet.Target, "/tmp", 20<<20)()
+		defer f.LimitWork(testfleet.Target, 20<<20)()
 		o := options(t, trial{ramp: endless, profile: "access_log = true"})
-		wantNoFigure(t, run(t, midRamp(o, func() { fill(testfleet.Target) }))["nginx"], analysis.Failed, "disk is full", "rig_failed")
+		wantNoFigure(t, run(t, midRamp(o, func() { fill(testfleet.Target) }))["nginx"], analysis.Failed, "the cause is unknown: the target's disk is full", "rig_failed")
 		if _, err := bench.Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), "free disk: needs 16 MiB") {
 			t.Errorf("the next run: %v", err)
 		}
 		awaitIdle(t, f)
+	})
+
+	t.Run("/tmp is in memory", func(t *testing.T) {
+		defer f.LimitDisk(testfleet.Target, "/tmp", 20<<20)()
+		o := options(t, trial{})
+		wantFigure(t, run(t, o)["nginx"])
+		if configs := storedText(t, filepath.Join(o.Dir, "turns")); storedTurns(t, o.Dir)[0].Evidence.WorkdirInMemory || !strings.Contains(configs, "/var/tmp/bench-work-") {
+			t.Error("its workdir was not in /var/tmp")
+		}
 	})
 
 	t.Run("the controller's disk fills", func(t *testing.T) {

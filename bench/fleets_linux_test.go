@@ -242,7 +242,7 @@ func TestContainerTargets(t *testing.T) {
 				}
 			}
 			results := run(t, midRamp(killed, func() { check(t, syscall.Kill(agent, syscall.SIGKILL)) }))
-			wantNoFigure(t, results["nginx"], analysis.Failed, "not the target's fault", "rig_failed")
+			wantNoFigure(t, results["nginx"], analysis.Failed, "the cause is unknown: the target's host failed", "rig_failed")
 			wantNothingLeft(t)
 		})
 

@@ -46,7 +46,7 @@ func TestSuiteOverSSH(t *testing.T) {
 	}
 
 	t.Run("fixtures that do not fit are not built", func(t *testing.T) {
-		defer f.LimitDisk(testfleet.Target, "/tmp", 20<<20)()
+		defer f.LimitWork(testfleet.Target, 20<<20)()
 		large := on(f, only(t, suiteOptions(t, "sound"), "download"), testfleet.Generator, testfleet.Target)
 		large.Suite.Fixtures["small.bin"].File.Size = 12 << 20
 		wantNoFigure(t, runSuite(t, large)["sound/download"], analysis.Failed, "not the target's fault: place the fixtures", "rig_failed")

@@ -238,9 +238,8 @@ func TestCancelInATask(t *testing.T) {
 func TestOnlyItsOwnFolderIsFreed(t *testing.T) {
 	o := only(t, suiteOptions(t, "untidy"), "upload")
 	o.Agent = unprivilegedAgent(t)
-	outside := filepath.Join(openTempDir(t), "precious")
-	t.Setenv("OUTSIDE", filepath.Dir(outside))
-	check(t, errors.Join(os.WriteFile(outside, nil, 0o644), os.Chown(outside, nobody, nobody)))
+	outside := filepath.Join(os.TempDir(), "outside", "precious")
+	check(t, errors.Join(os.Mkdir(filepath.Dir(outside), 0o755), os.WriteFile(outside, nil, 0o644), os.Chown(filepath.Dir(outside), nobody, nobody)))
 	if r := runSuite(t, o)["untidy/upload"]; !r.Measured() {
 		t.Errorf("it is %s: %v", r.Status, r.Reasons)
 	}

@@ -233,7 +233,7 @@ target "never ready" {
 # It leaves links out of its folder, one where a reset removes, and a folder that cannot be written.
 target "untidy" {
   extends = "app"
-  vars    = { check = ["sh", "-c", "ln -s \"$OUTSIDE\" var/data/uploads && mkdir logs && ln -s \"$OUTSIDE\" logs/old && chmod 500 logs && echo made"] }
+  vars    = { check = ["sh", "-c", "ln -s \"$PWD/../outside\" var/data/uploads && mkdir logs && ln -s \"$PWD/../outside\" logs/old && chmod 500 logs && echo made"] }
 }
 
 # The step runs in the side service, and makes a network through the engine's socket as a daemon does.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -78,6 +80,9 @@ func (a *agent) Take(post Post, _ *None) error {
 		a.post = post
 		// Each event loop keeps a processor, and calls must still be answered.
 		runtime.GOMAXPROCS(max(len(post.CPUs), post.Profile.Threads) + 2)
+		// A GOGC or a GOMEMLIMIT that this process has inherited must not set the rig's pace.
+		debug.SetGCPercent(100)
+		debug.SetMemoryLimit(math.MaxInt64)
 		return host.PinSelf(post.OwnCPUs)
 	})
 }
@@ -99,11 +104,11 @@ func (a *agent) Poll(_ None, news *News) error {
 			if p == a.target {
 				news.Exit = p.Exit()
 			} else if p.Exit() != "" {
-				news.Fault = fmt.Sprintf("an origin ended with %s: %s", p.Exit(), p.Output())
+				news.Fault = fmt.Sprintf("an origin ended with %s: %s", p.Exit(), p.publicOutput())
 			}
 		}
-		if len(a.programs) > 0 && freeDisk() < fullDisk {
-			news.Fault = "its disk is full"
+		if len(a.programs) > 0 {
+			news.Disk = a.programs[0].fullDisk()
 		}
 		news.Sample, news.Clock = sample, sample.Time.Sub(epoch)
 		return nil
@@ -127,6 +132,10 @@ func (a *agent) sample() (s result.Sample, err error) {
 	s.Role, s.Time = a.post.Role, time.Now()
 	var coresErr, linksErr error
 	s.Cores, coresErr = host.CoreTimes(a.post.CPUs)
+	if len(a.post.Siblings) > 0 {
+		// A container may be shown only its own CPUs. The siblings' times are then absent.
+		s.Siblings, _ = host.CoreTimes(a.post.Siblings)
+	}
 	if !a.post.Address.IsLoopback() {
 		s.Links, linksErr = host.Links()
 	}

@@ -34,6 +34,8 @@ type setting struct {
 	target  spec.Target
 	folder  fixture.Folder
 	visitor *application.Visitor
+	// placed names the fixture that bench has copied to each path of the data folder.
+	placed map[string]string
 
 	mu      sync.Mutex
 	unknown []string
@@ -54,7 +56,7 @@ func (a *agent) Furnish(order Furnishing, reply *Furnished) error {
 			return fmt.Errorf("open the mock's port: %w", err)
 		}
 		p.scope.Mock, p.scope.SourceDir = endpoint(listener.Addr().(*net.TCPAddr).AddrPort()), order.SourceDir
-		s := &setting{target: order.Target}
+		s := &setting{target: order.Target, placed: map[string]string{}}
 		if s.Application, err = order.Target.RenderApplication(p.scope); err != nil {
 			reply.Failure = err.Error()
 			return listener.Close()
@@ -123,6 +125,9 @@ func (s *setting) place(ctx context.Context, workdir string, order Furnishing) (
 	}
 	if len(order.Fixtures) == 0 && order.Spare == 0 {
 		return nil
+	}
+	for _, name := range order.Place {
+		s.placed[name] = name
 	}
 	if err := s.folder.Place(ctx, order.Place, order.Spare); err != nil {
 		return fmt.Errorf("place the fixtures: %w", err)
@@ -216,6 +221,7 @@ func (a *agent) Reset(reset spec.Reset, _ *None) error {
 				return err
 			}
 		}
+		maps.Copy(s.placed, reset.Copy)
 		return s.folder.Reset(a.ctx, reset)
 	})
 }

@@ -39,8 +39,8 @@ func Connect(ctx context.Context, link io.ReadWriteCloser) (*Client, error) {
 	c := &Client{rpc: newCaller(link), stop: stop}
 	c.beating.Go(func() { c.renewLease(beat) })
 	var err error
-	if c.Greeting, err = call[Greeting](ctx, c, "Hello", None{}); err == nil && c.Greeting.Protocol != Protocol {
-		err = fmt.Errorf("the agent speaks protocol %d and this program %d: build both from one checkout", c.Greeting.Protocol, Protocol)
+	if c.Greeting, err = call[Greeting](ctx, c, "Hello", None{}); err == nil {
+		err = thisBuild().accept(c.Greeting)
 	}
 	if err == nil {
 		err = c.Synchronize(ctx)

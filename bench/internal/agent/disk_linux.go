@@ -1,12 +1,16 @@
 package agent
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
 )
 
 // diskTemp is where systems whose /tmp is in memory keep temporary files on a disk.
@@ -34,11 +38,50 @@ func preferDisk(temp, disk string) string {
 }
 
 func inMemory(dir string) bool {
-	var fs unix.Statfs_t
-	return unix.Statfs(dir, &fs) == nil && (uint32(fs.Type) == unix.TMPFS_MAGIC || uint32(fs.Type) == unix.RAMFS_MAGIC)
+	var stat unix.Statfs_t
+	return unix.Statfs(dir, &stat) == nil && (uint32(stat.Type) == unix.TMPFS_MAGIC || uint32(stat.Type) == unix.RAMFS_MAGIC)
 }
 
 func runsPrograms(dir string) bool {
-	var fs unix.Statfs_t
-	return unix.Statfs(dir, &fs) == nil && fs.Flags&unix.ST_NOEXEC == 0
+	var stat unix.Statfs_t
+	return unix.Statfs(dir, &stat) == nil && stat.Flags&unix.ST_NOEXEC == 0
+}
+
+// freeDisk returns the space that is left for a folder, which is 0 if it is missing.
+func freeDisk(dir string) int64 {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return 0
+	}
+	if stat.Blocks == 0 { // a file system without a size
+		return 1 << 40
+	}
+	return int64(float64(stat.Bavail) * float64(stat.Bsize))
+}
+
+// fullDisk returns nil while the workdir's disk has room.
+func (p *program) fullDisk() *FullDisk {
+	if freeDisk(filepath.Dir(p.scope.Workdir)) >= LeastFreeDisk {
+		return nil
+	}
+	written := diskUse(p.scope.Workdir, p.scope.AccessLog)
+	if p.setting != nil {
+		for _, name := range p.setting.placed {
+			written -= fixture.Footprint(name, p.setting.folder.Fixtures)
+		}
+	}
+	return &FullDisk{Free: p.free, Written: max(written, 0)}
+}
+
+// diskUse adds up the space that a folder's files take, but for one. What cannot be read counts as nothing.
+func diskUse(dir, except string) (total int64) {
+	counted := map[uint64]bool{}
+	_ = tree.Walk(dir, func(path string, _ fs.DirEntry, _ error) error {
+		var stat unix.Stat_t
+		if path != except && unix.Lstat(path, &stat) == nil && !counted[stat.Ino] {
+			counted[stat.Ino], total = true, total+stat.Blocks*512
+		}
+		return nil
+	})
+	return total
 }

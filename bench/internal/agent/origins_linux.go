@@ -48,7 +48,7 @@ func (a *agent) startOriginProgram() (*program, error) {
 		}
 	}
 	if err := a.startProcess(p, a.post.Profile.Origins.Process, nil); err != nil && p.instance != nil {
-		return nil, fmt.Errorf("%w: %s", err, p.Output())
+		return nil, fmt.Errorf("%w: %s", err, p.publicOutput())
 	} else if err != nil {
 		return nil, err
 	}

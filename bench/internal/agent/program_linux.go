@@ -46,6 +46,11 @@ type program struct {
 	scope   spec.Scope
 	files   map[string]string
 	command []string
+	// env lists the variables from the spec as NAME=value, and publicEnv is all of a process's, fit to publish.
+	env       []string
+	publicEnv map[string]string
+	// free is the space that the workdir's disk had before a target's start.
+	free    int64
 	version func(context.Context) string
 	exec    application.Exec
 	// began is when the start did, and startup how long it took.
@@ -101,6 +106,7 @@ func (a *agent) startProcess(p *program, source spec.Program, limits *spec.Limit
 		return err
 	}
 	p.files, p.command = launch.Files, launch.Command
+	p.env, p.publicEnv = process.Entries(launch.Env), process.PublicEnv(launch.Env)
 	p.version = func(ctx context.Context) string { return processVersion(ctx, launch, p.scope.Workdir) }
 	p.exec = func(ctx context.Context, service string, command []string) (string, error) {
 		if service != "" {
@@ -123,9 +129,13 @@ func (a *agent) startProcess(p *program, source spec.Program, limits *spec.Limit
 
 func (a *agent) startContainer(p *program, source spec.Program) error {
 	stack, err := container.Start(a.ctx, source, p.scope, a.post.CPUs, a.post.OwnCPUs)
+	if failed, found := errors.AsType[container.StartError](err); found {
+		p.env = failed.Env
+	}
 	if err != nil {
 		return err
 	}
+	p.env = stack.Env()
 	p.files, p.version, p.exec, p.began = stack.Files(), stack.Version, stack.Exec, stack.Began
 	return a.adopt(p, stack)
 }

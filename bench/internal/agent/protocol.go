@@ -20,8 +20,8 @@ const Command = "bench-agent"
 // into a cgroup of its own where systemd must grant one.
 const Delegated = "delegated"
 
-// Protocol changes with any change to the types below.
-const Protocol = 3
+// Protocol tells agents apart that are too old or too new to compare their Build.
+const Protocol = 4
 
 const (
 	// lease is how long an agent goes on without hearing from its controller.
@@ -39,12 +39,15 @@ type None struct{}
 // Greeting is what an agent says of itself and its machine.
 type Greeting struct {
 	Protocol int
+	Build    Build
 	Machine  result.Machine
 	Go       string
 	// Kernel is the same for hosts on one running kernel, and Network for those that also share its network namespace.
 	Kernel, Network string
 	// Cores lists the CPUs that it may use, grouped by the physical core that they share.
 	Cores [][]int
+	// Threads lists, for each of those cores, all of its CPUs: also those that the agent may not use.
+	Threads [][]int
 }
 
 // Post is an agent's place in a turn.
@@ -52,6 +55,8 @@ type Post struct {
 	Role spec.Role
 	// CPUs are the role's cores, and OwnCPUs those of the agent process, which keeps off a target's.
 	CPUs, OwnCPUs []int
+	// Siblings is the other hardware threads of a target's cores.
+	Siblings []int
 	// Address is where the role listens.
 	Address netip.Addr
 	Profile spec.Profile
@@ -122,10 +127,17 @@ type TargetStart struct {
 	// Command is that of a process.
 	Command []string
 	Workdir string
+	// WorkdirInMemory is set if that lies on a tmpfs or a ramfs.
+	WorkdirInMemory bool
+	// Environment is that of a process, fit to publish.
+	Environment map[string]string
+	// PrivateEnv lists the variables from the spec, as NAME=value, which stored text must not quote.
+	PrivateEnv []string
 	// Startup is how long the target took to answer, or to be ready.
 	Startup time.Duration
-	// Failure says why the target never answered.
+	// Failure says why the target never answered. Disk is then set if its disk is full.
 	Failure string
+	Disk    *FullDisk
 }
 
 // TargetEnd is what a target left.
@@ -170,6 +182,19 @@ type News struct {
 	Exit string
 	// Fault is a failure of the generator or the origins.
 	Fault string
+	// Disk is set if the disk of a program's workdir is full.
+	Disk *FullDisk
+}
+
+// LeastFreeDisk is the space under which a disk counts as full.
+const LeastFreeDisk = 256 << 10
+
+// FullDisk is what is known of why a workdir's disk is full.
+type FullDisk struct {
+	// Free is the space that it had when a target started.
+	Free int64
+	// Written is what the workdir holds beside bench's own access log and fixtures.
+	Written int64
 }
 
 // Furnishing is what to put in place for an application, before it starts.

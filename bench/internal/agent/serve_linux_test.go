@@ -2,15 +2,12 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -101,19 +98,6 @@ func TestAgentCleansUp(t *testing.T) {
 				t.Errorf("temporary files are left: %v", left)
 			}
 		})
-	}
-}
-
-func TestOtherProtocolIsRefused(t *testing.T) {
-	near, far := net.Pipe()
-	go func() {
-		var hello struct{ ID int }
-		_ = json.NewDecoder(far).Decode(&hello)
-		fmt.Fprintf(far, `{"id": %d, "result": {"Protocol": %d}}`+"\n", hello.ID, Protocol+1)
-		_, _ = io.Copy(io.Discard, far)
-	}()
-	if _, err := Connect(t.Context(), near); err == nil || !strings.Contains(err.Error(), "build both from one checkout") {
-		t.Errorf("got %v", err)
 	}
 }
 

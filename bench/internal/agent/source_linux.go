@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/source"
 )
 
@@ -24,6 +25,7 @@ func (a *agent) PrepareSource(order SourceOrder, reply *Prepared) error {
 		} else if err != nil {
 			reply.Failure = "its source could not be had: " + err.Error()
 		}
+		reply.hideInherited(process.Entries(order.Source.Env))
 		return a.ctx.Err()
 	})
 }

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"os"
@@ -18,40 +17,25 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-const (
-	reachTimeout = 5 * time.Second
-	// fullDisk is the free space under which a target's failure to write is not its own.
-	fullDisk = 256 << 10
-)
+const reachTimeout = 5 * time.Second
 
 func (a *agent) Hello(_ None, reply *Greeting) error {
 	machine, machineErr := host.Describe()
-	cores, coresErr := physicalCores()
+	cpus, coresErr := host.AllowedCPUs()
+	cores, threads := host.PhysicalCores(os.DirFS("/sys"), cpus)
 	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	network, networkErr := networkNamespace()
 	kernel := strings.TrimSpace(string(boot))
-	*reply = Greeting{Protocol: Protocol, Machine: machine, Go: runtime.Version(), Kernel: kernel, Network: kernel + " " + network, Cores: cores}
+	*reply = Greeting{
+		Protocol: Protocol, Build: thisBuild(), Machine: machine, Go: runtime.Version(),
+		Kernel: kernel, Network: kernel + " " + network, Cores: cores, Threads: threads,
+	}
 	return errors.Join(machineErr, coresErr, bootErr, networkErr)
 }
 
 func networkNamespace() (string, error) {
 	link, err := os.Readlink("/proc/self/ns/net")
 	return strings.Trim(link, "net:[]"), err
-}
-
-func physicalCores() (cores [][]int, err error) {
-	cpus, err := host.AllowedCPUs()
-	bySiblings := map[string]int{}
-	for _, cpu := range cpus {
-		// Where the topology is hidden, each CPU counts as a core.
-		siblings, _ := os.ReadFile(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu))
-		core, known := bySiblings[string(siblings)]
-		if !known || len(siblings) == 0 {
-			core, cores = len(cores), append(cores, nil)
-		}
-		bySiblings[string(siblings)], cores[core] = core, append(cores[core], cpu)
-	}
-	return cores, err
 }
 
 func (a *agent) Survey(inquiry Inquiry, s *preflight.Survey) error {
@@ -67,7 +51,7 @@ func (a *agent) Survey(inquiry Inquiry, s *preflight.Survey) error {
 		}
 		*s = preflight.Survey{
 			Machine: machine, CPUs: len(cpus), Descriptors: int(min(files.Max, 1<<30)),
-			Ports: ports[len(ports)-1] - ports[0] + 1, Backlog: backlog[0], Disk: freeDisk(),
+			Ports: ports[len(ports)-1] - ports[0] + 1, Backlog: backlog[0], Disk: freeDisk(workRoot()),
 		}
 		if inquiry.Containers {
 			var err error
@@ -92,18 +76,6 @@ func tryCgroup(s *preflight.Survey) error {
 	confinement, err := p.Confinement()
 	s.Cgroup, s.NoCgroup = confinement.Cgroup, confinement.Unenforced
 	return errors.Join(err, p.Stop())
-}
-
-// freeDisk returns the space for temporary files, which is 0 if their folder is missing.
-func freeDisk() int64 {
-	var fs syscall.Statfs_t
-	if err := syscall.Statfs(os.TempDir(), &fs); err != nil {
-		return 0
-	}
-	if fs.Blocks == 0 { // a file system without a size
-		return 1 << 40
-	}
-	return int64(float64(fs.Bavail) * float64(fs.Bsize))
 }
 
 func (a *agent) Missing(programs []string, missing *[]string) error {

@@ -39,6 +39,7 @@ func (a *agent) StartTarget(order TargetOrder, reply *TargetStart) error {
 		if err := p.provide(order.TLS); err != nil {
 			return err
 		}
+		p.free = freeDisk(p.scope.Workdir) // the fixtures are in place by now
 		if order.Runtime == spec.ContainerRuntime {
 			if err := writeFile(p.scope.Workdir, containersFile, []byte(order.Image), 0o644); err != nil {
 				return err
@@ -53,11 +54,10 @@ func (a *agent) StartTarget(order TargetOrder, reply *TargetStart) error {
 		switch {
 		case a.ctx.Err() != nil:
 			return fmt.Errorf("the agent was stopped: %w", context.Cause(a.ctx))
-		case err != nil && freeDisk() < fullDisk:
-			return fmt.Errorf("the target's disk is full: %w", err)
 		case err != nil:
-			reply.Failure = err.Error()
+			reply.Failure, reply.Disk = err.Error(), p.fullDisk()
 		}
+		reply.WorkdirInMemory, reply.Environment, reply.PrivateEnv = inMemory(p.scope.Workdir), p.publicEnv, p.privateEnv()
 		reply.Listen, reply.Files, reply.Command, reply.Workdir, reply.Startup = p.listen, p.files, p.command, p.scope.Workdir, p.startup
 		// An application is asked once it has settled.
 		if p.version != nil && (p.setting == nil || err != nil) {
@@ -88,6 +88,7 @@ func (a *agent) PrepareImages(order ImageOrder, reply *Prepared) error {
 		defer cancel()
 		if reply.Images, err = container.Prepare(ctx, order.Program, p.scope, order.NoPull); err != nil {
 			reply.Failure = "its images could not be had: " + err.Error()
+			reply.hideInherited(container.BuildArgs(order.Program, p.scope))
 		}
 		return a.ctx.Err()
 	})

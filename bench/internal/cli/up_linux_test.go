@@ -15,11 +15,11 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/refproxy"
 )
 
-// mortalSpec is the reference proxy, for as long as the file $ALIVE exists.
+// mortalSpec is the reference proxy, for as long as the file ALIVE exists.
 const mortalSpec = `
 target "mortal" {
   process {
-    command = ["sh", "-c", "\"$@\" & while [ -e \"$ALIVE\" ]; do sleep 0.05; done; echo last words; exit 7", "sh",
+    command = ["sh", "-c", "\"$@\" & while [ -e 'ALIVE' ]; do sleep 0.05; done; echo last words; exit 7", "sh",
       agent, "REFERENCE", "-listen", listen.address, "-origins", join(",", origins[*].address)]
     file "mortal.conf" {
       content = "connections ${profile.connections}, cpus ${limits.cpus}, origin ${origins[0].address}"
@@ -43,11 +43,14 @@ func bringUp(t *testing.T, args ...string) (c *call, interrupt func(), exited ch
 }
 
 func TestUp(t *testing.T) {
-	path := fileWith(t, "up.hcl", strings.Replace(mortalSpec, "REFERENCE", refproxy.Command, 1)+briefSpec)
+	alive := fileWith(t, "alive", "")
+	path := fileWith(t, "up.hcl", strings.NewReplacer("REFERENCE", refproxy.Command, "ALIVE", alive).Replace(mortalSpec)+briefSpec)
 	for name, status := range map[string]int{"Ctrl-C": exitFine, "the target dies": exitFailed} {
 		t.Run(name, func(t *testing.T) {
-			alive, temp := fileWith(t, "alive", ""), t.TempDir()
-			t.Setenv("ALIVE", alive)
+			temp := t.TempDir()
+			if err := os.WriteFile(alive, nil, 0o644); err != nil {
+				t.Fatal(err)
+			}
 			t.Setenv("TMPDIR", temp)
 			c, interrupt, exited := bringUp(t, path, "--target", "mortal", "--profile", "brief", "--limits", "half_cpu")
 			says(t, c.stdout.String(), "--- mortal.conf\nconnections 4, cpus 0.5, origin 127.0.0.1:")

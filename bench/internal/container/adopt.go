@@ -17,7 +17,7 @@ func (p *project) adopt(ctx context.Context) error {
 	if err := writeFiles(p.workdir, file.Files); err != nil {
 		return err
 	}
-	resolved, err := p.compose.query(ctx, "--file", filepath.Join(p.workdir, file.File), "config", "--format", "json")
+	resolved, err := p.isolated(p.compose).query(ctx, "--file", filepath.Join(p.workdir, file.File), "config", "--format", "json")
 	if err == nil {
 		decoder := json.NewDecoder(strings.NewReader(resolved))
 		decoder.UseNumber()

@@ -3,6 +3,7 @@
 package container
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,13 +20,15 @@ compose {
 func testComposeFile(t *testing.T) {
 	testengine.Docker(t, "volume", "create", "production")
 	defer testengine.Docker(t, "volume", "rm", "production") // fails if the stack took it
+	t.Setenv("CLOUD_KEY", "the controller's")
+	t.Setenv("IMAGE", "the-controllers")
 	program := block(t, composeBlock+"\nport = 80\nenv = { ADDED = \"$b\" }", files{
 		"deploy/compose.yaml": `
 services:
   web:
     image: ${IMAGE}
     command: [nginx, -c, /conf/nginx.conf, -e, stderr]
-    environment: [KEPT=$$a]
+    environment: [KEPT=$$a, CLOUD_KEY, "COPY=${CLOUD_KEY}"]
     ports: ["9000:80"]
     restart: always
     volumes: ["./conf:/conf:ro"]
@@ -56,7 +59,8 @@ volumes:
 	s := start(t, program, scope)
 	equal(t, get(t, scope), "stored")
 	equal(t, testengine.Docker(t, "port", s.id), "80/tcp -> 127.0.0.1:8080")
-	equal(t, testengine.Docker(t, "exec", s.id, "sh", "-c", "echo $KEPT $ADDED"), "$a $b")
+	equal(t, testengine.Docker(t, "exec", s.id, "sh", "-c", "echo $KEPT $ADDED $CLOUD_KEY $COPY"), "$a $b")
+	equal(t, slices.Contains(s.Env(), "KEPT=$a") && slices.Contains(s.Env(), "ADDED=$b"), true)
 	confinement, err := s.Confinement()
 	check(t, err)
 	equal(t, []int64{confinement.Memory, confinement.Quota.Milliseconds()}, []int64{64 << 20, 10})

@@ -24,14 +24,19 @@ const (
 )
 
 // A tool is a command, with the arguments that every use of it starts with.
-type tool []string
+type tool struct {
+	args []string
+	// env is nil for that of this process.
+	env []string
+}
 
-var docker = tool{"docker"}
+var docker = tool{}.with("docker")
 
-func (t tool) with(args ...string) tool { return slices.Concat(t, args) }
+func (t tool) with(args ...string) tool { return tool{slices.Concat(t.args, args), t.env} }
 
 func (t tool) command(ctx context.Context) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, t[0], t[1:]...)
+	cmd := exec.CommandContext(ctx, t.args[0], t.args[1:]...)
+	cmd.Env = t.env
 	// A group of its own keeps Ctrl-C from cutting a clean-up short, and lets a
 	// cancellation reach the plugin that docker starts.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -129,14 +134,14 @@ func serverVersion(ctx context.Context) (string, error) {
 
 // findCompose prefers Docker's plugin to the program that stands alone.
 func findCompose(ctx context.Context) (compose tool, version string, err error) {
-	for _, compose := range []tool{docker.with("compose"), {"docker-compose"}} {
+	for _, compose := range []tool{docker.with("compose"), tool{}.with("docker-compose")} {
 		version, err := compose.query(ctx, "version", "--short")
 		if version = strings.TrimPrefix(version, "v"); err == nil && !strings.HasPrefix(version, "1.") {
 			return compose, version, nil
 		}
 	}
 	if ctx.Err() != nil {
-		return nil, "", context.Cause(ctx)
+		return tool{}, "", context.Cause(ctx)
 	}
-	return nil, "", errors.New("neither `docker compose` nor docker-compose gives Compose 2 or later; install Docker's Compose plugin")
+	return tool{}, "", errors.New("neither `docker compose` nor docker-compose gives Compose 2 or later; install Docker's Compose plugin")
 }

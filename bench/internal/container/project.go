@@ -83,7 +83,7 @@ func (p *project) service(name string) object { return p.model.child("services")
 func (p *project) save() (tool, error) {
 	data, err := json.MarshalIndent(p.model, "", "  ")
 	if err != nil {
-		return nil, err
+		return tool{}, err
 	}
 	path := p.private("compose.json")
 	return p.compose.with("--file", path), os.WriteFile(path, data, 0o600)

@@ -56,6 +56,7 @@ func Start(ctx context.Context, program spec.Program, scope spec.Scope, cpus, si
 	if err != nil {
 		return nil, err
 	}
+	compose = p.isolated(compose)
 	_ = Sweep(ctx) // what is left is no reason not to start
 
 	s := &Stack{project: p, earlier: process.Listening(), done: make(chan struct{})}
@@ -69,7 +70,7 @@ func Start(ctx context.Context, program spec.Program, scope spec.Scope, cpus, si
 	if logs, failed := compose.transcript(ctx, "logs", "--no-color", "--tail", "20"); failed == nil && logs != "" {
 		err = fmt.Errorf("%w\n%s", err, strings.TrimSpace(tail(logs, 2*errorLimit)))
 	}
-	return nil, errors.Join(err, s.Stop())
+	return nil, StartError{errors.Join(err, s.Stop()), s.Env()}
 }
 
 // up has a deadline because the engine counts failed checks, not time, and a check can hang.

@@ -25,7 +25,9 @@ type Member struct {
 	Index int
 	// CPUs are its role's, and Spare those for work that must keep off a target's. Place sets them.
 	CPUs, Spare []int
-	claims      bool
+	// siblings is the other hardware threads of a target's cores.
+	siblings []int
+	claims   bool
 }
 
 // Crew is one agent on each host, for one turn.
@@ -40,8 +42,11 @@ func (f *Fleet) Muster(ctx context.Context) (*Crew, error) {
 	for _, h := range f.hosts {
 		client, err := open(ctx, h.link, h.Role == spec.TargetRole)
 		// Between two turns, another controller's destroy may have removed the agent.
-		if machine, isRemote := h.link.(*remote.Host); err != nil && isRemote && f.install(ctx, machine) == nil {
+		if machine, isRemote := h.link.(*remote.Host); err != nil && isRemote && machine.Install(ctx, h.agent) == nil {
 			client, err = open(ctx, h.link, h.Role == spec.TargetRole)
+		}
+		if errors.Is(err, agent.ErrOtherBuild) {
+			err = fmt.Errorf("%w. Replace %s with the agent of this program's release, or build both from one checkout (`make build agents`)", err, h.agent)
 		}
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("start the agent of host %q: %w", h.Name, err), c.Close())
@@ -134,7 +139,7 @@ func (c *Crew) Place(cpus float64) (fits bool) {
 		}
 		placement, enough := Place(m.Greeting.Cores, cpus, roles...)
 		if m.CPUs, m.Spare = placement[m.Role], placement[m.Role]; m.Role == spec.TargetRole {
-			m.Spare, fits = placement[spec.OriginRole], enough
+			m.Spare, m.siblings, fits = placement[spec.OriginRole], siblings(m.Greeting.Threads, m.CPUs), enough
 		}
 	}
 	return fits
@@ -144,7 +149,7 @@ func (c *Crew) Place(cpus float64) (fits bool) {
 func (f *Fleet) Unfair(c *Crew, limits spec.Limits) string {
 	target := c.Target()
 	crowds := func(m *Member) bool {
-		return m.Greeting.Kernel == target.Greeting.Kernel && slices.ContainsFunc(m.CPUs, func(cpu int) bool { return slices.Contains(target.CPUs, cpu) })
+		return m.Greeting.Kernel == target.Greeting.Kernel && overlap(m.CPUs, target.CPUs)
 	}
 	switch memory := target.Greeting.Machine.Memory; {
 	// A fraction of the only core leaves the rest of it.
@@ -158,14 +163,14 @@ func (f *Fleet) Unfair(c *Crew, limits spec.Limits) string {
 
 // Post gives a placed member its post.
 func (m *Member) Post(ctx context.Context, profile spec.Profile, limits spec.Limits) error {
-	return m.blame(m.Take(ctx, agent.Post{Role: m.Role, CPUs: m.CPUs, OwnCPUs: m.Spare, Address: m.IP, Profile: profile, Limits: limits}))
+	return m.blame(m.Take(ctx, agent.Post{Role: m.Role, CPUs: m.CPUs, OwnCPUs: m.Spare, Siblings: m.siblings, Address: m.IP, Profile: profile, Limits: limits}))
 }
 
 // Rig describes the machines, and holds neither names nor addresses.
 func (c *Crew) Rig() result.Rig {
 	var rig result.Rig
 	for _, m := range slices.Concat(c.Of(spec.GeneratorRole), c.Of(spec.TargetRole), c.Of(spec.OriginRole)) {
-		rig.Hosts = append(rig.Hosts, result.Host{Role: m.Role, Machine: m.Greeting.Machine, CPUs: m.CPUs, Runtimes: m.Greeting.Go})
+		rig.Hosts = append(rig.Hosts, result.Host{Role: m.Role, Machine: m.Greeting.Machine, CPUs: m.CPUs, Siblings: m.siblings, Runtimes: m.Greeting.Go})
 		rig.Shared = rig.Shared || m.Role == spec.GeneratorRole && m.Greeting.Kernel == c.Target().Greeting.Kernel
 	}
 	return rig

@@ -50,7 +50,10 @@ func Destroy(ctx context.Context, access Access) (warnings []string, err error) 
 }
 
 func (a Access) clear(ctx context.Context, machine *remote.Host) error {
-	err := a.install(ctx, machine)
+	path, err := a.Agents.locate(machine.Arch)
+	if err == nil {
+		err = machine.Install(ctx, path)
+	}
 	if err == nil {
 		err = purge(ctx, machine, agent.PurgeOrder{Installed: true}, busyAfter)
 	}

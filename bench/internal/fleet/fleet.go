@@ -40,6 +40,8 @@ type Host struct {
 	// IP is where load traffic reaches it.
 	IP   netip.Addr
 	link link
+	// agent is the path of its agent's executable on this machine.
+	agent string
 }
 
 // Fleet is a run's hosts, connected.
@@ -109,7 +111,7 @@ func (f *Fleet) connect(ctx context.Context, h *Host) error {
 			return fmt.Errorf("targets run on Linux, and this is %s: give the fleet hosts to reach over SSH", runtime.GOOS)
 		}
 		path, err := f.Agents.locate(runtime.GOARCH)
-		h.link, h.IP = localLink(path), netip.AddrFrom4([4]byte{127, 0, 0, 1})
+		h.link, h.agent, h.IP = localLink(path), path, netip.AddrFrom4([4]byte{127, 0, 0, 1})
 		return err
 	}
 	machine, err := remote.Dial(ctx, f.login(h))
@@ -124,7 +126,10 @@ func (f *Fleet) connect(ctx context.Context, h *Host) error {
 			return fmt.Errorf("host %q: %w", h.Name, err)
 		}
 	}
-	return f.install(ctx, machine)
+	if h.agent, err = f.Agents.locate(machine.Arch); err != nil {
+		return err
+	}
+	return machine.Install(ctx, h.agent)
 }
 
 func (a Access) login(h *Host) remote.Config {
@@ -133,14 +138,6 @@ func (a Access) login(h *Host) remote.Config {
 		cfg.Bastion = a.Fleet.Bastion
 	}
 	return cfg
-}
-
-func (a Access) install(ctx context.Context, machine *remote.Host) error {
-	path, err := a.Agents.locate(machine.Arch)
-	if err != nil {
-		return err
-	}
-	return machine.Install(ctx, path)
 }
 
 // Lost returns the error of each link that has been lost, or nil.

@@ -7,37 +7,64 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// coresPerRole is the most that the generator or the origins get for each CPU of the target.
-const coresPerRole = 4
-
 // Placement is the CPUs of each role.
 type Placement map[spec.Role][]int
 
 // Place shares out one machine's CPUs, which come grouped by physical core,
-// among the roles that it has. A target gets the last, since the first takes
-// most interrupts. It reports false if there are fewer than the target's limit.
+// among the roles that it has. It reports false if there are fewer than the target's limit.
 func Place(cores [][]int, cpus float64, roles ...spec.Role) (Placement, bool) {
-	all := slices.Concat(cores...)
-	need := int(math.Ceil(cpus))
-	var target []int
+	need := 0
 	if slices.Contains(roles, spec.TargetRole) {
-		target = all[max(len(all)-need, 0):]
+		need = int(math.Ceil(cpus))
 	}
+	target := spread(cores, need)
 	// The sibling of a target's CPU is half of the same core, so it stays idle if it can.
-	rig := slices.Concat(slices.DeleteFunc(slices.Clone(cores), func(core []int) bool {
-		return slices.ContainsFunc(core, func(cpu int) bool { return slices.Contains(target, cpu) })
-	})...)
+	rig := slices.DeleteFunc(slices.Clone(cores), func(core []int) bool { return overlap(core, target) })
 	if len(rig) == 0 {
-		rig = all[:len(all)-len(target)]
+		for _, cpu := range siblings(cores, target) {
+			rig = append(rig, []int{cpu})
+		}
 	}
 	if len(rig) == 0 {
-		rig = all
+		rig = cores
 	}
-	generator, origin := rig, rig
-	if len(rig) > 1 && slices.Contains(roles, spec.GeneratorRole) && slices.Contains(roles, spec.OriginRole) {
-		half := min((len(rig)+1)/2, coresPerRole*need)
-		generator, origin = rig[:half], rig[half:]
+	generator, origin := slices.Concat(rig...), slices.Concat(rig...)
+	if slices.Contains(roles, spec.GeneratorRole) && slices.Contains(roles, spec.OriginRole) && len(generator) > 1 {
+		// They too share a core only if there is no other.
+		half := (len(generator) + 1) / 2
+		if len(rig) > 1 {
+			half = len(slices.Concat(rig[:(len(rig)+1)/2]...))
+		}
+		generator, origin = generator[:half], origin[half:]
 	}
-	enough := func(cpus []int) []int { return cpus[:min(len(cpus), coresPerRole*need)] }
-	return Placement{spec.GeneratorRole: enough(generator), spec.TargetRole: target, spec.OriginRole: enough(origin)}, target == nil || need <= len(all)
+	return Placement{spec.GeneratorRole: generator, spec.TargetRole: target, spec.OriginRole: origin}, len(target) == need
+}
+
+// spread takes up to n CPUs, and a second of any core only once it has one of each.
+// It begins with the last core, since the first takes most interrupts.
+func spread(cores [][]int, n int) (cpus []int) {
+	n = min(n, len(slices.Concat(cores...)))
+	for depth := 1; len(cpus) < n; depth++ {
+		for _, core := range slices.Backward(cores) {
+			if depth <= len(core) && len(cpus) < n {
+				cpus = append(cpus, core[len(core)-depth])
+			}
+		}
+	}
+	slices.Sort(cpus)
+	return cpus
+}
+
+// siblings returns the other CPUs of the cores that cpus lie on.
+func siblings(cores [][]int, cpus []int) (others []int) {
+	for _, core := range cores {
+		if overlap(core, cpus) {
+			others = append(others, core...)
+		}
+	}
+	return slices.DeleteFunc(others, func(cpu int) bool { return slices.Contains(cpus, cpu) })
+}
+
+func overlap(a, b []int) bool {
+	return slices.ContainsFunc(a, func(cpu int) bool { return slices.Contains(b, cpu) })
 }

@@ -47,6 +47,7 @@ func sumCores(stat procfs.Stat, cpus []int) (result.CoreTimes, error) {
 		sum.Busy += times.Busy
 		sum.Idle += times.Idle
 		sum.Steal += times.Steal
+		sum.Interrupts += times.Interrupts
 	}
 	return sum, nil
 }
@@ -54,9 +55,10 @@ func sumCores(stat procfs.Stat, cpus []int) (result.CoreTimes, error) {
 // coreTimes leaves out guest time, which user time includes.
 func coreTimes(core procfs.CPUStat) result.CoreTimes {
 	return result.CoreTimes{
-		Busy:  duration(core.User + core.Nice + core.System + core.IRQ + core.SoftIRQ),
-		Idle:  duration(core.Idle + core.Iowait),
-		Steal: duration(core.Steal),
+		Busy:       duration(core.User + core.Nice + core.System + core.IRQ + core.SoftIRQ),
+		Idle:       duration(core.Idle + core.Iowait),
+		Steal:      duration(core.Steal),
+		Interrupts: duration(core.IRQ + core.SoftIRQ),
 	}
 }
 

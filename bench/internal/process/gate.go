@@ -35,7 +35,7 @@ func newLaunch(cfg Config) (launch, error) {
 	if err != nil {
 		return launch{}, err
 	}
-	return launch{Path: path, Dir: cfg.Dir, Args: cfg.Command, Env: environment(cfg.Dir, cfg.Env), CPUs: cfg.CPUs}, nil
+	return launch{Path: path, Dir: cfg.Dir, Args: cfg.Command, Env: cfg.environment(), CPUs: cfg.CPUs}, nil
 }
 
 // gateSockets makes the two ends of a gate's connection.

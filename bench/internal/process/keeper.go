@@ -75,7 +75,6 @@ func forkGate() (int, error) {
 	}
 	defer null.Close()
 	pid, err := syscall.ForkExec(executable, []string{gateName}, &syscall.ProcAttr{
-		Env:   os.Environ(),
 		Files: []uintptr{null.Fd(), 1, 2, gateFD},
 		Sys:   &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL},
 	})

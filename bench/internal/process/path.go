@@ -5,7 +5,6 @@ package process
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,21 +44,4 @@ func searchPath() []string {
 		}
 	}
 	return dirs
-}
-
-// environment is this process's, with the longer PATH and then overrides.
-func environment(dir string, overrides map[string]string) []string {
-	// Cmd sets PWD to match Dir.
-	values := map[string]string{}
-	for _, entry := range (&exec.Cmd{Dir: dir}).Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		values[name] = value
-	}
-	values["PATH"] = strings.Join(searchPath(), ":")
-	maps.Copy(values, overrides)
-	entries := make([]string, 0, len(values))
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		entries = append(entries, name+"="+values[name])
-	}
-	return entries
 }

@@ -23,9 +23,10 @@ const stopTimeout = termGrace + killTimeout + 250*time.Millisecond
 type Config struct {
 	// Command is the program and its arguments. No shell reads them.
 	Command []string
-	// Env is added to this process's environment.
-	Env map[string]string
-	Dir string
+	// Env is added to a small fixed environment or, with Inherit, to that of this process.
+	Env     map[string]string
+	Inherit bool
+	Dir     string
 	// CPUs are the cores to pin to; with none, those of this process.
 	CPUs []int
 	// Limits is nil where no cgroup is wanted.

@@ -119,6 +119,7 @@ func (p *Process) startKeeper(gate *os.File) (*os.File, error) {
 	keeper := &exec.Cmd{
 		Path:       executable,
 		Args:       []string{keeperName},
+		Env:        []string{}, // the program could read its parent's
 		Stdout:     farOutput,
 		Stderr:     farOutput,
 		ExtraFiles: []*os.File{gate, farReports},

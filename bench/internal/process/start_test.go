@@ -44,13 +44,28 @@ func TestArgumentsAreData(t *testing.T) {
 }
 
 func TestEnvironment(t *testing.T) {
-	t.Setenv("PATH", "/usr/bin:/bin")
-	t.Setenv("KEPT", "1")
-	t.Setenv("REPLACED", "old")
-	p := finished(t, Config{Command: []string{"env"}, Env: map[string]string{"REPLACED": "new", "not.for-shells": "1"}})
-	for _, want := range []string{"PATH=/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin", "KEPT=1", "REPLACED=new", "not.for-shells=1"} {
-		if !slices.Contains(strings.Split(p.Output(), "\n"), want) {
-			t.Errorf("the environment lacks %s", want)
+	const path = "/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+	t.Setenv("PATH", "/home/me/bin:/opt/mine:/usr/bin:/bin")
+	t.Setenv("GOGC", "1")
+	t.Setenv("TZ", "Asia/Tokyo")
+	cfg := Config{Command: []string{"env"}, Env: map[string]string{"LANG": "de_DE", "not.for-shells": "1"}, Dir: t.TempDir()}
+	want := fmt.Sprintf("HOME=%[1]s\nLANG=de_DE\nPATH=/home/me/bin:/opt/mine:%[2]s\nPWD=%[1]s\nTZ=UTC\nnot.for-shells=1\n", cfg.Dir, path)
+	if got := finished(t, cfg).Output(); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+	want = "HOME=<workdir> LANG=(hidden) PATH=(hidden):" + path + " PWD=<workdir> TZ=UTC not.for-shells=(hidden)"
+	if got := strings.Join(Entries(PublicEnv(cfg.Env)), " "); got != want {
+		t.Errorf("it is published as %s", got)
+	}
+	if got := finished(t, Config{Command: sh("cat /proc/$PPID/environ")}).Output(); got != "" {
+		t.Errorf("the keeper has %d bytes of environment", len(got))
+	}
+
+	cfg.Inherit = true
+	inherited := strings.Split(finished(t, cfg).Output(), "\n")
+	for _, want := range []string{"PATH=/home/me/bin:/opt/mine:" + path, "PWD=" + cfg.Dir, "GOGC=1", "TZ=Asia/Tokyo", "LANG=de_DE"} {
+		if !slices.Contains(inherited, want) {
+			t.Errorf("the inherited environment lacks %s", want)
 		}
 	}
 }

@@ -121,8 +121,9 @@ type commandError struct {
 	output string
 }
 
-// run keeps the output of a failure in its error.
+// run keeps the output of a failure in its error. Git and compilers need the user's variables for proxies, credentials and caches.
 func run(ctx context.Context, cfg process.Config) (string, error) {
+	cfg.Inherit = true
 	output, err := process.Run(ctx, cfg)
 	if err != nil {
 		return "", commandError{err, output}

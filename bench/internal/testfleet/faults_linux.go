@@ -27,15 +27,27 @@ func (f *Fleet) Unauthorize(host string) (restore func()) {
 // LimitDisk covers a host's folder, such as its Home or /tmp, with an empty
 // disk of the given size. Only Path and Exec see what is on it.
 func (f *Fleet) LimitDisk(host, dir string, bytes int64) (restore func()) {
-	// The disk is made aside, so that a checkout below the folder, with its programs, stays in sight.
+	// The disk is made aside, so that a checkout with its programs, or the homes, stay in sight if they lie below the folder.
 	return f.mountOver(host, dir, fmt.Sprintf(`
 		disk=$(mktemp -d -p /run)
 		"$MOUNT" -t tmpfs -o size=%d tmpfs "$disk"
-		case $CHECKOUT in "$OVER"/*)
-			mkdir -p "$disk${CHECKOUT#"$OVER"}"
-			"$MOUNT" --rbind "$CHECKOUT" "$disk${CHECKOUT#"$OVER"}"
-		esac
+		for kept in "$CHECKOUT" "$DIR"; do
+			case $kept in "$OVER"/*)
+				mkdir -p "$disk${kept#"$OVER"}"
+				"$MOUNT" --rbind "$kept" "$disk${kept#"$OVER"}"
+			esac
+		done
 		"$MOUNT" --rbind "$disk" "$OVER"`, bytes))
+}
+
+// LimitWork leaves a host only that much room for workdirs. LimitDisk's disks are
+// in memory, so an agent would turn from /tmp to /var/tmp unless that is covered too.
+func (f *Fleet) LimitWork(host string, bytes int64) (restore func()) {
+	restoreVar, restoreTemp := f.LimitDisk(host, "/var/tmp", bytes), f.LimitDisk(host, "/tmp", bytes)
+	return func() {
+		restoreTemp()
+		restoreVar()
+	}
 }
 
 func (f *Fleet) mountOver(host, path, script string) (restore func()) {
@@ -45,7 +57,7 @@ func (f *Fleet) mountOver(host, path, script string) (restore func()) {
 	}
 	return f.fault(
 		func() error {
-			return run("env", "MOUNT="+f.programs.mount, "CHECKOUT="+f.programs.checkout, "OVER="+path, "sh", "-ec", script)
+			return run("env", "MOUNT="+f.programs.mount, "CHECKOUT="+f.programs.checkout, "DIR="+f.host(host).dir, "OVER="+path, "sh", "-ec", script)
 		},
 		func() error { return run("umount", "--lazy", path) },
 	)

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -55,8 +53,10 @@ func (c *conductor) classify(ctx context.Context, outcome error) (result.Ending,
 		return result.Interrupted, "the run was stopped during this turn"
 	case c.crew.Lapsed() != nil:
 		return result.LinkLost, fmt.Sprintf("in phase %q, %v", c.phase, c.crew.Lapsed())
+	case !c.launched || errors.As(outcome, new(rigFault)):
+		return result.RigFailed, "not the target's fault: " + outcome.Error()
 	}
-	return result.RigFailed, "not the target's fault: " + outcome.Error()
+	return result.RigFailed, "the cause is unknown: " + outcome.Error()
 }
 
 func (c *conductor) collect(ctx context.Context) (err error) {
@@ -73,15 +73,4 @@ func (c *conductor) collect(ctx context.Context) (err error) {
 		}
 	}
 	return err
-}
-
-// trouble returns what a poll says has gone wrong: an ending if the target has exited, or else a fault of the host.
-func (c *conductor) trouble(m *fleet.Member, news agent.News, err error) error {
-	switch {
-	case err != nil || news.Fault != "":
-		return fmt.Errorf("the %s's host failed during the %s: %w", m.Role, c.phase, cmp.Or(err, errors.New(news.Fault)))
-	case news.Exit != "":
-		return ending{result.Crashed, fmt.Sprintf("it ended with %s during the %s", news.Exit, c.phase)}
-	}
-	return nil
 }

@@ -11,8 +11,8 @@ func TestOutputLosesTheRequestsValues(t *testing.T) {
 	request := spec.Request{Path: "/1k?page=1&key=open%20sesame", Headers: map[string]string{"Authorization": "Bearer 0123456789"}}
 	s := secrets{}
 	s.addRequest(request)
-	got := s.hide(`1 error in "GET /1k?page=1&key=open%20sesame": bad key open sesame, bad token 0123456789`)
-	if want := `1 error in "GET /1k?page=1&key=(hidden)": bad key (hidden), bad token (hidden)`; got != want {
+	got := s.Hide(`1 error in "GET /1k?page=1&key=open%20sesame": bad key open sesame, bad token 0123456789`)
+	if want := `1 error in "GET /1k?page=(hidden)&key=(hidden)": bad key (hidden), bad token (hidden)`; got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -20,7 +20,7 @@ func TestOutputLosesTheRequestsValues(t *testing.T) {
 func TestOutputLosesWhatWasCapturedInAnyEncoding(t *testing.T) {
 	s := secrets{}
 	s.addCaptured([]string{"1", "pin7", "pin7-and-more", "a%2Bb%3D", "x y/z"})
-	got := s.hide("1 pin7 pin7-and-more a%2Bb%3D a+b= x+y%2Fz x%20y%2Fz")
+	got := s.Hide("1 pin7 pin7-and-more a%2Bb%3D a+b= x+y%2Fz x%20y%2Fz")
 	if want := "1" + strings.Repeat(" (hidden)", 6); got != want {
 		t.Errorf("got %s", got)
 	}

@@ -72,10 +72,14 @@ func (c *conductor) startTarget(ctx context.Context) (start agent.TargetStart, e
 			return start, err
 		}
 	}
+	c.launched = true
 	if start, err = target.StartTarget(ctx, order); err != nil {
 		return start, err
 	}
-	if c.peers = []netip.AddrPort{start.Listen}; start.Failure != "" {
+	c.peers = []netip.AddrPort{start.Listen}
+	if start.Disk != nil {
+		return start, fullDisk(*start.Disk, "as it started ("+start.Failure+")")
+	} else if start.Failure != "" {
 		return start, ending{result.StartFailed, start.Failure}
 	}
 	return start, c.inspect(ctx)

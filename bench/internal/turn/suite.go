@@ -42,7 +42,10 @@ func (c *conductor) beginScene(scenario spec.Scenario) error {
 	if earlier := c.record.Scene; earlier != nil {
 		scene.Startup, scene.Idle = earlier.Startup, earlier.Idle
 	}
-	return c.begin(result.Turn{Scene: &scene, Version: c.record.Version})
+	return c.begin(result.Turn{
+		Scene: &scene, Version: c.record.Version, Environment: c.record.Environment,
+		Evidence: result.Evidence{WorkdirInMemory: c.record.Evidence.WorkdirInMemory},
+	})
 }
 
 // pass stores a scenario that is not played.

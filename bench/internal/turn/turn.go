@@ -1,6 +1,6 @@
 // Package turn conducts one turn through a fleet's agents, and stores it as it
 // happens. A suite's turn is stored as one for each scenario. It imports agent,
-// application, fixture, fleet and the public packages.
+// application, fixture, fleet, scrub and the public packages.
 package turn
 
 import (
@@ -83,6 +83,8 @@ type conductor struct {
 	// ended is the ending of the latest turn that was played, or tried.
 	ended   result.Ending
 	secrets secrets
+	// launched is set once the target has been told to start, and so may be the cause of a failure.
+	launched bool
 
 	application spec.Application
 	// scenario is the one being played, and later how long those after it take.
@@ -91,7 +93,7 @@ type conductor struct {
 }
 
 func newConductor(plan Plan) *conductor {
-	c := &conductor{Plan: plan, key: make([]byte, proof.KeySize), secrets: secrets{}}
+	c := &conductor{Plan: plan, key: make([]byte, proof.KeySize)}
 	c.secrets.addRequest(plan.Profile.Request)
 	_, _ = rand.Read(c.key) // never fails
 	return c
@@ -183,11 +185,12 @@ func (c *conductor) announce(phase result.Phase) {
 	c.tell(result.Progress{Phase: phase, Left: left})
 }
 
-// begin stores a turn of the plan's subject, with the workload and version that are given.
+// begin stores a turn of the plan's subject, with what is given of its workload and its instance.
 func (c *conductor) begin(of result.Turn) (err error) {
 	c.record = result.Turn{
 		Target: c.Target.Name, Kind: c.Target.Kind, Round: c.Round, Profile: of.Profile, Scene: of.Scene, Version: of.Version, Limits: c.Limits,
 		Runtime: c.Runtime, Images: c.Images, Source: c.Source, Started: time.Now().UTC(), Rig: c.crew.Rig(), BenchVersion: c.BenchVersion,
+		Environment: of.Environment, Evidence: of.Evidence,
 	}
 	for i, host := range c.record.Rig.Hosts {
 		if host.Role == spec.TargetRole && c.Engine != "" {
@@ -229,8 +232,10 @@ func (c *conductor) start(ctx context.Context) error {
 		return err
 	}
 	start, err := c.startServers(ctx)
-	c.record.Version = c.Fleet.Scrub(start.Version)
-	if err := cmp.Or(stored(c.writer.AddConfig(scrubAll(start.Files, c.Fleet.Scrub))), err); err != nil || !c.isApplication() {
+	c.secrets.AddEnv(start.PrivateEnv...)
+	c.record.Version, c.record.Environment = c.Fleet.Scrub(start.Version), start.Environment
+	c.record.Evidence.WorkdirInMemory = start.WorkdirInMemory
+	if err := cmp.Or(stored(c.writer.AddConfig(scrubAll(start.Files, c.scrubOutput))), err); err != nil || !c.isApplication() {
 		return err
 	}
 	if c.isSuite() {

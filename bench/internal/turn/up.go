@@ -31,7 +31,7 @@ type Named struct {
 
 // Up starts a turn's origins and target, calls started, and keeps them running
 // without load until ctx ends. If they stop first, the error says why and ends
-// with the target's output. It needs no Store, and scrubs nothing.
+// with the target's output. It needs no Store, and scrubs nothing that the target prints.
 func Up(ctx context.Context, plan Plan, started func(Standing)) (err error) {
 	c := newConductor(plan)
 	if c.crew, err = c.Fleet.Muster(ctx); err != nil {
@@ -88,6 +88,8 @@ func (c *conductor) checkServers(ctx context.Context) error {
 		switch news, err := m.Poll(ctx); {
 		case err != nil:
 			return fmt.Errorf("the %s's host failed: %w", m.Role, err)
+		case news.Disk != nil:
+			return fmt.Errorf("the %s's disk is full", m.Role)
 		case news.Fault != "":
 			return fmt.Errorf("the %s's host failed: %s", m.Role, news.Fault)
 		case news.Exit != "":
