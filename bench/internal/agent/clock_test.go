@@ -19,7 +19,7 @@ type distant struct {
 const oneWay = 20 * time.Millisecond
 
 func (*distant) Hello(_ None, reply *Greeting) error {
-	reply.Protocol = Protocol
+	reply.Protocol, reply.Build = Protocol, thisBuild()
 	return nil
 }
 
