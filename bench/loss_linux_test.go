@@ -116,3 +116,24 @@ func TestFailedPruneIsAWarning(t *testing.T) {
 		t.Errorf("the cache holds %v", left)
 	}
 }
+
+func TestFailedTidyingOfATaskIsAWarning(t *testing.T) {
+	o, users := only(t, suiteOptions(t, "sound"), "upload", "delete"), t.TempDir()
+	// The task ends after its first run, whose output lands behind a mount.
+	task := o.Suite.Scenarios[0].Task
+	task.Reset.Remove, task.Check.Paths = []string{"uploads/*"}, []string{"absent"}
+	mountingTempDir(t)
+	results := runSuite(t, during(o, "upload", func() {
+		uploads := filepath.Join(temporary("bench-work-*")[0], "var/data/uploads")
+		check(t, os.Mkdir(uploads, 0o755))
+		check(t, syscall.Mount(users, uploads, "", syscall.MS_BIND, ""))
+	}))
+	if r := results["sound/delete"]; !r.Measured() {
+		t.Errorf("the next task is %s: %v", r.Status, r.Reasons)
+	}
+	for _, turn := range storedTurns(t, o.Dir) {
+		wantWarning(t, turn, "uploads is a mount point")
+	}
+	_, err := os.Stat(filepath.Join(users, "new.bin"))
+	check(t, err)
+}

@@ -162,14 +162,10 @@ func need(t *testing.T, programs ...string) {
 	}
 }
 
-// openTempDir is a temporary folder that other users can use.
+// openTempDir is a temporary folder that other users can use, and that an agent takes as its TMPDIR.
 func openTempDir(t *testing.T) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "bench-test-")
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
-	check(t, os.Chmod(dir, 0o777|os.ModeSticky))
-	return dir
+	return testparts.DiskDir(t)
 }
 
 // unprivilegedAgent returns an agent that runs as nobody, and so can make no cgroup.
