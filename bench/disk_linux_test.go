@@ -25,7 +25,7 @@ func TestWhoFilledTheDisk(t *testing.T) {
 		"a file elsewhere":                   {later("../filler"), "", "the cause is unknown", "rig_failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			o := trial{ramp: endless, profile: c.profile, blocks: scripted("fills", c.script, "")}.options(t, "fills")
+			o := trial{ramp: endless, profile: c.profile, blocks: scripted("fills", c.script)}.options(t, "fills")
 			t.Setenv("TMPDIR", disk)
 			results := run(t, midRamp(o, func() { check(t, os.WriteFile(filepath.Join(disk, "now"), nil, 0o644)) }))
 			wantNoFigure(t, results["fills"], analysis.Failed, c.text, c.code)

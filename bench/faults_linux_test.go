@@ -192,12 +192,12 @@ func TestFleetFaults(t *testing.T) {
 		awaitIdle(t, f)
 	})
 
-	t.Run("/tmp is in memory", func(t *testing.T) {
+	t.Run("the temporary folder is in memory", func(t *testing.T) {
 		defer f.LimitDisk(testfleet.Target, "/tmp", 20<<20)()
-		o := options(t, trial{})
-		wantFigure(t, run(t, o)["nginx"])
-		if configs := storedText(t, filepath.Join(o.Dir, "turns")); storedTurns(t, o.Dir)[0].Evidence.WorkdirInMemory || !strings.Contains(configs, "/var/tmp/bench-work-") {
-			t.Error("its workdir was not in /var/tmp")
+		o := on(f, trial{blocks: scripted("where", "pwd")}.options(t, "where"), threeHosts...)
+		wantFigure(t, run(t, o)["where"])
+		if turn := storedTurns(t, o.Dir)[0]; turn.Evidence.WorkdirInMemory || !strings.HasPrefix(turn.Output, "/var/tmp/bench-work-") {
+			t.Errorf("its workdir was %s", turn.Output)
 		}
 	})
 

@@ -18,14 +18,13 @@ import (
 )
 
 // scripted declares a target that runs a script, and then is the reference proxy.
-func scripted(name, script, settings string) string {
+func scripted(name, script string) string {
 	return fmt.Sprintf(`
 target %q {
   process {
     command = ["sh", "-ec", %q, "sh", agent, %q, "-listen", listen.address, "-origins", join(",", origins[*].address)]
-    %s
   }
-}`, name, script+"\nexec \"$@\"", refproxy.Command, settings)
+}`, name, script+"\nexec \"$@\"", refproxy.Command)
 }
 
 // mountingTempDir gives agents a temporary folder of their own, and returns a function that unmounts all in it.
@@ -70,7 +69,7 @@ func wantWarning(t *testing.T, turn result.Turn, text string) {
 
 func TestFolderMountedIntoAWorkdirIsKept(t *testing.T) {
 	users, wantIntact := usersFolder(t, "a", "b")
-	blocks := scripted("inside", "mkdir -p www/data; mount --bind "+users+" www/data", "") + scripted("over", "mount --bind "+users+" \"$PWD\"", "")
+	blocks := scripted("inside", "mkdir -p www/data; mount --bind "+users+" www/data") + scripted("over", "mount --bind "+users+" \"$PWD\"")
 	first, next := trial{blocks: blocks}.options(t, "over", "inside"), trial{}.options(t, "reference")
 	unmount := mountingTempDir(t)
 	wantFigure(t, run(t, first)["inside"])
