@@ -3,6 +3,8 @@
 package container
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +24,7 @@ func testComposeFile(t *testing.T) {
 	defer testengine.Docker(t, "volume", "rm", "production") // fails if the stack took it
 	t.Setenv("CLOUD_KEY", "the controller's")
 	t.Setenv("IMAGE", "the-controllers")
+	useProxySettings(t)
 	program := block(t, composeBlock+"\nport = 80\nenv = { ADDED = \"$b\" }", files{
 		"deploy/compose.yaml": `
 services:
@@ -59,7 +62,7 @@ volumes:
 	s := start(t, program, scope)
 	equal(t, get(t, scope), "stored")
 	equal(t, testengine.Docker(t, "port", s.id), "80/tcp -> 127.0.0.1:8080")
-	equal(t, testengine.Docker(t, "exec", s.id, "sh", "-c", "echo $KEPT $ADDED $CLOUD_KEY $COPY"), "$a $b")
+	equal(t, testengine.Docker(t, "exec", s.id, "sh", "-c", "echo $KEPT $ADDED $CLOUD_KEY $COPY $HTTP_PROXY $https_proxy"), "$a $b")
 	equal(t, slices.Contains(s.Env(), "KEPT=$a") && slices.Contains(s.Env(), "ADDED=$b"), true)
 	confinement, err := s.Confinement()
 	check(t, err)
@@ -106,4 +109,15 @@ func testRefusedComposeFiles(t *testing.T) {
 		_, err := Prepare(t.Context(), program, newScope(t), true)
 		wantError(t, err, "c.yaml", want)
 	}
+}
+
+// useProxySettings gives Docker's client proxies, which it would pass on to every container.
+func useProxySettings(t *testing.T) {
+	dir := t.TempDir()
+	if own := os.Getenv("DOCKER_CONFIG"); own != "" {
+		check(t, os.Symlink(filepath.Join(own, "cli-plugins"), filepath.Join(dir, "cli-plugins")))
+	}
+	const settings = `{"proxies": {"default": {"httpProxy": "http://me:sesame@127.0.0.1:1", "httpsProxy": "http://me:sesame@127.0.0.1:1"}}}`
+	check(t, os.WriteFile(filepath.Join(dir, "config.json"), []byte(settings), 0o600))
+	t.Setenv("DOCKER_CONFIG", dir)
 }

@@ -27,12 +27,31 @@ func (p *project) isolated(compose tool) tool {
 	return compose
 }
 
+// proxyVariables is what Docker's client fills in from its own settings, where they may hold a password.
+var proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"}
+
+// unsetProxies lists those that a service does not set itself with no value, which leaves them unset.
+func (p *project) unsetProxies() {
+	for _, name := range p.services() {
+		variables := p.service(name).child("environment")
+		for _, upper := range proxyVariables {
+			for _, variable := range []string{upper, strings.ToLower(upper)} {
+				if !variables.has(variable) {
+					variables[variable] = nil
+				}
+			}
+		}
+	}
+}
+
 // environment lists the variables of every service as NAME=value, from the block and from a compose file.
 func (p *project) environment() (entries []string) {
 	for _, name := range p.services() {
 		service := p.service(name)
 		for _, variable := range service.keys("environment") {
-			entries = append(entries, variable+"="+service.child("environment").text(variable))
+			if variables := service.child("environment"); variables.has(variable) {
+				entries = append(entries, variable+"="+variables.text(variable))
+			}
 		}
 	}
 	return entries

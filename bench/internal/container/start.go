@@ -50,6 +50,7 @@ func Start(ctx context.Context, program spec.Program, scope spec.Scope, cpus, si
 		return nil, fmt.Errorf("make the folders to mount: %w", err)
 	}
 	p.label(me)
+	p.unsetProxies()
 	p.connect(scope.Listen)
 	p.confine(scope.Limits, cpus, sideCPUs)
 	compose, err := p.save()
