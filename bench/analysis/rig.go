@@ -147,12 +147,14 @@ func (r *Result) notePlacement(m measured) {
 	if confinement := m.Evidence.Confinement; len(confinement) > 0 && confinement[0].Cgroup == "" {
 		r.note(Degraded, "limits_unenforced", "it was pinned, but its CPU and memory limits were not enforced: "+confinement[0].Unenforced)
 	}
-	switch {
+	switch own := m.host(spec.TargetRole); {
 	case m.Kind == spec.Direct:
 	case m.shareCores(spec.TargetRole, spec.GeneratorRole):
 		r.note(Degraded, "cores_shared", "the machine has too few cores to keep the generator off the target's")
 	case m.besideTheRig():
 		r.note(Degraded, "cores_shared", "the machine has too few physical cores, so the generator or the origins ran on a sibling hyperthread of the target")
+	case own.PhysicalCores > 0 && own.PhysicalCores < len(own.CPUs):
+		r.note(Degraded, "cores_shared", fmt.Sprintf("its %d CPUs are hyperthreads of only %s", len(own.CPUs), count(own.PhysicalCores, "physical core")))
 	}
 	if m.Evidence.WorkdirInMemory {
 		r.note(Degraded, "workdir_in_memory", "its files lay in RAM, so they count as its memory and no disk was measured: set TMPDIR to a folder on a disk")

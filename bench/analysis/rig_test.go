@@ -46,6 +46,9 @@ func TestTheRigsFaultsDegrade(t *testing.T) {
 			siblings(turn, 80)
 			turn.Rig.Shared, turn.Rig.Hosts[0].CPUs = true, []int{5}
 		}, "cores_shared", "sibling hyperthread"},
+		"both threads of one core": {func(turn *result.Turn) {
+			turn.Rig.Hosts[1].CPUs, turn.Rig.Hosts[1].PhysicalCores = []int{1, 5}, 1
+		}, "cores_shared", "hyperthreads of only 1 physical core"},
 		"a workdir in RAM": {func(turn *result.Turn) { turn.Evidence.WorkdirInMemory = true }, "workdir_in_memory", "TMPDIR"},
 		"a late generator": {func(turn *result.Turn) {
 			for i := 45; i < 50; i++ {

@@ -38,7 +38,7 @@ type Turn struct {
 	Output string `json:"output,omitzero"`
 	// Warnings says what could not be cleaned up after the turn, whose result stands.
 	Warnings []string `json:"warnings,omitempty"`
-	// Environment is the variables that bench gave a process, without those of the spec's env.
+	// Environment is the variables that a process started with. The values of the spec's env are hidden.
 	Environment map[string]string `json:"environment,omitempty"`
 
 	Ramp Load `json:"ramp,omitzero"`
@@ -128,6 +128,8 @@ type Host struct {
 	CPUs    []int     `json:"cpus,omitempty"`
 	// Runtimes names the versions of Go and, where containers ran, of Docker and Compose.
 	Runtimes string `json:"runtimes,omitzero"`
+	// PhysicalCores counts the cores behind CPUs, which are fewer if two are threads of one.
+	PhysicalCores int `json:"physical_cores,omitzero"`
 	// Siblings is the other hardware threads of the physical cores behind CPUs.
 	Siblings []int `json:"siblings,omitempty"`
 }

@@ -63,7 +63,7 @@ func (p Post) loadConfig(order LoadOrder) (load.Config, error) {
 		URL: "http://" + order.Peers[0].String() + request.Path, Peers: order.Peers,
 		Method: request.Method, Headers: request.Headers, Body: request.Body, BodySize: request.BodySize, Chunked: request.Chunked,
 		Expect: profile.Expect, Reply: order.Reply, Audit: &order.Audit, Schedule: order.Schedule, Warmup: order.Warmup,
-		Connections: profile.Connections, Threads: order.Threads, Timeout: profile.Timeout, Deadline: profile.Deadline,
+		Connections: order.Connections, Threads: order.Threads, Timeout: profile.Timeout, Deadline: profile.Deadline,
 		Shard: load.Shard{Index: order.Shard, Count: order.Shards},
 	}
 	if order.CA != nil {

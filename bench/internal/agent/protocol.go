@@ -161,6 +161,8 @@ type LoadOrder struct {
 	Audit            load.Audit
 	// Reply is what a scenario asks of each reply's body.
 	Reply load.Reply
+	// Connections is the number over all generators.
+	Connections int
 	// The generator is number Shard of Shards, each of which runs Threads.
 	Shard, Shards, Threads int
 	// CA is the one certificate to trust, in PEM; nil for plain text.

@@ -170,7 +170,10 @@ func (m *Member) Post(ctx context.Context, profile spec.Profile, limits spec.Lim
 func (c *Crew) Rig() result.Rig {
 	var rig result.Rig
 	for _, m := range slices.Concat(c.Of(spec.GeneratorRole), c.Of(spec.TargetRole), c.Of(spec.OriginRole)) {
-		rig.Hosts = append(rig.Hosts, result.Host{Role: m.Role, Machine: m.Greeting.Machine, CPUs: m.CPUs, Siblings: m.siblings, Runtimes: m.Greeting.Go})
+		cores := slices.DeleteFunc(slices.Clone(m.Greeting.Cores), func(threads []int) bool { return !overlap(threads, m.CPUs) })
+		rig.Hosts = append(rig.Hosts, result.Host{
+			Role: m.Role, Machine: m.Greeting.Machine, CPUs: m.CPUs, PhysicalCores: len(cores), Siblings: m.siblings, Runtimes: m.Greeting.Go,
+		})
 		rig.Shared = rig.Shared || m.Role == spec.GeneratorRole && m.Greeting.Kernel == c.Target().Greeting.Kernel
 	}
 	return rig

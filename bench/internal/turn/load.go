@@ -81,6 +81,7 @@ func (c *conductor) order(s stage) agent.LoadOrder {
 	p := c.Profile
 	generators := c.crew.Of(spec.GeneratorRole)
 	order := agent.LoadOrder{Peers: c.peers, Schedule: s.schedule, Audit: load.Audit{Length: -1}, Reply: s.reply, Shards: len(generators)}
+	order.Connections = max(cmp.Or(s.connections, p.Connections), len(generators))
 	// Generators share a schedule only if they run equally many threads.
 	smallest := slices.MinFunc(generators, func(a, b *fleet.Member) int { return len(a.CPUs) - len(b.CPUs) })
 	order.Threads = cmp.Or(p.Threads, len(smallest.CPUs))
