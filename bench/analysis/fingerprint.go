@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -64,6 +65,29 @@ func fingerprint(s Settings) string {
 		text, _ = json.Marshal(c.fields()) // where empty and unset are alike
 	}
 	return fmt.Sprintf("v1-%.8x", sha256.Sum256(text))
+}
+
+// likeMachines reports whether each role ran on the same model of CPU in both rigs,
+// which a fingerprint does not cover. An unknown model is like any other.
+func likeMachines(a, b result.Rig) bool {
+	return modelsWithin(a, b) && modelsWithin(b, a)
+}
+
+// modelsWithin reports whether each host of a has its like among the hosts of b with its role.
+func modelsWithin(a, b result.Rig) bool {
+	for _, host := range a.Hosts {
+		var models []string
+		for _, other := range b.Hosts {
+			if other.Role == host.Role {
+				models = append(models, other.Machine.CPUModel)
+			}
+		}
+		known := host.Machine.CPUModel != "" && len(models) > 0 && !slices.Contains(models, "")
+		if known && !slices.Contains(models, host.Machine.CPUModel) {
+			return false
+		}
+	}
+	return true
 }
 
 // canonical spells equal profiles alike: without names, and with empty as unset.
