@@ -1,10 +1,7 @@
 package analysis
 
 import (
-	"maps"
-
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // describe returns what a result says of a turn, whatever its outcome.
@@ -16,6 +13,7 @@ func describe(turn result.Turn) Result {
 		Settings: Settings{
 			Profile: turn.Profile, Limits: turn.Limits, Rig: turn.Rig,
 			Engine: turn.Ramp.Engine, Threads: turn.Ramp.Threads, TLS: turn.Ramp.TLS, BenchVersion: turn.BenchVersion,
+			Environment: turn.Environment,
 		},
 	}
 	s := &r.Settings
@@ -25,18 +23,16 @@ func describe(turn result.Turn) Result {
 		// The target's own path may hold what a set-up step captured.
 		s.Scenario, s.Fixtures, s.Profile.Request = new(scene.Scenario), scene.Fixtures, scene.Scenario.Request
 	}
-	r.Fingerprint = fingerprint(*s)
-	if s.Profile.Request = publishable(s.Profile.Request); s.Scenario != nil {
-		s.Scenario.Request = s.Profile.Request
-	}
+	r.Fingerprint, r.Settings = result.FingerprintOf(turn), s.Publishable()
 	return r
 }
 
-func publishable(request spec.Request) spec.Request {
-	request.Body, request.BodySize = nil, request.BodySize+int64(len(request.Body))
-	request.Headers = maps.Clone(request.Headers)
-	for name := range request.Headers {
-		request.Headers[name] = result.Hidden
+// Publishable returns the settings without what may be a secret, which those of an earlier release may hold.
+func (s Settings) Publishable() Settings {
+	s.Profile = result.PublishableProfile(s.Profile)
+	if s.Scenario != nil {
+		s.Scenario = new(*s.Scenario)
+		s.Scenario.Request = result.Publishable(s.Scenario.Request)
 	}
-	return request
+	return s
 }

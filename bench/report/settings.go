@@ -138,6 +138,11 @@ func (g group) addHosts(l *factList) {
 func addProvenance(l *factList, res analysis.Result) {
 	from := res.Source
 	l.add(printable(res.Target+" source"), joinSet(", ", from.URL, joinSet(" at ", from.Ref, when(from.Commit != from.Ref, from.Commit)), when(from.SHA256 != "", "SHA-256 "+from.SHA256)))
+	var variables []string
+	for _, name := range slices.Sorted(maps.Keys(res.Settings.Environment)) {
+		variables = append(variables, name+"="+res.Settings.Environment[name])
+	}
+	l.add(printable(res.Target+" environment"), strings.Join(variables, " "))
 	for _, image := range res.Images {
 		l.add(printable(joinSet(" ", res.Target, image.Service, "image")), joinSet(", ", image.Reference, image.Digest, size(float64(image.Size))))
 	}

@@ -23,6 +23,8 @@ type Turn struct {
 	Started time.Time   `json:"started"`
 	// BenchVersion is the release that measured.
 	BenchVersion string `json:"bench_version,omitzero"`
+	// Fingerprint is taken as the turn is stored, before its request loses its values. Read it with FingerprintOf.
+	Fingerprint string `json:"fingerprint,omitzero"`
 	// Version is what the target's program says of itself.
 	Version string `json:"version,omitzero"`
 	// Runtime is how the target was run, and Images what a container ran from.

@@ -34,15 +34,10 @@ func (s *Store) Begin(turn Turn) (*TurnWriter, error) {
 	return w, w.Update(turn)
 }
 
-// Update stores all of a turn but its windows and samples. Headers and
-// query parameters that are named like credentials lose their values.
+// Update stores all of a turn but its windows and samples. Of its request, only what is Publishable is kept.
 func (w *TurnWriter) Update(turn Turn) error {
-	turn.Profile.Request = withoutCredentials(turn.Profile.Request)
-	if turn.Scene != nil {
-		turn.Scene = new(*turn.Scene)
-		turn.Scene.Scenario.Request = withoutCredentials(turn.Scene.Scenario.Request)
-	}
-	return writeJSON(filepath.Join(w.dir, turnFile), turn)
+	turn.Fingerprint = FingerprintOf(turn)
+	return writeJSON(filepath.Join(w.dir, turnFile), turn.publishable())
 }
 
 // AddRamp stores further windows of the ramp.

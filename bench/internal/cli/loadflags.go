@@ -9,12 +9,15 @@ import (
 	"net/netip"
 	"net/textproto"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -67,6 +70,9 @@ func (f *loadFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.out, "out", "", "write the HTML report, raw windows and HdrHistogram files to this folder")
 	cmd.MarkFlagsMutuallyExclusive("body", "body-file", "body-size")
 	require(cmd, "rate")
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return cmd.Root().FlagErrorFunc()(cmd, withoutCredentials(err))
+	})
 }
 
 // config turns the flags into the engine's settings. The engine checks their sense.
@@ -75,10 +81,24 @@ func (f *loadFlags) config(url string, durationGiven bool) (load.Config, error) 
 	if f.cfg.Schedule.Requests = int64(f.requests); f.requests > 0 && !durationGiven {
 		f.cfg.Schedule.Duration = 0
 	}
-	if err := errors.Join(f.readSchedule(), f.readHeaders(), f.readBody(), f.readSources(), f.readTLS()); err != nil {
-		return f.cfg, err
+	err := errors.Join(f.readSchedule(), f.readHeaders(), f.readBody(), f.readSources(), f.readTLS())
+	if err == nil {
+		err = f.cfg.Validate()
 	}
-	return f.cfg, f.cfg.Validate()
+	return f.cfg, withoutCredentials(err, url)
+}
+
+// withoutCredentials hides what the error quotes of any URL, since one may be given in the place of another value.
+// It must be told of one that need not look like a URL.
+func withoutCredentials(err error, urls ...string) error {
+	if err == nil {
+		return nil
+	}
+	text := err.Error()
+	for _, url := range urls {
+		text = strings.ReplaceAll(text, strconv.Quote(url), strconv.Quote(result.PublishableURL(url)))
+	}
+	return errors.New(result.PublishableText(text))
 }
 
 func (f *loadFlags) readSchedule() error {
@@ -103,10 +123,11 @@ func (f *loadFlags) readSchedule() error {
 
 func (f *loadFlags) readHeaders() error {
 	f.cfg.Headers = map[string]string{}
-	for _, header := range f.headers {
+	for i, header := range f.headers {
 		name, value, found := strings.Cut(header, ":")
-		if !found {
-			return fmt.Errorf("a header is 'Name: value', not %q", header)
+		// Where the name is wrong, it is not known where the value begins.
+		if !found || !httpguts.ValidHeaderFieldName(name) {
+			return fmt.Errorf("a header is 'Name: value', and header %d is not; it is not shown, since it may hold a credential", i+1)
 		}
 		name, value = textproto.CanonicalMIMEHeaderKey(name), textproto.TrimString(value)
 		if earlier, repeated := f.cfg.Headers[name]; repeated && name == "Cookie" {
