@@ -22,52 +22,96 @@ type Rendered struct {
 	HTMLPath, JSONPath string
 }
 
-// Report analyses the raw results in dir, and writes the report beside them.
-// If the folders of runs are given, dir first becomes a copy of their results.
-func Report(dir string, runs ...string) (Rendered, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil && len(runs) > 0 {
-		err = result.Gather(dir, runs...)
+// Report analyses the raw results in dir, and writes the report beside them. It overwrites no file that bench did not write.
+//
+// If the folders of runs are given, dir first becomes a copy of their results. JSONPath
+// then names a copy of the figures that no later report in dir replaces.
+func Report(dir string, runs ...string) (_ Rendered, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return Rendered{}, err
 	}
-	var builder analysis.Builder
-	if err == nil {
-		err = result.Each(dir, builder.Add)
+	if len(runs) == 0 {
+		return renderStored(dir)
 	}
+	store, err := result.Gather(dir, runs...)
 	if err != nil {
+		return Rendered{}, err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	r, err := renderStored(dir)
+	if err != nil {
+		return r, err
+	}
+	var text bytes.Buffer
+	if err := report.JSON(&text, r.Report); err != nil {
+		return r, err
+	}
+	r.JSONPath = result.PinnedJSONPath(dir, text.Bytes())
+	return r, render(dir, reportFile{r.JSONPath, report.JSON, r.Report})
+}
+
+func renderStored(dir string) (Rendered, error) {
+	var builder analysis.Builder
+	if err := result.Each(dir, builder.Add); err != nil {
 		return Rendered{}, err
 	}
 	return renderAll(dir, builder.Report())
 }
 
+// reportFile is a file to render.
+type reportFile struct {
+	path   string
+	format func(io.Writer, analysis.Report) error
+	report analysis.Report
+}
+
 func renderAll(dir string, all analysis.Report) (Rendered, error) {
 	r := Rendered{all, result.HTMLPath(dir), result.JSONPath(dir)}
-	errs := []error{render(r.HTMLPath, report.HTML, all), render(r.JSONPath, report.JSON, all)}
-	written := map[string]bool{}
+	files := []reportFile{{r.HTMLPath, report.HTML, all}, {r.JSONPath, report.JSON, all}}
+	listed := map[string]bool{}
 	for _, figures := range all.Results {
-		if !written[figures.Target] {
-			written[figures.Target], errs = true, append(errs, renderTarget(dir, all, figures.Target))
+		if !listed[figures.Target] {
+			listed[figures.Target], files = true, append(files, targetFile(dir, all, figures.Target))
 		}
 	}
-	return r, errors.Join(errs...)
+	return r, render(dir, files...)
 }
 
 // renderTarget writes one target's part of a report, if it has any.
 func renderTarget(dir string, r analysis.Report, target string) error {
-	r.Results = slices.DeleteFunc(slices.Clone(r.Results), func(figures analysis.Result) bool { return figures.Target != target })
-	if len(r.Results) == 0 {
-		return nil
+	if file := targetFile(dir, r, target); len(file.report.Results) > 0 {
+		return render(dir, file)
 	}
-	return render(result.TargetPath(dir, target), report.JSON, r)
+	return nil
 }
 
-func render(path string, format func(io.Writer, analysis.Report) error, r analysis.Report) error {
+func targetFile(dir string, r analysis.Report, target string) reportFile {
+	r.Results = slices.DeleteFunc(slices.Clone(r.Results), func(figures analysis.Result) bool { return figures.Target != target })
+	return reportFile{result.TargetPath(dir, target), report.JSON, r}
+}
+
+// render writes none of the files if another's is in the place of one.
+func render(dir string, files ...reportFile) (errs error) {
+	for _, file := range files {
+		errs = errors.Join(errs, result.CheckReport(dir, file.path))
+	}
+	if errs != nil {
+		return errs
+	}
+	for _, file := range files {
+		errs = errors.Join(errs, file.write())
+	}
+	return errs
+}
+
+func (f reportFile) write() error {
 	var text bytes.Buffer
-	err := errors.Join(format(&text, r), os.MkdirAll(filepath.Dir(path), 0o755))
+	err := errors.Join(f.format(&text, f.report), os.MkdirAll(filepath.Dir(f.path), 0o755))
 	if err == nil {
-		err = maybe.WriteFile(path, text.Bytes(), 0o644)
+		err = maybe.WriteFile(f.path, text.Bytes(), 0o644)
 	}
 	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
+		return fmt.Errorf("write %s: %w", f.path, err)
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 type reportResource struct{ logical }
@@ -66,7 +67,7 @@ func (*reportResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 				PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
 			},
 			"json_path": schema.StringAttribute{
-				MarkdownDescription: "The absolute path of the same figures as JSON.",
+				MarkdownDescription: "The absolute path of the same figures as JSON. The file is named after its content, so no other report in the folder replaces it.",
 				Computed:            true,
 				PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
 			},
@@ -102,20 +103,28 @@ func (r *reportResource) render(report reportModel) (bench.Rendered, error) {
 	return bench.Report(dir, report.Runs...)
 }
 
-// Read forgets a deleted report, so that apply renders it again, unless its runs are gone too.
+// Read forgets a report that is deleted, or whose folder now holds other runs, so that apply renders it again.
 func (*reportResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var report reportModel
 	if resp.Diagnostics.Append(req.State.Get(ctx, &report)...); resp.Diagnostics.HasError() {
 		return
 	}
-	html := report.HTMLPath.ValueString()
-	if !missing(html) && !missing(report.JSONPath.ValueString()) {
+	html, figures := report.HTMLPath.ValueString(), report.JSONPath.ValueString()
+	dir := filepath.Dir(html)
+	replaced := result.HoldsOtherRuns(dir, report.Runs...)
+	if !replaced && !missing(html) && !missing(figures) {
 		return
 	}
-	if slices.ContainsFunc(report.Runs, missing) {
+	// In the state of an earlier release, json_path now leads to the other runs' figures, which no gate may get.
+	misleading := replaced && figures == result.JSONPath(dir)
+	if slices.ContainsFunc(report.Runs, missing) && !misleading {
 		resp.Diagnostics.AddWarning("The report is missing",
-			"The report in "+filepath.Dir(html)+" cannot be rendered again, because the results of a run are gone too. "+measureAgain)
+			"The report in "+dir+" cannot be rendered again, because the results of a run are gone too. "+measureAgain)
 		return
+	}
+	if replaced {
+		resp.Diagnostics.AddWarning("The report's folder holds other runs",
+			"Another report has taken this one's place in "+dir+", so apply renders it again. To keep both pages, give each bench_report its own dir.")
 	}
 	resp.State.RemoveResource(ctx)
 }

@@ -53,8 +53,9 @@ func TestAccRun(t *testing.T) {
 		if !regexp.MustCompile(`^` + regexp.QuoteMeta(w.path("results/runs")) + `/\d{8}T\d{6}Z-\w+$`).MatchString(run.Dir) {
 			w.Errorf("dir is %s", run.Dir)
 		}
-		if want := []string{w.path("results/latest/report.html"), w.path("results/latest/report.json")}; !slices.Equal(report, want) {
-			w.Errorf("the report is %v, want %v", report, want)
+		pinned, _ := filepath.Match(w.path("results/latest/report-*.json"), report[1])
+		if report[0] != w.path("results/latest/report.html") || !pinned {
+			w.Errorf("the report is %v", report)
 		}
 		for _, name := range []string{"rank", "version", "fingerprint", "sustained_rps", "bottleneck", "peak_memory_bytes"} {
 			if run.Results["reference"][name] == nil {

@@ -9,10 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
 )
 
 // Format is the version of the files that this release writes.
@@ -58,6 +61,12 @@ func HTMLPath(dir string) string { return filepath.Join(dir, htmlFile) }
 // JSONPath returns where the figures of a run's folder go.
 func JSONPath(dir string) string { return filepath.Join(dir, jsonFile) }
 
+// PinnedJSONPath returns where a copy of the figures goes that no other report
+// in dir replaces, since it is named after their text.
+func PinnedJSONPath(dir string, text []byte) string {
+	return filepath.Join(dir, fmt.Sprintf("report-%.8x.json", sha256.Sum256(text)))
+}
+
 var plainName = regexp.MustCompile(`^[\w][\w.-]{0,99}$`)
 
 // TargetPath returns where one target's part of the figures goes. A name that
@@ -70,15 +79,15 @@ func TargetPath(dir, target string) string {
 	return filepath.Join(dir, targetsDir, target+".json")
 }
 
-// targetFiles names those of the run in dir, relative to it. A folder of that name may hold the user's files too.
-func targetFiles(dir string) (names []string) {
-	turns, _ := turnDirs(dir) // there may be no run
-	for _, turnDir := range turns {
-		if turn, err := readJSON[Turn](filepath.Join(turnDir, turnFile)); err == nil {
-			names = append(names, TargetPath("", turn.Target))
+// targetsOf returns the targets of the turns in the given folders.
+func targetsOf(turns []string) (targets []string) {
+	for _, dir := range turns {
+		// A turn that cannot be read has had no report.
+		if turn, err := readJSON[Turn](filepath.Join(dir, turnFile)); err == nil && !slices.Contains(targets, turn.Target) {
+			targets = append(targets, turn.Target)
 		}
 	}
-	return names
+	return targets
 }
 
 // Store is a run's folder, open for writing.
@@ -90,21 +99,22 @@ type Store struct {
 	unread []string
 }
 
-// Create begins a run in dir. A run that is already there moves to a folder
-// under dir/earlier, and one that is still being written is an error.
-func Create(dir string) (*Store, error) { return create(dir, nil) }
+// Create begins a run of the targets in dir, unless CheckFolder refuses it. A run that is
+// already there moves to a folder under dir/earlier, and one that is still being written is an error.
+func Create(dir string, targets ...string) (*Store, error) { return create(dir, targets, nil, 0) }
 
-func create(dir string, sources []string) (*Store, error) {
-	if err := os.MkdirAll(dir, dirMode); err != nil {
-		return nil, fmt.Errorf("make the results folder: %w", err)
+func create(dir string, targets, sources []string, patience time.Duration) (*Store, error) {
+	// A folder that is refused gets no lock file. One that has it may be changing, so only the second check counts.
+	if err := CheckFolder(dir, targets...); err != nil && !isPlainFile(filepath.Join(dir, lockFile)) {
+		return nil, err
 	}
-	s := &Store{dir: dir, lock: flock.New(filepath.Join(dir, lockFile))}
-	if locked, err := s.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("lock the results folder: %w", err)
-	} else if !locked {
-		return nil, fmt.Errorf("another run is writing to %s", dir)
+	s, err := lock(dir, patience)
+	if err != nil {
+		return nil, err
 	}
-	err := s.clear()
+	if err = CheckFolder(dir, targets...); err == nil {
+		err = s.clear()
+	}
 	if err == nil {
 		err = writeJSON(filepath.Join(dir, manifestFile), manifest{Format, time.Now().UTC(), sources})
 	}
@@ -114,18 +124,48 @@ func create(dir string, sources []string) (*Store, error) {
 	return s, nil
 }
 
+// lock waits up to patience for another writer to leave dir.
+func lock(dir string, patience time.Duration) (*Store, error) {
+	if err := os.MkdirAll(dir, dirMode); err != nil {
+		return nil, fmt.Errorf("make the results folder: %w", err)
+	}
+	s := &Store{dir: dir, lock: flock.New(filepath.Join(dir, lockFile))}
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		switch locked, err := s.lock.TryLock(); {
+		case err != nil:
+			return nil, fmt.Errorf("lock the results folder: %w", err)
+		case locked:
+			return s, nil
+		case !time.Now().Before(deadline):
+			return nil, fmt.Errorf("another run is writing to %s", dir)
+		}
+	}
+}
+
+// runFiles names the files of the run in dir, relative to it. Each comes before what shows
+// that it is bench's, so that a folder that is left half cleared can still be cleared.
+func runFiles(dir string) (names []string) {
+	turns, _ := turnDirs(dir) // there may be no run
+	for _, target := range targetsOf(turns) {
+		if CheckReport(dir, TargetPath(dir, target)) == nil {
+			names = append(names, TargetPath("", target))
+		}
+	}
+	return append(names, htmlFile, jsonFile, progressFile, turnsDir, manifestFile)
+}
+
 // clear makes room for a run. It deletes only copies whose originals still exist.
 func (s *Store) clear() error {
 	aside := ""
 	disposable := holdsOnlyCopies(s.dir)
-	for _, name := range append([]string{turnsDir, htmlFile, jsonFile, progressFile, manifestFile}, targetFiles(s.dir)...) {
+	for _, name := range runFiles(s.dir) {
 		path := filepath.Join(s.dir, name)
 		info, err := os.Lstat(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
 		case err == nil && disposable:
-			err = os.RemoveAll(path)
+			err = tree.Remove(s.dir, name)
 		case err == nil:
 			if aside == "" {
 				aside, err = s.makeAside(info.ModTime())

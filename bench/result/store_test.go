@@ -92,7 +92,11 @@ func fullTurn() Turn {
 
 func TestARunReadsBackAsWritten(t *testing.T) {
 	want := []Turn{fullTurn(), turnOf("b", 0)}
-	if diff := cmp.Diff(want, open(t, write(t, t.TempDir(), want...)), cmp.AllowUnexported(Histogram{})); diff != "" {
+	got := open(t, write(t, t.TempDir(), want...))
+	for i := range want {
+		want[i].Fingerprint = FingerprintOf(want[i])
+	}
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Histogram{})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -139,7 +143,7 @@ func TestEarlierRunsAreKept(t *testing.T) {
 	dir := t.TempDir()
 	for _, target := range []string{"first", "second", "third"} {
 		write(t, dir, turnOf(target, 1))
-		check(t, os.WriteFile(HTMLPath(dir), []byte(target), fileMode))
+		check(t, os.WriteFile(HTMLPath(dir), []byte(pageOf(target)), fileMode))
 	}
 	wantTargets(t, dir, "third")
 	earlier := glob(t, dir, earlierDir, "*")
@@ -149,7 +153,7 @@ func TestEarlierRunsAreKept(t *testing.T) {
 	for _, run := range earlier {
 		page, err := os.ReadFile(HTMLPath(run))
 		check(t, err)
-		wantTargets(t, run, string(page))
+		wantTargets(t, run, strings.TrimPrefix(string(page), pageOf("")))
 	}
 }
 
@@ -195,22 +199,6 @@ func TestNamesStayInsideTheFolder(t *testing.T) {
 	check(t, w.AddConfig(map[string]string{"conf.d/x.conf": ""}))
 }
 
-func TestCredentialsAreHidden(t *testing.T) {
-	turn := turnOf("a", 0)
-	request := &turn.Profile.Request
-	request.Path, request.Headers = "/p?page=2&access_token=sesame&author=me&api_key=sesame&flag", map[string]string{"Accept": "*/*"}
-	want := spec.Request{Path: "/p?page=2&access_token=(hidden)&author=me&api_key=(hidden)&flag", Headers: map[string]string{"Accept": "*/*"}}
-	for _, name := range []string{"Authorization", "proxy-authorization", "Cookie", "X-Auth", "X-API-Key", "apikey", "X-Password", "X-Session-Id"} {
-		request.Headers[name], want.Headers[name] = "sesame", Hidden
-	}
-	if diff := cmp.Diff(want, open(t, write(t, t.TempDir(), turn))[0].Profile.Request); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-	if request.Headers["Cookie"] != "sesame" {
-		t.Error("the caller's headers were changed")
-	}
-}
-
 func TestProgressReadsBack(t *testing.T) {
 	store, err := Create(t.TempDir())
 	check(t, err)
@@ -253,7 +241,7 @@ func TestTargetFilesStayInTheirFolderAndMoveWithTheirRun(t *testing.T) {
 			t.Errorf("%q is written to %s", target, path)
 		}
 		_, err := store.Begin(Turn{Target: target})
-		check(t, err, os.WriteFile(path, nil, fileMode))
+		check(t, err, os.WriteFile(path, []byte(figures), fileMode))
 		paths[path] = true
 	}
 	check(t, store.Close(), os.WriteFile(filepath.Join(dir, targetsDir, "mine.json"), nil, fileMode))

@@ -39,7 +39,7 @@ func openLoadFiles(dir string, cfg load.Config, hold time.Duration) (*loadFiles,
 		Target: target.Host, Kind: spec.Service, Round: 1, Started: time.Now().UTC(), Profile: profileOf(cfg, target.Path, hold),
 		Rig: result.Rig{Shared: isThisMachine(target.Hostname()), Hosts: []result.Host{{Role: spec.GeneratorRole, Machine: machine}}}, BenchVersion: bench.Version,
 	}}
-	if f.store, f.err = result.Create(dir); f.err != nil {
+	if f.store, f.err = result.Create(dir, f.turn.Target); f.err != nil {
 		return nil, f.err
 	}
 	if f.writer, f.err = f.store.Begin(f.turn); f.err != nil {
