@@ -153,12 +153,13 @@ linters:
             - "!$test"
           allow:
             - github.com/rampbench/terraform-provider-bench/bench/analysis
+            - github.com/rampbench/terraform-provider-bench/bench/internal/tree
             - github.com/rampbench/terraform-provider-bench/bench/report
             - github.com/rampbench/terraform-provider-bench/bench/result
             - github.com/rampbench/terraform-provider-bench/bench/spec
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
-              desc: history and notify may import only report and what comes before it
+              desc: history and notify may import only tree, report and what comes before it
         library:
           list-mode: lax
           files:

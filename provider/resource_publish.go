@@ -78,6 +78,9 @@ func (*publishResource) Create(ctx context.Context, req resource.CreateRequest, 
 	if receipt.Declined != "" {
 		resp.Diagnostics.AddWarning("The run was not published", "It was left out because "+receipt.Declined+". To publish it, set shared = true.")
 	}
+	if receipt.Warning != "" {
+		resp.Diagnostics.AddWarning("The run is in no trend", "It was published, but "+receipt.Warning+".")
+	}
 	m.RunID, m.Page = types.StringPointerValue(orNull(receipt.ID)), types.StringPointerValue(orNull(receipt.ReportPath))
 	resp.Diagnostics.Append(resp.State.Set(ctx, m)...)
 }

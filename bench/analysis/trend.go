@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -10,6 +11,10 @@ import (
 // Trend is the results of many runs that can be compared with each other.
 type Trend struct {
 	TrendKey
+	// CPUModels is what its runs ran on. Those on other models form other trends with the same key.
+	CPUModels CPUModels
+	// Machine counts from 0 among the trends with this key, in the order of their first figures. Machines is how many there are.
+	Machine, Machines int
 	// Steps has one for each run that took part, oldest first.
 	Steps []TrendStep
 	// Targets are in the order of their first appearance.
@@ -60,25 +65,66 @@ type TrendPoint struct {
 
 // Trends sorts the results of runs, given oldest first, into trends. One without any figure is left out.
 func Trends(runs []Digest) []Trend {
-	var trends []Trend
-	places := map[TrendKey]int{}
+	var all []*Trend
+	families := map[TrendKey]*family{}
 	for i, run := range runs {
 		for j := range run.Results {
 			r := &run.Results[j]
 			key := TrendKey{r.Profile, r.Suite, r.Scenario, r.Limits, r.Fingerprint, r.Shared}
-			if _, known := places[key]; !known {
-				places[key], trends = len(trends), append(trends, Trend{TrendKey: key})
+			if families[key] == nil {
+				families[key] = &family{}
 			}
-			trends[places[key]].add(i, r)
+			f := families[key]
+			at := slices.IndexFunc(f.trends, func(t *Trend) bool { return t.CPUModels.like(r.CPUModels) })
+			if at < 0 {
+				at, f.trends = len(f.trends), append(f.trends, &Trend{TrendKey: key, CPUModels: CPUModels{}})
+				all = append(all, f.trends[at])
+			}
+			f.add(f.trends[at], i, r)
 		}
 	}
 	var drawn []Trend
-	for _, t := range trends {
-		if t.connect(runs) {
-			drawn = append(drawn, t)
+	for _, t := range all {
+		f := families[t.TrendKey]
+		if t.connect(f.timetable(t, runs)) {
+			t.Machine, t.Machines = slices.Index(f.measured, t), len(f.measured)
+			drawn = append(drawn, *t)
 		}
 	}
 	return drawn
+}
+
+// family is the trends with one key, which differ in their machines.
+type family struct {
+	// measured holds those of the trends that have figures, in the order in which they got their first.
+	trends, measured []*Trend
+	// runs holds an index into the digests for each run that took part in any.
+	runs []int
+}
+
+func (f *family) add(t *Trend, run int, r *DigestResult) {
+	if len(f.runs) == 0 || f.runs[len(f.runs)-1] != run {
+		f.runs = append(f.runs, run)
+	}
+	if len(r.Figures) > 0 && !slices.Contains(f.measured, t) {
+		f.measured = append(f.measured, t)
+	}
+	maps.Copy(t.CPUModels, r.CPUModels)
+	t.add(run, r)
+}
+
+// timetable has a time for each step of t. A night on another machine is no missed night, so
+// between two steps it counts only the longest time in which the whole family did not run.
+func (f *family) timetable(t *Trend, runs []Digest) timetable {
+	times := timetable{runs[t.Steps[0].Run].Started}
+	var longest time.Duration
+	for i := slices.Index(f.runs, t.Steps[0].Run) + 1; len(times) < len(t.Steps); i++ {
+		longest = max(longest, runs[f.runs[i]].Started.Sub(runs[f.runs[i-1]].Started))
+		if f.runs[i] == t.Steps[len(times)].Run {
+			times, longest = append(times, times[len(times)-1].Add(longest)), 0
+		}
+	}
+	return times
 }
 
 func (t *Trend) add(run int, r *DigestResult) {
@@ -98,11 +144,7 @@ func (t *TrendTarget) extend(steps int) {
 }
 
 // connect draws the lines, and reports whether there are any.
-func (t *Trend) connect(runs []Digest) bool {
-	times := make(timetable, len(t.Steps))
-	for i, step := range t.Steps {
-		times[i] = runs[step.Run].Started
-	}
+func (t *Trend) connect(times timetable) bool {
 	patience := times.patience()
 	missed := func(from, to int) bool { return times[to].Sub(times[from]) > patience[to] }
 	for i := 1; i < len(t.Steps); i++ {

@@ -19,7 +19,9 @@ type DigestResult struct {
 	Kind        spec.Kind `json:"kind"`
 	Fingerprint string    `json:"fingerprint"`
 	Shared      bool      `json:"shared,omitzero"`
-	Status      Status    `json:"status"`
+	// CPUModels is nil only in a digest that an earlier release made.
+	CPUModels CPUModels `json:"cpu_models,omitzero"`
+	Status    Status    `json:"status"`
 	// Reason is the first that was given for the absence of figures.
 	Reason  string `json:"reason,omitzero"`
 	Version string `json:"version,omitzero"`
@@ -43,7 +45,7 @@ func DigestOf(report Report) Digest {
 	for _, r := range report.Results {
 		out := DigestResult{
 			Subject: r.Subject(), Kind: r.Kind, Fingerprint: r.Fingerprint, Shared: r.Settings.Rig.Shared,
-			Status: r.Status, Version: r.Version, Build: r.digestBuild(),
+			CPUModels: cpuModelsOf(r.Settings.Rig), Status: r.Status, Version: r.Version, Build: r.digestBuild(),
 		}
 		if r.Measured() {
 			out.Figures = r.digestFigures()

@@ -33,6 +33,10 @@ type bucket struct {
 // openBucket takes BUCKET/PREFIX, and also returns the credentials that it will use.
 func openBucket(location string) (*bucket, []string, error) {
 	name, prefix, _ := strings.Cut(location, "/")
+	// Messages quote the location, so it must hold no credentials. A secret key may hold a slash.
+	if strings.Contains(name, "@") || strings.Contains(name, ":") && strings.Contains(prefix, "@") || strings.Contains(location, "?") {
+		return nil, nil, errors.New("s3://BUCKET/PREFIX takes no credentials and no query: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
 	if err := s3utils.CheckValidBucketName(name); err != nil {
 		return nil, nil, fmt.Errorf("s3://BUCKET/PREFIX: %w", err)
 	}
@@ -114,3 +118,6 @@ func (b *bucket) list(ctx context.Context, folder string) ([]string, error) {
 	}
 	return names, nil
 }
+
+// checkPath accepts every name, since a bucket has no links.
+func (*bucket) checkPath(string) error { return nil }

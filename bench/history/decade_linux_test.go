@@ -26,6 +26,7 @@ func BenchmarkTenYears(b *testing.B) {
 	targets := []string{"a", "b", "c", "d", "e", "f", "g"}
 	dir := b.TempDir()
 	s := open(b, dir)
+	s.now = func() time.Time { return firstNight.AddDate(0, 0, nights) }
 	publish(b, s, night(0, targets...))
 	for n := 1; n < nights-1; n++ {
 		r := night(n, targets...).Report

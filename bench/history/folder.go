@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2/maybe"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
 )
 
 // folder is the absolute path of a history on disk.
@@ -51,4 +53,14 @@ func (f folder) list(_ context.Context, name string) ([]string, error) {
 		names[i] = entry.Name()
 	}
 	return names, err
+}
+
+func (f folder) checkPath(name string) error {
+	if err := tree.CheckFolder(string(f), filepath.Dir(filepath.FromSlash(name))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if info, err := os.Lstat(f.path(name)); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is a link or a folder, which bench does not replace", f.path(name))
+	}
+	return nil
 }

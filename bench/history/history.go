@@ -1,5 +1,5 @@
 // Package history keeps the reports of many runs in a folder or a bucket, as a
-// static site with their trends. It imports only analysis and report.
+// static site with their trends. It imports only analysis, report, result and tree.
 package history
 
 import (
@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // Store is a history. Nothing in this package removes a run from one.
@@ -21,6 +24,7 @@ type Store struct {
 	files    files
 	// secrets are values that must never be published, whatever they look like.
 	secrets []string
+	now     func() time.Time
 }
 
 // files is where a history is kept. Names are slash-separated.
@@ -31,13 +35,15 @@ type files interface {
 	write(ctx context.Context, name string, data []byte) error
 	// list returns the base names of the files in a folder, which need not exist.
 	list(ctx context.Context, folder string) ([]string, error)
+	// checkPath refuses a name that writing to would follow a link or enter a mount.
+	checkPath(name string) error
 }
 
 // Open opens the history at a folder's path, or at s3://BUCKET/PREFIX. A
 // bucket's endpoint, region and credentials come from the usual AWS variables.
 // It writes nothing: a history begins with its first run.
 func Open(ctx context.Context, location string) (*Store, error) {
-	s := &Store{location: location, secrets: []string{os.Getenv("AWS_SECRET_ACCESS_KEY"), os.Getenv("AWS_SESSION_TOKEN")}}
+	s := &Store{location: location, now: time.Now, secrets: []string{os.Getenv("AWS_SECRET_ACCESS_KEY"), os.Getenv("AWS_SESSION_TOKEN")}}
 	var err error
 	switch scheme, rest, isURL := strings.Cut(location, "://"); {
 	case location == "":
@@ -47,7 +53,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	case scheme == "s3":
 		s.files, s.secrets, err = openBucket(rest)
 	default:
-		err = fmt.Errorf("it can be a folder or s3://BUCKET/PREFIX, not %s://", scheme)
+		err = fmt.Errorf("it can be a folder or s3://BUCKET/PREFIX, not %s://", result.PublishableURL(scheme))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the history: %w", err)
@@ -58,17 +64,18 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	return s, nil
 }
 
-// Reports returns the newest runs, at most limit, oldest first. They hold figures and no curves.
+// Reports returns the newest runs that are not dated in the future, at most limit, oldest first. They hold figures and no curves.
 func (s *Store) Reports(ctx context.Context, limit int) ([]analysis.Report, error) {
 	if limit < 1 {
 		return nil, fmt.Errorf("read the history: the limit is %d runs, and must be at least 1", limit)
 	}
 	records, _, err := s.load(ctx)
+	records = slices.DeleteFunc(records, s.postdated)
 	records = records[max(len(records)-limit, 0):]
 	reports := make([]analysis.Report, len(records))
 	if err == nil {
 		err = inParallel(ctx, records, func(ctx context.Context, i int, r record) (err error) {
-			reports[i], _, err = s.readReport(ctx, r.ID)
+			reports[i], err = s.readReport(ctx, r.ID)
 			for j := range reports[i].Results {
 				reports[i].Results[j].Curve, reports[i].Results[j].Spectrum = nil, nil
 			}

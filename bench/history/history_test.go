@@ -122,6 +122,7 @@ func testStore(t *testing.T, place func(*testing.T) string) {
 		_, err = Open(t.Context(), location)
 		wantError(t, err, refusal)
 	})
+	t.Run("overwrites nothing of the user's", func(t *testing.T) { testForeignFiles(t, place) })
 	t.Run("leaves another site alone", func(t *testing.T) {
 		s := open(t, place(t))
 		put(t, s, frontPage, "my home page")

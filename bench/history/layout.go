@@ -19,10 +19,20 @@ const format = 1
 const (
 	markerFile = "history.json"
 	frontPage  = "index.html"
+	// noJekyll makes GitHub Pages serve the files as they are.
+	noJekyll   = ".nojekyll"
+	runsFolder = "runs"
 	// recordsFolder is the truth: a run is in the history once its record is.
 	recordsFolder = "records"
 	// monthsFolder repeats the records by month, so that few reads get them all.
 	monthsFolder = "months"
+)
+
+// The copies of the newest run's report.
+const (
+	latestIndex = "latest/index.html"
+	latestPage  = "latest/report.html"
+	latestData  = "latest/report.json"
 )
 
 var (
@@ -32,8 +42,8 @@ var (
 	errDamaged = errors.New("is damaged")
 )
 
-func reportPage(id string) string { return "runs/" + id + "/report.html" }
-func reportData(id string) string { return "runs/" + id + "/report.json" }
+func reportPage(id string) string { return runsFolder + "/" + id + "/report.html" }
+func reportData(id string) string { return runsFolder + "/" + id + "/report.json" }
 func recordFile(id string) string { return recordsFolder + "/" + id + ".json" }
 func monthFile(id string) string  { return monthsFolder + "/" + id[:len("2006-01")] + ".json" }
 
@@ -111,12 +121,12 @@ func (s *Store) listRuns(ctx context.Context) ([]string, error) {
 	return ids, err
 }
 
-// readReport returns a run's report, and its text.
-func (s *Store) readReport(ctx context.Context, id string) (analysis.Report, []byte, error) {
+// readReport returns a run's report, without what an earlier release published and this one would not.
+func (s *Store) readReport(ctx context.Context, id string) (analysis.Report, error) {
 	data, err := s.files.read(ctx, reportData(id))
 	if err != nil {
-		return analysis.Report{}, nil, err
+		return analysis.Report{}, err
 	}
 	r, err := decode(reportData(id), data, analysis.Schema, func(r analysis.Report) int { return r.Schema })
-	return r, data, err
+	return publishable(r, s.secrets), err
 }

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
@@ -29,6 +30,8 @@ type Receipt struct {
 	ID, ReportPath string
 	// Declined says why the run was left out, in which case nothing was written.
 	Declined string
+	// Warning says why a run that was stored is in no trend.
+	Warning string
 }
 
 // Publish adds a run, unless it is there already, and brings the site up to date.
@@ -40,15 +43,19 @@ func (s *Store) Publish(ctx context.Context, e Entry) (Receipt, error) {
 	if !e.Shared && slices.ContainsFunc(e.Report.Results, func(r analysis.Result) bool { return r.Settings.Rig.Shared }) {
 		return Receipt{Declined: "the load generator shared a machine with the target; such a run enters the history only on request, as a series of its own"}, nil
 	}
-	e.Report = withCleanQuotes(e.Report, s.secrets)
+	e.Report = publishable(e.Report, s.secrets)
 	if err := screen(e, s.secrets); err != nil {
 		return Receipt{}, fmt.Errorf("nothing was published: %w", err)
 	}
-	id := idOf(e.Report)
-	if err := s.add(ctx, id, e); err != nil {
+	r := record{format, idOf(e.Report), e.Link, analysis.DigestOf(e.Report)}
+	if err := s.add(ctx, r, e.Report); err != nil {
 		return Receipt{}, fmt.Errorf("publish to %s: %w", s.location, err)
 	}
-	receipt := Receipt{ID: id, ReportPath: reportPage(id)}
+	receipt := Receipt{ID: r.ID, ReportPath: reportPage(r.ID)}
+	if s.postdated(r) {
+		receipt.Warning = fmt.Sprintf("the run is dated %s, which is in the future, so until then it is not the latest, and in no trend or baseline; "+
+			"check the clocks of this machine and of the one that measured", r.Started.Format(time.RFC3339))
+	}
 	if err := s.refresh(ctx); err != nil {
 		return receipt, fmt.Errorf("the run is stored in %s, but the site is not up to date: %w", s.location, err)
 	}
@@ -71,25 +78,30 @@ func (e Entry) validate() error {
 func isWebURL(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" }
 
 // add stores a run, with its record last. One that is there is left as it is, unless it is damaged.
-func (s *Store) add(ctx context.Context, id string, e Entry) error {
+func (s *Store) add(ctx context.Context, r record, run analysis.Report) error {
 	var page, data bytes.Buffer
-	line, err := json.Marshal(record{format, id, e.Link, analysis.DigestOf(e.Report)})
-	if err = errors.Join(err, report.HTML(&page, e.Report), report.JSON(&data, e.Report), s.checkLayout(ctx)); err != nil {
+	line, err := json.Marshal(r)
+	if err = errors.Join(err, report.HTML(&page, run), report.JSON(&data, run), s.checkLayout(ctx)); err != nil {
 		return err
 	}
-	if _, err = s.readRecord(ctx, id); err == nil {
-		_, _, err = s.readReport(ctx, id)
+	if err := s.checkRoom(ctx, r); err != nil {
+		return err
+	}
+	if _, err = s.readRecord(ctx, r.ID); err == nil {
+		_, err = s.readReport(ctx, r.ID)
 	}
 	if err == nil {
-		_, err = s.files.read(ctx, reportPage(id))
+		_, err = s.files.read(ctx, reportPage(r.ID))
 	}
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errDamaged) {
 		return err
 	}
+	if err := s.writeOnce(ctx, markerFile, fmt.Appendf(nil, "{\"format\":%d}\n", format)); err != nil {
+		return err
+	}
 	for _, step := range []map[string][]byte{
-		{markerFile: fmt.Appendf(nil, "{\"format\":%d}\n", format)},
-		{reportPage(id): page.Bytes(), reportData(id): data.Bytes()},
-		{recordFile(id): append(line, '\n')},
+		{reportPage(r.ID): page.Bytes(), reportData(r.ID): data.Bytes()},
+		{recordFile(r.ID): append(line, '\n')},
 	} {
 		if err := s.update(ctx, step); err != nil {
 			return err
@@ -104,6 +116,9 @@ func (s *Store) add(ctx context.Context, id string, e Entry) error {
 func (s *Store) refresh(ctx context.Context) error {
 	for {
 		records, stale, err := s.load(ctx)
+		if err == nil {
+			err = s.addCPUModels(ctx, records, stale)
+		}
 		if err != nil {
 			return err
 		}
@@ -117,6 +132,9 @@ func (s *Store) refresh(ctx context.Context) error {
 		}
 		maps.Copy(site, months)
 		if err := s.update(ctx, site); err != nil {
+			return err
+		}
+		if err := s.writeOnce(ctx, noJekyll, []byte("\n")); err != nil {
 			return err
 		}
 		ids, err := s.listRuns(ctx)
@@ -139,32 +157,45 @@ func (s *Store) site(ctx context.Context, records []record) (map[string][]byte, 
 	if len(records) == 0 {
 		return nil, fmt.Errorf("the store does not list what was just written to %s/", recordsFolder)
 	}
-	runs := make([]report.PastRun, len(records))
+	runs, newest := make([]report.PastRun, len(records)), ""
 	for i, r := range records {
-		runs[i] = report.PastRun{Digest: r.Digest, Page: reportPage(r.ID), Data: reportData(r.ID), Link: r.Link}
+		if runs[i] = r.pastRun(s.postdated(r)); !runs[i].Postdated {
+			newest = r.ID
+		}
 	}
 	site, err := report.Site(runs)
+	if err != nil || newest == "" {
+		return site, err
+	}
+	latest, err := s.readReport(ctx, newest)
 	if err != nil {
 		return nil, err
 	}
-	latest, data, err := s.readReport(ctx, records[len(records)-1].ID)
-	if err != nil {
-		return nil, err
-	}
-	var page bytes.Buffer
-	err = report.HTML(&page, latest)
-	site["latest/index.html"], site["latest/report.html"], site["latest/report.json"] = page.Bytes(), page.Bytes(), data
-	site[".nojekyll"] = []byte("\n") // GitHub Pages then serves the files as they are
+	var page, data bytes.Buffer
+	err = errors.Join(report.HTML(&page, latest), report.JSON(&data, latest))
+	site[latestIndex], site[latestPage], site[latestData] = page.Bytes(), page.Bytes(), data.Bytes()
 	return site, err
 }
 
-// update writes those of the files that differ from what is stored.
+// update writes those of the files that differ from what is stored, or none if another's is in the place of one.
 func (s *Store) update(ctx context.Context, texts map[string][]byte) error {
-	return inParallel(ctx, slices.Sorted(maps.Keys(texts)), func(ctx context.Context, _ int, name string) error {
-		old, err := s.readIfThere(ctx, name)
-		if err != nil || bytes.Equal(old, texts[name]) {
-			return err
-		}
-		return s.files.write(ctx, name, texts[name])
-	})
+	names := slices.Sorted(maps.Keys(texts))
+	old, err := s.readAll(ctx, names)
+	if err != nil {
+		return err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return bytes.Equal(old[name], texts[name]) })
+	if err := s.refuseForeign(names, func(name string) bool { return old[name] != nil && !isOurs(name, old[name]) }); err != nil {
+		return err
+	}
+	return inParallel(ctx, names, func(ctx context.Context, _ int, name string) error { return s.files.write(ctx, name, texts[name]) })
+}
+
+// writeOnce leaves a file that is there as it is, whoever wrote it.
+func (s *Store) writeOnce(ctx context.Context, name string, text []byte) error {
+	old, err := s.readIfThere(ctx, name)
+	if err != nil || old != nil {
+		return err
+	}
+	return s.update(ctx, map[string][]byte{name: text})
 }

@@ -7,10 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
 // record is what the site needs of a run.
@@ -23,6 +26,47 @@ type record struct {
 
 func (r record) whole() bool {
 	return recordName.MatchString(r.ID+".json") && !r.Started.IsZero() && len(r.Results) > 0
+}
+
+func (r record) pastRun(postdated bool) report.PastRun {
+	return report.PastRun{Digest: r.Digest, Page: reportPage(r.ID), Data: reportData(r.ID), Link: r.Link, Postdated: postdated}
+}
+
+// clockSkew is how far the clock of the machine that measured may be ahead of this one's.
+const clockSkew = 5 * time.Minute
+
+// postdated reports whether a run is dated in the future, so that its place among the others is not known.
+func (s *Store) postdated(r record) bool { return r.Started.After(s.now().Add(clockSkew)) }
+
+// addCPUModels completes the records of earlier releases from their reports. It marks
+// their months as stale, so that those keep the models and no report is read twice.
+func (s *Store) addCPUModels(ctx context.Context, records []record, stale map[string]bool) error {
+	completed := make([]bool, len(records))
+	err := inParallel(ctx, records, func(ctx context.Context, i int, r record) error {
+		if r.Results[0].CPUModels != nil {
+			return nil
+		}
+		stored, err := s.readReport(ctx, r.ID)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errDamaged) {
+			return nil // the models stay unknown
+		} else if err != nil {
+			return err
+		}
+		// A record has its report's results, in their order.
+		if results := analysis.DigestOf(stored).Results; len(results) == len(r.Results) {
+			for j := range results {
+				r.Results[j].CPUModels = results[j].CPUModels
+			}
+			completed[i] = true
+		}
+		return nil
+	})
+	for i, r := range records {
+		if completed[i] {
+			stale[monthFile(r.ID)] = true
+		}
+	}
+	return err
 }
 
 type month struct {

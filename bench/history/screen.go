@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 const (
@@ -119,11 +120,12 @@ func (s *screener) check(where, text string) bool {
 	return false
 }
 
-// withCleanQuotes hides addresses and secrets in what programs printed, and in
-// errors. Nobody can mend those afterwards, and they would cost the run its place.
-func withCleanQuotes(r analysis.Report, secrets []string) analysis.Report {
+// publishable leaves out what a target printed, which may be anything, and the values that the report of an earlier
+// release holds. It hides addresses and secrets in errors: nobody can mend those, and they would cost the run its place.
+func publishable(r analysis.Report, secrets []string) analysis.Report {
 	known := versionsOf(r)
 	clean := func(text *string) {
+		*text = result.PublishableText(*text)
 		// All of it goes, since no pattern knows where a secret ends.
 		if kind, _ := secretIn(*text, secrets); kind != "" {
 			*text = "(hidden, since it held " + kind + ")"
@@ -134,7 +136,12 @@ func withCleanQuotes(r analysis.Report, secrets []string) analysis.Report {
 	for i := range r.Results {
 		res := &r.Results[i]
 		res.Reasons, res.Checks = slices.Clone(res.Reasons), slices.Clone(res.Checks)
-		clean(&res.Output)
+		res.Output, res.Settings = "", res.Settings.Publishable()
+		res.Settings.Environment = maps.Clone(res.Settings.Environment)
+		for name, value := range res.Settings.Environment {
+			clean(&value)
+			res.Settings.Environment[name] = value
+		}
 		for j := range res.Reasons {
 			clean(&res.Reasons[j].Message)
 		}

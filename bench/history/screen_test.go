@@ -6,6 +6,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 func withEvidence(text string) Entry {
@@ -54,7 +55,7 @@ func TestWhatPasses(t *testing.T) {
 func TestAVersionOfFourNumbersIsNoAddress(t *testing.T) {
 	for _, version := range []string{"1.2.3.4", "10.0.1.2", "OpenResty 1.27.1.2 (stable)"} {
 		e := night(0, "a", "resty 1.25.3.1", "resty@1.21.4.1")
-		e.Report.Results[0].Version, e.Report.Results[0].Output = version, "starting "+version
+		e.Report.Results[0].Version, e.Report.Results[0].Reasons = version, []analysis.Reason{{Message: "starting " + version}}
 		e.Report.Results[1].Source.Ref, e.Report.Results[2].Version = "1.25.3.1", "1.21.4.1"
 		s := open(t, t.TempDir())
 		publish(t, s, e)
@@ -82,13 +83,13 @@ func TestARefusedRunWritesNothing(t *testing.T) {
 	}
 }
 
-func TestWhatATargetPrintedIsHiddenAndTheRunKept(t *testing.T) {
+func TestErrorsAreCleanedAndTheRunKept(t *testing.T) {
 	e := night(0)
 	const output = "resolving 192.0.2.7 and [2001:db8::1]:53"
 	e.Report.Results[0].Output = "MIIkeybody\n-----END PRIVATE KEY-----"
 	e.Report.Results[0].Checks = []analysis.CheckResult{{Evidence: "got API_KEY=hunter2222"}}
 	failed := &e.Report.Results[1]
-	failed.Status, failed.Output, failed.Reasons = analysis.Failed, output, []analysis.Reason{{Message: "no route to 192.0.2.7"}}
+	failed.Status, failed.Output, failed.Reasons = analysis.Failed, output, []analysis.Reason{{Message: "no route to 192.0.2.7"}, {Message: output}}
 	failed.Reasons = append(failed.Reasons, analysis.Reason{Message: "clone https://me:hunter2222@git.example/a: denied"})
 	all := ""
 	for name, text := range siteOf(t, e) {
@@ -104,5 +105,33 @@ func TestWhatATargetPrintedIsHiddenAndTheRunKept(t *testing.T) {
 	}
 	if failed.Output != output || failed.Reasons[0].Message != "no route to 192.0.2.7" {
 		t.Error("the caller's report was changed")
+	}
+}
+
+func TestAReportOfAnEarlierReleaseLosesItsValues(t *testing.T) {
+	e := night(0)
+	request := spec.Request{Method: "GET", Path: "/1k?sig=sesame&sesame", Headers: map[string]string{"X-Mine": "sesame"}, Body: []byte("sesame")}
+	first, second := &e.Report.Results[0], &e.Report.Results[1]
+	first.Settings.Profile = spec.Profile{Request: request, Origins: spec.OriginPool{Process: spec.Program{Source: `env = { A = "sesame" }`}}}
+	second.Settings.Scenario = &spec.Scenario{Request: request}
+	second.Status, second.Output, second.Reasons = analysis.Failed, "A=sesame", []analysis.Reason{{Message: `Get "http://target/1k?sig=sesame": EOF`}}
+	site := siteOf(t, e)
+	for name, text := range site {
+		if strings.Contains(text, "sesame") || strings.Contains(text, "c2VzYW1l") {
+			t.Errorf("%s holds a value", name)
+		}
+	}
+	if !strings.Contains(site[latestPage], "/1k?sig=(hidden)") || second.Settings.Scenario.Request.Path != request.Path {
+		t.Error("the path was lost, or the caller's report was changed")
+	}
+}
+
+func TestNoErrorQuotesCredentialsInALocation(t *testing.T) {
+	for _, location := range []string{
+		"s3://key:sesame@bucket/a", "s3://key:sesame/more@bucket", "s3://sesame@bucket", "s3://bucket/a?X-Amz-Signature=sesame", "https://me:sesame@localhost/sesame",
+	} {
+		if _, err := Open(t.Context(), location); err == nil || strings.Contains(err.Error(), "sesame") || !strings.Contains(err.Error(), "s3://BUCKET/PREFIX") {
+			t.Errorf("%s: %v", location, err)
+		}
 	}
 }

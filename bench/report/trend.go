@@ -29,6 +29,8 @@ type PastRun struct {
 	Page, Data string
 	// Link, if set, is the URL of the job that made it.
 	Link string
+	// Postdated is set if it is dated in the future. It is then only listed, and part of no trend.
+	Postdated bool
 }
 
 // Site returns the pages that sum up runs, given oldest first, by their
@@ -57,16 +59,17 @@ func Site(runs []PastRun) (map[string][]byte, error) {
 
 // site is a history's runs, and what follows from them.
 type site struct {
-	runs []PastRun
+	// all has the postdated runs too.
+	runs, all []PastRun
 	// trends begins with the one that ran last.
 	trends []trend
 	pens   pens
 }
 
 func newSite(runs []PastRun) *site {
-	s := &site{runs: runs}
-	digests := make([]analysis.Digest, len(runs))
-	for i, run := range runs {
+	s := &site{runs: slices.DeleteFunc(slices.Clone(runs), func(run PastRun) bool { return run.Postdated }), all: runs}
+	digests := make([]analysis.Digest, len(s.runs))
+	for i, run := range s.runs {
 		digests[i] = run.Digest
 	}
 	var targets []analysis.Result
@@ -95,8 +98,14 @@ type sitePage struct {
 
 func (s *site) pages() []sitePage {
 	pages := []sitePage{
-		{path: "index.html", Front: s.front()},
-		{path: "runs/index.html", Title: "Runs", Runs: s.rows("../", len(s.runs))},
+		{path: "index.html"},
+		{path: "runs/index.html", Title: "Runs", Runs: pastRows(s.all, "../")},
+	}
+	latest := ""
+	if len(s.runs) > 0 {
+		pages[0].Front, latest = s.front(), s.runs[len(s.runs)-1].Page
+	} else {
+		pages[0].Runs = pastRows(s.all, "")
 	}
 	for _, t := range s.trends {
 		for _, view := range t.views() {
@@ -107,7 +116,7 @@ func (s *site) pages() []sitePage {
 	for i := range pages {
 		p := &pages[i]
 		p.Title, p.Top = joinSet(" · ", p.Title, "bench history"), strings.Repeat("../", strings.Count(p.path, "/"))
-		p.Latest, p.inlined = p.Top+s.runs[len(s.runs)-1].Page, assets
+		p.Latest, p.inlined = when(latest != "", p.Top+latest), assets
 	}
 	return pages
 }

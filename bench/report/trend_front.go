@@ -25,7 +25,7 @@ func (s *site) front() *siteFront {
 	f := &siteFront{
 		Extent:  plural(float64(len(s.runs)), "run") + " since " + siteDay(s.runs[0].Started),
 		Started: last.Started.UTC().Format("2 January 2006, 15:04 MST"),
-		Runs:    s.rows("", runsInFront), MoreRuns: len(s.runs) > runsInFront,
+		Runs:    pastRows(s.runs[max(len(s.runs)-runsInFront, 0):], ""), MoreRuns: len(s.all) > min(len(s.runs), runsInFront),
 	}
 	f.Last = f.Runs[0]
 	f.Warning = when(f.Last.Shared, sharedWarning)
@@ -62,7 +62,7 @@ func (s *site) front() *siteFront {
 type pastRow struct {
 	Started, Workloads string
 	Page, Data, Link   string
-	Shared             bool
+	Shared, Postdated  bool
 	Statuses           []pastStatus
 	// Broken names the targets with a failed or invalid result.
 	Broken []string
@@ -73,11 +73,11 @@ type pastStatus struct {
 	Count  int
 }
 
-// rows lists up to most runs, newest first, for a page that top leads up from.
-func (s *site) rows(top string, most int) []pastRow {
+// pastRows lists runs, newest first, for a page that top leads up from.
+func pastRows(runs []PastRun, top string) []pastRow {
 	var rows []pastRow
-	for _, run := range slices.Backward(s.runs[max(len(s.runs)-most, 0):]) {
-		row := pastRow{Started: siteMinute(run.Started), Page: top + run.Page, Data: top + run.Data, Link: run.Link}
+	for _, run := range slices.Backward(runs) {
+		row := pastRow{Started: siteMinute(run.Started), Page: top + run.Page, Data: top + run.Data, Link: run.Link, Postdated: run.Postdated}
 		var workloads []string
 		statuses := map[analysis.Status]int{}
 		for _, r := range run.Results {

@@ -42,6 +42,10 @@ func (t trend) folder() string {
 	const longest = 48
 	words := unfitForPaths.ReplaceAllString(strings.ToLower(t.title()), "-")
 	key := fmt.Appendf(nil, "%q %t", []string{t.Profile, t.Suite, t.Scenario, t.Limits, t.Fingerprint}, t.Shared)
+	// The first machine keeps the address that the series had before there was another.
+	if t.Machine > 0 {
+		key = fmt.Appendf(key, " %q", t.CPUModels)
+	}
 	return "trends/" + joinSet("-", strings.Trim(words[:min(len(words), longest)], "-"), fmt.Sprintf("%.6x", sha256.Sum256(key))) + "/"
 }
 
@@ -50,18 +54,27 @@ func (t trend) name(i int) name {
 }
 
 // metrics lists those that have a line, first the one that targets are ranked by.
+// Any other is left out if it was never above zero, as is usual for errors.
 func (t trend) metrics() []analysis.Metric {
 	var metrics []analysis.Metric
 	for _, metric := range analysis.Metrics() {
 		switch {
-		case !slices.ContainsFunc(t.Targets, func(target analysis.TrendTarget) bool { return len(target.Lines[metric].Points) > 0 }):
+		case !t.hasPoint(metric, func(analysis.TrendPoint) bool { return true }):
 		case metric == analysis.TaskTime:
 			metrics = slices.Insert(metrics, 0, metric)
 		default:
 			metrics = append(metrics, metric)
 		}
 	}
-	return metrics
+	return append(metrics[:1], slices.DeleteFunc(metrics[1:], func(metric analysis.Metric) bool {
+		return !t.hasPoint(metric, func(p analysis.TrendPoint) bool { return max(p.Median, p.Max) > 0 })
+	})...)
+}
+
+func (t trend) hasPoint(metric analysis.Metric, wanted func(analysis.TrendPoint) bool) bool {
+	return slices.ContainsFunc(t.Targets, func(target analysis.TrendTarget) bool {
+		return slices.ContainsFunc(target.Lines[metric].Points, wanted)
+	})
 }
 
 // trendView is the steps [from, to) of a series, which have a page.
@@ -91,11 +104,13 @@ func (t trend) views() []trendView {
 // trendSummary is where a series stands.
 type trendSummary struct {
 	Title, Page, Extent, Fingerprint string
-	Shared                           bool
-	Columns                          []trendColumn
-	Rows                             []trendRow
-	Legend                           []name
-	Charts                           []trendChart
+	// CPU is set if the same workload has also run on another model.
+	CPU     string
+	Shared  bool
+	Columns []trendColumn
+	Rows    []trendRow
+	Legend  []name
+	Charts  []trendChart
 }
 
 func (t trend) summary(top string) trendSummary {
@@ -103,6 +118,7 @@ func (t trend) summary(top string) trendSummary {
 	s := trendSummary{
 		Title: t.title(), Page: top + t.folder() + "index.html", Fingerprint: printable(t.Fingerprint), Shared: t.Shared,
 		Extent: plural(float64(len(t.Steps)), "run") + ", " + first + when(last != first, " to "+last),
+		CPU:    when(t.Machines > 1, printable(t.CPUModels.String())),
 	}
 	s.Columns, s.Rows = t.table(top)
 	return s

@@ -34,6 +34,9 @@ func publishCommand() *cobra.Command {
 				fmt.Fprintf(cmd.ErrOrStderr(), "Not published: %s. To publish it, add --shared.\n", receipt.Declined)
 			default:
 				fmt.Fprintf(cmd.OutOrStdout(), "Published to %s as %s\n", location, receipt.ReportPath)
+				if receipt.Warning != "" {
+					fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s.\n", receipt.Warning)
+				}
 			}
 			return nil
 		},
