@@ -54,3 +54,21 @@ describe_run() {
 
 # within_limit interrupts a command after MINUTES, and gives it five more to stop what it started.
 within_limit() { timeout --foreground --signal=INT --kill-after=5m "${MINUTES}m" "$@"; }
+
+# stored_run tells one run in the report's folder from another.
+stored_run() { if [[ -e $report/run.json ]]; then cksum <"$report/run.json"; else echo none; fi; }
+
+# begin_run notes which run measures into RESULTS, and what was there before, which no later step may take for this run's.
+begin_run() {
+	mkdir -p "$results"
+	exec 9>>"$results/bench-run-id"
+	flock --nonblock 9 || fail "another run is measuring into $results: give each its own RESULTS"
+	printf '%s\n' "$RUN_ID" "$(stored_run)" >"$results/bench-run-id"
+}
+
+# has_report succeeds if the report's folder holds a run, and it is this one's.
+has_report() {
+	local id=$RUN_ID before=none
+	if [[ -e $results/bench-run-id ]]; then { read -r id && read -r before; } <"$results/bench-run-id" || return; fi
+	[[ -e $report/run.json && $id == "$RUN_ID" && $(stored_run) != "$before" ]]
+}

@@ -169,6 +169,25 @@ func TestNightInTheCloudThatFails(t *testing.T) {
 	}
 }
 
+func TestNoStepTakesAnotherRunsReport(t *testing.T) {
+	j := newJob(t, "CLOUD=aws", "AWS_REGION=eu-west-1", "TARGETS=haproxy")
+	stored, err := filepath.Abs(filepath.Join(checkout, "bench/testdata/format1"))
+	check(t, err)
+	j.env = append(j.env, "TERRAFORM="+j.path("bin/terraform"), "HISTORY="+j.path("site"), "STORED="+stored)
+	j.fake("terraform", `if [ "$2" = apply ]; then cp -R "$STORED" "$RESULTS/latest" && touch "$RESULTS/latest/report.json"; fi`)
+	j.make("nightly-apply")
+	says(t, j.make("publish"), "Not published")
+	says(t, j.makeFails("gate", "RUN_ID=8-1"), "left no report")
+
+	// The same run is tried again, and measures nothing.
+	j.fake("terraform", `[ "$2" != apply ]`)
+	j.makeFails("nightly-apply")
+	says(t, j.makeFails("publish"), "left no report")
+	says(t, j.makeFails("gate"), "left no report")
+	j.make("notify")
+	says(t, j.read("summary"), "Run 7-1 left no report.")
+}
+
 func TestDispatchInputsStayText(t *testing.T) {
 	j := newJob(t)
 	for _, setting := range []string{`TARGETS=a", "b`, "TARGETS=$(shell echo nginx)", "ROUNDS=0", "RUN_ID=../x", "RUN_ID=", "CLOUD=other"} {
