@@ -232,6 +232,6 @@ type Settings struct {
 	TLS     []result.Handshake `json:"tls,omitempty"`
 	// BenchVersion is the release that measured.
 	BenchVersion string `json:"bench_version,omitzero"`
-	// Environment is the variables that bench gave a process, without those of the spec's env. No fingerprint covers it.
+	// Environment is the variables that a process got, without the values of the spec's env. No fingerprint covers it.
 	Environment map[string]string `json:"environment,omitempty"`
 }
