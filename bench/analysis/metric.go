@@ -5,7 +5,7 @@ import "slices"
 // Metric is a figure that rounds, comparisons, gates and trends deal in.
 type Metric string
 
-// The metrics. Each name ends in its unit.
+// The metrics. Each name ends in its unit, except that ErrorRate is a share from 0 to 1.
 const (
 	SustainedRPS  Metric = "sustained_rps"
 	LatencyP50    Metric = "p50_us"
@@ -13,11 +13,12 @@ const (
 	CPUPerRequest Metric = "cpu_per_request_us"
 	PeakMemory    Metric = "peak_memory_bytes"
 	TaskTime      Metric = "task_ms"
+	ErrorRate     Metric = "error_rate"
 )
 
 // Metrics lists every metric, in the order of a table's columns.
 func Metrics() []Metric {
-	return []Metric{SustainedRPS, LatencyP50, LatencyP99, CPUPerRequest, PeakMemory, TaskTime}
+	return []Metric{SustainedRPS, LatencyP50, LatencyP99, CPUPerRequest, PeakMemory, TaskTime, ErrorRate}
 }
 
 // HigherIsBetter reports whether a rise is an improvement.
@@ -27,7 +28,7 @@ func (m Metric) HigherIsBetter() bool { return m == SustainedRPS }
 func (m Metric) Title() string {
 	return map[Metric]string{
 		SustainedRPS: "sustained rate", LatencyP50: "p50 latency", LatencyP99: "p99 latency",
-		CPUPerRequest: "CPU per request", PeakMemory: "memory", TaskTime: "task time",
+		CPUPerRequest: "CPU per request", PeakMemory: "memory", TaskTime: "task time", ErrorRate: "error rate",
 	}[m]
 }
 
@@ -46,6 +47,8 @@ func (m Metric) of(r Result) *float64 {
 		return asFloat(r.PeakMemory)
 	case m == TaskTime && r.Task != nil:
 		return &r.Task.MedianMillis
+	case m == ErrorRate:
+		return r.ErrorRate
 	}
 	return nil
 }

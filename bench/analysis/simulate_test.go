@@ -10,8 +10,8 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// loadMetrics are the five that a profile's result has.
-var loadMetrics = slices.DeleteFunc(analysis.Metrics(), func(m analysis.Metric) bool { return m == analysis.TaskTime })
+// loadMetrics are the five of a profile's result that are compared by their ratio.
+var loadMetrics = []analysis.Metric{analysis.SustainedRPS, analysis.LatencyP50, analysis.LatencyP99, analysis.CPUPerRequest, analysis.PeakMemory}
 
 // rated is a result whose only metric is its sustained rate in each round.
 func rated(target string, rounds ...float64) analysis.Result {
