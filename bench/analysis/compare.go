@@ -6,10 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // oneSitting is how far apart two runs may start before the machine's drift is worth a warning.
 const oneSitting = 12 * time.Hour
+
+// unlikeMachines is the code of a note or a doubt on sides that ran on different models of CPU.
+const unlikeMachines = "unlike_machines"
 
 // Comparison is the changes between two sets of results.
 type Comparison struct {
@@ -114,6 +119,15 @@ func differing(old, now Result) string {
 	return cmp.Or(list(collect(Differences(old.Settings, now.Settings), Difference.String)), "the request's header values or body")
 }
 
+// cpuModels names a rig's models of CPU: once if all hosts have the same, and otherwise by role.
+func cpuModels(rig result.Rig) string {
+	hosts := filter(rig.Hosts, func(h result.Host) bool { return h.Machine.CPUModel != "" })
+	if models := slices.Compact(collect(hosts, func(h result.Host) string { return h.Machine.CPUModel })); len(models) == 1 {
+		return models[0]
+	}
+	return list(slices.Compact(collect(hosts, func(h result.Host) string { return withNote(h.Machine.CPUModel, string(h.Role)) })))
+}
+
 // comparer builds a Comparison.
 type comparer struct {
 	Comparison
@@ -123,7 +137,9 @@ type comparer struct {
 }
 
 func (c *comparer) note(code, format string, args ...any) {
-	c.Notes = append(c.Notes, Reason{code, fmt.Sprintf(format, args...)})
+	if note := (Reason{code, fmt.Sprintf(format, args...)}); !slices.Contains(c.Notes, note) {
+		c.Notes = append(c.Notes, note)
+	}
 }
 
 func (c comparer) compare(before, after Report, minEffect float64) (Comparison, error) {
@@ -180,18 +196,27 @@ func (c *comparer) add(old, now Result) {
 		c.note("unlike", "%s is not compared, since the targets do different work: %s", now.Subject(), scenario.Unlike)
 		return
 	}
+	unlike := !likeMachines(old.Settings.Rig, now.Settings.Rig)
+	if unlike {
+		c.note(unlikeMachines, "%s ran on %s, and %s on %s, so a difference may be the machine's: measure both on one model of CPU",
+			c.oldName, cpuModels(old.Settings.Rig), c.newName, cpuModels(now.Settings.Rig))
+	}
 	for _, metric := range Metrics() {
 		change, had, has := changeOf(old, now, metric)
 		switch change.Against = c.against; {
-		case !had && !has:
+		case !had && (!has || now.flawless(metric)):
 		case !had:
 			c.note("no_figure", "in %s, %s", c.oldName, lacking(old, metric))
 		case !has:
 			c.note("no_figure", "in %s, %s", c.newName, lacking(now, metric))
-		case change.conclude(rankTest(change.Old.Rounds, change.New.Rounds), alpha, c.MinEffect):
+		case !change.setDelta():
+			c.note("from_zero", "%s", change.fromZero())
+		case unlike:
+			change.Finding, change.UnlikeMachines = Inconclusive, true
 			c.Changes = append(c.Changes, change)
 		default:
-			c.note("from_zero", "%s", change.fromZero())
+			change.conclude(change.test(0), alpha, c.MinEffect)
+			c.Changes = append(c.Changes, change)
 		}
 	}
 }
@@ -205,7 +230,11 @@ func changeOf(old, now Result, metric Metric) (c Change, had, has bool) {
 }
 
 func lacking(r Result, metric Metric) string {
-	return withNote(fmt.Sprintf("%s has no %s", r.Subject(), metric.Title()), r.NoReference)
+	text := fmt.Sprintf("%s has no %s", r.Subject(), metric.Title())
+	if metric == LatencyP50 || metric == LatencyP99 || metric == CPUPerRequest {
+		return withNote(text, r.NoReference)
+	}
+	return text
 }
 
 func (c Change) fromZero() string {

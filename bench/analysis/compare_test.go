@@ -36,20 +36,24 @@ func TestFindings(t *testing.T) {
 		old, now analysis.Result
 		want     analysis.Finding
 	}{
-		"a loss":                       {at(100), at(90), analysis.Regressed},
-		"a gain":                       {at(100), at(110), analysis.Improved},
-		"significant but small":        {at(100), at(96), analysis.Unchanged},
-		"exactly the minimum effect":   {at(100), at(95), analysis.Unchanged},
-		"large but not significant":    {rated("a", 60, 100, 110, 140), rated("a", 50, 80, 90, 150), analysis.Unchanged},
-		"all rounds equal":             {rated("a", 5, 5, 5, 5), rated("a", 5, 5, 5, 5), analysis.Unchanged},
-		"equal within each side":       {rated("a", 5, 5, 5, 5), rated("a", 4, 4, 4, 4), analysis.Regressed},
-		"zero on both sides":           {rated("a", 0, 0, 0, 0), rated("a", 0, 0, 0, 0), analysis.Unchanged},
-		"four a side":                  {rated("a", 100, 101, 102, 103), rated("a", 50, 51, 52, 53), analysis.Regressed},
-		"three a side":                 {rated("a", 100, 101, 102), rated("a", 50, 51, 52), analysis.TooFew},
-		"one against six":              {at(100), rated("a", 50), analysis.TooFew},
-		"a loss that the rig explains": {at(100), with(at(50), heldBack), analysis.LowerBound},
-		"a gain that the rig explains": {with(at(50), heldBack), at(100), analysis.LowerBound},
-		"a loss from a lower bound":    {with(at(100), heldBack), at(50), analysis.Regressed},
+		"a loss":                         {at(100), at(90), analysis.Regressed},
+		"a gain":                         {at(100), at(110), analysis.Improved},
+		"significant but small":          {at(100), at(96), analysis.Unchanged},
+		"exactly the minimum effect":     {at(100), at(95), analysis.Inconclusive},
+		"large but not significant":      {rated("a", 60, 100, 110, 140), rated("a", 50, 80, 90, 150), analysis.Inconclusive},
+		"equal medians of wild rounds":   {rated("a", 60, 90, 110, 140), rated("a", 50, 95, 105, 150), analysis.Inconclusive},
+		"two equal lower bounds":         {with(at(100), heldBack), with(at(100), heldBack), analysis.LowerBound},
+		"a lower bound at the old level": {at(100), with(at(101), keptUp), analysis.LowerBound},
+		"a gain to a lower bound":        {at(100), with(at(150), heldBack), analysis.Improved},
+		"all rounds equal":               {rated("a", 5, 5, 5, 5), rated("a", 5, 5, 5, 5), analysis.Unchanged},
+		"equal within each side":         {rated("a", 5, 5, 5, 5), rated("a", 4, 4, 4, 4), analysis.Regressed},
+		"zero on both sides":             {rated("a", 0, 0, 0, 0), rated("a", 0, 0, 0, 0), analysis.Unchanged},
+		"four a side":                    {rated("a", 100, 101, 102, 103), rated("a", 50, 51, 52, 53), analysis.Regressed},
+		"three a side":                   {rated("a", 100, 101, 102), rated("a", 50, 51, 52), analysis.TooFew},
+		"one against six":                {at(100), rated("a", 50), analysis.TooFew},
+		"a loss that the rig explains":   {at(100), with(at(50), heldBack), analysis.LowerBound},
+		"a gain that the rig explains":   {with(at(50), heldBack), at(100), analysis.LowerBound},
+		"a loss from a lower bound":      {with(at(100), heldBack), at(50), analysis.Regressed},
 	} {
 		c := compared(t, night(0, test.old), night(0, test.now))
 		if got := c.Changes[0]; got.Finding != test.want || (got.P == nil) != (test.want == analysis.TooFew) || c.Passed() == (test.want == analysis.Regressed) {
@@ -76,7 +80,7 @@ func TestComparingAnalysedRounds(t *testing.T) {
 	for _, c := range compared(t, run(12000), run(9000)).Changes {
 		got[c.Metric] = c.Finding
 	}
-	if len(got) != 5 || got[analysis.SustainedRPS] != analysis.Regressed || got[analysis.LatencyP99] != analysis.Unchanged {
+	if delete(got, analysis.ErrorRate); len(got) != 5 || got[analysis.SustainedRPS] != analysis.Regressed || got[analysis.LatencyP99] != analysis.Unchanged {
 		t.Errorf("got %v", got)
 	}
 }
@@ -144,5 +148,69 @@ func TestDifferencesNeedNoRunAndShowNoSecret(t *testing.T) {
 	want := `[{"field":"limits.cpus","old":"1","new":"2"},{"field":"profile.request.body"},{"field":"profile.request.headers.X-Key"},{"field":"profile.request.path"}]`
 	if string(got) != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAnInconclusiveChangeSaysHowManyRoundsWouldTell(t *testing.T) {
+	needed := func(old, now analysis.Result) int {
+		t.Helper()
+		c := compared(t, night(0, old), night(0, now)).Changes[0]
+		if c.Finding != analysis.Inconclusive {
+			t.Errorf("got %s for %s", c.Finding, c)
+		}
+		return c.RoundsNeeded
+	}
+	scattered := func(median float64) analysis.Result { return rated("a", median-30, median-10, median+10, median+30) }
+	// By Lehr's rule a t-test needs 16 times the variance, 667, over the square of the gap: 63, 24 and 8 rounds.
+	for median, want := range map[float64]int{113: 67, 121: 27, 137: 11, 104: 0} {
+		if got := needed(scattered(100), scattered(median)); got != want {
+			t.Errorf("from 100 to %g: %d rounds, want %d", median, got, want)
+		}
+	}
+	if got := needed(rated("a", 100, 100, 100, 100), rated("a", 100, 100, 150, 150)); got <= 4 {
+		t.Errorf("%d rounds are no more than there were", got)
+	}
+}
+
+func TestAChangeOfALowerBoundIsNoExactShare(t *testing.T) {
+	at := func(median float64) analysis.Result { return rated("a", around(median)...) }
+	wantText(t, compared(t, night(0, with(at(100), heldBack)), night(0, at(50))).Changes[0].String(), "fell at least 50%, from at least 100 req/s to 50")
+	wantText(t, compared(t, night(0, at(100)), night(0, with(at(50), heldBack))).Changes[0].String(), "went from 100 req/s to at least 50")
+}
+
+func TestErrorRatesAreComparedInPoints(t *testing.T) {
+	for _, test := range []struct {
+		old, now, delta float64
+		want            analysis.Finding
+	}{
+		{0, 0, 0, analysis.Unchanged},
+		{0, 0.0005, 0.0005, analysis.Unchanged},
+		{0.0001, 0.0009, 0.0008, analysis.Unchanged},
+		{0, 0.004, 0.004, analysis.Regressed},
+		{0.004, 0, -0.004, analysis.Improved},
+		{0.2, 0.204, 0.004, analysis.Unchanged},
+	} {
+		c := compared(t, night(0, failing(test.old)), night(0, failing(test.now)))
+		if got := c.Changes[1]; got.Metric != analysis.ErrorRate || got.Finding != test.want || got.Delta != test.delta || len(c.Notes) > 0 {
+			t.Errorf("from %g to %g: got %s, %s, and %v", test.old, test.now, got.Finding, got, c.Notes)
+		}
+	}
+	released := night(0, rated("a", around(100)...))
+	wantReasons(t, "notes", compared(t, released, night(0, failing(0.001))).Notes)
+	wantReasons(t, "notes", compared(t, released, night(0, failing(0.002))).Notes, "no_figure: in the old run, a (p, l) has no error rate")
+}
+
+func TestUnlikeMachinesAreInconclusive(t *testing.T) {
+	c := compared(t,
+		night(0, on("Xeon", rated("a", around(100)...)), on("Xeon", rated("b", around(100)...))),
+		night(0, on("EPYC", rated("a", around(50)...)), on("EPYC", rated("b", around(100)...))))
+	wantReasons(t, "notes", c.Notes, "unlike_machines: the old run ran on Xeon, and the new run on EPYC")
+	if len(c.Changes) != 2 {
+		t.Fatalf("got %v", c.Changes)
+	}
+	for _, got := range c.Changes {
+		if got.Finding != analysis.Inconclusive || !got.UnlikeMachines || got.P != nil || got.RoundsNeeded != 0 {
+			t.Errorf("got %#v", got)
+		}
 	}
 }

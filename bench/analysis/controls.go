@@ -11,19 +11,14 @@ type sighting struct {
 	run *Report
 }
 
-func (s sighting) has(metric Metric) bool {
-	_, found := s.spreadOf(metric)
-	return found
-}
-
-// pace returns the geometric mean of the controls in each round, or nil if one
-// lacks a round of the metric. Without controls it is 1.
+// pace returns the geometric mean of the controls in each round, or nil if one lacks a round
+// of the metric, or has a figure that says nothing of the machine's speed. Without controls it is 1.
 func (s sighting) pace(metric Metric, controls []string) []float64 {
 	own, _ := s.spreadOf(metric)
 	pace := slices.Repeat([]float64{1}, len(own.Rounds))
 	for _, control := range controls {
 		i, likeness := s.run.closest(control, *s.Result)
-		if likeness < sameSettings {
+		if likeness < sameSettings || metric == ErrorRate || metric == SustainedRPS && s.run.Results[i].keptUp() {
 			return nil
 		}
 		spread, found := s.run.Results[i].spreadOf(metric)

@@ -9,7 +9,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Gate is what a run must meet. Whatever it says, a failed or invalid result fails it.
+// Gate is what a run must meet. Whatever it says, a failed or invalid result fails it, and so does a run without figures.
 type Gate struct {
 	// Require names targets that must be present, with figures.
 	Require    []string
@@ -25,7 +25,7 @@ type Gate struct {
 	RequireEvidence bool
 }
 
-// Threshold is an absolute bound on a metric. An empty name matches every result.
+// Threshold is an absolute bound on a metric, which only a figure can meet. An empty name matches every result.
 type Threshold struct {
 	Target, Profile, Scenario, Limits string
 	Metric                            Metric
@@ -74,6 +74,7 @@ func (m Metric) check() error {
 
 func (t Threshold) check() error {
 	unusable := func(bound *float64) bool { return bound != nil && (!(*bound >= 0) || math.IsInf(*bound, 0)) }
+	noShare := func(bound *float64) bool { return bound != nil && *bound >= 1 }
 	switch {
 	case t.Metric.check() != nil:
 		return t.Metric.check()
@@ -81,6 +82,8 @@ func (t Threshold) check() error {
 		return fmt.Errorf("the threshold on %s has neither a minimum nor a maximum", t.Metric)
 	case unusable(t.Min) || unusable(t.Max):
 		return fmt.Errorf("the bounds on %s must be numbers from 0 up", t.Metric)
+	case t.Metric == ErrorRate && (noShare(t.Min) || noShare(t.Max)):
+		return fmt.Errorf("a bound on %s must be a share below 1, such as 0.05 for 5%%", t.Metric)
 	case t.Min != nil && t.Max != nil && *t.Min > *t.Max:
 		return fmt.Errorf("the minimum of %s, %g, is above its maximum, %g", t.Metric, *t.Min, *t.Max)
 	}
@@ -111,8 +114,13 @@ func (g Gate) Judge(run Report, baseline *Report, history []Report) Ruling {
 
 func (r *Ruling) judgePresence(run Report, required []string) {
 	for _, res := range run.Results {
-		if res.Status == Failed || res.Status == Invalid {
+		switch {
+		case res.Status == Failed || res.Status == Invalid:
 			r.fail(string(res.Status), "%s %s", res.Subject(), res.outcome())
+		case res.Status != Skipped && !res.Measured():
+			r.fail("missing", "%s has the unknown status %q", res.Subject(), res.Status)
+		case res.Measured() && !res.didWork():
+			r.fail("missing", "%s is %s, but no figure shows that it served a request", res.Subject(), res.Status)
 		}
 	}
 	for _, target := range required {
@@ -123,9 +131,22 @@ func (r *Ruling) judgePresence(run Report, required []string) {
 			r.fail("missing", "%s is required, and has no figures: it %s", target, results[0].outcome())
 		}
 	}
-	if r.Passed() && !slices.ContainsFunc(run.Results, Result.Measured) {
+	targets := filter(run.Results, func(res Result) bool { return res.Kind != spec.Direct })
+	switch {
+	case !r.Passed():
+	case !slices.ContainsFunc(run.Results, Result.Measured):
 		r.fail("missing", "nothing was measured")
+	case targets != nil && !slices.ContainsFunc(targets, Result.Measured):
+		r.fail("missing", "nothing was measured but the direct baseline")
 	}
+}
+
+// didWork does not take the status on trust, since a stored report.json can call a result ok at 0 req/s.
+func (r Result) didWork() bool {
+	return r.Counts.OK > 0 || slices.ContainsFunc([]Metric{SustainedRPS, TaskTime}, func(m Metric) bool {
+		spread, _ := r.spreadOf(m)
+		return spread.Median > 0
+	})
 }
 
 // covers leaves out the direct baseline unless it is named, and results that by their nature lack the metric.
@@ -145,21 +166,23 @@ func (r *Ruling) judgeThreshold(run Report, t Threshold) {
 		// Otherwise a misspelt name would pass for ever.
 		r.fail("threshold", "%s matches no result that has that metric", name)
 	case !slices.ContainsFunc(covered, Result.Measured):
-		r.doubt("no_figure", "%s matches only results without figures", name)
+		r.fail("threshold", "%s matches only results without figures: %s %s", name, covered[0].Subject(), covered[0].outcome())
 	}
 	for _, res := range filter(covered, Result.Measured) {
 		spread, found := res.spreadOf(t.Metric)
 		value, atLeast := spread.Median, res.AtLeast(t.Metric)
-		figure := fmt.Sprintf("%s: %s is %s", res.Subject(), t.Metric.Title(), t.Metric.bounded(value, atLeast))
+		figure := fmt.Sprintf("%s: %s is %s", res.Subject(), t.Metric.Title(), t.Metric.figure(value, atLeast))
 		switch {
 		case !found:
-			r.fail("threshold", "%s", withNote(fmt.Sprintf("%s has no %s to hold to its threshold", res.Subject(), t.Metric.Title()), res.NoReference))
+			r.fail("threshold", "%s, so it cannot meet its threshold", lacking(res, t.Metric))
+		case t.Min != nil && value < *t.Min && atLeast:
+			r.fail("threshold", "%s, so it may be under the minimum of %s", figure, t.Metric.figure(*t.Min, false))
 		case t.Min != nil && value < *t.Min:
-			r.fail("threshold", "%s, under the minimum of %s", figure, t.Metric.format(*t.Min))
+			r.fail("threshold", "%s, under the minimum of %s", figure, t.Metric.figure(*t.Min, false))
 		case t.Max != nil && value > *t.Max:
-			r.fail("threshold", "%s, over the maximum of %s", figure, t.Metric.format(*t.Max))
+			r.fail("threshold", "%s, over the maximum of %s", figure, t.Metric.figure(*t.Max, false))
 		case t.Max != nil && atLeast:
-			r.doubt(string(LowerBound), "%s, so it may be over the maximum of %s", figure, t.Metric.format(*t.Max))
+			r.fail("threshold", "%s, so it may be over the maximum of %s", figure, t.Metric.figure(*t.Max, false))
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package analysis
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+)
 
 // Metric is a figure that rounds, comparisons, gates and trends deal in.
 type Metric string
@@ -16,6 +19,9 @@ const (
 	ErrorRate     Metric = "error_rate"
 )
 
+// errorRateFloor is the difference in error rate up to which a change means nothing.
+const errorRateFloor = 0.001
+
 // Metrics lists every metric, in the order of a table's columns.
 func Metrics() []Metric {
 	return []Metric{SustainedRPS, LatencyP50, LatencyP99, CPUPerRequest, PeakMemory, TaskTime, ErrorRate}
@@ -30,6 +36,20 @@ func (m Metric) Title() string {
 		SustainedRPS: "sustained rate", LatencyP50: "p50 latency", LatencyP99: "p99 latency",
 		CPUPerRequest: "CPU per request", PeakMemory: "memory", TaskTime: "task time", ErrorRate: "error rate",
 	}[m]
+}
+
+// figure writes a value for a sentence.
+func (m Metric) figure(value float64, atLeast bool) string {
+	if m == ErrorRate {
+		return hundredths(value) + "%"
+	}
+	return m.bounded(value, atLeast)
+}
+
+// hundredths writes a share in percent, to four significant digits, so that a small one is never 0.
+func hundredths(share float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(100*share, 'e', 3, 64), 64) // it was just formatted
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
 // of returns a result's figure, or nil.
@@ -62,6 +82,17 @@ func (r Result) spreadOf(m Metric) (s Spread, found bool) {
 		return NewSpread([]float64{*value}), r.Measured()
 	}
 	return s, false
+}
+
+func (r Result) has(m Metric) bool {
+	_, found := r.spreadOf(m)
+	return found
+}
+
+// flawless reports whether a figure is as good as the load allows, and so is no loss whatever came before.
+func (r Result) flawless(m Metric) bool {
+	spread, found := r.spreadOf(m)
+	return found && (m == ErrorRate && spread.Median <= errorRateFloor || m == SustainedRPS && r.keptUp())
 }
 
 func asFloat(n *int64) *float64 {

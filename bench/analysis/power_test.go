@@ -51,6 +51,65 @@ func TestPowerOfCompare(t *testing.T) {
 	})
 }
 
+func TestPowerToShowNoChange(t *testing.T) {
+	t.Parallel()
+	n := newNoisy(8)
+	unchanged := func(speed float64) (share float64) {
+		for range trials {
+			if compared(t, night(0, n.result("a", 1, "")), night(0, n.result("a", speed, ""))).Changes[0].Finding == analysis.Unchanged {
+				share += 100.0 / trials
+			}
+		}
+		return share
+	}
+	same, slower := unchanged(1), unchanged(1-analysis.DefaultMinEffect)
+	t.Logf("of 100: %.1f equal rates and %.1f that fell by the minimum effect are unchanged", same, slower)
+	if same < 60 || slower > 6 {
+		t.Error("want at least 60, and about 5 at most")
+	}
+}
+
+func TestPowerOfTheRoundsThatAreAdvised(t *testing.T) {
+	t.Parallel()
+	n := newNoisy(9)
+	measure := func(rounds int) analysis.Change {
+		side := func(level float64) analysis.Report {
+			rates := make([]float64, rounds)
+			for i := range rates {
+				rates[i] = level * (1 + 0.12*n.NormFloat64())
+			}
+			return night(0, rated("a", rates...))
+		}
+		return compared(t, side(1000), side(800)).Changes[0]
+	}
+	var advised, settled int
+	for range trials {
+		if c := measure(4); c.RoundsNeeded > 0 && c.RoundsNeeded <= 25 {
+			if advised++; measure(c.RoundsNeeded).Finding == analysis.Regressed {
+				settled++
+			}
+		}
+	}
+	t.Logf("%d of %d inconclusive losses are caught with the rounds that were advised", settled, advised)
+	if advised < trials/10 || settled < advised*3/4 {
+		t.Error("want three in four")
+	}
+}
+
+func TestPowerOnTheThirdNight(t *testing.T) {
+	t.Parallel()
+	n := newNoisy(10)
+	measure := func(day int) analysis.Report {
+		r := n.result("a", math.Exp(0.12*n.NormFloat64()), "")
+		return night(day, having(r, analysis.LatencyP99, 1000*math.Exp(n.NormFloat64())))
+	}
+	for range trials {
+		if ruling := fivePercent.Judge(measure(2), nil, []analysis.Report{measure(0), measure(1)}); !ruling.Passed() || len(ruling.Doubts) == 0 {
+			t.Fatalf("nothing changed, and the failures are %v and the doubts %v", ruling.Failures, ruling.Doubts)
+		}
+	}
+}
+
 func TestPowerAgainstABaseline(t *testing.T) {
 	t.Parallel()
 	n := newNoisy(2)

@@ -7,13 +7,16 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
+// RoundsToRank is how many rounds each of two results needs before they can get different ranks.
+const RoundsToRank = 4
+
 // rank orders one table's results: the ranked, then the baseline, then those without figures.
 func rank(results []Result) []Result {
 	var ranked, baselines, others []Result
 	slices.SortFunc(results, func(a, b Result) int { return cmp.Compare(a.Target, b.Target) })
 	for _, r := range results {
 		switch {
-		case !r.Measured():
+		case !r.Measured() || r.rankedBy().of(r) == nil:
 			others = append(others, r)
 		case r.Kind == spec.Direct:
 			baselines = append(baselines, r)
@@ -39,8 +42,8 @@ func (r Result) rankedBy() Metric {
 	return SustainedRPS
 }
 
-// award sorts results, best first. A rank ends only where all above can be told
-// from all below, so that different ranks always mean a difference.
+// award sorts results, best first. A rank ends only where all above are shown to be ahead of
+// all below. So different ranks mean a difference, and a shared one means only that none was shown.
 func award(results []Result) {
 	slices.SortStableFunc(results, func(a, b Result) int {
 		metric := a.rankedBy()
@@ -52,7 +55,7 @@ func award(results []Result) {
 	for from, to := 0, 1; from < len(results); from, to = to, to+1 {
 		for i := from; i < to; i++ {
 			for j := len(results) - 1; j >= to; j-- {
-				if !apart(results[i], results[j]) {
+				if !ahead(results[i], results[j]) {
 					to = j + 1
 				}
 			}
@@ -66,20 +69,15 @@ func award(results []Result) {
 	}
 }
 
-// apart reports whether two results can be told apart: by a test if there are
-// rounds enough for one, and otherwise by a gap between their ranges.
-func apart(a, b Result) bool {
-	if a.keptUp() && b.keptUp() {
+// ahead reports whether the rounds show that a, whose median is no worse, is better than b.
+// The runs of a task within one round share an instance, so they count as one.
+func ahead(a, b Result) bool {
+	metric := a.rankedBy()
+	x, y := a.Spread[metric], b.Spread[metric]
+	if min(len(x.Rounds), len(y.Rounds)) < RoundsToRank || b.AtLeast(metric) || x.Median == y.Median {
 		return false
 	}
-	x, y := a.Spread[a.rankedBy()], b.Spread[b.rankedBy()]
-	if p := rankTest(x.Rounds, y.Rounds); p != nil {
-		return *p <= alpha
-	}
-	if a.Task != nil && min(a.Rounds, b.Rounds) == 1 {
-		x.Min, x.Max, y.Min, y.Max = a.Task.MinMillis, a.Task.MaxMillis, b.Task.MinMillis, b.Task.MaxMillis
-	}
-	return x.Min > y.Max || y.Min > x.Max
+	return *rankTest(x.Rounds, y.Rounds) <= alpha
 }
 
 // keptUp reports whether the load ended before the target reached any limit.

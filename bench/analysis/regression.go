@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,8 +11,10 @@ import (
 const (
 	// recentRuns is how many earlier runs of a result make its usual level.
 	recentRuns = 20
-	// enoughRuns is how many it takes for "no change" to mean anything.
+	// enoughRuns is how many it takes to know how much the runs vary.
 	enoughRuns = 5
+	// drasticFactor is how many times worse or better a figure must be to count with fewer.
+	drasticFactor = 3
 )
 
 // trial judges one result for regressions.
@@ -47,8 +50,15 @@ func (g Gate) judgeRegressions(ruling *Ruling, run Report, baseline *Report, his
 			t.againstHistory(earlier)
 		}
 	}
-	if len(ruling.Changes)+len(ruling.Doubts) == 0 && ruling.Passed() {
-		ruling.doubt("nothing_judged", "no result has a gated metric, other than controls and the direct baseline")
+	absent := filter(g.Metrics, func(m Metric) bool {
+		return !slices.ContainsFunc(judged, func(r Result) bool { return r.has(m) })
+	})
+	switch {
+	case !ruling.Passed():
+	case judged == nil:
+		ruling.doubt("nothing_judged", "no result has figures, other than controls and the direct baseline")
+	case absent != nil:
+		ruling.doubt("nothing_judged", "no result has %s, other than controls and the direct baseline", list(absent))
 	}
 }
 
@@ -76,7 +86,7 @@ func (t trial) againstBaseline(baseline *Report) {
 func (t trial) againstHistory(history []Report) {
 	var past []sighting
 	why := ""
-	for at := len(history) - 1; at >= 0 && len(past) < recentRuns; at-- {
+	for at := len(history) - 1; at >= 0; at-- {
 		run := &history[at]
 		switch i, likeness := run.closest(t.now.Target, *t.now.Result); {
 		case likeness < sameNames || !run.Results[i].Measured():
@@ -86,116 +96,183 @@ func (t trial) againstHistory(history []Report) {
 			why = "the last one differs in " + differing(run.Results[i], *t.now.Result)
 		}
 	}
-	if slices.Reverse(past); past == nil {
+	if past == nil {
 		t.ruling.doubt("no_history", "%s", withNote(t.now.Subject().String()+" has no earlier run with its fingerprint", why))
 		return
 	}
 	t.judge(past, true)
 }
 
-// judge compares each gated metric with the baseline's one result, or with those of the history.
+// judge compares each gated metric with the baseline's one result, or with those of the history, newest first.
 func (t trial) judge(past []sighting, history bool) {
-	var changes []Change
+	var changes, untold []Change
+	var unlike []string
 	for _, metric := range t.metrics() {
-		if c, found := t.change(metric, past, history); found {
-			changes = append(changes, c)
+		if !t.onBothSides(metric, past) {
+			continue
+		}
+		if like, controls := t.yardstick(metric, past); like != nil {
+			changes = append(changes, t.change(metric, like, controls, history))
+		} else if !t.now.flawless(metric) {
+			unlike = append(unlike, metric.Title())
 		}
 	}
-	var untold []Change
+	if unlike != nil {
+		t.doubtMachines(unlike, past, history)
+	}
+	level := significance(changes)
 	for _, c := range changes {
-		p, level := c.test(len(changes))
-		if !c.conclude(p, level, t.gate.MaxRegression) {
+		if !c.setDelta() {
 			t.ruling.doubt("from_zero", "%s", c.fromZero())
 			continue
 		}
-		if t.record(c, past[0].run); c.Finding == TooFew {
+		p := c.test(0)
+		if history && len(c.Old.Rounds) < enoughRuns && (p == nil || *p > level || !c.drastic()) {
+			p = nil
+		}
+		c.conclude(p, level, t.gate.MaxRegression)
+		if t.record(c, past[0].run); c.Finding == TooFew && !t.now.flawless(c.Metric) {
 			untold = append(untold, c)
 		}
 	}
 	if untold != nil {
-		t.doubtTooFew(untold)
+		t.doubtTooFew(untold, past)
 	}
 }
 
-// test returns the p of a change that is one of a result's several, and the level up to which that is significant.
-func (c Change) test(metrics int) (p *float64, level float64) {
-	if !c.History {
-		return rankTest(c.Old.Rounds, c.New.Rounds), alpha
+// significance returns the level up to which the p of each of a result's changes is significant.
+// Where nights differ by more than the largest regression, that holds back no false alarm. So
+// against a history, the chance of one is divided among the metrics that could raise it.
+func significance(changes []Change) float64 {
+	sharing := filter(changes, func(c Change) bool {
+		return c.History && (c.Metric != ErrorRate || max(c.Old.Max, c.New.Max) > errorRateFloor)
+	})
+	return alpha / float64(max(len(sharing), 1))
+}
+
+// drastic reports whether a move is too large for any run's luck, which a move of p99 never is.
+func (c Change) drastic() bool {
+	smaller, larger := min(c.Old.Median, c.New.Median), max(c.Old.Median, c.New.Median)
+	if c.Metric == ErrorRate {
+		smaller = max(smaller, errorRateFloor)
 	}
-	// Where nights differ by more than the largest regression, that holds back
-	// no false alarm. So the metrics share one chance of it.
-	p, level = driftTest(c.Old.Rounds, c.New.Median), alpha/float64(metrics)
-	if p != nil && *p > level && len(c.Old.Rounds) < enoughRuns {
-		return nil, level
+	return c.Metric != LatencyP99 && larger >= drasticFactor*smaller
+}
+
+// onBothSides reports whether this run and an earlier one have a metric, and doubts one that only one side has.
+func (t trial) onBothSides(metric Metric, past []sighting) bool {
+	had, has := slices.ContainsFunc(past, func(s sighting) bool { return s.has(metric) }), t.now.has(metric)
+	switch {
+	case has && !had && !t.now.flawless(metric):
+		t.ruling.doubt("no_figure", "%s had no %s before", t.now.Subject(), metric.Title())
+	case !has && slices.ContainsFunc(past[:min(len(past), recentRuns)], func(s sighting) bool { return s.has(metric) }):
+		t.ruling.doubt("no_figure", "%s, though it had one before", lacking(*t.now.Result, metric))
 	}
-	return p, level
+	return had && has
+}
+
+// yardstick returns the recent results that a metric can be judged against, oldest
+// first: those that the returned controls scale, or else those on like machines.
+func (t trial) yardstick(metric Metric, past []sighting) (like []sighting, controls []string) {
+	recent := func(keep func(sighting) bool) (kept []sighting) {
+		for _, s := range past {
+			if len(kept) < recentRuns && s.has(metric) && keep(s) {
+				kept = append(kept, s)
+			}
+		}
+		slices.Reverse(kept)
+		return kept
+	}
+	controls = filter(t.gate.Controls, func(control string) bool { return t.now.pace(metric, []string{control}) != nil })
+	if controls != nil {
+		if like = recent(func(s sighting) bool { return s.pace(metric, controls) != nil }); like != nil {
+			return like, controls
+		}
+		t.ruling.doubt("no_control", "%s: %s was judged without %s, which had no such figure before", t.now.Subject(), metric.Title(), list(controls))
+	}
+	return recent(t.onLikeMachine), nil
+}
+
+func (t trial) onLikeMachine(s sighting) bool {
+	return likeMachines(s.Settings.Rig, t.now.Settings.Rig)
 }
 
 // change returns both sides of a metric, without a finding.
-func (t trial) change(metric Metric, past []sighting, history bool) (c Change, found bool) {
-	past = filter(past, func(s sighting) bool { return s.has(metric) })
-	switch has := t.now.has(metric); {
-	case past == nil && !has:
-		return c, false
-	case past == nil:
-		t.ruling.doubt("no_figure", "%s had no %s before", t.now.Subject(), metric.Title())
-		return c, false
-	case !has:
-		t.ruling.doubt("no_figure", "%s, though it had one before", lacking(*t.now.Result, metric))
-		return c, false
-	}
-	c, _, _ = changeOf(*past[0].Result, *t.now.Result, metric)
-	c.History = history
-	c.Controls = filter(t.gate.Controls, func(control string) bool { return t.now.pace(metric, []string{control}) != nil })
-	if paced := filter(past, func(s sighting) bool { return s.pace(metric, c.Controls) != nil }); paced != nil {
-		past = paced
-	} else {
-		t.ruling.doubt("no_control", "%s: %s was judged without %s, which had no such figure before", c.Subject, metric.Title(), list(c.Controls))
-		c.Controls = nil
-	}
-	level := median(t.now.pace(metric, c.Controls))
-	earlier := collect(past, func(s sighting) []float64 { return s.scaled(metric, c.Controls, level) })
-	c.Old, c.New = NewSpread(earlier[0]), NewSpread(t.now.scaled(metric, c.Controls, level))
+func (t trial) change(metric Metric, past []sighting, controls []string, history bool) Change {
+	c, _, _ := changeOf(*past[0].Result, *t.now.Result, metric)
+	c.History, c.Controls = history, controls
+	level := median(t.now.pace(metric, controls))
+	earlier := collect(past, func(s sighting) []float64 { return s.scaled(metric, controls, level) })
+	c.Old, c.New = NewSpread(earlier[0]), NewSpread(t.now.scaled(metric, controls, level))
 	if history {
 		medians := collect(earlier, median)
 		c.Old, c.OldAtLeast = NewSpread(medians), boundAtMedian(medians, func(i int) bool { return past[i].AtLeast(metric) }) >= 0
 	}
-	return c, true
+	return c
 }
 
 func (t trial) record(c Change, oldRun *Report) {
 	t.ruling.Changes = append(t.ruling.Changes, c)
+	// A loss is larger than it reads if the old rate, or the new latency, was in truth higher.
+	understated := c.NewAtLeast
+	if c.Metric.HigherIsBetter() {
+		understated = c.OldAtLeast
+	}
 	switch {
-	case c.loss() <= t.gate.MaxRegression:
+	case c.Finding == TooFew:
 	case c.Finding == Regressed:
-		message := c.String() + ", more than the " + percent(t.gate.MaxRegression) + " allowed"
-		if t.now.Status == Degraded {
-			message += "; it " + t.now.outcome()
-		}
-		if warning := driftWarning(*oldRun, *t.now.run); warning != "" && !c.History && c.Controls == nil {
-			message += "; " + warning
-		}
-		t.ruling.fail(string(Regressed), "%s", message)
-	case c.Finding == LowerBound:
+		t.failRegressed(c, oldRun)
+	case t.excess(c) > 0 && c.Finding == LowerBound:
 		t.ruling.doubt(string(LowerBound), "%s, but a lower bound proves no loss", c)
-	case c.Finding == Unchanged:
+	case t.excess(c) > 0 && c.RoundsNeeded > 0:
+		t.ruling.doubt("noisy", "%s, but the figures vary too much to tell: it would take about %d rounds a side", c, c.RoundsNeeded)
+	case t.excess(c) > 0:
 		t.ruling.doubt("noisy", "%s, but the figures vary too much to tell", c)
+	case understated && !t.now.flawless(c.Metric):
+		t.ruling.doubt(string(LowerBound), "%s, but a lower bound can hide a loss", c)
 	}
 }
 
-// doubtTooFew speaks once for all of a result's metrics, and gives the worst loss that it leaves unjudged.
-func (t trial) doubtTooFew(untold []Change) {
-	worst := untold[0]
-	for _, c := range untold {
-		if c.loss() > worst.loss() {
-			worst = c
-		}
+// excess is how far a loss goes beyond what the gate allows.
+func (t trial) excess(c Change) float64 { return c.loss() - c.margin(t.gate.MaxRegression) }
+
+func (t trial) failRegressed(c Change, oldRun *Report) {
+	allowed := percent(t.gate.MaxRegression)
+	if c.Metric == ErrorRate {
+		allowed = hundredths(c.margin(t.gate.MaxRegression)) + " points"
 	}
+	message := c.String() + ", more than the " + allowed + " allowed"
+	if t.now.Status == Degraded {
+		message += "; it " + t.now.outcome()
+	}
+	if warning := driftWarning(*oldRun, *t.now.run); warning != "" && !c.History && c.Controls == nil {
+		message += "; " + warning
+	}
+	t.ruling.fail(string(Regressed), "%s", message)
+}
+
+// doubtMachines speaks once for the metrics of a result that only unlike machines had before.
+func (t trial) doubtMachines(titles []string, past []sighting, history bool) {
+	other, side := past[slices.IndexFunc(past, func(s sighting) bool { return !t.onLikeMachine(s) })], "the baseline"
+	if history {
+		side = "earlier runs"
+	}
+	t.ruling.doubt(unlikeMachines, "%s ran on %s, and %s on %s, so what no control scales was not judged: %s",
+		t.now.Subject(), cpuModels(t.now.Settings.Rig), side, cpuModels(other.Settings.Rig), list(titles))
+}
+
+// doubtTooFew speaks once for all of a result's metrics, and gives the worst loss that it leaves unjudged.
+func (t trial) doubtTooFew(untold []Change, past []sighting) {
+	worst := slices.MaxFunc(untold, func(a, b Change) int { return cmp.Compare(t.excess(a), t.excess(b)) })
 	message := fmt.Sprintf("too few rounds to tell: the baseline has %d and this run %d, and it takes 4 a side", len(worst.Old.Rounds), len(worst.New.Rounds))
 	if worst.History {
-		message = fmt.Sprintf("too few earlier runs to tell: the history has %d, and it takes %d", len(worst.Old.Rounds), enoughRuns)
+		where := ""
+		if worst.Controls == nil && len(filter(past, t.onLikeMachine)) < len(past) {
+			where = " on " + cpuModels(t.now.Settings.Rig)
+		}
+		message = fmt.Sprintf("too few earlier runs to tell: the history has %d%s, and it takes %d", len(worst.Old.Rounds), where, enoughRuns)
 	}
-	if worst.loss() > t.gate.MaxRegression {
+	if t.excess(worst) > 0 {
 		t.ruling.doubt(string(TooFew), "%s, but there are %s", worst, message)
 	} else {
 		t.ruling.doubt(string(TooFew), "%s has %s", worst.Subject, message)

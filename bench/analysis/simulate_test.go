@@ -1,12 +1,14 @@
 package analysis_test
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -35,6 +37,26 @@ func with(r analysis.Result, change func(*analysis.Result)) analysis.Result {
 }
 
 func heldBack(r *analysis.Result) { r.Bottleneck = new(analysis.AtGenerator) }
+
+func keptUp(r *analysis.Result) { r.Bottleneck = new(analysis.AtNone) }
+
+// having gives a result one more metric.
+func having(r analysis.Result, metric analysis.Metric, rounds ...float64) analysis.Result {
+	r.Spread = maps.Clone(r.Spread)
+	r.Spread[metric] = analysis.NewSpread(rounds)
+	return r
+}
+
+// failing has a steady rate, and the same error rate in each of its six rounds.
+func failing(share float64) analysis.Result {
+	return having(rated("a", around(100)...), analysis.ErrorRate, slices.Repeat([]float64{share}, 6)...)
+}
+
+// on puts a result's target on a model of CPU.
+func on(model string, r analysis.Result) analysis.Result {
+	r.Settings.Rig.Hosts = []result.Host{{Role: spec.TargetRole, Machine: result.Machine{CPUModel: model}}}
+	return r
+}
 
 func crashed(r *analysis.Result) {
 	r.Status, r.Spread, r.Reasons = analysis.Failed, nil, []analysis.Reason{{Code: "crashed", Message: "it exited"}}

@@ -25,7 +25,8 @@ func sampleOf(values []float64) *benchmath.Sample {
 
 // NewSpread summarises one value or more, given in the order that they were measured.
 func NewSpread(values []float64) Spread {
-	s := Spread{Rounds: values, Median: tidy(median(values)), Min: slices.Min(values), Max: slices.Max(values)}
+	// A tiny error rate must not be tidied to 0.
+	s := Spread{Rounds: values, Median: cmp.Or(tidy(median(values)), median(values)), Min: slices.Min(values), Max: slices.Max(values)}
 	if interval := benchmath.AssumeNothing.Summary(sampleOf(values), 1-alpha); len(interval.Warnings) == 0 {
 		s.Low, s.High = &interval.Lo, &interval.Hi
 	}
@@ -74,29 +75,56 @@ const (
 	manyRuns, strayRun = 8, 6
 )
 
-// driftTest returns the chance that one more run like the earlier ones lands as
-// far from them as latest did: Student's prediction interval, on logarithms.
-// It needs two earlier runs, and values above zero.
+// driftTest returns the chance that one more run like the earlier ones lands as far
+// from them as latest did. It works on logarithms, unless a value is 0. It needs two earlier runs.
 func driftTest(earlier []float64, latest float64) *float64 {
-	if len(earlier) < 2 || latest <= 0 || slices.Min(earlier) <= 0 {
+	switch {
+	case len(earlier) < 2:
+		return nil
+	case latest > 0 && slices.Min(earlier) > 0:
+		return predictionTest(collect(earlier, math.Log), math.Log(latest), leastDrift)
+	}
+	return predictionTest(earlier, latest, leastDrift*cmp.Or(median(earlier), 1))
+}
+
+// predictionTest is the two-sided test behind Student's prediction interval. It takes
+// the earlier values to deviate by leastDeviation or more, and needs two of them.
+func predictionTest(earlier []float64, latest, leastDeviation float64) *float64 {
+	if len(earlier) < 2 {
 		return nil
 	}
-	logs := withoutStrays(collect(earlier, math.Log))
-	mean, deviation := stat.MeanStdDev(logs, nil)
-	n := float64(len(logs))
-	t := distuv.StudentsT{Sigma: max(deviation, leastDrift) * math.Sqrt(1+1/n), Nu: n - 1}
-	return new(2 * t.Survival(math.Abs(math.Log(latest)-mean)))
+	usual := withoutStrays(earlier, leastDeviation)
+	mean, deviation := stat.MeanStdDev(usual, nil)
+	n := float64(len(usual))
+	t := distuv.StudentsT{Sigma: max(deviation, leastDeviation) * math.Sqrt(1+1/n), Nu: n - 1}
+	return new(2 * t.Survival(math.Abs(latest-mean)))
 }
 
 // withoutStrays keeps one bad night from widening the spread, and so hiding the next.
-func withoutStrays(logs []float64) []float64 {
-	if len(logs) < manyRuns {
-		return logs
+func withoutStrays(values []float64, leastDeviation float64) []float64 {
+	if len(values) < manyRuns {
+		return values
 	}
-	centre := median(logs)
+	centre := median(values)
 	distance := func(x float64) float64 { return math.Abs(x - centre) }
-	deviation := max(median(collect(logs, distance))/distuv.UnitNormal.Quantile(0.75), leastDrift)
-	return slices.DeleteFunc(logs, func(x float64) bool { return distance(x) > strayRun*deviation })
+	deviation := max(median(collect(values, distance))/distuv.UnitNormal.Quantile(0.75), leastDeviation)
+	return filter(values, func(x float64) bool { return distance(x) <= strayRun*deviation })
+}
+
+// roundsToResolve estimates how many rounds a side, scattered like a and b, a rank
+// test needs to find a gap four times in five, where it allows chance on one side.
+func roundsToResolve(a, b []float64, gap, chance float64) float64 {
+	// The efficiency is that of a rank test against Student's, on normal data.
+	const power, efficiency = 0.8, 3 / math.Pi
+	variance := func(values []float64) float64 {
+		if len(values) < 2 {
+			return 0
+		}
+		return stat.Variance(values, nil)
+	}
+	z := distuv.UnitNormal.Quantile(1-chance) + distuv.UnitNormal.Quantile(power)
+	// The last term makes up for the normal approximation, which is too hopeful for few rounds.
+	return math.Ceil((z*z*(variance(a)+variance(b))/(gap*gap) + z*z/4) / efficiency)
 }
 
 func collect[T, U any](items []T, read func(T) U) []U {
