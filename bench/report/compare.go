@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
+	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -14,7 +14,7 @@ import (
 func ComparisonTable(w io.Writer, c analysis.Comparison) error {
 	var blocks []string
 	for _, changes := range bySubject(c.Changes) {
-		blocks = append(blocks, strings.Join(append([]string{printable(changesTitle(changes[0]))}, fitted(changeRows(changes, c.MinEffect), changeWords...)...), "\n"))
+		blocks = append(blocks, strings.Join(append([]string{printable(changesTitle(changes[0]))}, fitted(changeRows(changes), changeWords...)...), "\n"))
 	}
 	var notes []string
 	for _, n := range c.Notes {
@@ -31,18 +31,18 @@ func ComparisonMarkdown(w io.Writer, c analysis.Comparison) error {
 	}
 	blocks := []string{conclusion(c), strings.Join(notes, "\n")}
 	for _, changes := range bySubject(c.Changes) {
-		blocks = append(blocks, "### "+markdownText(changesTitle(changes[0])), strings.Join(markdownTable(changeRows(changes, c.MinEffect), changeWords...), "\n"))
+		blocks = append(blocks, "### "+markdownText(changesTitle(changes[0])), strings.Join(markdownTable(changeRows(changes), changeWords...), "\n"))
 	}
 	return writeComparison(w, blocks)
 }
 
-// ComparisonJSON writes c with the schema of report.json.
+// ComparisonJSON writes c with the schema of report.json. A comparison of no figure has not passed.
 func ComparisonJSON(w io.Writer, c analysis.Comparison) error {
 	return writeJSON(w, "the comparison", struct {
 		Schema int  `json:"schema"`
 		Passed bool `json:"passed"`
 		analysis.Comparison
-	}{analysis.Schema, c.Passed(), c})
+	}{analysis.Schema, c.Passed() && len(c.Changes) > 0, c})
 }
 
 func writeComparison(w io.Writer, blocks []string) error {
@@ -77,26 +77,46 @@ func changesTitle(c analysis.Change) string {
 // changeWords are the columns of changeRows that hold no figures.
 var changeWords = []int{0, 7}
 
-func changeRows(changes []analysis.Change, minEffect float64) [][]string {
+func changeRows(changes []analysis.Change) [][]string {
 	rows := [][]string{{"", "old", "", "new", "", "change", "p", ""}}
 	if against := changes[0].Against; against != "" {
 		rows[0][1], rows[0][3] = shorten(printable(against), narrowestName), shorten(printable(changes[0].Target), narrowestName)
 	}
 	for _, c := range changes {
-		format := notationOf(c.Metric).format
-		if c.Metric == analysis.SustainedRPS {
-			format = perSecond
-		}
-		finding := map[analysis.Finding]string{
-			analysis.TooFew: "too few rounds to tell", analysis.LowerBound: "only a lower bound",
-			analysis.Unchanged: when(math.Abs(c.Delta) > minEffect, "within the noise"),
-		}[c.Finding]
+		format := withUnit(c.Metric)
 		rows = append(rows, []string{
 			c.Metric.Title(), bounded(format(c.Old.Median), c.OldAtLeast), scatter(c.Old), bounded(format(c.New.Median), c.NewAtLeast), scatter(c.New),
-			fmt.Sprintf("%+.1f%%", 100*c.Delta), chance(c.P), cmp.Or(finding, string(c.Finding)),
+			deltaOf(c), chance(c.P), findingOf(c),
 		})
 	}
 	return rows
+}
+
+// deltaOf writes how far a figure moved. With a lower bound on one side that is a bound too, and with one on both it is unknown.
+func deltaOf(c analysis.Change) string {
+	switch {
+	case c.OldAtLeast && c.NewAtLeast:
+		return dash
+	case c.Metric == analysis.ErrorRate:
+		return fmt.Sprintf("%+.2f points", 100*c.Delta)
+	}
+	return fmt.Sprintf("%s%+.1f%%", when(c.NewAtLeast, "≥ ")+when(c.OldAtLeast, "≤ "), 100*c.Delta)
+}
+
+func findingOf(c analysis.Change) string {
+	switch {
+	case c.Finding == analysis.TooFew:
+		return "too few rounds to tell"
+	case c.Finding == analysis.LowerBound:
+		return "only a lower bound"
+	case c.Finding != analysis.Inconclusive:
+		return string(c.Finding)
+	case c.UnlikeMachines:
+		return "inconclusive: unlike machines"
+	case c.RoundsNeeded == 0:
+		return fmt.Sprintf("inconclusive: over %d rounds", analysis.MostRoundsAdvised)
+	}
+	return fmt.Sprintf("inconclusive: about %d rounds", c.RoundsNeeded)
 }
 
 // scatter is how far the furthest round lies from the median.
@@ -111,23 +131,51 @@ func chance(p *float64) string {
 	return when(*p < 0.001, "<") + fmt.Sprintf("%.3f", max(*p, 0.001))
 }
 
-// conclusion holds no text of a user's.
-func conclusion(c analysis.Comparison) string {
+// countFindings counts the changes that have each of some findings, as in "2 unchanged, 1 inconclusive".
+func countFindings(changes []analysis.Change, findings ...analysis.Finding) string {
 	counts := map[analysis.Finding]int{}
-	for _, change := range c.Changes {
+	for _, change := range changes {
 		counts[change.Finding]++
 	}
-	counted := func(f analysis.Finding, words string) string {
-		return when(counts[f] > 0, fmt.Sprint(counts[f], " ", words))
+	words := map[analysis.Finding]string{analysis.LowerBound: "with only a lower bound", analysis.TooFew: "with too few rounds to tell"}
+	var parts []string
+	for _, f := range findings {
+		parts = append(parts, when(counts[f] > 0, fmt.Sprint(counts[f], " ", cmp.Or(words[f], string(f)))))
 	}
+	return joinSet(", ", parts...)
+}
+
+// roundsAdvice says how many rounds would settle the inconclusive changes, or is empty.
+func roundsAdvice(changes []analysis.Change) string {
+	rounds, settled, open := 0, 0, 0
+	for _, c := range changes {
+		if c.Finding == analysis.Inconclusive && !c.UnlikeMachines && !c.History {
+			open++
+		}
+		if c.RoundsNeeded > 0 {
+			rounds, settled = max(rounds, c.RoundsNeeded), settled+1
+		}
+	}
+	switch {
+	case open == 0:
+		return ""
+	case settled == 0:
+		return fmt.Sprintf("It would take over %d rounds a side to settle what is inconclusive.", analysis.MostRoundsAdvised)
+	case settled < open:
+		return fmt.Sprintf("About %d rounds a side would settle %d of the inconclusive.", rounds, settled)
+	}
+	return fmt.Sprintf("About %d rounds a side would settle what is inconclusive.", rounds)
+}
+
+// conclusion holds no text of a user's.
+func conclusion(c analysis.Comparison) string {
 	switch {
 	case len(c.Changes) == 0:
 		return "No figure could be compared."
-	case counts[analysis.TooFew] == len(c.Changes):
+	case !slices.ContainsFunc(c.Changes, func(change analysis.Change) bool { return change.Finding != analysis.TooFew }):
 		return "Too few rounds to tell: it takes 4 a side."
 	}
-	tally := joinSet(", ", counted(analysis.Regressed, "regressed"), counted(analysis.Improved, "improved"), counted(analysis.Unchanged, "unchanged"),
-		counted(analysis.LowerBound, "with only a lower bound"), counted(analysis.TooFew, "with too few rounds to tell"))
-	return fmt.Sprintf("Of %s: %s. A change counts if it is over %s and p is 0.05 or less. ± is the round furthest from the median.",
-		plural(float64(len(c.Changes)), "figure"), tally, percent(c.MinEffect))
+	counts := countFindings(c.Changes, analysis.Regressed, analysis.Improved, analysis.Unchanged, analysis.Inconclusive, analysis.LowerBound, analysis.TooFew)
+	return joinSet(" ", fmt.Sprintf("Of %s: %s.", plural(float64(len(c.Changes)), "figure"), counts), roundsAdvice(c.Changes),
+		fmt.Sprintf("A change counts if it is over %s and p is 0.05 or less. Unchanged means that it is shown to be smaller. ± is the round furthest from the median.", percent(c.MinEffect)))
 }

@@ -21,6 +21,7 @@ var benchmarkUnits = map[analysis.Metric]struct {
 	analysis.CPUPerRequest: {"cpu-ns/req", 1e3},
 	analysis.PeakMemory:    {"peak-B", 1},
 	analysis.TaskTime:      {"ns/op", 1e6},
+	analysis.ErrorRate:     {"failed/Mreq", 1e6},
 }
 
 // ComparisonBenchmark writes the rounds of c in Go's benchmark format, for "benchstat -col side".

@@ -36,14 +36,14 @@ func writtenComparison(t *testing.T, format func(io.Writer, analysis.Comparison)
 
 func TestComparisonTable(t *testing.T) {
 	const want = `mine · c1k · cpus-2 · 2 rounds a side
-                           old               new        change       p
-sustained rate  ≥ 10,000 req/s  ±1%  8,000 req/s   ±0%  -20.0%  <0.001  regressed
-p99 latency            1.00 ms  ±0%      1.50 ms  ±33%  +50.0%       –  too few rounds to tell
+                           old               new          change       p
+sustained rate  ≥ 10,000 req/s  ±1%  8,000 req/s   ±0%  ≤ -20.0%  <0.001  regressed
+p99 latency            1.00 ms  ±0%      1.50 ms  ±33%    +50.0%       –  too few rounds to tell
 
 - mine is degraded
 
 Of 2 figures: 1 regressed, 1 with too few rounds to tell. A change counts if it is over 5% and p is 0.05 or
-less. ± is the round furthest from the median.
+less. Unchanged means that it is shown to be smaller. ± is the round furthest from the median.
 `
 	if diff := cmp.Diff(want, writtenComparison(t, report.ComparisonTable, comparisonOf("mine"))); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -97,5 +97,40 @@ func TestComparisonJSON(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got.Comparison); diff != "" || got.Schema != 1 || got.Passed {
 		t.Errorf("schema %d, passed %t; (-want +got):\n%s", got.Schema, got.Passed, diff)
+	}
+}
+
+func TestAComparisonCountsWhatIsOpenApart(t *testing.T) {
+	change := func(metric analysis.Metric, old, now float64, finding analysis.Finding, rounds int) analysis.Change {
+		spread := func(v float64) analysis.Spread { return analysis.NewSpread([]float64{v, v}) }
+		return analysis.Change{Metric: metric, Old: spread(old), New: spread(now), Delta: now/old - 1, Finding: finding, RoundsNeeded: rounds}
+	}
+	c := analysis.Comparison{MinEffect: 0.05, Changes: []analysis.Change{
+		change(analysis.SustainedRPS, 100, 120, analysis.LowerBound, 0), change(analysis.LatencyP50, 100, 113, analysis.Inconclusive, 12),
+		change(analysis.LatencyP99, 100, 137, analysis.Inconclusive, 7), change(analysis.CPUPerRequest, 100, 104, analysis.Inconclusive, 0),
+		change(analysis.PeakMemory, 100, 100, analysis.Unchanged, 0), change(analysis.ErrorRate, 0, 0.004, analysis.Regressed, 0),
+	}}
+	c.Changes[0].OldAtLeast, c.Changes[0].NewAtLeast, c.Changes[5].Delta = true, true, 0.004
+	text := strings.Join(strings.Fields(writtenComparison(t, report.ComparisonTable, c)), " ")
+	for _, want := range []string{
+		"≥ 120 req/s ±0% – – only a lower bound", "+13.0% – inconclusive: about 12 rounds", "inconclusive: over 100 rounds", "0% 0.4% ±0% +0.40 points",
+		"Of 6 figures: 1 regressed, 1 unchanged, 3 inconclusive, 1 with only a lower bound. About 12 rounds a side would settle 2 of the inconclusive.",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is not in %s", want, text)
+		}
+	}
+	summary := report.Summary{Ruling: analysis.Ruling{Changes: c.Changes}}.Sections(nil)[0].Text
+	if want := "limit in 1 other figure.\nNot settled: 3 inconclusive, 1 with only a lower bound. About 12 rounds"; !strings.Contains(summary, want) {
+		t.Errorf("%q is not in %s", want, summary)
+	}
+	if rounds := writtenComparison(t, report.ComparisonBenchmark, c); !strings.Contains(rounds, " 4000 failed/Mreq") {
+		t.Errorf("no error rate is in %s", rounds)
+	}
+}
+
+func TestAComparisonOfNothingHasNotPassed(t *testing.T) {
+	if text := writtenComparison(t, report.ComparisonJSON, analysis.Comparison{}); !strings.Contains(text, `"passed": false`) {
+		t.Errorf("got %s", text)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 )
 
 // dash stands for an absent figure.
@@ -51,6 +53,20 @@ func compact(v float64) string {
 func perSecond(rate float64) string { return trimmed(rate) + " req/s" }
 
 func percent(share float64) string { return exact(share*100) + "%" }
+
+// errorShare writes a measured error rate, which is 0% only if nothing failed.
+func errorShare(share float64) string { return trimmed(share*100) + "%" }
+
+// withUnit returns how to write a metric's values where no heading gives the unit.
+func withUnit(metric analysis.Metric) func(float64) string {
+	switch metric {
+	case analysis.SustainedRPS:
+		return perSecond
+	case analysis.ErrorRate:
+		return errorShare
+	}
+	return notationOf(metric).format
+}
 
 // shareOf never rounds up to 100%, which would hide failures.
 func shareOf(part, whole int64) string {

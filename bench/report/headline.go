@@ -32,44 +32,55 @@ func (g group) headline(unit string) headline {
 		return headline{}
 	}
 	first := ranked[0]
-	h := headline{
-		Target: printable(first.Target),
-		Rate:   when(lowerBound(first), "at least ") + trimmed(*sustained(first)) + " " + unit,
-	}
+	h := headline{Target: printable(first.Target), Rate: rateIn(unit, first)}
+	open := contenders(ranked)
 	switch {
-	case len(first.Tied) > 0:
-		h.Comparison = "That is a tie with " + listed(first.Tied, 3) + when(first.Rounds > 1, fmt.Sprintf(": %d rounds cannot tell them apart", first.Rounds)) + "."
+	case len(open) > 1:
+		var others []string
+		for _, res := range open[1:] {
+			others = append(others, res.Target+" with "+rateIn(unit, res))
+		}
+		h.Comparison = "Also measured: " + listed(others, 3) + ". " + whyOpen(open)
 	case len(ranked) > 1:
-		h.Comparison = compare(first, ranked[1])
+		h.Comparison = lead(first, ranked[1], unit)
 	}
-	h.Comparison = joinSet(" ", h.Comparison, caveat(first), when(first.Status == analysis.Degraded, "The figure is degraded; the table says why."))
+	h.Comparison = joinSet(" ", h.Comparison, when(len(open) == 1 || !allKeptUp(open), caveat(first)),
+		when(first.Status == analysis.Degraded, "The figure is degraded; the table says why."))
 	return h
 }
 
-func compare(first, second analysis.Result) string {
-	name := printable(second.Target)
-	if lowerBound(second) {
-		return fmt.Sprintf("Next is %s, which did not reach its own limit, so the order is open.", name)
-	}
-	if *sustained(second) <= 0 {
-		return ""
-	}
-	ratio, atLeast := *sustained(first) / *sustained(second), when(lowerBound(first), "at least ")
-	switch {
-	case ratio >= 2:
-		return fmt.Sprintf("That is %s%.1f times as much as %s.", atLeast, ratio, name)
-	case ratio >= 1.01:
-		return fmt.Sprintf("That is %s%.0f%% more than %s.", atLeast, 100*(ratio-1), name)
-	}
-	return fmt.Sprintf("That is %slevel with %s.", atLeast, name)
+func rateIn(unit string, res analysis.Result) string {
+	return when(lowerBound(res), "at least ") + trimmed(*sustained(res)) + " " + unit
 }
 
-func caveat(res analysis.Result) string {
-	switch {
-	case res.Bottleneck == nil || *res.Bottleneck == analysis.AtTarget:
-		return ""
-	case *res.Bottleneck == analysis.AtNone:
-		return "The load ended before " + printable(res.Target) + " reached its limit."
+// lead says how far first is ahead of second, which the rounds have shown it to be.
+func lead(first, second analysis.Result, unit string) string {
+	name := printable(second.Target)
+	if lowerBound(first) || *sustained(second) <= 0 {
+		return fmt.Sprintf("That is more than %s, which sustains %s.", name, rateIn(unit, second))
 	}
-	return fmt.Sprintf("The %s gave out before %s did.", printable(string(*res.Bottleneck)), printable(res.Target))
+	switch ratio := *sustained(first) / *sustained(second); {
+	case ratio >= 2:
+		return fmt.Sprintf("That is %.1f times as much as %s.", ratio, name)
+	case ratio >= 1.01:
+		return fmt.Sprintf("That is %.0f%% more than %s.", 100*(ratio-1), name)
+	}
+	return fmt.Sprintf("That is ahead of %s by less than 1%%.", name)
+}
+
+// caveat says why a rate is only a lower bound, or is empty.
+func caveat(res analysis.Result) string {
+	if !lowerBound(res) {
+		return ""
+	}
+	name := printable(res.Target)
+	switch *res.Bottleneck {
+	case analysis.AtNone:
+		return "The load ended before " + name + " reached its limit."
+	case analysis.AtConnections:
+		return "The connections ran out before " + name + " reached its limit; more of them would carry a higher rate."
+	case analysis.AtUnknown:
+		return "Nothing that was measured explains where " + name + " stopped, so that may not be its own limit."
+	}
+	return fmt.Sprintf("The %s gave out before %s did.", printable(string(*res.Bottleneck)), name)
 }

@@ -76,14 +76,14 @@ type cellKey struct {
 	series int
 }
 
-// newOverviewCell sums up a row of a scenario's table. Only the winner is first, or those that tie for it.
+// newOverviewCell sums up a row of a scenario's table. Only the winner is first; those that share the first rank may be.
 func newOverviewCell(res analysis.Result, r row, unit, winner string) overviewCell {
 	c := overviewCell{Status: res.Status, Measured: r.Measured, Text: printable(string(res.Status)), Bar: r.Bar}
 	lines := []string{printable(joinSet(" · ", res.Target, res.Limits))}
 	if r.Measured {
 		c.Text = bounded(r.Sustained, r.AtLeast)
 		c.Shared = res.Rank != nil && *res.Rank == 1 && len(res.Tied) > 0
-		c.First = c.Shared || res.Target == winner
+		c.First = res.Target == winner
 		lines = append(lines, joinSet(" ", c.Text, unit), r.Spread, r.Tie)
 		for _, figure := range r.Cells {
 			lines = append(lines, when(figure.Text != "", figure.Title+": "+figure.Text))

@@ -71,6 +71,7 @@ func (g group) ranking() ranking {
 		if b := res.Bottleneck; r.Measured && b != nil && (*b == analysis.AtConnections || *b == analysis.AtUnknown) {
 			r.Notes = append(r.Notes, note{"bottleneck", printable(res.BottleneckEvidence)})
 		}
+		r.Tie = g.sharedRank(res)
 		table.Rows = append(table.Rows, r)
 	}
 	return table
@@ -137,7 +138,7 @@ func newRow(res analysis.Result, columns []column, largest float64) row {
 	if !r.Measured {
 		return r
 	}
-	r.Rank, r.Tie = rankOf(res), tiedWith(res)
+	r.Rank = rankOf(res)
 	r.setScore(res, largest)
 	if inBytes(res) && res.SustainedRPS != nil {
 		r.Requests = perSecond(*res.SustainedRPS)

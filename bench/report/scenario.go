@@ -75,6 +75,7 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 		winner, _ := g.winner()
 		for i, res := range g.results {
 			r := newScenarioRow(res, out.Columns, longest)
+			r.Tie = g.sharedRank(res)
 			part.Rows = append(part.Rows, r)
 			out.cells[cellKey{v.key, part.Names[i].Series}] = newOverviewCell(res, r.row, out.Unit, winner)
 			if res.Measured() && res.Services != nil {

@@ -15,27 +15,49 @@ type standing struct {
 	Leader, Score, Rest string
 }
 
-// winner returns the target that is first in a group beyond doubt, if any, and
-// whether the group compares targets at all.
-func (g group) winner() (target string, compared bool) {
+// winner returns the target that is shown to be first in a group. Where the group
+// compares targets and none is, it returns the results that may be first instead.
+func (g group) winner() (target string, open []analysis.Result) {
 	ranked := slices.DeleteFunc(slices.Clone(g.results), func(res analysis.Result) bool { return res.Rank == nil || !res.Measured() })
 	if len(ranked) < 2 {
-		return "", false
+		return "", nil
 	}
-	if *ranked[0].Rank == *ranked[1].Rank || slices.ContainsFunc(ranked[1:], func(res analysis.Result) bool { return res.AtLeast(rankedBy(res)) }) {
-		return "", true
+	if open = contenders(ranked); len(open) > 1 {
+		return "", open
 	}
-	return ranked[0].Target, true
+	return ranked[0].Target, nil
+}
+
+// openComparisons counts the comparisons without a winner, by what they lack.
+type openComparisons struct {
+	byRounds, byBound int
+	// rounds is the fewest among those that lack rounds.
+	rounds int
+}
+
+func (o *openComparisons) add(open []analysis.Result) {
+	if slices.ContainsFunc(open[1:], onlyBound) {
+		o.byBound++
+		return
+	}
+	o.byRounds++
+	o.rounds = min(cmp.Or(o.rounds, fewestRounds(open)), fewestRounds(open))
+}
+
+func (o openComparisons) sentences() string {
+	in := func(n int, text string) string { return when(n > 0, "In "+plural(float64(n), "comparison")+", "+text) }
+	return joinSet(" ", in(o.byRounds, roundsFallShort(o.rounds, "the targets")), in(o.byBound, "a lower bound leaves the order open."))
 }
 
 func (s *sweep) standing() standing {
-	wins, comparisons, undecided := map[string]int{}, 0, 0
+	wins, comparisons := map[string]int{}, 0
+	var undecided openComparisons
 	for _, g := range s.groups {
-		if target, compared := g.winner(); target != "" {
+		if target, open := g.winner(); target != "" {
 			wins[target]++
 			comparisons++
-		} else if compared {
-			undecided++
+		} else if open != nil {
+			undecided.add(open)
 			comparisons++
 		}
 	}
@@ -51,7 +73,7 @@ func (s *sweep) standing() standing {
 
 	leaders := slices.SortedStableFunc(slices.Values(s.targets), func(a, b string) int { return cmp.Compare(wins[b], wins[a]) })
 	leaders = slices.DeleteFunc(leaders, func(target string) bool { return wins[target] == 0 })
-	out := standing{Score: "No target leads in " + plural(float64(comparisons), "comparison")}
+	out := standing{Score: "No target is shown to lead"}
 	if len(leaders) == 1 || len(leaders) > 1 && wins[leaders[0]] > wins[leaders[1]] {
 		out = standing{Leader: printable(leaders[0]), Score: fmt.Sprintf("%d of %s", wins[leaders[0]], plural(float64(comparisons), "comparison"))}
 		leaders = leaders[1:]
@@ -60,7 +82,7 @@ func (s *sweep) standing() standing {
 	for i, target := range leaders {
 		others = append(others, fmt.Sprintf("%s%s in %d", target, when(i == 0, " is first"), wins[target]))
 	}
-	out.Rest = joinSet(" ", when(len(others) > 0, listed(others, 4)+"."), when(undecided > 0, fmt.Sprintf("%d %s tied or open.", undecided, isOrAre(undecided))), lacking)
+	out.Rest = joinSet(" ", when(len(others) > 0, listed(others, 4)+"."), undecided.sentences(), lacking)
 	return out
 }
 

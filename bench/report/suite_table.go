@@ -21,7 +21,7 @@ func suiteBlocks(s suiteSection) [][]string {
 		for _, o := range s.Overview {
 			blocks = append(blocks, overviewLines(o)...)
 		}
-		blocks = append(blocks, []string{"* first, = tied for first, ≥ at least"})
+		blocks = append(blocks, []string{"* first, = may be first (the rounds cannot tell), ≥ at least"})
 	}
 	var omitted []string
 	for _, o := range s.Omissions {

@@ -14,7 +14,7 @@ import (
 // duel is two targets in a closed loop, the first ahead until edit says otherwise.
 func duel(edit func(first, second *analysis.Result)) suiteSection {
 	first, second := scene("a", 2000, simulatedScenarios()[0], 1), scene("b", 1000, simulatedScenarios()[0], 1)
-	first.Rank, second.Rank = new(1), new(2)
+	first.Rank, second.Rank, first.Rounds, second.Rounds = new(1), new(2), 4, 4
 	edit(&first, &second)
 	return newPage(reportOf(first, second)).Suites[0]
 }
@@ -27,12 +27,15 @@ func TestAStandingClaimsOnlyWhatIsProved(t *testing.T) {
 		firsts int
 	}{
 		"ahead": {func(_, _ *analysis.Result) {}, "a is first in 1 of 1 comparison.", 1},
-		"tied": {func(a, b *analysis.Result) {
+		"a shared rank": {func(a, b *analysis.Result) {
 			a.Tied, b.Tied, b.Rank = []string{"b"}, []string{"a"}, a.Rank
-		}, "No target leads in 1 comparison. 1 is tied or open.", 2},
+		}, "No target is shown to lead. In 1 comparison, 4 rounds cannot tell the targets apart; more rounds may.", 0},
+		"one round": {func(a, b *analysis.Result) {
+			a.Rounds, b.Rounds = 1, 1
+		}, "No target is shown to lead. In 1 comparison, one round cannot rank the targets: that takes 4 rounds or more.", 0},
 		"second is a lower bound": {func(_, b *analysis.Result) {
 			b.Bottleneck = new(analysis.AtGenerator)
-		}, "No target leads in 1 comparison. 1 is tied or open.", 0},
+		}, "No target is shown to lead. In 1 comparison, a lower bound leaves the order open.", 0},
 		"unlike": {func(a, b *analysis.Result) { a.Rank, b.Rank = nil, nil }, "2 results for a and b.", 0},
 		"alone":  {func(_, b *analysis.Result) { b.Status = analysis.Failed }, "1 result for a. Of 2 results, 1 failed.", 0},
 		"none": {func(a, b *analysis.Result) {

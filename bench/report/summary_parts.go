@@ -37,19 +37,16 @@ func clipped(text string, most int) string {
 	return string(runes)
 }
 
-// changes lists losses before gains, each by size, and counts what did not change.
+// changes lists losses before gains, each by size, and counts the other findings. The doubts speak of those with too few rounds.
 func (s Summary) changes() (lines []string) {
 	changes := slices.Clone(s.Ruling.Changes)
 	slices.SortStableFunc(changes, func(a, b analysis.Change) int { return cmp.Compare(math.Abs(b.Delta), math.Abs(a.Delta)) })
 	workload, unchanged := s.workloads(), 0
 	var gains []string
 	for _, c := range changes {
-		format := notationOf(c.Metric).format
-		if c.Metric == analysis.SustainedRPS {
-			format = perSecond
-		}
-		line := fmt.Sprintf("%s: %s %s, %s → %s (%+.1f%%)", joinSet(" · ", clipped(c.Target, summaryNameRunes), workload(c.Subject)),
-			c.Metric.Title(), c.Finding, bounded(format(c.Old.Median), c.OldAtLeast), bounded(format(c.New.Median), c.NewAtLeast), c.Delta*100)
+		format := withUnit(c.Metric)
+		line := fmt.Sprintf("%s: %s %s, %s → %s (%s)", joinSet(" · ", clipped(c.Target, summaryNameRunes), workload(c.Subject)),
+			c.Metric.Title(), c.Finding, bounded(format(c.Old.Median), c.OldAtLeast), bounded(format(c.New.Median), c.NewAtLeast), deltaOf(c))
 		line += when(len(c.Controls) > 0, ", scaled by the controls")
 		switch c.Finding {
 		case analysis.Regressed:
@@ -61,7 +58,10 @@ func (s Summary) changes() (lines []string) {
 		}
 	}
 	if lines = append(lines, gains...); unchanged > 0 {
-		lines = append(lines, "No significant change in "+plural(float64(unchanged), when(len(lines) > 0, "other ")+"figure")+".")
+		lines = append(lines, "No change beyond the limit in "+plural(float64(unchanged), when(len(lines) > 0, "other ")+"figure")+".")
+	}
+	if open := countFindings(changes, analysis.Inconclusive, analysis.LowerBound); open != "" {
+		lines = append(lines, joinSet(" ", "Not settled: "+open+".", roundsAdvice(changes)))
 	}
 	return lines
 }
@@ -87,11 +87,13 @@ func (s Summary) figures(wide bool) summaryPart {
 		read   func(analysis.Result) string
 	}
 	workload := s.workloads()
+	anyErrors := slices.ContainsFunc(s.Report.Results, func(res analysis.Result) bool { return res.Spread[analysis.ErrorRate].Median > 0 })
 	figures := []figure{
 		{"workload", true, func(res analysis.Result) string { return workload(res.Subject()) }},
 		{"target", true, func(res analysis.Result) string { return clipped(res.Target, summaryNameRunes) }},
 		{"result", false, summaryScore},
 		{"p99", false, func(res analysis.Result) string { return summaryFigure(res, analysis.LatencyP99) }},
+		{"errors", false, func(res analysis.Result) string { return when(anyErrors, summaryFigure(res, analysis.ErrorRate)) }},
 		{"CPU per request", false, func(res analysis.Result) string { return when(wide, summaryFigure(res, analysis.CPUPerRequest)) }},
 		{"memory", false, func(res analysis.Result) string { return when(wide, summaryFigure(res, analysis.PeakMemory)) }},
 		{"status", true, func(res analysis.Result) string { return clipped(string(res.Status), summaryNameRunes) }},
@@ -128,5 +130,5 @@ func summaryFigure(res analysis.Result, metric analysis.Metric) string {
 	if !found || !res.Measured() {
 		return ""
 	}
-	return bounded(notationOf(metric).format(spread.Median), res.AtLeast(metric))
+	return bounded(withUnit(metric)(spread.Median), res.AtLeast(metric))
 }

@@ -70,3 +70,13 @@ func TestAHugeSummaryFitsAJobAndStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestASummaryShowsErrorsOnlyIfThereAreAny(t *testing.T) {
+	s := badNight()
+	for share, want := range map[float64]bool{0: false, 0.0042: true} {
+		s.Report.Results[0].Spread[analysis.ErrorRate] = analysis.Spread{Median: share}
+		if text := s.Markdown(); strings.Contains(text, "| errors |") != want || strings.Contains(text, "| 0.42% |") != want {
+			t.Errorf("with an error rate of %g:\n%s", share, text)
+		}
+	}
+}
