@@ -109,14 +109,14 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 			"report":  replacingText(true, "The `json_path` of the `bench_report` to judge."),
 			"require": names("Targets that must be present, with figures. Any other may be skipped."),
 			"thresholds": schema.ListNestedAttribute{
-				MarkdownDescription: "Absolute bounds, each on the median of a metric.",
+				MarkdownDescription: "Absolute bounds, each on the median of a metric. One fails if its figure is absent, or is a lower bound that does not prove it.",
 				Optional:            true,
 				Validators:          noNulls,
 				PlanModifiers:       replaces,
 				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 					"metric":   schema.StringAttribute{MarkdownDescription: "One of " + strings.Join(metrics, ", ") + ".", Required: true},
-					"min":      schema.Float64Attribute{MarkdownDescription: "The lowest value that passes, in the metric's unit.", Optional: true},
-					"max":      schema.Float64Attribute{MarkdownDescription: "The highest value that passes, in the metric's unit.", Optional: true},
+					"min":      schema.Float64Attribute{MarkdownDescription: "The lowest value that passes, in the metric's unit. For `error_rate` that is a share below 1: 0.001 is 0.1%.", Optional: true},
+					"max":      schema.Float64Attribute{MarkdownDescription: "The highest value that passes, in the metric's unit. For `error_rate` that is a share below 1: 0.001 is 0.1%.", Optional: true},
 					"target":   only("target"),
 					"profile":  only("profile"),
 					"scenario": only("scenario"),

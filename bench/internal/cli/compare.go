@@ -30,7 +30,8 @@ func compareCommand() *cobra.Command {
 		Use:   "compare OLD [NEW]",
 		Short: "Say what changed between two runs, or between two targets",
 		Long: `Say what changed between two runs, or between two targets. A run is a results folder or a report.json.
-It takes 4 rounds a side to tell a change from chance.
+It takes 4 rounds a side to tell a change from chance. A figure is unchanged only if it is shown to have
+moved by less than the minimum effect. If it is inconclusive, the table says how many rounds would tell.
 
 The exit status is 1 if a result regressed, failed or is invalid, and 2 if the runs cannot be compared.`,
 		Example: "  bench compare results/before results/after\n  bench compare results/latest --target stable,candidate",
@@ -57,9 +58,7 @@ The exit status is 1 if a result regressed, failed or is invalid, and 2 if the r
 	flags.StringVar(&format, "format", format, "one of "+strings.Join(formats, ", "))
 	flags.StringSliceVar(&targets, "target", nil, "compare target `A,B`: B of NEW against A of OLD, or both of one run")
 	flags.Func("min-effect", "the `SHARE` by which a figure must move to count as changed (default 5%)", func(text string) (err error) {
-		if minEffect = 0; strings.TrimSuffix(text, "%") != "0" {
-			minEffect, err = parseLoss(text)
-		}
+		minEffect, err = parseShare(text)
 		return err
 	})
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists

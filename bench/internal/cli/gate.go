@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,9 +19,10 @@ func gateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gate DIR",
 		Short: "Judge a run against thresholds, a baseline or a history",
-		Long: "Judge a run against thresholds, a baseline or a history. A failed or invalid result always fails.\n" +
+		Long: "Judge a run against thresholds, a baseline or a history. A failed or invalid result always fails,\n" +
+			"and so does a threshold that no figure is shown to meet.\n" +
 			"It exits with 1 if the gate fails, and with 2 if it cannot judge.",
-		Example: "  bench gate results/latest --require nginx --min nginx:sustained_rps=20k --history site --max-regression 10%",
+		Example: "  bench gate results/latest --require nginx --min nginx:sustained_rps=20k --max error_rate=0.1% --history site",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var s report.Summary
@@ -81,9 +83,9 @@ func appendThreshold(thresholds *[]analysis.Threshold, lowest bool) func(string)
 		}
 		colon := strings.LastIndex(text[:equals], ":")
 		t := analysis.Threshold{Target: text[:max(colon, 0)], Metric: analysis.Metric(strings.TrimSpace(text[colon+1 : equals]))}
-		value, err := parseNumber(strings.TrimSpace(text[equals+1:]))
+		value, err := parseBound(t.Metric, strings.TrimSpace(text[equals+1:]))
 		if err != nil {
-			return fmt.Errorf("%w; the unit is in the metric's name", err)
+			return err
 		}
 		if lowest {
 			t.Min = &value
@@ -95,16 +97,37 @@ func appendThreshold(thresholds *[]analysis.Threshold, lowest bool) func(string)
 	}
 }
 
-func parseLoss(text string) (float64, error) {
+func parseBound(metric analysis.Metric, text string) (float64, error) {
+	if metric == analysis.ErrorRate {
+		return parseShare(text)
+	}
+	value, err := parseNumber(text)
+	if err != nil {
+		return 0, fmt.Errorf("%w; the unit is in the metric's name", err)
+	}
+	return value, nil
+}
+
+// parseShare reads 10% or 0.1. It refuses a bare 10, which as a share would let everything pass.
+func parseShare(text string) (float64, error) {
 	digits, isPercent := strings.CutSuffix(text, "%")
 	n, err := parseNumber(digits)
 	switch {
-	case err != nil || n == 0:
-		return 0, errors.New("it must be a share above 0, such as 10% or 0.1")
+	case err != nil:
+		return 0, errors.New("it must be a share, such as 10% or 0.1")
 	case isPercent:
-		return n / 100, nil
+		// Dividing by 100 would put 0.7% just under 0.007.
+		return strconv.ParseFloat(strconv.FormatFloat(n, 'f', -1, 64)+"e-2", 64)
 	case n >= 1:
 		return 0, fmt.Errorf("a bare number is a share below 1: write %v%% or %v", n, n/100)
 	}
 	return n, nil
+}
+
+func parseLoss(text string) (float64, error) {
+	share, err := parseShare(text)
+	if err == nil && share == 0 {
+		err = errors.New("it must be a share above 0, such as 10% or 0.1")
+	}
+	return share, err
 }

@@ -21,6 +21,7 @@ func night(t *testing.T, day int, rate float64) string {
 	r := analysis.Result{Target: "a:b", Profile: "p", Limits: "l", Fingerprint: "f", Status: analysis.OK, Rounds: 4}
 	r.SustainedRPS, r.Bottleneck, r.Settings.Rig.Shared = &rate, new(analysis.AtTarget), true
 	r.Spread = map[analysis.Metric]analysis.Spread{analysis.SustainedRPS: analysis.NewSpread([]float64{rate - 2, rate - 1, rate + 1, rate + 2})}
+	r.Spread[analysis.ErrorRate] = analysis.NewSpread([]float64{0.007, 0.007, 0.007, 0.007})
 	text, err := json.Marshal(analysis.Report{Schema: analysis.Schema, Started: time.Date(2026, 1, day, 3, 0, 0, 0, time.UTC), Results: []analysis.Result{r}})
 	if err != nil {
 		t.Fatal(err)
@@ -53,9 +54,16 @@ func TestPublishAndGate(t *testing.T) {
 		{"SLOW --require a:b,c", exitFailed, "c is required"},
 		{"SLOW --min a:b:sustained_rps=8.5k", exitFailed, "under the minimum"},
 		{"SLOW --max sustained_rps=7999", exitFailed, "over the maximum"},
+		{"SLOW --max error_rate=0.7% --max a:b:error_rate=0.007", exitFine, "Benchmark passed."},
+		{"SLOW --max error_rate=0.1%", exitFailed, "error rate is 0.7%, over the maximum of 0.1%"},
+		{"SLOW --max error_rate=0", exitFailed, "over the maximum of 0%"},
+		{"SLOW --max error_rate=5", exitUsage, "write 5% or 0.05"},
+		{"SLOW --max error_rate=100%", exitUsage, "a share below 1"},
+		{"SLOW --max p99_us=5%", exitUsage, "the unit is in the metric's name"},
 		{"SLOW --history SITE", exitFailed, "over 5 earlier runs"},
 		{"SLOW --history SITE --max-regression 0.19", exitFailed, "10,000 req/s → 8,000 req/s (-20.0%)"},
-		{"SLOW --history SITE --max-regression 21%", exitFine, "No significant change in 1 figure"},
+		{"SLOW --history SITE --max-regression 21%", exitFine, "Not settled: 1 inconclusive."},
+		{"SLOW --history SITE --max-regression 30%", exitFine, "No change beyond the limit in 2 figures."},
 		{"SLOW --history SITE --metric p99_us", exitFine, "too little evidence"},
 		{"SLOW --history SITE --control a:b", exitFine, "too little evidence"},
 		{"SLOW --baseline FAST", exitFailed, "regressed"},
