@@ -100,6 +100,7 @@ func likenessOf(old Result, want Subject, fingerprint string) likeness {
 }
 
 // closest returns the index of the result that best stands for r, if that were of the given target.
+// Where a report gathers runs of several machines, it prefers a like one.
 func (r Report) closest(target string, to Result) (index int, best likeness) {
 	want := to.Subject()
 	want.Target = target
@@ -107,7 +108,8 @@ func (r Report) closest(target string, to Result) (index int, best likeness) {
 		if r.Results[i].Target != target {
 			continue
 		}
-		if l := likenessOf(r.Results[i], want, to.Fingerprint); l > best {
+		l := likenessOf(r.Results[i], want, to.Fingerprint)
+		if l > best || l == best && l >= sameSettings && to.onLikeMachine(&r.Results[i]) && !to.onLikeMachine(&r.Results[index]) {
 			index, best = i, l
 		}
 	}
@@ -117,6 +119,10 @@ func (r Report) closest(target string, to Result) (index int, best likeness) {
 // differing names what gives two results different fingerprints.
 func differing(old, now Result) string {
 	return cmp.Or(list(collect(Differences(old.Settings, now.Settings), Difference.String)), "the request's header values or body")
+}
+
+func (r *Result) onLikeMachine(other *Result) bool {
+	return likeMachines(r.Settings.Rig, other.Settings.Rig)
 }
 
 // cpuModels names a rig's models of CPU: once if all hosts have the same, and otherwise by role.
@@ -196,7 +202,7 @@ func (c *comparer) add(old, now Result) {
 		c.note("unlike", "%s is not compared, since the targets do different work: %s", now.Subject(), scenario.Unlike)
 		return
 	}
-	unlike := !likeMachines(old.Settings.Rig, now.Settings.Rig)
+	unlike := !now.onLikeMachine(&old)
 	if unlike {
 		c.note(unlikeMachines, "%s ran on %s, and %s on %s, so a difference may be the machine's: measure both on one model of CPU",
 			c.oldName, cpuModels(old.Settings.Rig), c.newName, cpuModels(now.Settings.Rig))

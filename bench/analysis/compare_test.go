@@ -214,3 +214,10 @@ func TestUnlikeMachinesAreInconclusive(t *testing.T) {
 		}
 	}
 }
+
+func TestOfGatheredRunsTheLikeMachineIsCompared(t *testing.T) {
+	old := night(0, on("EPYC", rated("a", around(200)...)), on("Xeon", rated("a", around(100)...)))
+	if c := compared(t, old, night(0, on("Xeon", rated("a", around(100)...)))); c.Changes[0].Finding != analysis.Unchanged {
+		t.Errorf("got %s, and %v", c.Changes[0], c.Notes)
+	}
+}

@@ -11,14 +11,19 @@ type sighting struct {
 	run *Report
 }
 
+// showsSpeed reports whether a control's figure depends on the speed of its machine.
+func (r Result) showsSpeed(metric Metric) bool {
+	return metric != ErrorRate && (metric != SustainedRPS || !r.keptUp())
+}
+
 // pace returns the geometric mean of the controls in each round, or nil if one lacks a round
-// of the metric, or has a figure that says nothing of the machine's speed. Without controls it is 1.
+// of the metric, or has a figure that says nothing of this machine's speed. Without controls it is 1.
 func (s sighting) pace(metric Metric, controls []string) []float64 {
 	own, _ := s.spreadOf(metric)
 	pace := slices.Repeat([]float64{1}, len(own.Rounds))
 	for _, control := range controls {
 		i, likeness := s.run.closest(control, *s.Result)
-		if likeness < sameSettings || metric == ErrorRate || metric == SustainedRPS && s.run.Results[i].keptUp() {
+		if likeness < sameSettings || !s.onLikeMachine(&s.run.Results[i]) || !s.run.Results[i].showsSpeed(metric) {
 			return nil
 		}
 		spread, found := s.run.Results[i].spreadOf(metric)

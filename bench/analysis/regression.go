@@ -193,9 +193,7 @@ func (t trial) yardstick(metric Metric, past []sighting) (like []sighting, contr
 	return recent(t.onLikeMachine), nil
 }
 
-func (t trial) onLikeMachine(s sighting) bool {
-	return likeMachines(s.Settings.Rig, t.now.Settings.Rig)
-}
+func (t trial) onLikeMachine(s sighting) bool { return t.now.onLikeMachine(s.Result) }
 
 // change returns both sides of a metric, without a finding.
 func (t trial) change(metric Metric, past []sighting, controls []string, history bool) Change {
