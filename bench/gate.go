@@ -43,6 +43,9 @@ func ReadReport(path string) (analysis.Report, error) {
 	case r.Schema > analysis.Schema:
 		return analysis.Report{}, fmt.Errorf("%s has schema %d, and this bench reads up to %d: upgrade it", path, r.Schema, analysis.Schema)
 	}
+	for i := range r.Results {
+		r.Results[i].Settings = r.Results[i].Settings.Publishable()
+	}
 	return r, nil
 }
 

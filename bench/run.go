@@ -85,10 +85,18 @@ func (o Options) Validate() error {
 // Run measures each target in turn, and writes the raw results and the report
 // to o.Dir. A target that fails or cheats is a result, not an error, and a
 // clean-up that fails is a warning on its result. A fleet that lacks what the
-// run needs is refused before anything is written. If ctx ends, Run stops
-// within seconds and returns ctx's error with a report of what was measured.
+// run needs, or a folder in which a file of the user's would be overwritten, is
+// refused before anything is written. If ctx ends, Run stops within seconds and
+// returns ctx's error with a report of what was measured.
 func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	if err := o.Validate(); err != nil {
+		return analysis.Report{}, err
+	}
+	var names []string
+	for _, target := range o.Targets {
+		names = append(names, target.Name)
+	}
+	if err := result.CheckFolder(o.Dir, names...); err != nil {
 		return analysis.Report{}, err
 	}
 	f, err := fleet.Connect(ctx, Access{o.Fleet, o.Keys, o.Agent}.internal())
@@ -107,7 +115,7 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 			return analysis.Report{}, err
 		}
 	}
-	if plan.Store, err = result.Create(o.Dir); err != nil {
+	if plan.Store, err = result.Create(o.Dir, names...); err != nil {
 		return analysis.Report{}, err
 	}
 	tell := func(p result.Progress) {

@@ -41,7 +41,7 @@ func TestRanks(t *testing.T) {
 	wantRanking(t, reportOn(
 		edited("crash", 15000, crash), honestTurn("slow", 7000), baseline(unlimited), honestTurn("tie2", 9000),
 		edited("cheat", 15000, breach(result.NoProof)), honestTurn("fast", 12000), honestTurn("tie1", 9000),
-	), "p l fast #1", "p l tie1 #2", "p l tie2 #2", "p l slow #4", "p l direct", "p l cheat", "p l crash")
+	), "p l fast #1", "p l tie1 #1", "p l tie2 #1", "p l slow #1", "p l direct", "p l cheat", "p l crash")
 }
 
 func TestOnlyEqualSettingsUnderEqualNamesRankTogether(t *testing.T) {
@@ -51,7 +51,7 @@ func TestOnlyEqualSettingsUnderEqualNamesRankTogether(t *testing.T) {
 		edited("a", 9000, func(turn *result.Turn) { turn.Limits.Name = "twin" }),
 		edited("c", 9000, func(turn *result.Turn) { turn.Profile.Timeout *= 2 }),
 		honestTurn("b", 10000),
-	), "p l b #1", "p l a #2", "twin l a #1", "p twin a #1", "p l c #1")
+	), "p l b #1", "p l a #1", "twin l a #1", "p twin a #1", "p l c #1")
 }
 
 func TestRounds(t *testing.T) {

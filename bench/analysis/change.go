@@ -79,7 +79,7 @@ func (c Change) String() string {
 		where = " over " + count(len(c.Old.Rounds), "earlier run")
 	}
 	text := fmt.Sprintf("%s: %s %s from %s%s to %s", c.Subject, c.Metric.Title(), c.movement(),
-		c.Metric.figure(c.Old.Median, c.OldAtLeast), where, c.Metric.figure(c.New.Median, c.NewAtLeast))
+		c.Metric.bounded(c.Old.Median, c.OldAtLeast), where, c.Metric.bounded(c.New.Median, c.NewAtLeast))
 	if len(c.Controls) > 0 {
 		text += ", scaled by " + list(c.Controls)
 	}

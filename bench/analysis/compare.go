@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // oneSitting is how far apart two runs may start before the machine's drift is worth a warning.
@@ -125,15 +123,6 @@ func (r *Result) onLikeMachine(other *Result) bool {
 	return likeMachines(r.Settings.Rig, other.Settings.Rig)
 }
 
-// cpuModels names a rig's models of CPU: once if all hosts have the same, and otherwise by role.
-func cpuModels(rig result.Rig) string {
-	hosts := filter(rig.Hosts, func(h result.Host) bool { return h.Machine.CPUModel != "" })
-	if models := slices.Compact(collect(hosts, func(h result.Host) string { return h.Machine.CPUModel })); len(models) == 1 {
-		return models[0]
-	}
-	return list(slices.Compact(collect(hosts, func(h result.Host) string { return withNote(h.Machine.CPUModel, string(h.Role)) })))
-}
-
 // comparer builds a Comparison.
 type comparer struct {
 	Comparison
@@ -205,7 +194,7 @@ func (c *comparer) add(old, now Result) {
 	unlike := !now.onLikeMachine(&old)
 	if unlike {
 		c.note(unlikeMachines, "%s ran on %s, and %s on %s, so a difference may be the machine's: measure both on one model of CPU",
-			c.oldName, cpuModels(old.Settings.Rig), c.newName, cpuModels(now.Settings.Rig))
+			c.oldName, cpuModelsOf(old.Settings.Rig), c.newName, cpuModelsOf(now.Settings.Rig))
 	}
 	for _, metric := range Metrics() {
 		change, had, has := changeOf(old, now, metric)

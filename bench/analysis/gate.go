@@ -171,18 +171,18 @@ func (r *Ruling) judgeThreshold(run Report, t Threshold) {
 	for _, res := range filter(covered, Result.Measured) {
 		spread, found := res.spreadOf(t.Metric)
 		value, atLeast := spread.Median, res.AtLeast(t.Metric)
-		figure := fmt.Sprintf("%s: %s is %s", res.Subject(), t.Metric.Title(), t.Metric.figure(value, atLeast))
+		figure := fmt.Sprintf("%s: %s is %s", res.Subject(), t.Metric.Title(), t.Metric.bounded(value, atLeast))
 		switch {
 		case !found:
 			r.fail("threshold", "%s, so it cannot meet its threshold", lacking(res, t.Metric))
 		case t.Min != nil && value < *t.Min && atLeast:
-			r.fail("threshold", "%s, so it may be under the minimum of %s", figure, t.Metric.figure(*t.Min, false))
+			r.fail("threshold", "%s, so it may be under the minimum of %s", figure, t.Metric.format(*t.Min))
 		case t.Min != nil && value < *t.Min:
-			r.fail("threshold", "%s, under the minimum of %s", figure, t.Metric.figure(*t.Min, false))
+			r.fail("threshold", "%s, under the minimum of %s", figure, t.Metric.format(*t.Min))
 		case t.Max != nil && value > *t.Max:
-			r.fail("threshold", "%s, over the maximum of %s", figure, t.Metric.figure(*t.Max, false))
+			r.fail("threshold", "%s, over the maximum of %s", figure, t.Metric.format(*t.Max))
 		case t.Max != nil && atLeast:
-			r.fail("threshold", "%s, so it may be over the maximum of %s", figure, t.Metric.figure(*t.Max, false))
+			r.fail("threshold", "%s, so it may be over the maximum of %s", figure, t.Metric.format(*t.Max))
 		}
 	}
 }

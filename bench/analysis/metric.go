@@ -3,6 +3,8 @@ package analysis
 import (
 	"slices"
 	"strconv"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Metric is a figure that rounds, comparisons, gates and trends deal in.
@@ -38,12 +40,27 @@ func (m Metric) Title() string {
 	}[m]
 }
 
-// figure writes a value for a sentence.
-func (m Metric) figure(value float64, atLeast bool) string {
-	if m == ErrorRate {
+// format writes a value in the metric's own unit, which is that of thresholds. The error rate is in percent.
+func (m Metric) format(value float64) string {
+	text := humanize.Commaf(round(value))
+	switch m {
+	case SustainedRPS:
+		return text + " req/s"
+	case PeakMemory:
+		return withNote(number(value)+" bytes", humanize.IBytes(uint64(value)))
+	case TaskTime:
+		return text + " ms"
+	case ErrorRate:
 		return hundredths(value) + "%"
 	}
-	return m.bounded(value, atLeast)
+	return text + " µs"
+}
+
+func (m Metric) bounded(value float64, atLeast bool) string {
+	if atLeast {
+		return "at least " + m.format(value)
+	}
+	return m.format(value)
 }
 
 // hundredths writes a share in percent, to four significant digits, so that a small one is never 0.

@@ -256,7 +256,7 @@ func (t trial) doubtMachines(titles []string, past []sighting, history bool) {
 		side = "earlier runs"
 	}
 	t.ruling.doubt(unlikeMachines, "%s ran on %s, and %s on %s, so what no control scales was not judged: %s",
-		t.now.Subject(), cpuModels(t.now.Settings.Rig), side, cpuModels(other.Settings.Rig), list(titles))
+		t.now.Subject(), cpuModelsOf(t.now.Settings.Rig), side, cpuModelsOf(other.Settings.Rig), list(titles))
 }
 
 // doubtTooFew speaks once for all of a result's metrics, and gives the worst loss that it leaves unjudged.
@@ -266,7 +266,7 @@ func (t trial) doubtTooFew(untold []Change, past []sighting) {
 	if worst.History {
 		where := ""
 		if worst.Controls == nil && len(filter(past, t.onLikeMachine)) < len(past) {
-			where = " on " + cpuModels(t.now.Settings.Rig)
+			where = " on " + cpuModelsOf(t.now.Settings.Rig).String()
 		}
 		message = fmt.Sprintf("too few earlier runs to tell: the history has %d%s, and it takes %d", len(worst.Old.Rounds), where, enoughRuns)
 	}

@@ -52,7 +52,10 @@ func TestEachFigureIsItsOwnMedian(t *testing.T) {
 }
 
 func TestTies(t *testing.T) {
-	results := reportOn(slices.Concat(roundsAt("a", 12000, 10000), roundsAt("b", 10500, 9000), roundsAt("c", 9500, 8500), roundsAt("d", 8000, 7000))...)
+	results := reportOn(slices.Concat(
+		roundsAt("a", 12000, 10000, 11000, 11500), roundsAt("b", 10500, 9000, 9800, 10200),
+		roundsAt("c", 9500, 8500, 8800, 9200), roundsAt("d", 8000, 7000, 7400, 7700),
+	)...)
 	wantRanking(t, results, "p l a #1", "p l b #1", "p l c #1", "p l d #4")
 	if !slices.Equal(results[1].Tied, []string{"a", "c"}) || results[3].Tied != nil {
 		t.Errorf("b is tied with %v, and d with %v", results[1].Tied, results[3].Tied)

@@ -143,7 +143,7 @@ func TestATask(t *testing.T) {
 	if r.Status != analysis.OK || r.SustainedRPS != nil || *r.PeakMemory != 3000 || *r.Services.Total.CPUPerRequest != 270e3 {
 		t.Errorf("got %+v", r)
 	}
-	wantRanking(t, reportOn(taskTurn("a", 1, 500, 600), taskTurn("b", 1, 100, 200), taskTurn("c", 1, 150, 250)), " l b #1", " l c #1", " l a #3")
+	wantRanking(t, reportOn(taskTurn("a", 1, 500, 600), taskTurn("b", 1, 100, 200), taskTurn("c", 1, 150, 250)), " l b #1", " l c #1", " l a #1")
 	rounds := reportOn(taskTurn("a", 1, 100), taskTurn("a", 1, 300), taskTurn("a", 1, 900))[0]
 	wantSame(t, []float64{100, 300, 900}, rounds.Spread[analysis.TaskTime].Rounds)
 }

@@ -157,7 +157,11 @@ func (t *Trend) connect(times timetable) bool {
 		target.Upgrades, target.Lines = target.upgrades(), map[Metric]TrendLine{}
 		for _, metric := range Metrics() {
 			if points := target.points(metric, missed); len(points) > 0 {
-				target.Lines[metric], drawn = TrendLine{points, findShifts(points)}, true
+				line := TrendLine{Points: points}
+				if metric != ErrorRate { // its ratios mean nothing near 0
+					line.Shifts = findShifts(points)
+				}
+				target.Lines[metric], drawn = line, true
 			}
 		}
 	}

@@ -13,7 +13,8 @@ type TrendMove struct {
 	Finding Finding
 }
 
-// LastMove returns false if there is no earlier point to compare with.
+// LastMove returns false if there is no earlier point to compare with, and for
+// the error rate, whose ratios mean nothing near 0.
 func (l TrendLine) LastMove(metric Metric) (TrendMove, bool) {
 	const (
 		reach, enough = 14, 5
@@ -21,7 +22,7 @@ func (l TrendLine) LastMove(metric Metric) (TrendMove, bool) {
 		chance = alpha / 5
 	)
 	last := len(l.Points) - 1
-	if last < 1 {
+	if last < 1 || metric == ErrorRate {
 		return TrendMove{}, false
 	}
 	points := l.Points[max(last-reach, 0):last]

@@ -35,27 +35,6 @@ func list[T ~string](names []T) string {
 
 func count(n int, noun string) string { return english.Plural(n, noun, "") }
 
-// format writes a value in the metric's own unit, which is that of thresholds.
-func (m Metric) format(value float64) string {
-	text := humanize.Commaf(round(value))
-	switch m {
-	case SustainedRPS:
-		return text + " req/s"
-	case PeakMemory:
-		return withNote(number(value)+" bytes", humanize.IBytes(uint64(value)))
-	case TaskTime:
-		return text + " ms"
-	}
-	return text + " µs"
-}
-
-func (m Metric) bounded(value float64, atLeast bool) string {
-	if atLeast {
-		return "at least " + m.format(value)
-	}
-	return m.format(value)
-}
-
 // outcome says why a result has no figures, or doubtful ones, as in "failed (it crashed)".
 func (r Result) outcome() string {
 	verb := "is " + string(r.Status)

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -248,14 +247,6 @@ func (g group) columns() []column {
 
 func errorsColumn() column {
 	return column{"Errors", "", "errors", func(res analysis.Result) cell { return figure(res.ErrorRate, errorShare, "") }}
-}
-
-// errorShare never rounds down to 0%, which would hide failures.
-func errorShare(share float64) string {
-	if share > 0 && share < 0.0001 {
-		return "<0.01%"
-	}
-	return percent(math.Round(share*10_000) / 10_000)
 }
 
 func figure[T int64 | float64](value *T, format func(float64) string, absent string) cell {

@@ -66,7 +66,7 @@ func TestGoldenTable(t *testing.T) {
 	r.Results = append(append(r.Results, uploads().Results...), plainLoad(0).Results...)
 	golden(t, "table.txt", render(t, Table, r))
 	golden(t, "rounds.txt", render(t, Table, closeRace(7)))
-	golden(t, "suite.txt", render(t, Table, everyScene(3)))
+	golden(t, "suite.txt", render(t, Table, everyScene(5)))
 }
 
 func TestTableFitsATerminal(t *testing.T) {

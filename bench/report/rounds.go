@@ -80,6 +80,8 @@ func notationOf(metric analysis.Metric) axis {
 		return axis{fit: linear(compact), format: trimmed}
 	case analysis.PeakMemory:
 		return axis{fit: func(low, high float64) scale { return byteScale(low, high*headroom) }, format: size}
+	case analysis.ErrorRate:
+		return axis{fit: linear(percent), format: errorShare}
 	case analysis.TaskTime:
 		return axis{fit: linear(func(ms float64) string { return roundLatency(ms * 1e3) }), format: fromMillis}
 	case analysis.LatencyP50, analysis.LatencyP99:
@@ -115,7 +117,7 @@ func (g group) roundChart(metric analysis.Metric, names []name) roundChart {
 			low, high = min(low, spread.Min), max(high, spread.Max)
 		}
 	}
-	if low > high {
+	if low > high || metric == analysis.ErrorRate && high == 0 {
 		return roundChart{}
 	}
 	notation := notationOf(metric)
@@ -172,7 +174,7 @@ func rankOf(res analysis.Result) string {
 }
 
 func tiedWith(res analysis.Result) string {
-	return when(len(res.Tied) > 0, "tied with "+listed(res.Tied, 3))
+	return when(len(res.Tied) > 0, "not told apart from "+listed(res.Tied, 3))
 }
 
 func mostRounds(results []analysis.Result) int {

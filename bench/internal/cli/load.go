@@ -13,7 +13,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 func loadCommand() *cobra.Command {
@@ -39,24 +38,28 @@ func loadCommand() *cobra.Command {
 }
 
 func (f *loadFlags) run(ctx context.Context, cfg load.Config, stdout, stderr io.Writer) error {
-	files, err := openLoadFiles(f.out, cfg, f.hold)
+	turn, err := newLoadTurn(cfg, f.hold)
 	if err != nil {
 		return err
 	}
-	t := loadTurn{cfg: cfg, display: progress.NewDisplay(stderr), files: files}
-	t.Turn = result.Turn{Kind: spec.Service, Profile: profileOf(cfg, "/", f.hold)}
+	t := loadTurn{Turn: turn, cfg: cfg, display: progress.NewDisplay(stderr)}
+	if t.files, err = openLoadFiles(f.out, turn); err != nil {
+		return err
+	}
 	err = t.first(ctx)
 	if t.Ramp.Start.IsZero() && ctx.Err() == nil {
-		return errors.Join(err, t.finish(err))
+		_, storeErr := t.finish(err)
+		return errors.Join(err, storeErr)
 	}
 	// A plain constant load or closed loop sends nothing but its schedule, as in wrk.
 	judged := cfg.Schedule.From < cfg.Schedule.To || f.out != ""
 	if err == nil && judged {
 		err = t.followUp(ctx)
 	}
+	verdict, storeErr := t.finish(err)
 	s := summarize(cfg, t.Ramp, t.total)
-	s.addVerdict(t.verdict(), judged && err == nil)
-	err = errors.Join(err, t.finish(err), f.print(stdout, s))
+	s.addVerdict(verdict, judged)
+	err = errors.Join(err, storeErr, f.print(stdout, s))
 	if err == nil && s.OK == 0 {
 		err = errors.New("no request succeeded")
 	}

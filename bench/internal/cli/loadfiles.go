@@ -1,18 +1,12 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"math"
-	"net/netip"
-	"net/url"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/host"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -22,45 +16,22 @@ type loadFiles struct {
 	dir    string
 	store  *result.Store
 	writer *result.TurnWriter
-	turn   result.Turn
 	err    error
 }
 
-func openLoadFiles(dir string, cfg load.Config, hold time.Duration) (*loadFiles, error) {
+func openLoadFiles(dir string, turn result.Turn) (*loadFiles, error) {
 	if dir == "" {
 		return nil, nil
 	}
-	target, urlErr := url.Parse(cfg.URL)
-	machine, machineErr := host.Describe()
-	if err := errors.Join(urlErr, machineErr); err != nil {
+	store, err := result.Create(dir, turn.Target)
+	if err != nil {
 		return nil, err
 	}
-	f := &loadFiles{dir: dir, turn: result.Turn{
-		Target: target.Host, Kind: spec.Service, Round: 1, Started: time.Now().UTC(), Profile: profileOf(cfg, target.Path, hold),
-		Rig: result.Rig{Shared: isThisMachine(target.Hostname()), Hosts: []result.Host{{Role: spec.GeneratorRole, Machine: machine}}}, BenchVersion: bench.Version,
-	}}
-	if f.store, f.err = result.Create(dir, f.turn.Target); f.err != nil {
-		return nil, f.err
+	writer, err := store.Begin(turn)
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
 	}
-	if f.writer, f.err = f.store.Begin(f.turn); f.err != nil {
-		return nil, errors.Join(f.err, f.store.Close())
-	}
-	return f, nil
-}
-
-func isThisMachine(name string) bool {
-	address, err := netip.ParseAddr(name)
-	return name == "localhost" || err == nil && address.IsLoopback()
-}
-
-func profileOf(cfg load.Config, path string, hold time.Duration) spec.Profile {
-	s := cfg.Schedule
-	return spec.Profile{
-		Name: "load", Connections: cfg.Connections, Threads: cfg.Threads, Timeout: cfg.Timeout, Deadline: cfg.Deadline, Warmup: cfg.Warmup.Duration, Hold: hold,
-		Ramp:      spec.Ramp{From: s.From, To: s.To, Duration: s.Duration, Poisson: s.Poisson, Seed: s.Seed},
-		Objective: spec.Objective{P99: 100 * time.Millisecond, Errors: 0.001}, Expect: cfg.Expect,
-		Request: spec.Request{Method: cmp.Or(cfg.Method, "GET"), Path: cmp.Or(path, "/"), BodySize: cfg.BodySize + int64(len(cfg.Body)), Chunked: cfg.Chunked},
-	}
+	return &loadFiles{dir: dir, store: store, writer: writer}, nil
 }
 
 func (f *loadFiles) addRamp(w result.Window) {
@@ -74,32 +45,18 @@ func (f *loadFiles) addRamp(w result.Window) {
 	f.err = errors.Join(f.err, f.writer.AddRamp(w))
 }
 
-func (f *loadFiles) addHold(w result.Window) {
+func (f *loadFiles) addHold(turn *result.Turn, w result.Window) {
 	if f != nil && f.err == nil {
-		f.err = f.writer.AddHold(w)
+		f.err = f.writer.AddLatestHold(turn, w)
 	}
 }
 
-// finish stores how the load ended, and renders the report.
-func (f *loadFiles) finish(ramp, hold result.Load, cause error) error {
-	if f == nil {
-		return nil
-	}
-	f.turn.Ramp, f.turn.Hold, f.turn.Ending = ramp, hold, result.Completed
-	if errors.Is(cause, context.Canceled) {
-		f.turn.Ending, f.turn.Cause = result.Interrupted, "the load was stopped"
-	} else if cause != nil {
-		f.turn.Ending, f.turn.Cause = result.RigFailed, cause.Error()
-	}
-	// No one chose a reference rate, so latency is taken halfway up the range that was held.
-	capacity, _ := analysis.Sustained(ramp)
-	f.turn.Profile.Reference = spec.Reference{Rate: ramp.Offered.From, Band: 0.2}
-	if ramp.Offered.From < ramp.Offered.To {
-		f.turn.Profile.Reference.Rate = math.Round((ramp.Offered.From + max(capacity.RPS, ramp.Offered.From)) / 2)
-	}
-	err := errors.Join(f.err, f.writer.Finish(f.turn))
+// finish stores the turn, and returns the report that it renders.
+func (f *loadFiles) finish(turn result.Turn) (analysis.Report, error) {
+	var rendered bench.Rendered
+	err := errors.Join(f.err, f.writer.Finish(turn))
 	if err == nil {
-		_, err = bench.Report(f.dir)
+		rendered, err = bench.Report(f.dir)
 	}
-	return errors.Join(err, f.store.Close())
+	return rendered.Report, errors.Join(err, f.store.Close())
 }

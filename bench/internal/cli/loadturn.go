@@ -1,15 +1,23 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"math"
+	"net/netip"
+	"net/url"
 	"slices"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/turn"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // loadTurn is the loads of one bench load command.
@@ -20,6 +28,33 @@ type loadTurn struct {
 	cfg     load.Config
 	display *progress.Display
 	files   *loadFiles
+}
+
+func newLoadTurn(cfg load.Config, hold time.Duration) (result.Turn, error) {
+	target, urlErr := url.Parse(cfg.URL)
+	machine, machineErr := host.Describe()
+	if err := errors.Join(urlErr, machineErr); err != nil {
+		return result.Turn{}, err
+	}
+	return result.Turn{
+		Target: target.Host, Kind: spec.Service, Round: 1, Started: time.Now().UTC(), Profile: profileOf(cfg, target.Path, hold),
+		Rig: result.Rig{Shared: isThisMachine(target.Hostname()), Hosts: []result.Host{{Role: spec.GeneratorRole, Machine: machine}}}, BenchVersion: bench.Version,
+	}, nil
+}
+
+func isThisMachine(name string) bool {
+	address, err := netip.ParseAddr(name)
+	return name == "localhost" || err == nil && address.IsLoopback()
+}
+
+func profileOf(cfg load.Config, path string, hold time.Duration) spec.Profile {
+	s := cfg.Schedule
+	return spec.Profile{
+		Name: "load", Connections: cfg.Connections, Threads: cfg.Threads, Timeout: cfg.Timeout, Deadline: cfg.Deadline, Warmup: cfg.Warmup.Duration, Hold: hold,
+		Ramp:      spec.Ramp{From: s.From, To: s.To, Duration: s.Duration, Poisson: s.Poisson, Seed: s.Seed},
+		Objective: spec.Objective{P99: 100 * time.Millisecond, Errors: 0.001}, Expect: cfg.Expect,
+		Request: spec.Request{Method: cmp.Or(cfg.Method, "GET"), Path: cmp.Or(path, "/"), BodySize: cfg.BodySize + int64(len(cfg.Body)), Chunked: cfg.Chunked},
+	}
 }
 
 func (t *loadTurn) first(ctx context.Context) (err error) {
@@ -64,7 +99,7 @@ func (t *loadTurn) hold(ctx context.Context, cfg load.Config) (err error) {
 	}
 	cfg.Schedule.Poisson, cfg.Schedule.Seed = t.cfg.Schedule.Poisson, t.cfg.Schedule.Seed
 	hold := t.NextHold()
-	*hold, err = t.play(ctx, cfg, result.Holding, func(w result.Window) { t.files.addHoldOf(&t.Turn, w) })
+	*hold, err = t.play(ctx, cfg, result.Holding, func(w result.Window) { t.files.addHold(&t.Turn, w) })
 	return err
 }
 
@@ -89,22 +124,28 @@ func (t *loadTurn) play(ctx context.Context, cfg load.Config, phase result.Phase
 	return l, err
 }
 
-func (t *loadTurn) verdict() analysis.Result {
-	var b analysis.Builder
+// finish notes how the loads ended, stores them if asked to, and returns the verdict.
+func (t *loadTurn) finish(cause error) (analysis.Result, error) {
 	t.Ending = result.Completed
-	b.Add(t.Turn)
-	return b.Report().Results[0]
-}
-
-func (t *loadTurn) finish(cause error) error {
+	if errors.Is(cause, context.Canceled) {
+		t.Ending, t.Cause = result.Interrupted, "the load was stopped"
+	} else if cause != nil {
+		t.Ending, t.Cause = result.RigFailed, cause.Error()
+	}
+	// No one chose a reference rate, so latency is taken halfway up the range that was held.
+	ramp := t.Ramp.Offered
+	t.Profile.Reference = spec.Reference{Rate: ramp.From, Band: 0.2}
+	if capacity, _ := analysis.Sustained(t.Ramp); ramp.From < ramp.To {
+		t.Profile.Reference.Rate = math.Round((ramp.From + max(capacity.RPS, ramp.From)) / 2)
+	}
+	var err error
 	if t.files != nil {
-		t.files.turn.LowerHolds, t.files.turn.Recovery = t.LowerHolds, t.Recovery
+		var stored analysis.Report
+		if stored, err = t.files.finish(t.Turn); err == nil {
+			return stored.Results[0], nil
+		}
 	}
-	return t.files.finish(t.Ramp, t.Hold, cause)
-}
-
-func (f *loadFiles) addHoldOf(turn *result.Turn, w result.Window) {
-	if f != nil && f.err == nil {
-		f.err = f.writer.AddLatestHold(turn, w)
-	}
+	var b analysis.Builder
+	b.Add(t.Turn)
+	return b.Report().Results[0], err
 }

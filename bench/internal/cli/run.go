@@ -11,6 +11,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/preflight"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -39,7 +40,7 @@ func runCommand() *cobra.Command {
 			if len(report.Results) > 0 {
 				err = errors.Join(err, printReport(cmd.OutOrStdout(), report, options.Dir))
 			}
-			if errors.Is(err, preflight.ErrUnfit) {
+			if errors.Is(err, preflight.ErrUnfit) || errors.Is(err, result.ErrForeign) {
 				return err
 			} else if err != nil {
 				return failed(err)

@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -91,7 +90,7 @@ func (s *summary) addVerdict(r analysis.Result, judged bool) {
 		s.Status, s.Reasons, s.SustainedRPS = &r.Status, r.Reasons, r.SustainedRPS
 	}
 	// A server that failed over its budget, or failed a hold, has not kept up.
-	s.FellBehind = s.FellBehind || r.Bottleneck == nil && s.Scheduled > s.OK || r.Bottleneck != nil && *r.Bottleneck != analysis.AtNone
+	s.FellBehind = s.FellBehind || r.Status == analysis.Invalid || r.Bottleneck != nil && *r.Bottleneck != analysis.AtNone
 	if r.Bottleneck != nil && *r.Bottleneck == analysis.AtNone {
 		s.bound = "the server kept up"
 	} else if r.AtLeast(analysis.SustainedRPS) {
@@ -146,8 +145,7 @@ func (s summary) writeHeading(b *strings.Builder) {
 	} else if schedule.From < schedule.To {
 		pace = humanize.Commaf(schedule.From) + " to " + pace
 	}
-	target, _ := url.Parse(s.cfg.URL) // the engine has accepted it
-	fmt.Fprintf(b, "Ran %s test @ %s\n  %d threads and %d connections, %s, %s engine\n", length, target.Redacted(), s.Threads, s.Connections, pace, s.Engine)
+	fmt.Fprintf(b, "Ran %s test @ %s\n  %d threads and %d connections, %s, %s engine\n", length, result.PublishableURL(s.cfg.URL), s.Threads, s.Connections, pace, s.Engine)
 	for _, shake := range s.TLS {
 		fmt.Fprintf(b, "  %s, %s, ALPN %q\n", shake.Version, shake.Cipher, shake.ALPN)
 	}
