@@ -111,6 +111,9 @@ target "telltale" {
 		for _, origin := range turn.Evidence.Origins {
 			served += origin.Requests
 		}
+		for _, light := range turn.Recovery {
+			served -= light.Total.OK
+		}
 		if total.OK != 1000 || total.Latency.Count() != 1000 || served != 1000 || turn.Ramp.Connected != 4 || turn.Ramp.Threads != 3 || len(turn.Evidence.Origins) != 4 {
 			t.Errorf("%d ok, %d timed and %d served by %d origins; the load is %+v", total.OK, total.Latency.Count(), served, len(turn.Evidence.Origins), turn.Ramp.Warmup)
 		}

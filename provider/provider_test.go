@@ -80,6 +80,16 @@ func TestVerdictsWarn(t *testing.T) {
 	}
 }
 
+func TestAFailedCleanUpIsAWarning(t *testing.T) {
+	diags := verdictWarnings(analysis.Report{Results: []analysis.Result{
+		{Target: "a", Status: analysis.OK, Reasons: []analysis.Reason{{Code: "cleanup", Message: "x is a mount point"}}},
+		{Target: "b", Status: analysis.OK, Reasons: []analysis.Reason{{Code: "stepped_down"}}},
+	}}, "dir")
+	if len(diags) != 1 || diags.HasError() || !strings.Contains(diags[0].Detail(), "x is a mount point") {
+		t.Errorf("got %v", diags)
+	}
+}
+
 func TestResultsValue(t *testing.T) {
 	value, diags := resultsValue(t.Context(), analysis.Report{Results: []analysis.Result{{
 		Target: "a", Status: analysis.Degraded, Rank: new(1), Tied: []string{"b"}, Version: "2.6", Fingerprint: "f",
@@ -91,13 +101,15 @@ func TestResultsValue(t *testing.T) {
 		},
 		Figures: analysis.Figures{
 			SustainedRPS: new(2.0), SustainedMBps: new(3.0), BestWindowRPS: new(4.0), SLORPS: new(5.0),
+			ErrorRate: new(0.25), CollapsedToRPS: new(1.0), Hold: &analysis.Hold{OfferedRPS: 2, AchievedRPS: 1.5, Held: true, RefutedRPS: 8},
 			CPUPerRequest: new(6.0), PeakMemory: new(int64(7)), Bottleneck: new(analysis.AtTarget),
 			Latency: &analysis.Percentiles{P50: 50, P90: 90, P95: 95, P99: 99, P999: 999, Max: 1000, AtLeast: []string{"max"}},
 		},
 	}}})
 	const want = `{"a":{"best_window_rps":4.000000,"bottleneck":"target",` +
-		`"checks":{"failed":["cache"],"passed":1,"relaxed":["reuse"]},"cpu_per_request_us":6.000000,` +
-		`"fingerprint":"f","instance":<null>,"latency_us":{"at_least":["max"],"max":1000,"p50":50,"p90":90,"p95":95,"p99":99,"p999":999},"peak_memory_bytes":7,` +
+		`"checks":{"failed":["cache"],"passed":1,"relaxed":["reuse"]},"collapsed_to_rps":1.000000,"cpu_per_request_us":6.000000,"error_rate":0.250000,` +
+		`"fingerprint":"f","hold":{"achieved_rps":1.500000,"held":true,"offered_rps":2.000000,"refuted_rps":8.000000},` +
+		`"instance":<null>,"latency_us":{"at_least":["max"],"max":1000,"p50":50,"p90":90,"p95":95,"p99":99,"p999":999},"peak_memory_bytes":7,` +
 		`"rank":1,"reasons":[{"code":"steal","message":"much"}],"scenarios":<null>,"slo_rps":5.000000,` +
 		`"spread":{"sustained_rps":{"high":<null>,"low":<null>,"max":3.000000,"median":2.000000,"min":1.000000}},"status":"degraded",` +
 		`"sustained_mb_per_s":3.000000,"sustained_rps":2.000000,"tied":["b"],"version":"2.6"}}`

@@ -218,7 +218,7 @@ func (c *comparer) add(old, now Result) {
 
 // changeOf sets two results' rounds side by side, and says which of them have the metric.
 func changeOf(old, now Result, metric Metric) (c Change, had, has bool) {
-	c = Change{Subject: now.Subject(), Metric: metric, OldAtLeast: old.AtLeast(metric), NewAtLeast: now.AtLeast(metric)}
+	c = Change{Subject: now.Subject(), Metric: metric, OldAtLeast: old.comparesAsBound(metric), NewAtLeast: now.comparesAsBound(metric)}
 	c.Old, had = old.spreadOf(metric)
 	c.New, has = now.spreadOf(metric)
 	return c, had, has

@@ -26,7 +26,7 @@ func NextLoad(turn result.Turn) (next FollowUp, due bool) {
 		return next, true
 	}
 	_, down := m.failedLight()
-	void := m.total.OK == 0 || m.checkProof().outcome == Broken || m.check(spec.CheckErrors).outcome == Broken && !m.relaxed(spec.CheckErrors)
+	void := m.voidWhateverFollows() || m.check(spec.CheckErrors).outcome == Broken && !m.relaxed(spec.CheckErrors)
 	if down || void {
 		return next, false
 	}

@@ -132,6 +132,13 @@ func (r Result) AtLeast(m Metric) bool {
 	return false
 }
 
+// comparesAsBound is AtLeast for two runs of one workload. A closed loop's rate says little of a target's
+// capacity. But unless the rig ran out, it is exactly how fast the target answered those connections.
+func (r Result) comparesAsBound(m Metric) bool {
+	paced := m == SustainedRPS && r.Settings.Profile.Ramp.To == 0 && r.Bottleneck != nil && (*r.Bottleneck == AtConnections || *r.Bottleneck == AtUnknown)
+	return r.AtLeast(m) && !paced
+}
+
 // Spread is one metric over a result's rounds.
 type Spread struct {
 	// Rounds holds the values in the order that they were measured.

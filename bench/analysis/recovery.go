@@ -58,10 +58,16 @@ func (m measured) stillFaulty(light result.LightLoad) bool {
 	return (light.Total.OK > 0 || refused == light.Total.Scheduled) && m.check(spec.CheckErrors).outcome == Broken
 }
 
+// voidWhateverFollows reports whether the target has had no success, or has claimed a false one.
+func (m measured) voidWhateverFollows() bool {
+	breaks := func(check spec.Check) bool { return m.check(check).outcome == Broken && !m.relaxed(check) }
+	return m.total.OK == 0 || m.checkProof().outcome == Broken || breaks(spec.CheckUpload) || breaks(spec.CheckCompression)
+}
+
 // needsNoLight reports whether the turn's verdict is known without a light load, or its user has asked for exact counts.
 func (m measured) needsNoLight(latest result.Load) bool {
 	counted := !m.managed() || m.Scene != nil && m.Scene.Scenario.Load.Requests > 0
-	return m.Kind == spec.Direct || m.total.OK == 0 || m.checkProof().outcome == Broken || counted && endedWell(latest)
+	return m.Kind == spec.Direct || m.voidWhateverFollows() || counted && endedWell(latest)
 }
 
 // nextLight returns the light load that is due, if one is.

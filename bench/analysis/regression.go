@@ -204,7 +204,7 @@ func (t trial) change(metric Metric, past []sighting, controls []string, history
 	c.Old, c.New = NewSpread(earlier[0]), NewSpread(t.now.scaled(metric, controls, level))
 	if history {
 		medians := collect(earlier, median)
-		c.Old, c.OldAtLeast = NewSpread(medians), boundAtMedian(medians, func(i int) bool { return past[i].AtLeast(metric) }) >= 0
+		c.Old, c.OldAtLeast = NewSpread(medians), boundAtMedian(medians, func(i int) bool { return past[i].comparesAsBound(metric) }) >= 0
 	}
 	return c
 }

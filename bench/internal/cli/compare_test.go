@@ -51,8 +51,8 @@ func TestCompare(t *testing.T) {
 		says   string
 		args   []string
 	}{
-		{exitFine, "2 unchanged", []string{old, old}},
-		{exitFailed, "1 regressed, 1 unchanged", []string{old, slower}},
+		{exitFine, "4 unchanged", []string{old, old}},
+		{exitFailed, "1 regressed, 3 unchanged", []string{old, slower}},
 		{exitFine, "1 improved", []string{slower, old}},
 		{exitFine, "over 20%", []string{old, slower, "--min-effect", "20%"}},
 		{exitFailed, "over 0%", []string{old, slower, "--min-effect", "0"}},
@@ -60,7 +60,7 @@ func TestCompare(t *testing.T) {
 		{exitFailed, "a (p) failed", []string{old, storedRounds(t, 1, 8, map[string]int64{"a": 0})}},
 		{exitFailed, "b against a", []string{old, "--target", "a,b"}},
 		{exitFine, "+12.5%", []string{old, slower, "--target", "b,a"}},
-		{exitFine, "Of 1 figure: 1 unchanged", []string{old, slower, "--target", "b"}},
+		{exitFine, "Of 2 figures: 2 unchanged", []string{old, slower, "--target", "b"}},
 		{exitFailed, "| regressed |", []string{rendered.JSONPath, slower, "--format", "markdown"}},
 		{exitFailed, `"finding": "regressed"`, []string{old, slower, "--format", "json"}},
 		{exitFailed, "BenchmarkRun/target=a/profile=p 1 9030 req/s", []string{old, slower, "--format", "benchmark"}},
