@@ -77,10 +77,10 @@ func (r *Result) note(status Status, code, message string) {
 	r.worsen(status)
 }
 
-// noteOnce keeps the first message for a code.
-func (r *Result) noteOnce(status Status, code, message string) {
+// degradeOnce keeps the first message for a code.
+func (r *Result) degradeOnce(code, message string) {
 	if !slices.ContainsFunc(r.Reasons, func(known Reason) bool { return known.Code == code }) {
-		r.note(status, code, message)
+		r.note(Degraded, code, message)
 	}
 }
 

@@ -32,7 +32,7 @@ func TestThinnedSamplesKeepTheirEndsAndThePeak(t *testing.T) {
 	const n = 50_001
 	var thinner sampleThinner
 	for i := range n {
-		s := Sample{Role: spec.TargetRole, Time: start.Add(time.Duration(i) * time.Second), Usage: Usage{CPU: time.Duration(i)}}
+		s := Sample{Role: spec.TargetRole, Time: start.Add(time.Duration(i) * time.Second), Usage: Usage{CPU: time.Duration(i) * time.Second}}
 		if i == 777 {
 			s.Memory = 99
 		}
@@ -42,11 +42,11 @@ func TestThinnedSamplesKeepTheirEndsAndThePeak(t *testing.T) {
 	kept := thinner.hosts[0].kept
 	var peak int64
 	for i, s := range kept {
-		if peak = max(peak, s.Memory); s.Time != start.Add(s.CPU*time.Second) || i > 0 && s.CPU <= kept[i-1].CPU {
+		if peak = max(peak, s.Memory); s.Time != start.Add(s.CPU) || i > 0 && s.CPU <= kept[i-1].CPU {
 			t.Fatalf("sample %d is %+v", i, s)
 		}
 	}
-	if len(thinner.samples()) > 2*(maxSamples+1) || kept[0].CPU != 0 || kept[len(kept)-1].CPU != n-1 || peak != 99 {
+	if len(thinner.samples()) > 2*(maxSamples+1) || kept[0].CPU != 0 || kept[len(kept)-1].CPU != (n-1)*time.Second || peak != 99 {
 		t.Errorf("%d samples are left, up to %d, with a peak of %d", len(kept), kept[len(kept)-1].CPU, peak)
 	}
 }

@@ -18,10 +18,11 @@ func crowd(turn *result.Turn, share float64) {
 }
 
 func TestTheRigsFaultsDegrade(t *testing.T) {
-	siblings := func(turn *result.Turn, busy time.Duration) {
+	siblings := func(turn *result.Turn, share float64) {
 		turn.Rig.Hosts[1].Siblings = []int{5}
 		sampled(turn, spec.TargetRole, func(s *result.Sample, elapsed time.Duration) {
-			s.Siblings = result.CoreTimes{Busy: elapsed * busy / 100, Idle: elapsed * (100 - busy) / 100}
+			busy := time.Duration(share * float64(elapsed))
+			s.Siblings = result.CoreTimes{Busy: busy, Idle: elapsed - busy}
 		})
 	}
 	for name, c := range map[string]struct {
@@ -40,10 +41,10 @@ func TestTheRigsFaultsDegrade(t *testing.T) {
 				s.Sides = map[string]result.Usage{"db": {CPU: elapsed * 4 / 10}}
 			})
 		}},
-		"a busy sibling":  {func(turn *result.Turn) { siblings(turn, 80) }, "cores_busy", "sibling hyperthreads of its cores 80% busy"},
-		"an idle sibling": {edit: func(turn *result.Turn) { siblings(turn, 2) }},
+		"a busy sibling":  {func(turn *result.Turn) { siblings(turn, 0.8) }, "cores_busy", "sibling hyperthreads of its cores 80% busy"},
+		"an idle sibling": {edit: func(turn *result.Turn) { siblings(turn, 0.02) }},
 		"the generator on a sibling": {func(turn *result.Turn) {
-			siblings(turn, 80)
+			siblings(turn, 0.8)
 			turn.Rig.Shared, turn.Rig.Hosts[0].CPUs = true, []int{5}
 		}, "cores_shared", "sibling hyperthread"},
 		"both threads of one core": {func(turn *result.Turn) {
@@ -103,10 +104,10 @@ func TestTheWorstRoundStands(t *testing.T) {
 
 func TestCurvesOfRoundsAgreeWithTheirFigures(t *testing.T) {
 	turns := roundsAt("a", 10000, 10000, 10000, 10000)
-	for i, micros := range []time.Duration{2000, 100, 600, 400} {
+	for i, micros := range []int{2000, 100, 600, 400} {
 		for j := range turns[i].Ramp.Windows {
 			w := &turns[i].Ramp.Windows[j]
-			w.Latency = repeated(micros*time.Microsecond, w.OK)
+			w.Latency = repeated(time.Duration(micros)*time.Microsecond, w.OK)
 		}
 	}
 	r := reportOn(turns...)[0]
