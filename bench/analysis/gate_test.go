@@ -101,12 +101,15 @@ func TestAgainstABaseline(t *testing.T) {
 		"wild rounds":                  {rated("a", 50, 60, 70, 120, 130), []string{"?noisy: vary too much to tell: it would take about 15 rounds a side"}},
 		"wild, but no loss":            {rated("a", 50, 60, 100, 120, 130), nil},
 		"a lower bound that is enough": {with(at(100), heldBack), nil},
-		"too few connections":          {with(at(50), func(r *analysis.Result) { r.Bottleneck = new(analysis.AtConnections) }), []string{"?lower_bound: proves no loss"}},
-		"another machine":              {on("EPYC", at(50)), []string{"?unlike_machines: ran on EPYC, and the baseline on Xeon"}},
-		"a slow rig":                   {with(at(50), heldBack), []string{"?lower_bound: to at least 50 req/s"}},
-		"a new target":                 {rated("b", 1), []string{"?no_baseline: b (p, l) has no figures in the baseline"}},
-		"other settings":               {with(at(100), moreConnections), []string{"incomparable: profile.connections (0, then 50)"}},
-		"a lost figure":                {with(at(100), func(r *analysis.Result) { r.Spread, r.Counts.OK = nil, 1 }), []string{"?no_figure: has no sustained rate, though it had one"}},
+		"too few connections": {with(at(50), func(r *analysis.Result) {
+			r.Bottleneck, r.Settings.Profile.Ramp.To = new(analysis.AtConnections), 200
+		}), []string{"?lower_bound: proves no loss"}},
+		"a slower closed loop": {with(at(50), func(r *analysis.Result) { r.Bottleneck = new(analysis.AtConnections) }), []string{"regressed: fell 50%"}},
+		"another machine":      {on("EPYC", at(50)), []string{"?unlike_machines: ran on EPYC, and the baseline on Xeon"}},
+		"a slow rig":           {with(at(50), heldBack), []string{"?lower_bound: to at least 50 req/s"}},
+		"a new target":         {rated("b", 1), []string{"?no_baseline: b (p, l) has no figures in the baseline"}},
+		"other settings":       {with(at(100), moreConnections), []string{"incomparable: profile.connections (0, then 50)"}},
+		"a lost figure":        {with(at(100), func(r *analysis.Result) { r.Spread, r.Counts.OK = nil, 1 }), []string{"?no_figure: has no sustained rate, though it had one"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantRuling(t, analysis.Gate{MaxRegression: 0.1}.Judge(night(1, test.now), new(night(0, on("Xeon", at(100)))), nil), test.want...)

@@ -90,4 +90,3 @@ func (m measured) siblingsBusy(from, to time.Time) float64 {
 	}
 	return ratio(last.Busy-first.Busy, last.Busy-first.Busy+last.Idle-first.Idle)
 }
-
