@@ -23,7 +23,8 @@ func combine(rounds []Result) Result {
 	for _, round := range worst {
 		r.Counts.Add(round.Counts)
 		for _, reason := range round.Reasons {
-			if !slices.ContainsFunc(r.Reasons, func(known Reason) bool { return known.Code == reason.Code }) {
+			if !r.hasReason(reason.Code) {
+				reason.Message = inRounds(len(filter(rounds, func(r Result) bool { return r.hasReason(reason.Code) })), len(rounds)) + reason.Message
 				r.Reasons = append(r.Reasons, reason)
 			}
 		}

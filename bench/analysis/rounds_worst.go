@@ -18,12 +18,18 @@ func worstChecks(rounds []Result) []CheckResult {
 		worst := slices.MaxFunc(all, func(a, b CheckResult) int {
 			return slices.Index(outcomesByWeight, a.Outcome) - slices.Index(outcomesByWeight, b.Outcome)
 		})
-		if n := len(filter(all, func(c CheckResult) bool { return c.Outcome == worst.Outcome })); n < len(all) {
-			worst.Evidence = fmt.Sprintf("in %d of %d rounds: %s", n, len(rounds), worst.Evidence)
-		}
+		worst.Evidence = inRounds(len(filter(all, func(c CheckResult) bool { return c.Outcome == worst.Outcome })), len(rounds)) + worst.Evidence
 		checks[i] = worst
 	}
 	return checks
+}
+
+// inRounds begins a sentence that holds for only some of the rounds.
+func inRounds(some, all int) string {
+	if some == all {
+		return ""
+	}
+	return fmt.Sprintf("in %d of %d rounds: ", some, all)
 }
 
 // takeWorst lets no median hide what went wrong in one round.

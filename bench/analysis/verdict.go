@@ -79,9 +79,13 @@ func (r *Result) note(status Status, code, message string) {
 
 // degradeOnce keeps the first message for a code.
 func (r *Result) degradeOnce(code, message string) {
-	if !slices.ContainsFunc(r.Reasons, func(known Reason) bool { return known.Code == code }) {
+	if !r.hasReason(code) {
 		r.note(Degraded, code, message)
 	}
+}
+
+func (r Result) hasReason(code string) bool {
+	return slices.ContainsFunc(r.Reasons, func(known Reason) bool { return known.Code == code })
 }
 
 func (r *Result) worsen(status Status) {
