@@ -118,7 +118,9 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	if plan.Store, err = result.Create(o.Dir, names...); err != nil {
 		return analysis.Report{}, err
 	}
+	reached := 0
 	tell := func(p result.Progress) {
+		reached = p.Turn
 		_ = plan.Store.SetProgress(p) // a full disk shows when results are stored
 		if o.Progress != nil {
 			o.Progress(p)
@@ -127,7 +129,7 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	plans := o.plans(plan, subjects)
 	report, err := runTurns(ctx, plans, o.Dir, tell)
 	rendered, renderErr := renderAll(o.Dir, report)
-	tell(result.Progress{Phase: result.Done, Turn: len(plans), Turns: len(plans)})
+	tell(result.Progress{Phase: result.Done, Turn: reached, Turns: len(plans)})
 	return rendered.Report, errors.Join(err, renderErr, plan.Store.Close())
 }
 
@@ -170,6 +172,14 @@ func (o Options) plans(base turn.Plan, subjects []turn.Subject) []turn.Plan {
 		}
 		if base.Round%2 == 0 {
 			slices.Reverse(plans[first:])
+		}
+	}
+	place := result.Place{Run: time.Now().UTC(), Turns: len(plans)}
+	for i, plan := range slices.Backward(plans) {
+		place.Turn = i + 1
+		plans[i].Place = place
+		if !slices.Contains(place.Later, plan.Target.Name) {
+			place.Later = append([]string{plan.Target.Name}, place.Later...)
 		}
 	}
 	plans[len(plans)-1].Prune = o.Prune

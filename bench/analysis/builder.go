@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -16,6 +18,8 @@ type Builder struct {
 	rounds []Result
 	// current is the instance of the last turn, and repeated the one that it stands in for, if any.
 	current, repeated instance
+	// reached holds the place of the last turn of each run.
+	reached []result.Place
 }
 
 // instance is the turns that one start of a target served: one under a profile, or one for each scenario.
@@ -34,6 +38,7 @@ func (b *Builder) Add(turn result.Turn) {
 	if b.started.IsZero() || turn.Started.Before(b.started) {
 		b.started = turn.Started
 	}
+	b.reached = append(slices.DeleteFunc(b.reached, func(p result.Place) bool { return p.Run.Equal(turn.Place.Run) }), turn.Place)
 	r := judge(turn)
 	of := r.Subject()
 	of.Scenario = ""
@@ -63,6 +68,10 @@ func (b *Builder) Add(turn result.Turn) {
 // Report returns the results of the turns so far.
 func (b *Builder) Report() Report {
 	report := Report{Schema: Schema, Started: b.started, Results: []Result{}}
+	if i := slices.IndexFunc(b.reached, func(p result.Place) bool { return p.Turn < p.Turns }); i >= 0 {
+		p := b.reached[i]
+		report.Incomplete = fmt.Sprintf("only %d of %d turns were begun, and %s had more to come", p.Turn, p.Turns, list(p.Later))
+	}
 	for _, table := range groupBy(b.rounds, Result.table) {
 		var results []Result
 		for _, rounds := range groupBy(table, Result.Subject) {

@@ -153,3 +153,21 @@ func TestFingerprints(t *testing.T) {
 		t.Error("a bare load's fingerprint depends on what it measured")
 	}
 }
+
+func TestARunThatStoppedBetweenTurnsFailsTheGate(t *testing.T) {
+	placed := func(target string, run, turn int, later ...string) result.Turn {
+		placed := honestTurn(target, 10000)
+		placed.Place = result.Place{Run: rampStart.AddDate(0, 0, run), Turn: turn, Turns: 2, Later: later}
+		return placed
+	}
+	var b analysis.Builder
+	b.Add(placed("a", 0, 1, "b"))
+	b.Add(placed("b", 0, 2))
+	whole := b.Report()
+	wantRuling(t, analysis.Gate{}.Judge(whole, nil, nil))
+	b.Add(placed("c", 1, 1, "d"))
+	wantRuling(t, analysis.Gate{}.Judge(b.Report(), nil, nil), "incomplete: only 1 of 2 turns were begun, and d had more to come")
+	if c, err := analysis.Compare(whole, b.Report(), 0.05); err != nil || c.Passed() {
+		t.Errorf("the comparison passed, or %v", err)
+	}
+}

@@ -23,10 +23,12 @@ type Comparison struct {
 	Notes []Reason `json:"notes"`
 }
 
-// Passed reports whether nothing regressed, failed or was invalid.
+// Passed reports whether nothing regressed, failed, was invalid or was left unmeasured.
 func (c Comparison) Passed() bool {
 	return !slices.ContainsFunc(c.Changes, func(change Change) bool { return change.Finding == Regressed }) &&
-		!slices.ContainsFunc(c.Notes, func(note Reason) bool { return note.Code == string(Failed) || note.Code == string(Invalid) })
+		!slices.ContainsFunc(c.Notes, func(note Reason) bool {
+			return slices.Contains([]string{string(Failed), string(Invalid), incomplete}, note.Code)
+		})
 }
 
 // Compare sets each result of after against its like in before. Results with
@@ -142,6 +144,9 @@ func (c comparer) compare(before, after Report, minEffect float64) (Comparison, 
 		return Comparison{}, err
 	}
 	c.Comparison = Comparison{MinEffect: minEffect, Changes: []Change{}, Notes: []Reason{}}
+	if after.Incomplete != "" {
+		c.note(incomplete, "%s is incomplete: %s", c.newName, after.Incomplete)
+	}
 	var changed, foreign refusal
 	paired := map[int]bool{}
 	for _, now := range after.Results {
@@ -228,6 +233,9 @@ func lacking(r Result, metric Metric) string {
 	text := fmt.Sprintf("%s has no %s", r.Subject(), metric.Title())
 	if metric == LatencyP50 || metric == LatencyP99 || metric == CPUPerRequest {
 		return withNote(text, r.NoReference)
+	}
+	if metric == ErrorRate && r.Task == nil {
+		return withNote(text, "if an earlier release rendered this report, judge its folder instead, or render it again with bench report or -replace")
 	}
 	return text
 }

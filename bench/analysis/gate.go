@@ -112,7 +112,12 @@ func (g Gate) Judge(run Report, baseline *Report, history []Report) Ruling {
 	return ruling
 }
 
+const incomplete = "incomplete"
+
 func (r *Ruling) judgePresence(run Report, required []string) {
+	if run.Incomplete != "" {
+		r.fail(incomplete, "the run is incomplete: %s", run.Incomplete)
+	}
 	for _, res := range run.Results {
 		switch {
 		case res.Status == Failed || res.Status == Invalid:

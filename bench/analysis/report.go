@@ -13,6 +13,8 @@ import (
 type Report struct {
 	Schema  int       `json:"schema"`
 	Started time.Time `json:"started"`
+	// Incomplete says which turns are missing from a run that was stopped, or is still under way.
+	Incomplete string `json:"incomplete,omitzero"`
 	// Results that rank with each other stand together, by rank and then by name.
 	Results []Result `json:"results"`
 }

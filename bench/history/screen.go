@@ -132,11 +132,10 @@ func publishable(r analysis.Report, secrets []string) analysis.Report {
 		}
 		*text = known.hideAddresses(*text)
 	}
-	r.Results = slices.Clone(r.Results)
+	r = r.Public()
 	for i := range r.Results {
 		res := &r.Results[i]
-		res.Reasons, res.Checks = slices.Clone(res.Reasons), slices.Clone(res.Checks)
-		res.Output, res.Settings = "", res.Settings.Publishable()
+		res.Checks = slices.Clone(res.Checks)
 		res.Settings.Environment = maps.Clone(res.Settings.Environment)
 		for name, value := range res.Settings.Environment {
 			clean(&value)

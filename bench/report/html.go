@@ -60,6 +60,7 @@ func HTML(w io.Writer, r analysis.Report) error {
 
 type page struct {
 	Title, Started, Warning string
+	Incomplete              string
 	Sections                []section
 	Suites                  []suiteSection
 	// Repeated is set if any result has several rounds.
@@ -101,10 +102,11 @@ type section struct {
 
 func newPage(r analysis.Report) page {
 	p := page{
-		Warning:  when(slices.ContainsFunc(r.Results, shared), sharedWarning),
-		Started:  when(!r.Started.IsZero(), r.Started.UTC().Format("2 January 2006, 15:04 MST")),
-		Repeated: mostRounds(r.Results) > 1,
-		inlined:  inline(pageCSS+tablesCSS+chartCSS+roundsCSS+suiteCSS, chartJS+hintJS),
+		Warning:    when(slices.ContainsFunc(r.Results, shared), sharedWarning),
+		Incomplete: printable(r.Incomplete),
+		Started:    when(!r.Started.IsZero(), r.Started.UTC().Format("2 January 2006, 15:04 MST")),
+		Repeated:   mostRounds(r.Results) > 1,
+		inlined:    inline(pageCSS+tablesCSS+chartCSS+roundsCSS+suiteCSS, chartJS+hintJS),
 	}
 	pens := newPens(r.Results)
 	profiles, sweeps := split(groupsOf(r))

@@ -43,6 +43,9 @@ func Table(w io.Writer, r analysis.Report) error {
 	if len(r.Results) == 0 {
 		add([]string{"No results."})
 	}
+	if r.Incomplete != "" {
+		add(wrap("The run is incomplete: "+printable(r.Incomplete)+".", terminalWidth))
+	}
 	if slices.ContainsFunc(r.Results, shared) {
 		add(wrap(sharedWarning, terminalWidth))
 	}

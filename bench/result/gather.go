@@ -68,10 +68,14 @@ func sourcesOf(dir string, runs []string) (sources []source, err error) {
 		return nil, err
 	}
 	for _, run := range runs {
-		name, err := resolve(run)
-		if err == nil {
-			name, err = filepath.Rel(dir, name)
+		resolved, err := resolve(run)
+		if err != nil {
+			return nil, err
 		}
+		if inside, _ := filepath.Rel(filepath.Join(resolved, turnsDir), dir); filepath.IsLocal(inside) {
+			return nil, fmt.Errorf("%s lies among the turns of %s, so it cannot hold their report", dir, run)
+		}
+		name, err := filepath.Rel(dir, resolved)
 		if err != nil {
 			return nil, err
 		}

@@ -116,3 +116,10 @@ func TestAFolderTellsWhoseRunsItHolds(t *testing.T) {
 	want(false, all, a, b)
 	want(true, write(t, all, turnOf("measured here", 1)), a, b)
 }
+
+func TestARunIsNotGatheredIntoItsOwnTurns(t *testing.T) {
+	run := write(t, t.TempDir(), turnOf("a", 1))
+	if _, err := Gather(filepath.Join(run, "turns", "0001-a"), run); err == nil || !strings.Contains(err.Error(), "among the turns") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -21,6 +21,8 @@ type Turn struct {
 	Limits  spec.Limits `json:"limits,omitzero"`
 	Rig     Rig         `json:"rig"`
 	Started time.Time   `json:"started"`
+	// Place is zero for a turn that is a run by itself.
+	Place Place `json:"place,omitzero"`
 	// BenchVersion is the release that measured.
 	BenchVersion string `json:"bench_version,omitzero"`
 	// Fingerprint is taken as the turn is stored, before its request loses its values. Read it with FingerprintOf.
@@ -52,6 +54,17 @@ type Turn struct {
 	Recovery []LightLoad `json:"recovery,omitempty"`
 	Evidence Evidence    `json:"evidence,omitzero"`
 	Samples  []Sample    `json:"-"`
+}
+
+// Place is where a turn stands in its run, so that a run which stopped between two turns is known to be incomplete.
+type Place struct {
+	// Run is when the run began, and tells it from others that are gathered with it.
+	Run time.Time `json:"run"`
+	// Turn counts from 1 to Turns. The scenarios of a suite share theirs.
+	Turn  int `json:"turn"`
+	Turns int `json:"turns"`
+	// Later names the targets that have a turn after this one.
+	Later []string `json:"later,omitempty"`
 }
 
 // Ending is how a turn ended.

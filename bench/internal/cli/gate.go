@@ -32,6 +32,8 @@ func gateCommand() *cobra.Command {
 			if s.Ruling, err = gate.Judge(cmd.Context(), s.Report); err != nil {
 				return err
 			}
+			// A run that was refused leaves an earlier one in its folder.
+			fmt.Fprintf(cmd.OutOrStdout(), "The run of %s\n\n", s.Report.Started.UTC().Format("2 January 2006, 15:04:05 MST"))
 			for _, section := range s.Sections(nil) {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s:\n  %s\n\n", section.Title, strings.ReplaceAll(section.Text, "\n", "\n  "))
 			}

@@ -67,7 +67,8 @@ func (f notifyFlags) summarise(ctx context.Context, dir string, hooks []notify.W
 	if text := strings.TrimSpace(f.failure); text != "" {
 		fail(text)
 	}
-	if s.Report, err = bench.ReadReport(dir); err != nil {
+	own, err := bench.ReadReport(dir)
+	if s.Report = own.Public(); err != nil {
 		if len(failures) == 0 {
 			return s, err
 		}

@@ -39,7 +39,7 @@ func (c *conductor) setUp(ctx context.Context) error {
 		return err
 	}
 	version, err := c.crew.Target().Version(ctx)
-	if c.record.Version = c.Fleet.Scrub(version); err != nil {
+	if c.record.Version = c.scrubOutput(version); err != nil {
 		return err
 	}
 	if scene := c.record.Scene; scene != nil {

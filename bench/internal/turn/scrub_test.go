@@ -25,3 +25,13 @@ func TestOutputLosesWhatWasCapturedInAnyEncoding(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestBodiesAndCookiesAreHiddenInParts(t *testing.T) {
+	var s secrets
+	s.addRequest(spec.Request{Headers: map[string]string{"cookie": "theme=dark; sid=sesame-one"}, Body: []byte(`{"password": "sesame-two", "list": ["sesame-three"]}`)})
+	s.addRequest(spec.Request{Body: []byte("user=me&pin=1234")})
+	const want = "no session (hidden); wrong password (hidden) or (hidden); pin=(hidden)"
+	if got := s.Hide("no session sesame-one; wrong password sesame-two or sesame-three; pin=1234"); got != want {
+		t.Errorf("got %q", got)
+	}
+}

@@ -25,6 +25,7 @@ type Plan struct {
 	Workload
 	BenchVersion string
 	Round        int
+	Place        result.Place
 	Fleet        *fleet.Fleet
 	// TLS is the run's certificate, or nil for plain text.
 	TLS   *agent.Certificate
@@ -188,7 +189,7 @@ func (c *conductor) announce(phase result.Phase) {
 // begin stores a turn of the plan's subject, with what is given of its workload and its instance.
 func (c *conductor) begin(of result.Turn) (err error) {
 	c.record = result.Turn{
-		Target: c.Target.Name, Kind: c.Target.Kind, Round: c.Round, Profile: of.Profile, Scene: of.Scene, Version: of.Version, Limits: c.Limits,
+		Target: c.Target.Name, Kind: c.Target.Kind, Round: c.Round, Place: c.Place, Profile: of.Profile, Scene: of.Scene, Version: of.Version, Limits: c.Limits,
 		Runtime: c.Runtime, Images: c.Images, Source: c.Source, Started: time.Now().UTC(), Rig: c.crew.Rig(), BenchVersion: c.BenchVersion,
 		Environment: of.Environment, Evidence: of.Evidence,
 	}
@@ -233,7 +234,7 @@ func (c *conductor) start(ctx context.Context) error {
 	}
 	start, err := c.startServers(ctx)
 	c.secrets.AddEnv(start.PrivateEnv...)
-	c.record.Version, c.record.Environment = c.Fleet.Scrub(start.Version), start.Environment
+	c.record.Version, c.record.Environment = c.scrubOutput(start.Version), start.Environment
 	c.record.Evidence.WorkdirInMemory = start.WorkdirInMemory
 	if err := cmp.Or(stored(c.writer.AddConfig(scrubAll(start.Files, c.scrubOutput))), err); err != nil || !c.isApplication() {
 		return err
