@@ -22,11 +22,17 @@ const (
 type stretch struct {
 	result.Window
 	from, to time.Time
-	closed   bool
 }
 
 func stretchOf(l result.Load, from, to int) stretch {
-	return stretch{result.Merge(l.Windows[from:to]...), windowStart(l, from), windowStart(l, to), l.Offered.To == 0}
+	return stretch{result.Merge(l.Windows[from:to]...), windowStart(l, from), windowStart(l, to)}
+}
+
+// wholeOf takes the service times of the drain too, which holds the slowest replies.
+func wholeOf(l result.Load) stretch {
+	s := stretchOf(l, 0, len(complete(l.Windows)))
+	s.Service = result.Merge(l.Windows...).Service
+	return s
 }
 
 // hardest returns the most that any host of a role was used.
@@ -54,10 +60,13 @@ func (m measured) atCPULimit(target use) bool {
 func (m measured) bottleneck() (Bottleneck, string) {
 	switch refuted := m.refutedHolds(); {
 	case len(refuted) > 0:
-		hold := refuted[len(refuted)-1]
-		return m.limitIn(stretchOf(hold, 0, len(complete(hold.Windows))))
+		return m.limitIn(wholeOf(refuted[len(refuted)-1]))
+	case m.capacity.Behind && m.steady():
+		return m.limitIn(wholeOf(m.Ramp))
 	case m.capacity.Behind:
 		return m.limitIn(stretchOf(m.Ramp, m.capacity.knee, m.capacity.settled))
+	case m.capacity.droppedAtEnd:
+		return AtNone, "It kept up until the last moments of the load, which are too short to tell a limit from a pause."
 	}
 	return AtNone, "It kept up until the load ended."
 }
@@ -83,57 +92,17 @@ func (m measured) limitIn(s stretch) (Bottleneck, string) {
 		return AtGenerator, fmt.Sprintf("The generator used %.2f CPUs and the origins %.2f; the generator's cores were %s busy.", generator.cpu, origin.cpu, percent(generator.busy))
 	case origin.cpu >= saturated*float64(max(originThreads, 1)) || origin.busy >= saturatedCores || m.Kind == spec.Direct:
 		return AtOrigin, fmt.Sprintf("The origins used %.2f CPUs and the generator %.2f; the origins' cores were %s busy.", origin.cpu, generator.cpu, percent(origin.busy))
-	case s.Errors() > s.Scheduled/100:
+	}
+	bottleneck, evidence := m.limitByServiceTime(s)
+	if bottleneck != AtConnections && s.Errors() > s.Scheduled/100 {
 		return AtTarget, "Nothing was seen to run out of CPU, and the target failed requests: " + m.describeErrors(s.Counts) + "."
 	}
-	return m.limitByServiceTime(s)
+	return bottleneck, evidence
 }
 
 func (m measured) stolenFromTarget(s stretch) bool {
 	used, _ := m.usage[theTarget].over(s.from, s.to)
 	return used.steal >= heavySteal
-}
-
-// limitByServiceTime tells too few connections from a queue inside the target. Both
-// leave no connection free, but only the queue makes each request take longer.
-func (m measured) limitByServiceTime(s stretch) (Bottleneck, string) {
-	if s.OK == 0 {
-		return AtTarget, "Nothing was seen to run out of CPU, and the target answered nothing."
-	}
-	loaded := s.Service.Mean()
-	unloaded, queueFactor := m.unloadedServiceTime()
-	inFlight := float64(s.OK) * ratio(loaded, s.to.Sub(s.from))
-	times := fmt.Sprintf("a request took %v at the limit, and %v without load", brief(loaded), brief(unloaded))
-	switch slowdown := ratio(loaded, unloaded); {
-	case slowdown >= queueFactor:
-		return AtTarget, "Nothing was seen to run out of CPU, but requests queued inside the target: " + times + "."
-	case slowdown > 0 && slowdown <= 1.2 && (s.closed || inFlight >= 0.8*float64(m.Profile.Connections)):
-		return AtConnections, fmt.Sprintf("Every connection was in use, and the target had not slowed down: %s. Use more than %s to find its limit.", times, count(m.Profile.Connections, "connection"))
-	}
-	return AtUnknown, "Nothing that was read explains the limit. Nothing was seen to run out of CPU, and " + times + "."
-}
-
-// unloadedServiceTime returns how long a request takes when the target has little to
-// do, and how many times that shows a queue. The quickest reply is only a rough stand-in.
-func (m measured) unloadedServiceTime() (usual time.Duration, queueFactor float64) {
-	var means []float64
-	if below := m.belowKnee(); !m.steady() {
-		for _, w := range below[:len(below)/2] {
-			if w.OK > 0 && w.Errors() == 0 && !w.Service.IsZero() {
-				means = append(means, float64(w.Service.Mean()))
-			}
-		}
-	}
-	if means != nil {
-		return time.Duration(median(means)), 1.5
-	}
-	if n := len(m.Recovery); n > 0 && m.served(m.Recovery[n-1]) {
-		// The median leaves out requests that still waited behind the load, and the first on cold connections.
-		usual, _ = m.Recovery[n-1].Total.Service.Quantile(0.5)
-		return usual, 1.5
-	}
-	usual, _ = result.Merge(m.Ramp.Windows...).Service.Quantile(0)
-	return usual, 3
 }
 
 // boundByBaseline moves the blame off a target that came close to what the rig does with no proxy at all.

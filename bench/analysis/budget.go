@@ -28,29 +28,41 @@ func (m measured) belowKnee() []result.Window {
 	return m.windows[:end]
 }
 
+// servedCleanlyEnd returns the window up to which the ramp offered clearly less than the
+// target went on to serve in full for a second. Failures before it were an outage, and no overload.
+func (m measured) servedCleanlyEnd() (end int) {
+	for at := len(m.windows) - m.second(); at > m.capacity.knee; at-- {
+		if c := sum(m.windows[at : at+m.second()]); c.Errors() == 0 && c.OK > 0 && float64(c.OK) >= heldShare*float64(c.Scheduled) {
+			for m.offered(float64(end+1)) <= 0.9*m.offered(float64(at)+float64(m.second())/2) {
+				end++
+			}
+			break
+		}
+	}
+	return end
+}
+
 // evenLossEnd returns the window up to which the target, from its knee on, lost one
 // steady share of a rising load, or 0. Overload does not do that: its share grows with the load.
 func (m measured) evenLossEnd() (end int) {
 	step := min(m.second(), max(len(m.windows)/8, 1))
-	// The step at the knee itself is part before the loss began and part after.
+	// The knee can lie a little before the loss began.
 	first := m.capacity.knee + step/2
-	if m.steady() || !m.capacity.Behind || first+step > len(m.windows) {
+	if first+step > len(m.windows) {
 		return 0
 	}
 	offered := func(at int) float64 { return m.offered(float64(at) + float64(step)/2) }
-	kept := func(from, to int) float64 {
-		c := sum(m.windows[from:to])
-		return ratio(c.OK, c.OK+c.Errors())
-	}
-	for at := first + step; at+step <= len(m.windows); at += step {
-		before, c := kept(first, at), sum(m.windows[at:at+step])
-		noise := 0.01 + 3*math.Sqrt(before*(1-before)/float64(max(c.Scheduled, 1)))
-		if math.Abs(ratio(c.OK, c.Scheduled)-before) > noise {
-			break
-		}
+	opening := sum(m.windows[first : first+step])
+	kept := ratio(opening.OK, opening.OK+opening.Errors())
+	noise := 0.01 + 3*math.Sqrt(2*kept*(1-kept)/float64(max(opening.Scheduled, 1)))
+	for at := first + 1; at+step <= len(m.windows); at++ {
+		c := sum(m.windows[at : at+step])
+		moved := math.Abs(ratio(c.OK, c.Scheduled) - kept)
 		// Overload would have cost it this much more by now.
-		expected := kept(first, first+step) * (1 - offered(first)/offered(at))
-		if expected > 2*noise && math.Abs(ratio(c.OK, c.Scheduled)-kept(first, first+step)) < expected/2 && float64(c.OK)/m.seconds(step) > offered(first) {
+		expected := kept * (1 - offered(first)/offered(at))
+		if moved > max(noise, expected/2) {
+			break
+		} else if expected > max(1.5*noise, 0.1*kept) && moved < expected/3 {
 			end = at + step
 		}
 	}
@@ -62,21 +74,26 @@ func (m measured) asked() []result.Window {
 	if m.steady() || !m.capacity.Behind {
 		return m.Ramp.Windows
 	}
-	return m.windows[:max(len(m.belowKnee()), m.evenLossEnd())]
+	return m.windows[:max(len(m.belowKnee()), m.servedCleanlyEnd(), m.evenLossEnd())]
 }
 
-// failures counts the requests that the target is to answer for. Under a steady load
-// that includes those which were never answered, unless the rig held them back.
-func (m measured) failures(c result.Counts) int64 {
-	if !m.steady() || c.Unanswered() == 0 || m.rigFellBehind() {
-		return c.Errors()
+// answerable adds up what the target is to answer for, and how much of that failed. Under a
+// steady load that includes the requests which were never answered, unless the rig held them back.
+func (m measured) answerable(windows []result.Window) (counts result.Counts, failed int64) {
+	counts = sum(windows)
+	switch {
+	case !m.steady() || counts.Unanswered() == 0:
+	case m.rigFellBehind():
+		counts.Scheduled -= counts.Unanswered()
+	default:
+		failed = counts.Unanswered()
 	}
-	return c.Errors() + c.Unanswered()
+	return counts, failed + counts.Errors()
 }
 
 // rigFellBehind reports whether a steady load was more than the rig could carry.
 func (m measured) rigFellBehind() bool {
-	bottleneck, _ := m.limitIn(stretchOf(m.Ramp, 0, len(m.windows)))
+	bottleneck, _ := m.limitIn(wholeOf(m.Ramp))
 	return bottleneck != AtTarget && bottleneck != AtUnknown
 }
 
@@ -84,17 +101,19 @@ func (m measured) overBudget(failed int64, of result.Counts) bool {
 	return float64(failed) > m.Profile.ErrorBudget*float64(of.Scheduled)
 }
 
-// errorRate is over the rates that the target was asked to hold, and the hold that stands.
+// errorRate is over the rates that the target was asked to hold, and its last hold.
 func (m measured) errorRate() *float64 {
-	counts := sum(m.asked())
-	failed := m.failures(counts)
-	if hold, held := m.standingHold(); held {
+	counts, failed := m.answerable(m.asked())
+	if hold, _ := m.standingHold(); !hold.Start.IsZero() {
 		all := sum(hold.Windows)
 		counts.Scheduled, failed = counts.Scheduled+all.Scheduled, failed+all.Errors()+all.Unanswered()
 	}
-	if sum(m.Ramp.Windows).OK == 0 {
+	switch all := sum(m.Ramp.Windows); {
+	case all.OK == 0:
 		return new(1.0)
-	} else if counts.Scheduled == 0 {
+	case counts.Scheduled == 0 && m.checkErrors().outcome == Broken:
+		counts, failed = all, all.Errors()
+	case counts.Scheduled == 0:
 		return nil
 	}
 	return new(tidy(min(ratio(failed, counts.Scheduled), 1)))
@@ -102,9 +121,7 @@ func (m measured) errorRate() *float64 {
 
 // disturbed reports whether the machine took much of the time in which a window's failures were sent.
 func (m measured) disturbed(window int) bool {
-	from, to := m.at(max(window-1-m.windowsIn(m.Profile.Timeout), 0)), m.at(window+1)
-	steal := m.stealBetween(from, to)
-	return steal != nil && *steal >= heavySteal || m.takenByOthers(from, to) >= heavyContention
+	return m.crowded(m.at(max(window-1-m.windowsIn(m.Profile.Timeout), 0)), m.at(window+1))
 }
 
 // excused reports whether the machine explains a failure of the budget. Timeouts
@@ -124,20 +141,19 @@ func (m measured) excused(windows []result.Window) bool {
 	if calmTime < time.Second || m.overBudget(calm.Errors(), calm) {
 		excusable = rough.Failed[result.Timeout]
 	}
-	all := sum(windows)
-	if m.failures(all) > all.Errors() {
+	all, failed := m.answerable(windows)
+	if failed > all.Errors() {
 		excusable += rough.Unanswered()
 	}
-	return excusable > 0 && !m.overBudget(m.failures(all)-excusable, all)
+	return excusable > 0 && !m.overBudget(failed-excusable, all)
 }
 
 func (m measured) checkErrors() finding {
-	all, asked := sum(m.Ramp.Windows), m.asked()
-	counts, where := sum(asked), " below the knee"
+	all, asked, where := sum(m.Ramp.Windows), m.asked(), " below the knee"
 	if len(asked) > len(m.belowKnee()) || m.steady() {
 		where = ""
 	}
-	failed := m.failures(counts)
+	counts, failed := m.answerable(asked)
 	switch refused, n := m.unexplained(); {
 	case all.OK == 0:
 		return broken("no request succeeded: %s", m.describeErrors(all))
@@ -145,50 +161,18 @@ func (m measured) checkErrors() finding {
 		return m.beyondBudget(n, all, " were refused", refused)
 	case counts.Scheduled == 0:
 		return m.checkOverloadedThroughout()
-	case !m.overBudget(failed, counts):
-		return passed("%s of %s requests%s failed", number(failed), number(counts.Scheduled), where)
-	case m.excused(asked):
+	case m.overBudget(failed, counts) && m.excused(asked):
 		return unchecked(fmt.Sprintf("%s of %s requests%s failed while the machine was busy with other work", number(failed), number(counts.Scheduled), where))
+	case m.overBudget(failed, counts):
+		return m.beyondBudget(failed, counts, where+" failed", counts)
+	case m.steady() && mostlySilent(m.Ramp) != "":
+		return broken("%s", mostlySilent(m.Ramp))
+	case m.steady() && missedRate(m.Ramp) != "" && !m.rigFellBehind() && !m.crowded(m.at(0), m.at(len(m.windows))):
+		return broken("%s", missedRate(m.Ramp))
 	}
-	return m.beyondBudget(failed, counts, where+" failed", counts)
+	return passed("%s of %s requests%s failed", number(failed), number(counts.Scheduled), where)
 }
 
 func (m measured) beyondBudget(failed int64, of result.Counts, verb string, causes result.Counts) finding {
 	return broken("%s of %s requests%s, over the budget of %.3g%%: %s", number(failed), number(of.Scheduled), verb, 100*m.Profile.ErrorBudget, m.describeErrors(causes))
-}
-
-// checkOverloadedThroughout judges a ramp that began above all that the target delivered.
-// Its failures count unless something shows that overload caused them.
-func (m measured) checkOverloadedThroughout() finding {
-	if all := sum(m.windows); m.overBudget(all.Errors(), all) && !m.clearedByLightLoad() && !m.shownOverloaded() {
-		return m.beyondBudget(all.Errors(), all, " failed with no sign of overload", all)
-	}
-	return unchecked("it was overloaded from the first second")
-}
-
-// clearedByLightLoad reports whether a light load had no failure, where the ramp's share would have made five.
-func (m measured) clearedByLightLoad() bool {
-	_, tries := m.latestLoad()
-	if len(tries) == 0 {
-		return false
-	}
-	all, light := sum(m.windows), tries[len(tries)-1].Total
-	return light.OK == light.Scheduled && ratio(all.Errors(), all.OK+all.Errors())*float64(light.OK) >= 5
-}
-
-// shownOverloaded reports whether the target was at its CPU limit, or more load brought no more replies.
-func (m measured) shownOverloaded() bool {
-	n := len(m.windows)
-	used, _ := m.usage[theTarget].over(m.at(0), m.at(n))
-	early, late := sum(m.windows[:n/2]), sum(m.windows[n-n/2:])
-	growth := ratio(late.Scheduled, early.Scheduled) - 1
-	return m.atCPULimit(used) || growth >= 0.05 && ratio(late.OK, early.OK)-1 < growth/2
-}
-
-// noteOverloadedThroughout doubts a result of which nothing shows that its failures end with the overload.
-func (r *Result) noteOverloadedThroughout(m measured) {
-	_, held := m.standingHold()
-	if all := sum(m.windows); sum(m.asked()).Scheduled == 0 && m.overBudget(all.Errors(), all) && !held && !m.clearedByLightLoad() {
-		r.note(Degraded, "overloaded_throughout", fmt.Sprintf("the ramp began above its capacity, so nothing shows that it serves without failures at a lower rate: begin lower. It had %s", m.describeErrors(all)))
-	}
 }

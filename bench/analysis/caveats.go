@@ -81,19 +81,21 @@ func (r *Result) notePlacement(m measured) {
 // noteLoadCaveats says where the rig, and not the target, kept a load from being served as asked.
 func (r *Result) noteLoadCaveats(m measured) {
 	asked := m.asked()
-	counts := sum(asked)
+	counts, failed := m.answerable(asked)
 	stolen := func(w result.Window) bool {
 		steal := m.steal(w.Index, w.Index+1)
 		return steal != nil && *steal >= heavySteal
 	}
-	switch over, budget := m.overBudget(m.failures(counts), counts), m.check(spec.CheckErrors); {
+	switch over, budget := m.overBudget(failed, counts), m.check(spec.CheckErrors); {
 	case over && budget.outcome == NotChecked && slices.ContainsFunc(asked, stolen):
 		r.degradeOnce("steal", budget.evidence)
 	case over && budget.outcome == NotChecked:
 		r.degradeOnce("cores_busy", budget.evidence)
-	case !over && m.steady() && m.overBudget(counts.Errors()+counts.Unanswered(), counts):
-		_, why := m.limitIn(stretchOf(m.Ramp, 0, len(m.windows)))
-		r.note(Degraded, "load_not_delivered", fmt.Sprintf("the rig held back %s of %s requests. %s", number(counts.Unanswered()), number(counts.Scheduled), strings.TrimSuffix(why, ".")))
+	case over || !m.steady():
+	case (m.overBudget(counts.Errors()+counts.Unanswered(), sum(asked)) || missedRate(m.Ramp) != "") && m.rigFellBehind():
+		_, why := m.limitIn(wholeOf(m.Ramp))
+		r.note(Degraded, "load_not_delivered", fmt.Sprintf("the rig carried only %s of the %s req/s that were asked for. %s",
+			number(delivered(m.Ramp)), number(m.Ramp.Offered.To), strings.TrimSuffix(why, ".")))
 	}
 	if from, to := m.referenceSpan(); r.Latency != nil {
 		if lag, _ := result.Merge(m.windows[min(from, len(m.windows)):min(to, len(m.windows))]...).Lag.Quantile(0.9); lag >= starvedLag {

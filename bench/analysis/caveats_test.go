@@ -115,3 +115,20 @@ func TestCurvesOfRoundsAgreeWithTheirFigures(t *testing.T) {
 		t.Errorf("p99 is %d in the table, %d on the curve and %d in the spectrum", r.Latency.P99, *r.Curve[10].P99, r.Spectrum[20].Micros)
 	}
 }
+
+func TestOneRoundsErrorsAreNotAveragedAway(t *testing.T) {
+	turns := roundsAt("a", 10000, 10000, 10000)
+	refusing(503, 0.008)(&turns[1])
+	report := analysis.Report{Results: reportOn(turns...)}
+	wantFigure(t, "the error rate", report.Results[0].ErrorRate, 0.007, 0.15)
+	gate := analysis.Gate{Thresholds: []analysis.Threshold{{Metric: analysis.ErrorRate, Max: new(0.001)}}}
+	wantRuling(t, gate.Judge(report, nil, nil), "threshold: over the maximum")
+}
+
+func TestATargetThatSlowedAfterItsWarmUpIsBlamed(t *testing.T) {
+	turn := honestTurn("a", 10000)
+	work(&turn, spec.TargetRole, 0.5)
+	turn.Profile.Warmup, turn.Ramp.Warmup = time.Second, result.Counts{Scheduled: 20000, Sent: 20000, OK: 20000}
+	turn.Evidence.Origins = nil
+	wantText(t, resultOf(turn).BottleneckEvidence, "carried 19,900 req/s in the warm-up")
+}

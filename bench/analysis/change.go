@@ -56,6 +56,8 @@ type Change struct {
 	// OldAtLeast and NewAtLeast mark a median that is only a lower bound.
 	OldAtLeast bool `json:"old_at_least,omitzero"`
 	NewAtLeast bool `json:"new_at_least,omitzero"`
+	// OwnPace is set where the new rate is how fast the target answered its connections, so that a fall counts even as a lower bound.
+	OwnPace bool `json:"own_pace,omitzero"`
 	// History is set where Old holds the medians of earlier runs, and not the rounds of one.
 	History bool `json:"history,omitzero"`
 	// Controls names the targets by which both sides were scaled to the new run's machine.
@@ -107,7 +109,7 @@ func (c Change) movement() string {
 }
 
 func (c Change) smallerIsBound() bool {
-	return c.Delta < 0 && c.NewAtLeast || c.Delta > 0 && c.OldAtLeast
+	return c.Delta < 0 && c.NewAtLeast && !c.OwnPace || c.Delta > 0 && c.OldAtLeast
 }
 
 // loss is how much worse the new figure is, in the terms of Delta. A gain is negative.

@@ -224,6 +224,7 @@ func (c *comparer) add(old, now Result) {
 // changeOf sets two results' rounds side by side, and says which of them have the metric.
 func changeOf(old, now Result, metric Metric) (c Change, had, has bool) {
 	c = Change{Subject: now.Subject(), Metric: metric, OldAtLeast: old.comparesAsBound(metric), NewAtLeast: now.comparesAsBound(metric)}
+	c.OwnPace = now.setItsOwnPace(metric)
 	c.Old, had = old.spreadOf(metric)
 	c.New, has = now.spreadOf(metric)
 	return c, had, has

@@ -25,7 +25,8 @@ func NextLoad(turn result.Turn) (next FollowUp, due bool) {
 	if next, due = m.nextLight(); due {
 		return next, true
 	}
-	_, down := m.failedLight()
+	_, tries := m.latestLoad()
+	down := len(tries) > 0 && !m.served(tries[len(tries)-1])
 	void := m.voidWhateverFollows() || m.check(spec.CheckErrors).outcome == Broken && !m.relaxed(spec.CheckErrors)
 	if down || void {
 		return next, false

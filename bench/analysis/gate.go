@@ -176,6 +176,9 @@ func (r *Ruling) judgeThreshold(run Report, t Threshold) {
 	for _, res := range filter(covered, Result.Measured) {
 		spread, found := res.spreadOf(t.Metric)
 		value, atLeast := spread.Median, res.AtLeast(t.Metric)
+		if t.Metric == ErrorRate {
+			value = spread.Max
+		}
 		figure := fmt.Sprintf("%s: %s is %s", res.Subject(), t.Metric.Title(), t.Metric.bounded(value, atLeast))
 		switch {
 		case !found:

@@ -101,8 +101,11 @@ func TestAgainstABaseline(t *testing.T) {
 		"wild rounds":                  {rated("a", 50, 60, 70, 120, 130), []string{"?noisy: vary too much to tell: it would take about 15 rounds a side"}},
 		"wild, but no loss":            {rated("a", 50, 60, 100, 120, 130), nil},
 		"a lower bound that is enough": {with(at(100), heldBack), nil},
-		"too few connections": {with(at(50), func(r *analysis.Result) {
+		"slower on the same connections": {with(at(50), func(r *analysis.Result) {
 			r.Bottleneck, r.Settings.Profile.Ramp.To = new(analysis.AtConnections), 200
+		}), []string{"regressed: to at least 50 req/s"}},
+		"no known cause, on a busy machine": {with(at(50), func(r *analysis.Result) {
+			r.Bottleneck, r.Settings.Profile.Ramp.To, r.Status = new(analysis.AtUnknown), 200, analysis.Degraded
 		}), []string{"?lower_bound: proves no loss"}},
 		"a slower closed loop": {with(at(50), func(r *analysis.Result) { r.Bottleneck = new(analysis.AtConnections) }), []string{"regressed: fell 50%"}},
 		"another machine":      {on("EPYC", at(50)), []string{"?unlike_machines: ran on EPYC, and the baseline on Xeon"}},

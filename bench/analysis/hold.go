@@ -22,10 +22,10 @@ func (m measured) refutation(hold result.Load) string {
 	switch failed := all.Errors() + all.Unanswered(); {
 	case all.OK == 0 || m.overBudget(failed, all) && !m.relaxed(spec.CheckErrors):
 		return fmt.Sprintf("%s of %s requests failed: %s", number(failed), number(all.Scheduled), m.describeErrors(all))
-	case !s.keptUpNearEnd(confirmingShare):
+	case !s.keptPace(confirmingShare):
 		return fmt.Sprintf("it answered only %s req/s", number(delivered(hold)))
 	}
-	return ""
+	return mostlySilent(hold)
 }
 
 // delivered returns the mean rate of ok while a load lasted.

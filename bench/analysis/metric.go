@@ -132,11 +132,18 @@ func (r Result) AtLeast(m Metric) bool {
 	return false
 }
 
-// comparesAsBound is AtLeast for two runs of one workload. A closed loop's rate says little of a target's
-// capacity. But unless the rig ran out, it is exactly how fast the target answered those connections.
+// setItsOwnPace reports whether a rate, though a lower bound on the target's capacity, is exactly how
+// fast the target answered its connections. Under the same load, a fall of it is then the target's doing.
+func (r Result) setItsOwnPace(m Metric) bool {
+	if m != SustainedRPS || r.Bottleneck == nil {
+		return false
+	}
+	return *r.Bottleneck == AtConnections || *r.Bottleneck == AtUnknown && (r.Status == OK || r.Settings.Profile.Ramp.To == 0)
+}
+
+// comparesAsBound is AtLeast for two runs of one workload. That pace is all that a closed loop asks about.
 func (r Result) comparesAsBound(m Metric) bool {
-	paced := m == SustainedRPS && r.Settings.Profile.Ramp.To == 0 && r.Bottleneck != nil && (*r.Bottleneck == AtConnections || *r.Bottleneck == AtUnknown)
-	return r.AtLeast(m) && !paced
+	return r.AtLeast(m) && (!r.setItsOwnPace(m) || r.Settings.Profile.Ramp.To > 0)
 }
 
 // Spread is one metric over a result's rounds.

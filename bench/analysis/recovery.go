@@ -91,27 +91,34 @@ func (m measured) nextLight() (FollowUp, bool) {
 
 // failedLight returns the last light load, if the target never served one after its latest load.
 func (m measured) failedLight() (result.LightLoad, bool) {
-	_, tries := m.latestLoad()
+	latest, tries := m.latestLoad()
 	if len(tries) == 0 {
 		return result.LightLoad{}, false
 	}
 	last := tries[len(tries)-1]
-	return last, !m.served(last) && !m.stillFaulty(last)
+	return last, !m.served(last) && !m.stillFaulty(last) && endOf(last.Load).Sub(endOf(latest)) >= recoveryLimit
 }
 
 func (m measured) describeNoRecovery(last result.LightLoad) string {
 	latest, _ := m.latestLoad()
-	c := last.Total.Counts
-	return fmt.Sprintf("it did not serve a light load again: %v after its load, %s of %s requests failed: %s",
+	c, loaded := last.Total.Counts, sum(latest.Windows)
+	text := fmt.Sprintf("it did not serve a light load again: %v after its load, %s of %s requests failed: %s",
 		endOf(last.Load).Sub(endOf(latest)).Round(time.Second), number(c.Scheduled-c.OK), number(c.Scheduled), m.describeErrors(c))
+	if loaded.Errors() > 0 {
+		text += fmt.Sprintf(". Of the load's own %s requests, these failed: %s", number(loaded.Scheduled), m.describeErrors(loaded))
+	}
+	return text
 }
 
 // noteRecovery fails a target that did not come back. A stored turn may have no light load to tell.
 func (r *Result) noteRecovery(m measured) {
 	latest, tries := m.latestLoad()
-	if last, failed := m.failedLight(); failed {
+	switch last, failed := m.failedLight(); {
+	case failed:
 		r.note(Failed, string(result.NoRecovery), m.describeNoRecovery(last))
-	} else if len(tries) == 0 && !m.needsNoLight(latest) && lastSecond(latest).OK == 0 {
-		r.note(Degraded, "recovery_unknown", "no request succeeded at the end of its load, and no light load followed to show that it came back")
+	case len(tries) == 0 && !m.needsNoLight(latest) && lastSecond(latest).OK == 0, len(tries) > 0 && !m.served(last) && !m.stillFaulty(last):
+		r.note(Degraded, "recovery_unknown", "its load ended with failures, and no light load shows that it came back")
+	case len(tries) > 1 && m.served(last):
+		r.note(OK, "slow_recovery", fmt.Sprintf("it served a light load again only %v after its load", last.Start.Sub(endOf(latest)).Round(time.Second)))
 	}
 }

@@ -109,8 +109,8 @@ func (r Result) table() table {
 func (r Result) Measured() bool { return r.Status == OK || r.Status == Degraded }
 
 // Figures is what was measured. With several rounds each number is its own
-// median, and absent if a round lacks it. Steal, Hold and a collapse are the
-// worst round's, and a rate is a lower bound if it is one in any round.
+// median, and absent if a round lacks it. ErrorRate, Steal, Hold and a collapse
+// are the worst round's, and a rate is a lower bound if it is one in any round.
 type Figures struct {
 	SustainedRPS *float64 `json:"sustained_rps"`
 	// SustainedMBps is the verified request body at that rate, in 10^6 bytes a

@@ -79,6 +79,12 @@ func (m measured) takenByOthers(from, to time.Time) float64 {
 	return ratio(others, busy+last.Cores.Idle-first.Cores.Idle)
 }
 
+// crowded reports whether the hypervisor or other processes took enough time to make a figure doubtful.
+func (m measured) crowded(from, to time.Time) bool {
+	steal := m.stealBetween(from, to)
+	return steal != nil && *steal >= heavySteal || m.takenByOthers(from, to) >= heavyContention
+}
+
 func (m measured) siblingsBusy(from, to time.Time) float64 {
 	r := m.usage[theTarget].around(from, to)
 	if len(r) < 2 {

@@ -81,7 +81,6 @@ func medians(rounds []Result) Result {
 	r.BestWindowRPS = middle(rounds, func(r Result) *float64 { return r.BestWindowRPS })
 	r.SLORPS = middle(rounds, func(r Result) *float64 { return r.SLORPS })
 	r.CPUPerRequest = middle(rounds, CPUPerRequest.of)
-	r.ErrorRate = middle(rounds, func(r Result) *float64 { return r.ErrorRate })
 	r.KneeRPS = middle(rounds, func(r Result) *float64 { return r.KneeRPS })
 	r.Curve, r.Spectrum = medianCurve(rounds), medianSpectrum(rounds)
 	r.PeakMemory = middleCount(rounds, func(r Result) *int64 { return r.PeakMemory })

@@ -38,6 +38,9 @@ func (r *Result) takeWorst(rounds []Result) {
 		if round.AtLeast(SustainedRPS) && !r.AtLeast(SustainedRPS) {
 			r.Bottleneck, r.BottleneckEvidence = round.Bottleneck, "In one round: "+round.BottleneckEvidence
 		}
+		if round.ErrorRate != nil && (r.ErrorRate == nil || *round.ErrorRate > *r.ErrorRate) {
+			r.ErrorRate = round.ErrorRate
+		}
 		if round.Steal != nil && (r.Steal == nil || *round.Steal > *r.Steal) {
 			r.Steal = round.Steal
 		}

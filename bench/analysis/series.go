@@ -116,14 +116,3 @@ func (s series) bestSecond() (best float64) {
 	}
 	return best
 }
-
-// keptUpNearEnd reports whether a share of the whole load had been answered at
-// some time in its last second, so that a pause which the end cuts off does not count.
-func (s series) keptUpNearEnd(share float64) bool {
-	for end := s.length(); end >= max(s.length()-s.second(), (s.length()+1)/2); end-- {
-		if s.keptUp(0, end, share) {
-			return true
-		}
-	}
-	return false
-}

@@ -29,6 +29,8 @@ type Capacity struct {
 	knee, settled int
 	// afterCollapse is the rate in that stretch, if it collapsed.
 	afterCollapse *float64
+	// droppedAtEnd is set if the rate fell too late to tell a limit from a pause.
+	droppedAtEnd bool
 }
 
 // Sustained finds the capacity that a load showed. There is none without a complete window.
@@ -76,9 +78,15 @@ func (s series) onRamp(l result.Load) Capacity {
 	}
 	c.Behind = n-knee >= step && !s.keptUp(knee, n, share-0.01)
 	if c.Behind && n-knee < 3*step && s.rate(knee, n) < 0.97*c.RPS {
-		// So short a drop may be a pause that the end of the ramp cut off. It was one if the drain made up for it.
+		// So short a drop may be a pause that the end of the ramp cut off. It was one if the drain made
+		// up for it. Within the last second, the drain may not even try.
 		rest := sum(l.Windows[knee:])
-		c.Behind = rest.Errors()+rest.Unanswered() > rest.Scheduled/100
+		lost := rest.Errors()
+		if n-knee > s.second() {
+			lost += rest.Unanswered()
+		}
+		c.droppedAtEnd = lost <= rest.Scheduled/100
+		c.Behind = !c.droppedAtEnd
 	}
 	if !c.Behind {
 		c.knee, c.settled = n, n

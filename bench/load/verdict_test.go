@@ -275,7 +275,7 @@ func TestATargetHasFifteenSecondsToComeBack(t *testing.T) {
 		ramp := spec.Ramp{From: 100, To: 1000, Duration: 8 * time.Second}
 		server := model.Switch(model.Delay(0), 5*time.Second, model.Switch(unavailable, ramp.Duration+outage, model.Delay(0)))
 		turn := simulatedTurn(profileTurn(ramp, 50), server)
-		if r := judged(turn); r.Status != want {
+		if r := judged(turn); r.Status != want || len(r.Reasons) != 1 {
 			t.Errorf("back after %v: %s for %v", outage, r.Status, r.Reasons)
 		}
 		turn.Recovery = nil

@@ -70,6 +70,11 @@ func (g group) ranking() ranking {
 		if b := res.Bottleneck; r.Measured && b != nil && (*b == analysis.AtConnections || *b == analysis.AtUnknown) {
 			r.Notes = append(r.Notes, note{"bottleneck", printable(res.BottleneckEvidence)})
 		}
+		for _, c := range res.Checks {
+			if c.Outcome == analysis.Relaxed {
+				r.Notes = append(r.Notes, note{words(c.Check), "broken, but allowed: " + printable(c.Evidence)})
+			}
+		}
 		r.Tie = g.sharedRank(res)
 		table.Rows = append(table.Rows, r)
 	}

@@ -67,8 +67,8 @@ func (c *Condenser) Fill(l *Load) {
 	}
 }
 
-// sampleThinner holds the samples of a turn of any length in bounded memory.
-type sampleThinner struct{ hosts []*hostSamples }
+// SampleThinner holds the samples of a turn of any length in bounded memory.
+type SampleThinner struct{ hosts []*hostSamples }
 
 // hostSamples keeps one in every stride samples, and the latest.
 type hostSamples struct {
@@ -78,7 +78,8 @@ type hostSamples struct {
 	stride, seen int
 }
 
-func (t *sampleThinner) add(s Sample) {
+// Add takes the next sample.
+func (t *SampleThinner) Add(s Sample) {
 	i := slices.IndexFunc(t.hosts, func(h *hostSamples) bool { return h.role == s.Role && h.host == s.Host })
 	if i < 0 {
 		i, t.hosts = len(t.hosts), append(t.hosts, &hostSamples{role: s.Role, host: s.Host, stride: 1})
@@ -112,7 +113,8 @@ func inPlaceOf(earlier, later Sample) Sample {
 	return later
 }
 
-func (t *sampleThinner) samples() (all []Sample) {
+// Samples returns those that are kept, each host's in order.
+func (t *SampleThinner) Samples() (all []Sample) {
 	for _, h := range t.hosts {
 		all = append(all, h.kept...)
 	}

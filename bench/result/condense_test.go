@@ -30,14 +30,14 @@ func TestALongLoadIsCondensedAndLosesNoRequest(t *testing.T) {
 
 func TestThinnedSamplesKeepTheirEndsAndThePeak(t *testing.T) {
 	const n = 50_001
-	var thinner sampleThinner
+	var thinner SampleThinner
 	for i := range n {
 		s := Sample{Role: spec.TargetRole, Time: start.Add(time.Duration(i) * time.Second), Usage: Usage{CPU: time.Duration(i) * time.Second}}
 		if i == 777 {
 			s.Memory = 99
 		}
-		thinner.add(s)
-		thinner.add(Sample{Role: spec.GeneratorRole, Time: s.Time})
+		thinner.Add(s)
+		thinner.Add(Sample{Role: spec.GeneratorRole, Time: s.Time})
 	}
 	kept := thinner.hosts[0].kept
 	var peak int64
@@ -46,7 +46,7 @@ func TestThinnedSamplesKeepTheirEndsAndThePeak(t *testing.T) {
 			t.Fatalf("sample %d is %+v", i, s)
 		}
 	}
-	if len(thinner.samples()) > 2*(maxSamples+1) || kept[0].CPU != 0 || kept[len(kept)-1].CPU != (n-1)*time.Second || peak != 99 {
+	if len(thinner.Samples()) > 2*(maxSamples+1) || kept[0].CPU != 0 || kept[len(kept)-1].CPU != (n-1)*time.Second || peak != 99 {
 		t.Errorf("%d samples are left, up to %d, with a peak of %d", len(kept), kept[len(kept)-1].CPU, peak)
 	}
 }

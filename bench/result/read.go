@@ -116,9 +116,9 @@ func readCondensed(dir string) (Turn, error) {
 		err = errors.Join(err, readWindows(filepath.Join(dir, name), windows.Add))
 		windows.Fill(l)
 	}
-	var thinner sampleThinner
-	err = errors.Join(err, readSamples(dir, thinner.add))
-	turn.Samples = thinner.samples()
+	var thinner SampleThinner
+	err = errors.Join(err, readSamples(dir, thinner.Add))
+	turn.Samples = thinner.Samples()
 	return turn, err
 }
 

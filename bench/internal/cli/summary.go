@@ -91,6 +91,9 @@ func (s *summary) addVerdict(r analysis.Result, judged bool) {
 	}
 	// A server that failed over its budget, or failed a hold, has not kept up.
 	s.FellBehind = s.FellBehind || r.Status == analysis.Invalid || r.Bottleneck != nil && *r.Bottleneck != analysis.AtNone
+	if r.CollapsedToRPS != nil {
+		s.Notes = append(s.Notes, fmt.Sprintf("past its knee the server collapsed, to %s req/s", humanize.Commaf(*r.CollapsedToRPS)))
+	}
 	if r.Bottleneck != nil && *r.Bottleneck == analysis.AtNone {
 		s.bound = "the server kept up"
 	} else if r.AtLeast(analysis.SustainedRPS) {

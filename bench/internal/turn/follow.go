@@ -40,6 +40,7 @@ type follower struct {
 	// kept holds the merged windows. Of those, unsaved are not on disk yet, and recent show the progress.
 	kept            result.Condenser
 	unsaved, recent []result.Window
+	samples         result.SampleThinner
 }
 
 // generate runs a load to its end, or until there is a reason to stop it.
@@ -66,6 +67,8 @@ func (c *conductor) generate(ctx context.Context, s stage) error {
 		return err
 	}
 	f.merger.Finish()
+	// What follows a load is chosen from the same readings as its verdict.
+	c.record.Samples = append(c.record.Samples, f.samples.Samples()...)
 	return cmp.Or(f.save(), err)
 }
 
@@ -183,6 +186,7 @@ func (f *follower) keep(m *fleet.Member, news agent.News) error {
 		return nil
 	}
 	news.Sample.Host = m.Index
+	f.samples.Add(news.Sample)
 	return stored(f.writer.AddSamples(news.Sample))
 }
 
