@@ -32,7 +32,7 @@ func (m measured) belowKnee() []result.Window {
 // target went on to serve in full for a second. Failures before it were an outage, and no overload.
 func (m measured) servedCleanlyEnd() (end int) {
 	for at := len(m.windows) - m.second(); at > m.capacity.knee; at-- {
-		if c := sum(m.windows[at : at+m.second()]); c.Errors() == 0 && c.OK > 0 && float64(c.OK) >= heldShare*float64(c.Scheduled) {
+		if c := sum(m.windows[at : at+m.second()]); c.OK > 0 && float64(c.OK) >= heldShare*float64(max(c.Scheduled, c.OK+c.Errors())) {
 			for m.offered(float64(end+1)) <= 0.9*m.offered(float64(at)+float64(m.second())/2) {
 				end++
 			}

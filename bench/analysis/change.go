@@ -100,6 +100,7 @@ func (c Change) movement() string {
 	switch {
 	case c.Delta == 0 || c.smallerIsBound():
 		return "went"
+	case c.OldAtLeast && c.NewAtLeast && c.OwnPace: // what was delivered fell by just this much
 	case c.OldAtLeast || c.NewAtLeast:
 		size = "at least " + size
 	case c.Metric == ErrorRate:

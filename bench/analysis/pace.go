@@ -22,38 +22,33 @@ func (s series) keptPace(share float64) bool {
 	return false
 }
 
-// silence returns how long a load went without a success, in gaps that its usual reply or its own rate does not explain.
-func silence(l result.Load) (total time.Duration) {
-	all := result.Merge(l.Windows...)
-	usual, _ := all.Service.Quantile(0.5)
-	shortest := max(time.Second, 10*usual)
-	if l.Offered.To > 0 {
-		shortest = max(shortest, time.Duration(10/l.Offered.To*float64(time.Second)))
-	}
+// mostlySilent says so if a load went without a success for over half of its time in one piece. Few
+// requests fail meanwhile if they wait for a connection or have a long timeout, so no count shows it.
+func mostlySilent(l result.Load) string {
 	windows := complete(l.Windows)
-	var gap time.Duration
-	for i, w := range windows {
-		if w.OK == 0 {
-			gap += l.WindowSpan()
-		}
-		if w.OK > 0 || i == len(windows)-1 {
-			if gap >= shortest {
-				total += gap
-			}
+	var gap, longest time.Duration
+	for _, w := range windows {
+		if gap += l.WindowSpan(); w.OK > 0 {
 			gap = 0
 		}
+		longest = max(longest, gap)
 	}
-	return total
+	length := time.Duration(len(windows)) * l.WindowSpan()
+	if longest <= length/2 || longest < max(time.Second, 10*usualGap(l)) {
+		return ""
+	}
+	return fmt.Sprintf("no request succeeded for %v of its %v", longest, length)
 }
 
-// mostlySilent says so if over half of a load passed without a success. Few requests
-// fail meanwhile if they wait for a connection or have a long timeout, so no count shows it.
-func mostlySilent(l result.Load) string {
-	length := time.Duration(len(complete(l.Windows))) * l.WindowSpan()
-	if silent := silence(l); silent > length/2 {
-		return fmt.Sprintf("no request succeeded for %v of its %v", silent, length)
+// usualGap is how long a load may go without a reply if nothing is wrong.
+func usualGap(l result.Load) time.Duration {
+	service := result.Merge(l.Windows...).Service
+	if l.Offered.To == 0 {
+		usual, _ := service.Quantile(0.5)
+		return usual
 	}
-	return ""
+	quickest, _ := service.Quantile(0)
+	return max(quickest, time.Duration(float64(time.Second)/l.Offered.To))
 }
 
 // missedRate says so if a constant load fell ever further behind, even though the drain answered it in the end.

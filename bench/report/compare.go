@@ -95,6 +95,8 @@ func changeRows(changes []analysis.Change) [][]string {
 // deltaOf writes how far a figure moved. With a lower bound on one side that is a bound too, and with one on both it is unknown.
 func deltaOf(c analysis.Change) string {
 	switch {
+	case c.OwnPace && c.Finding == analysis.Regressed:
+		return fmt.Sprintf("%+.1f%%", 100*c.Delta)
 	case c.OldAtLeast && c.NewAtLeast:
 		return dash
 	case c.Metric == analysis.ErrorRate:
