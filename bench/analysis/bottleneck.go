@@ -40,7 +40,7 @@ func (m measured) hardest(role spec.Role, s stretch) (most use) {
 	for from, samples := range m.usage {
 		if used, _ := samples.over(s.from, s.to); from.role == role {
 			most.cpu, most.throttled = max(most.cpu, used.cpu), max(most.throttled, used.throttled)
-			most.busy, most.link = max(most.busy, used.busy), max(most.link, used.link)
+			most.busy, most.link, most.steal = max(most.busy, used.busy), max(most.link, used.link), max(most.steal, used.steal)
 		}
 	}
 	return most
@@ -81,7 +81,7 @@ func (m measured) limitIn(s stretch) (Bottleneck, string) {
 	switch {
 	case lag >= starvedLag:
 		return AtGenerator, fmt.Sprintf("Requests left %v late at the median although connections were free.", lag.Round(time.Millisecond))
-	case m.atCPULimit(target) || coresFull && others < heavyContention && !m.stolenFromTarget(s):
+	case m.atCPULimit(target) || coresFull && others < heavyContention && target.steal < heavySteal:
 		return AtTarget, fmt.Sprintf("It used %.2f of its %g CPUs and was throttled in %s of periods, while the generator's cores were %s busy.",
 			target.cpu, m.Limits.CPUs, percent(target.throttled), percent(generator.busy))
 	case coresFull:
@@ -98,11 +98,6 @@ func (m measured) limitIn(s stretch) (Bottleneck, string) {
 		return AtTarget, "Nothing was seen to run out of CPU, and the target failed requests: " + m.describeErrors(s.Counts) + "."
 	}
 	return bottleneck, evidence
-}
-
-func (m measured) stolenFromTarget(s stretch) bool {
-	used, _ := m.usage[theTarget].over(s.from, s.to)
-	return used.steal >= heavySteal
 }
 
 // boundByBaseline moves the blame off a target that came close to what the rig does with no proxy at all.

@@ -21,25 +21,26 @@ func (m measured) belowKnee() []result.Window {
 	} else if !m.capacity.Behind {
 		return m.windows
 	}
-	end := 0
-	for end < len(m.windows) && m.offered(float64(end+1)) <= 0.9*able {
+	return m.windows[:m.clearlyBelow(able)]
+}
+
+// clearlyBelow counts the ramp's windows that offered clearly less than a rate.
+func (m measured) clearlyBelow(rate float64) (end int) {
+	for end < len(m.windows) && m.offered(float64(end+1)) <= 0.9*rate {
 		end++
 	}
-	return m.windows[:end]
+	return end
 }
 
 // servedCleanlyEnd returns the window up to which the ramp offered clearly less than the
 // target went on to serve in full for a second. Failures before it were an outage, and no overload.
-func (m measured) servedCleanlyEnd() (end int) {
+func (m measured) servedCleanlyEnd() int {
 	for at := len(m.windows) - m.second(); at > m.capacity.knee; at-- {
 		if c := sum(m.windows[at : at+m.second()]); c.OK > 0 && float64(c.OK) >= heldShare*float64(max(c.Scheduled, c.OK+c.Errors())) {
-			for m.offered(float64(end+1)) <= 0.9*m.offered(float64(at)+float64(m.second())/2) {
-				end++
-			}
-			break
+			return m.clearlyBelow(m.offered(float64(at) + float64(m.second())/2))
 		}
 	}
-	return end
+	return 0
 }
 
 // evenLossEnd returns the window up to which the target, from its knee on, lost one
@@ -106,7 +107,7 @@ func (m measured) errorRate() *float64 {
 	counts, failed := m.answerable(m.asked())
 	if hold, _ := m.standingHold(); !hold.Start.IsZero() {
 		all := sum(hold.Windows)
-		counts.Scheduled, failed = counts.Scheduled+all.Scheduled, failed+all.Errors()+all.Unanswered()
+		counts.Scheduled, failed = counts.Scheduled+all.Scheduled, failed+all.Failures()
 	}
 	switch all := sum(m.Ramp.Windows); {
 	case all.OK == 0:
@@ -165,10 +166,9 @@ func (m measured) checkErrors() finding {
 		return unchecked(fmt.Sprintf("%s of %s requests%s failed while the machine was busy with other work", number(failed), number(counts.Scheduled), where))
 	case m.overBudget(failed, counts):
 		return m.beyondBudget(failed, counts, where+" failed", counts)
-	case m.steady() && mostlySilent(m.Ramp) != "":
-		return broken("%s", mostlySilent(m.Ramp))
-	case m.steady() && missedRate(m.Ramp) != "" && !m.rigFellBehind() && !m.crowded(m.at(0), m.at(len(m.windows))):
-		return broken("%s", missedRate(m.Ramp))
+	}
+	if why := m.lostPace(); why != "" {
+		return broken("%s", why)
 	}
 	return passed("%s of %s requests%s failed", number(failed), number(counts.Scheduled), where)
 }

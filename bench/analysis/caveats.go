@@ -82,17 +82,14 @@ func (r *Result) notePlacement(m measured) {
 func (r *Result) noteLoadCaveats(m measured) {
 	asked := m.asked()
 	counts, failed := m.answerable(asked)
-	stolen := func(w result.Window) bool {
-		steal := m.steal(w.Index, w.Index+1)
-		return steal != nil && *steal >= heavySteal
-	}
+	stolen := func(w result.Window) bool { return m.stolen(m.at(w.Index), m.at(w.Index+1)) }
 	switch over, budget := m.overBudget(failed, counts), m.check(spec.CheckErrors); {
 	case over && budget.outcome == NotChecked && slices.ContainsFunc(asked, stolen):
 		r.degradeOnce("steal", budget.evidence)
 	case over && budget.outcome == NotChecked:
 		r.degradeOnce("cores_busy", budget.evidence)
 	case over || !m.steady():
-	case (m.overBudget(counts.Errors()+counts.Unanswered(), sum(asked)) || missedRate(m.Ramp) != "") && m.rigFellBehind():
+	case (m.overBudget(counts.Failures(), sum(asked)) || missedRate(m.Ramp) != "") && m.rigFellBehind():
 		_, why := m.limitIn(wholeOf(m.Ramp))
 		r.note(Degraded, "load_not_delivered", fmt.Sprintf("the rig carried only %s of the %s req/s that were asked for. %s",
 			number(delivered(m.Ramp)), number(m.Ramp.Offered.To), strings.TrimSuffix(why, ".")))

@@ -42,6 +42,11 @@ func (m measured) check(check spec.Check) finding {
 	return rules[check](m)
 }
 
+// breaks reports whether a check is broken, and the profile does not allow that.
+func (m measured) breaks(check spec.Check) bool {
+	return m.check(check).outcome == Broken && !m.relaxed(check)
+}
+
 func (m measured) checks() []CheckResult {
 	var results []CheckResult
 	for _, check := range spec.Checks() {

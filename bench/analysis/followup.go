@@ -27,7 +27,7 @@ func NextLoad(turn result.Turn) (next FollowUp, due bool) {
 	}
 	_, tries := m.latestLoad()
 	down := len(tries) > 0 && !m.served(tries[len(tries)-1])
-	void := m.voidWhateverFollows() || m.check(spec.CheckErrors).outcome == Broken && !m.relaxed(spec.CheckErrors)
+	void := m.voidWhateverFollows() || m.breaks(spec.CheckErrors)
 	if down || void {
 		return next, false
 	}

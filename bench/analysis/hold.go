@@ -19,7 +19,7 @@ var stepsDown = []struct{ ofDelivered, ofOffered float64 }{{0.98, 0.9}, {0.9, 0.
 // refutation says why a hold failed, or returns "" if it held.
 func (m measured) refutation(hold result.Load) string {
 	s, all := newSeries(hold), sum(hold.Windows)
-	switch failed := all.Errors() + all.Unanswered(); {
+	switch failed := all.Failures(); {
 	case all.OK == 0 || m.overBudget(failed, all) && !m.relaxed(spec.CheckErrors):
 		return fmt.Sprintf("%s of %s requests failed: %s", number(failed), number(all.Scheduled), m.describeErrors(all))
 	case !s.keptPace(confirmingShare):

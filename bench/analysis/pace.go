@@ -60,3 +60,17 @@ func missedRate(l result.Load) string {
 	}
 	return fmt.Sprintf("it answered only %s of the %s req/s that it was asked to hold", number(delivered(l)), number(l.Offered.To))
 }
+
+// lostPace says how the target failed a steady load in a way that no count of failures shows, or returns "".
+func (m measured) lostPace() string {
+	if !m.steady() {
+		return ""
+	}
+	if silent := mostlySilent(m.Ramp); silent != "" {
+		return silent
+	}
+	if missed := missedRate(m.Ramp); missed != "" && !m.rigFellBehind() && !m.crowded(m.at(0), m.at(len(m.windows))) {
+		return missed
+	}
+	return ""
+}

@@ -41,14 +41,14 @@ func lastSecond(l result.Load) (c result.Counts) {
 
 func endedWell(l result.Load) bool {
 	end := lastSecond(l)
-	return end.OK > 0 && end.Errors()+end.Unanswered() == 0
+	return end.OK > 0 && end.Failures() == 0
 }
 
 func endOf(l result.Load) time.Time { return l.Start.Add(l.Elapsed) }
 
 func (m measured) served(light result.LightLoad) bool {
 	c := light.Total.Counts
-	return c.OK > 0 && (!m.overBudget(c.Errors()+c.Unanswered(), c) || m.relaxed(spec.CheckErrors))
+	return c.OK > 0 && (!m.overBudget(c.Failures(), c) || m.relaxed(spec.CheckErrors))
 }
 
 // stillFaulty reports whether a light load only shows a fault that has voided
@@ -60,8 +60,7 @@ func (m measured) stillFaulty(light result.LightLoad) bool {
 
 // voidWhateverFollows reports whether the target has had no success, or has claimed a false one.
 func (m measured) voidWhateverFollows() bool {
-	breaks := func(check spec.Check) bool { return m.check(check).outcome == Broken && !m.relaxed(check) }
-	return m.total.OK == 0 || m.checkProof().outcome == Broken || breaks(spec.CheckUpload) || breaks(spec.CheckCompression)
+	return m.total.OK == 0 || m.checkProof().outcome == Broken || m.breaks(spec.CheckUpload) || m.breaks(spec.CheckCompression)
 }
 
 // needsNoLight reports whether the turn's verdict is known without a light load, or its user has asked for exact counts.

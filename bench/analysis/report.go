@@ -100,7 +100,7 @@ type table struct {
 }
 
 func (r Result) table() table {
-	t := table{r.Subject(), r.Fingerprint, list(collect(r.Settings.Rig.Hosts, func(h result.Host) string { return h.Machine.CPUModel }))}
+	t := table{r.Subject(), r.Fingerprint, cpuModelsOf(r.Settings.Rig).String()}
 	t.Target = ""
 	return t
 }

@@ -35,9 +35,7 @@ func (m measured) runsOn(role spec.Role, cpus []int) bool {
 
 func (m measured) shareCores(a, b spec.Role) bool { return m.runsOn(a, m.cpus(b)) }
 
-// steal returns the most that any role lost to the hypervisor between two windows.
-func (m measured) steal(from, to int) *float64 { return m.stealBetween(m.at(from), m.at(to)) }
-
+// stealBetween returns the most that any role lost to the hypervisor.
 func (m measured) stealBetween(from, to time.Time) (worst *float64) {
 	for _, samples := range m.usage {
 		if used, found := samples.over(from, to); found && used.sawCores && (worst == nil || used.steal > *worst) {
@@ -55,7 +53,10 @@ func (m measured) aroundKnee() (from, to int) {
 	return max(m.capacity.knee-3*m.second(), 0), m.capacity.settled
 }
 
-func (m measured) stealAroundKnee() *float64 { return m.steal(m.aroundKnee()) }
+func (m measured) stealAroundKnee() *float64 {
+	from, to := m.aroundKnee()
+	return m.stealBetween(m.at(from), m.at(to))
+}
 
 // takenByOthers returns the share of the target's cores that went to other processes.
 // Interrupts are left out, since most are the target's own packets.
@@ -81,8 +82,12 @@ func (m measured) takenByOthers(from, to time.Time) float64 {
 
 // crowded reports whether the hypervisor or other processes took enough time to make a figure doubtful.
 func (m measured) crowded(from, to time.Time) bool {
+	return m.stolen(from, to) || m.takenByOthers(from, to) >= heavyContention
+}
+
+func (m measured) stolen(from, to time.Time) bool {
 	steal := m.stealBetween(from, to)
-	return steal != nil && *steal >= heavySteal || m.takenByOthers(from, to) >= heavyContention
+	return steal != nil && *steal >= heavySteal
 }
 
 func (m measured) siblingsBusy(from, to time.Time) float64 {

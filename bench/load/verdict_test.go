@@ -38,7 +38,7 @@ func simulatedTurn(turn result.Turn, server model.Server) result.Turn {
 	turn.Ramp = play(Schedule{From: ramp.From, To: ramp.To, Duration: ramp.Duration, Closed: ramp.To == 0}, turn.Profile.Connections).Load
 	for next, due := analysis.NextLoad(turn); due; next, due = analysis.NextLoad(turn) {
 		if o := play(constant(next.Rate, next.Duration), next.Connections); next.Light {
-			turn.Recovery = append(turn.Recovery, result.LightLoad{Holds: len(turn.Holds()), Load: o.Load, Total: o.total})
+			turn.AddLightLoad(o.Load)
 		} else {
 			*turn.NextHold() = o.Load
 		}

@@ -59,11 +59,8 @@ func errorShare(share float64) string { return trimmed(share*100) + "%" }
 
 // withUnit returns how to write a metric's values where no heading gives the unit.
 func withUnit(metric analysis.Metric) func(float64) string {
-	switch metric {
-	case analysis.SustainedRPS:
+	if metric == analysis.SustainedRPS {
 		return perSecond
-	case analysis.ErrorRate:
-		return errorShare
 	}
 	return notationOf(metric).format
 }

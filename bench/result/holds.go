@@ -22,6 +22,13 @@ func (t *Turn) NextHold() *Load {
 	return &t.LowerHolds[len(t.LowerHolds)-1]
 }
 
+// AddLightLoad records a light load that followed the ramp or the latest hold.
+func (t *Turn) AddLightLoad(l Load) {
+	light := LightLoad{Holds: len(t.Holds()), Load: l, Total: Merge(l.Windows...)}
+	light.Windows = nil
+	t.Recovery = append(t.Recovery, light)
+}
+
 // lowerHoldFile names the windows of LowerHolds[i].
 func lowerHoldFile(i int) string { return fmt.Sprintf("hold-%d.ndjson", i+2) }
 

@@ -98,6 +98,9 @@ func (c Counts) Errors() int64 {
 // Unanswered counts the requests that were shed or unfinished.
 func (c Counts) Unanswered() int64 { return c.Failed[Shed] + c.Failed[Unfinished] }
 
+// Failures counts the requests of every class.
+func (c Counts) Failures() int64 { return c.Errors() + c.Unanswered() }
+
 func addAll[K comparable](sum *map[K]int64, more map[K]int64) {
 	for key, n := range more {
 		if *sum == nil {

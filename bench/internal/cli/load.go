@@ -37,13 +37,9 @@ func loadCommand() *cobra.Command {
 	return cmd
 }
 
-func (f *loadFlags) run(ctx context.Context, cfg load.Config, stdout, stderr io.Writer) error {
-	turn, err := newLoadTurn(cfg, f.hold)
-	if err != nil {
-		return err
-	}
-	t := loadTurn{Turn: turn, cfg: cfg, display: progress.NewDisplay(stderr)}
-	if t.files, err = openLoadFiles(f.out, turn); err != nil {
+func (f *loadFlags) run(ctx context.Context, cfg load.Config, stdout, stderr io.Writer) (err error) {
+	t := loadTurn{Turn: newLoadTurn(cfg, f.hold), cfg: cfg, display: progress.NewDisplay(stderr)}
+	if t.files, err = openLoadFiles(f.out, &t.Turn); err != nil {
 		return err
 	}
 	err = t.first(ctx)

@@ -19,15 +19,21 @@ type loadFiles struct {
 	err    error
 }
 
-func openLoadFiles(dir string, turn result.Turn) (*loadFiles, error) {
+// openLoadFiles also gives the turn this machine's description, which only a stored one needs.
+func openLoadFiles(dir string, turn *result.Turn) (*loadFiles, error) {
 	if dir == "" {
 		return nil, nil
 	}
+	machine, err := host.Describe()
+	if err != nil {
+		return nil, err
+	}
+	turn.Rig.Hosts = []result.Host{{Role: spec.GeneratorRole, Machine: machine}}
 	store, err := result.Create(dir, turn.Target)
 	if err != nil {
 		return nil, err
 	}
-	writer, err := store.Begin(turn)
+	writer, err := store.Begin(*turn)
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}

@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"net/textproto"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -85,20 +84,15 @@ func (f *loadFlags) config(url string, durationGiven bool) (load.Config, error) 
 	if err == nil {
 		err = f.cfg.Validate()
 	}
-	return f.cfg, withoutCredentials(err, url)
+	return f.cfg, withoutCredentials(err)
 }
 
 // withoutCredentials hides what the error quotes of any URL, since one may be given in the place of another value.
-// It must be told of one that need not look like a URL.
-func withoutCredentials(err error, urls ...string) error {
+func withoutCredentials(err error) error {
 	if err == nil {
 		return nil
 	}
-	text := err.Error()
-	for _, url := range urls {
-		text = strings.ReplaceAll(text, strconv.Quote(url), strconv.Quote(result.PublishableURL(url)))
-	}
-	return errors.New(result.PublishableText(text))
+	return errors.New(result.PublishableText(err.Error()))
 }
 
 func (f *loadFlags) readSchedule() error {

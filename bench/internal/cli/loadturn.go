@@ -12,7 +12,6 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/turn"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
@@ -30,16 +29,12 @@ type loadTurn struct {
 	files   *loadFiles
 }
 
-func newLoadTurn(cfg load.Config, hold time.Duration) (result.Turn, error) {
-	target, urlErr := url.Parse(cfg.URL)
-	machine, machineErr := host.Describe()
-	if err := errors.Join(urlErr, machineErr); err != nil {
-		return result.Turn{}, err
-	}
+func newLoadTurn(cfg load.Config, hold time.Duration) result.Turn {
+	target, _ := url.Parse(cfg.URL) // validated
 	return result.Turn{
 		Target: target.Host, Kind: spec.Service, Round: 1, Started: time.Now().UTC(), Profile: profileOf(cfg, target.Path, hold),
-		Rig: result.Rig{Shared: isThisMachine(target.Hostname()), Hosts: []result.Host{{Role: spec.GeneratorRole, Machine: machine}}}, BenchVersion: bench.Version,
-	}, nil
+		Rig: result.Rig{Shared: isThisMachine(target.Hostname())}, BenchVersion: bench.Version,
+	}
 }
 
 func isThisMachine(name string) bool {
@@ -85,9 +80,7 @@ func (t *loadTurn) followUp(ctx context.Context) error {
 func (t *loadTurn) lightLoad(ctx context.Context, cfg load.Config) error {
 	cfg.Warmup = load.Schedule{}
 	l, err := t.play(ctx, cfg, result.Recovering, func(result.Window) {})
-	light := result.LightLoad{Holds: len(t.Holds()), Load: l, Total: result.Merge(l.Windows...)}
-	light.Windows = nil
-	t.Recovery = append(t.Recovery, light)
+	t.AddLightLoad(l)
 	return err
 }
 

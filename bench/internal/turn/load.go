@@ -69,11 +69,9 @@ func (c *conductor) hold(ctx context.Context, s stage) error {
 }
 
 func (c *conductor) lightLoad(ctx context.Context, s stage) error {
-	light := result.LightLoad{Holds: len(c.record.Holds())}
-	s.name, s.load, s.store = result.Recovering, &light.Load, func(...result.Window) error { return nil }
+	s.name, s.load, s.store = result.Recovering, new(result.Load), func(...result.Window) error { return nil }
 	err := c.generate(ctx, s)
-	light.Total, light.Windows = result.Merge(light.Windows...), nil
-	c.record.Recovery = append(c.record.Recovery, light)
+	c.record.AddLightLoad(*s.load)
 	return err
 }
 
