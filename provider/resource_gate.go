@@ -109,7 +109,7 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 			"report":  replacingText(true, "The `json_path` of the `bench_report` to judge."),
 			"require": names("Targets that must be present, with figures. Any other may be skipped."),
 			"thresholds": schema.ListNestedAttribute{
-				MarkdownDescription: "Absolute bounds, each on the median of a metric. One fails if its figure is absent, or is a lower bound that does not prove it.",
+				MarkdownDescription: "Absolute bounds, each on the median of a metric, or for `error_rate` on the worst round. One fails if its figure is absent, or is a lower bound that does not prove it.",
 				Optional:            true,
 				Validators:          noNulls,
 				PlanModifiers:       replaces,

@@ -132,3 +132,14 @@ func TestATargetThatSlowedAfterItsWarmUpIsBlamed(t *testing.T) {
 	turn.Evidence.Origins = nil
 	wantText(t, resultOf(turn).BottleneckEvidence, "carried 19,900 req/s in the warm-up")
 }
+
+func TestARoundThatTheGeneratorHeldBackOutweighsAnUnknownLimit(t *testing.T) {
+	turns := roundsAt("a", 9000, 10000, 11000)
+	for i := range turns {
+		work(&turns[i], spec.TargetRole, 0.5)
+	}
+	work(&turns[2], spec.GeneratorRole, 0.98)
+	if r := reportOn(turns...)[0]; *r.Bottleneck != analysis.AtGenerator {
+		t.Errorf("the bottleneck is %s", *r.Bottleneck)
+	}
+}

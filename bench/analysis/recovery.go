@@ -65,7 +65,7 @@ func (m measured) voidWhateverFollows() bool {
 
 // needsNoLight reports whether the turn's verdict is known without a light load, or its user has asked for exact counts.
 func (m measured) needsNoLight(latest result.Load) bool {
-	counted := !m.managed() || m.Scene != nil && m.Scene.Scenario.Load.Requests > 0
+	counted := !m.managed() || m.Scene != nil && m.Scene.Scenario.Load != nil && m.Scene.Scenario.Load.Requests > 0
 	return m.Kind == spec.Direct || m.voidWhateverFollows() || counted && endedWell(latest)
 }
 

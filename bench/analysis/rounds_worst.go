@@ -35,7 +35,9 @@ func inRounds(some, all int) string {
 // takeWorst lets no median hide what went wrong in one round.
 func (r *Result) takeWorst(rounds []Result) {
 	for _, round := range rounds {
-		if round.AtLeast(SustainedRPS) && !r.AtLeast(SustainedRPS) {
+		// A round that the rig held back also keeps the others from counting as the target's own pace.
+		heldBack := round.AtLeast(SustainedRPS) && !round.keptUp() && !round.setItsOwnPace(SustainedRPS)
+		if round.AtLeast(SustainedRPS) && !r.AtLeast(SustainedRPS) || heldBack && r.setItsOwnPace(SustainedRPS) {
 			r.Bottleneck, r.BottleneckEvidence = round.Bottleneck, "In one round: "+round.BottleneckEvidence
 		}
 		if round.ErrorRate != nil && (r.ErrorRate == nil || *round.ErrorRate > *r.ErrorRate) {

@@ -87,7 +87,7 @@ func (s Summary) figures(wide bool) summaryPart {
 		read   func(analysis.Result) string
 	}
 	workload := s.workloads()
-	anyErrors := slices.ContainsFunc(s.Report.Results, func(res analysis.Result) bool { return res.Spread[analysis.ErrorRate].Median > 0 })
+	anyErrors := slices.ContainsFunc(s.Report.Results, func(res analysis.Result) bool { return res.Spread[analysis.ErrorRate].Max > 0 })
 	figures := []figure{
 		{"workload", true, func(res analysis.Result) string { return workload(res.Subject()) }},
 		{"target", true, func(res analysis.Result) string { return clipped(res.Target, summaryNameRunes) }},
@@ -129,6 +129,9 @@ func summaryFigure(res analysis.Result, metric analysis.Metric) string {
 	spread, found := res.Spread[metric]
 	if !found || !res.Measured() {
 		return ""
+	}
+	if metric == analysis.ErrorRate {
+		return errorShare(spread.Max) // the worst round, as in the ranking and in thresholds
 	}
 	return bounded(withUnit(metric)(spread.Median), res.AtLeast(metric))
 }

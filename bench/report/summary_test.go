@@ -74,9 +74,17 @@ func TestAHugeSummaryFitsAJobAndStaysText(t *testing.T) {
 func TestASummaryShowsErrorsOnlyIfThereAreAny(t *testing.T) {
 	s := badNight()
 	for share, want := range map[float64]bool{0: false, 0.0042: true} {
-		s.Report.Results[0].Spread[analysis.ErrorRate] = analysis.Spread{Median: share}
+		s.Report.Results[0].Spread[analysis.ErrorRate] = analysis.NewSpread([]float64{share})
 		if text := s.Markdown(); strings.Contains(text, "| errors |") != want || strings.Contains(text, "| 0.42% |") != want {
 			t.Errorf("with an error rate of %g:\n%s", share, text)
 		}
+	}
+}
+
+func TestASummaryShowsTheWorstRoundsErrors(t *testing.T) {
+	res := simulated("a", 1, 6000, rampSettings(120))
+	res.Spread = map[analysis.Metric]analysis.Spread{analysis.ErrorRate: analysis.NewSpread([]float64{0, 0.206, 0})}
+	if text := (Summary{Report: reportOf(res)}).Markdown(); !strings.Contains(text, "20.6%") {
+		t.Errorf("got:\n%s", text)
 	}
 }

@@ -98,7 +98,12 @@ func PublishableText(text string) string {
 func (t Turn) publishable() Turn {
 	t.Profile = PublishableProfile(t.Profile)
 	t.Cause, t.Output = PublishableText(t.Cause), PublishableText(t.Output)
-	for _, load := range []*Load{&t.Ramp, &t.Hold} {
+	t.LowerHolds, t.Recovery = slices.Clone(t.LowerHolds), slices.Clone(t.Recovery)
+	loads := slices.Collect(maps.Values(loadsByFile(&t)))
+	for i := range t.Recovery {
+		loads = append(loads, &t.Recovery[i].Load)
+	}
+	for _, load := range loads {
 		load.Messages = maps.Clone(load.Messages)
 		for class, message := range load.Messages {
 			load.Messages[class] = PublishableText(message)

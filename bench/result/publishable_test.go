@@ -58,6 +58,8 @@ func unchanged(*spec.Request, *spec.Program) {}
 func TestNoValueOfARequestIsStored(t *testing.T) {
 	turn := turnWith(unchanged, true)
 	turn.Cause, turn.Output, turn.Ramp.Messages = "/p?page=sesame", "/p?sesame", map[string]string{"status": "/p?page=sesame"}
+	turn.LowerHolds = []Load{{Messages: turn.Ramp.Messages}}
+	turn.AddLightLoad(Load{Messages: turn.Ramp.Messages})
 	dir := write(t, t.TempDir(), turn)
 	for name, text := range contents(t, dir) {
 		if strings.Contains(text, "sesame") || strings.Contains(text, "c2VzYW1l") {
@@ -68,7 +70,7 @@ func TestNoValueOfARequestIsStored(t *testing.T) {
 	if stored.Request.BodySize != 6 || len(stored.Request.Headers) != 2 || PublishableProfile(stored).Origins.Process.Source != stored.Origins.Process.Source {
 		t.Errorf("stored %+v", stored)
 	}
-	if turn.Profile.Request.Headers["Cookie"] != "sesame" || turn.Scene.Runs[0].Failure != turn.Cause || turn.Ramp.Messages["status"] != turn.Cause {
+	if turn.Profile.Request.Headers["Cookie"] != "sesame" || turn.Scene.Runs[0].Failure != turn.Cause || turn.Ramp.Messages["status"] != turn.Cause || turn.Recovery[0].Messages["status"] != turn.Cause {
 		t.Error("the caller's turn was changed")
 	}
 }
