@@ -58,7 +58,7 @@ linters:
             - "${config-path}/bench/result/**"
             - "!$test"
           allow:
-            - github.com/rampbench/terraform-provider-bench/bench/internal/tree
+            - github.com/rampbench/terraform-provider-bench/bench/internal/store/tree
             - github.com/rampbench/terraform-provider-bench/bench/spec
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
@@ -70,10 +70,10 @@ linters:
             - "${config-path}/bench/internal/{http1,merge,poll,proof}/**"
             - "!$test"
           allow:
-            - github.com/rampbench/terraform-provider-bench/bench/internal/http1
-            - github.com/rampbench/terraform-provider-bench/bench/internal/merge
-            - github.com/rampbench/terraform-provider-bench/bench/internal/poll
-            - github.com/rampbench/terraform-provider-bench/bench/internal/proof
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/http1
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/merge
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof
             - github.com/rampbench/terraform-provider-bench/bench/result
             - github.com/rampbench/terraform-provider-bench/bench/spec
           deny:
@@ -101,13 +101,13 @@ linters:
             - "!${config-path}/bench/internal/{calibrate,fleet,remote,turn,cli,cmd,notify,test*}/**"
             - "!$test"
           deny:
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/calibrate
+            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate
               desc: what runs on a host knows nothing of the controller
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/fleet
+            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet
               desc: what runs on a host knows nothing of the controller
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/remote
+            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/control/remote
               desc: what runs on a host knows nothing of the controller
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/turn
+            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/control
               desc: what runs on a host knows nothing of the controller
         controller:
           list-mode: lax
@@ -149,11 +149,11 @@ linters:
         publishing:
           list-mode: lax
           files:
-            - "${config-path}/bench/{history,internal/notify}/**"
+            - "${config-path}/bench/{history,internal/render/notify}/**"
             - "!$test"
           allow:
             - github.com/rampbench/terraform-provider-bench/bench/analysis
-            - github.com/rampbench/terraform-provider-bench/bench/internal/tree
+            - github.com/rampbench/terraform-provider-bench/bench/internal/store/tree
             - github.com/rampbench/terraform-provider-bench/bench/report
             - github.com/rampbench/terraform-provider-bench/bench/result
             - github.com/rampbench/terraform-provider-bench/bench/spec
@@ -171,7 +171,7 @@ linters:
               desc: the library may not import its programs or the helpers of tests
             - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/cmd
               desc: the library may not import its programs or the helpers of tests
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/notify
+            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/render/notify
               desc: the library may not import its programs or the helpers of tests
             - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/test
               desc: the library may not import its programs or the helpers of tests

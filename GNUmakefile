@@ -4,7 +4,7 @@ TF         ?= terraform tofu
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 VERSION    := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' bench/version.go)
 
-TOOLS    := go run ./bench/internal/cmd/tools
+TOOLS    := go run ./bench/internal/dev/tools
 PROVIDER  = terraform.local/rampbench/bench/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 AGENTS   := bin/bench-agent-linux-amd64 bin/bench-agent-linux-arm64
 # What the test fleet is made of.
@@ -65,7 +65,7 @@ rehearse: build
 	@rm -rf .tools/rehearsal && mkdir .tools/rehearsal && cp examples/ssh/*.tf .tools/rehearsal
 	@tf=$$($(TOOLS) -any $(TF)) && export tf="$$tf -chdir=.tools/rehearsal" TF_VAR_results_dir="$(CURDIR)/.tools/rehearsal/results" && \
 	$$tf init -input=false -plugin-dir="$(CURDIR)/.tools/plugins" >/dev/null && \
-	go run ./bench/internal/cmd/rehearse -- sh -c 'trap : INT; \
+	go run ./bench/internal/dev/rehearse -- sh -c 'trap : INT; \
 		bin/bench watch "$$TF_VAR_results_dir" -- $$tf apply -auto-approve -input=false -json; applied=$$?; \
 		bin/bench watch "$$TF_VAR_results_dir" -- $$tf destroy -auto-approve -input=false -json && exit $$applied'
 
@@ -86,8 +86,8 @@ lint:
 # ARGS=-h lists the options.
 benchmark: build
 	@$(TOOLS) nginx wrk h2load vegeta
-	@go run ./bench/internal/cmd/rivals $(ARGS)
+	@go run ./bench/internal/dev/rivals $(ARGS)
 
 include .ci/flows.mk
 -include examples/aws/check.mk
-include bench/internal/release/release.mk
+include bench/internal/dev/release/release.mk

@@ -13,8 +13,8 @@ check() {
 	[[ ${!1:-} =~ ^($2)$ ]] || fail "$1 must be $3, not \"${!1:-}\""
 }
 
-tools() { go run ./bench/internal/cmd/tools "$@"; }
-flows() { go run ./bench/internal/cmd/flows "$@"; }
+tools() { go run ./bench/internal/dev/tools "$@"; }
+flows() { go run ./bench/internal/dev/flows "$@"; }
 
 find_terraform() {
 	local programs

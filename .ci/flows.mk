@@ -10,7 +10,7 @@ plugins: build
 	@$(call install-into,$$WORK/plugins)
 
 sweep:
-	@go run ./bench/internal/cmd/flows sweep
+	@go run ./bench/internal/dev/flows sweep
 
 nightly-apply: plugins
 	@.ci/nightly apply
@@ -29,4 +29,4 @@ review: plugins
 	@.ci/review
 
 smoke-subjects:
-	@go run ./bench/internal/cmd/flows subjects
+	@go run ./bench/internal/dev/flows subjects

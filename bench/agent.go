@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/refproxy"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/refproxy"
 )
 
 // servesAsAgent is set once this program is known to call RunAgentIfAsked.

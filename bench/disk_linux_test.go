@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 )
 
 func TestWhoFilledTheDisk(t *testing.T) {

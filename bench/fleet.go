@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )

@@ -16,9 +16,9 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/preflight"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/testengine"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/testfleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testfleet"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/moby/sys/mountinfo"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/refproxy"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/refproxy"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/testengine"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 

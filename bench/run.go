@@ -12,8 +12,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/fleet"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/turn"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -109,7 +109,7 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	if err != nil {
 		return analysis.Report{}, err
 	}
-	plan := turn.Plan{Workload: lineup.Workload, Fleet: f, BenchVersion: Version}
+	plan := control.Plan{Workload: lineup.Workload, Fleet: f, BenchVersion: Version}
 	if o.Profile.TLS != "" {
 		if plan.TLS, err = agent.NewCertificate(); err != nil {
 			return analysis.Report{}, err
@@ -134,7 +134,7 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 }
 
 // runTurns writes a target's figures as each of its turns ends, and returns the report of all.
-func runTurns(ctx context.Context, plans []turn.Plan, dir string, tell func(result.Progress)) (report analysis.Report, err error) {
+func runTurns(ctx context.Context, plans []control.Plan, dir string, tell func(result.Progress)) (report analysis.Report, err error) {
 	var builder analysis.Builder
 	for i, plan := range plans {
 		plan.Progress = func(p result.Progress) {
@@ -142,7 +142,7 @@ func runTurns(ctx context.Context, plans []turn.Plan, dir string, tell func(resu
 			p.Left += time.Duration(len(plans)-i-1) * plan.Length()
 			tell(p)
 		}
-		err = turn.Run(ctx, plan)
+		err = control.Run(ctx, plan)
 		readErr := plan.Store.EachNew(builder.Add)
 		report = builder.Report()
 		if storeErr := errors.Join(readErr, renderTarget(dir, report, plan.Target.Name)); storeErr != nil {
@@ -154,8 +154,8 @@ func runTurns(ctx context.Context, plans []turn.Plan, dir string, tell func(resu
 	return report, err
 }
 
-func (o Options) lineup(f *fleet.Fleet) turn.Lineup {
-	return turn.Lineup{Fleet: f, Targets: o.Targets, Workload: turn.WorkloadOf(o.Profile, o.Suite), Limits: o.Limits, Progress: func(p result.Progress) {
+func (o Options) lineup(f *fleet.Fleet) control.Lineup {
+	return control.Lineup{Fleet: f, Targets: o.Targets, Workload: control.WorkloadOf(o.Profile, o.Suite), Limits: o.Limits, Progress: func(p result.Progress) {
 		if o.Progress != nil {
 			o.Progress(p)
 		}
@@ -163,8 +163,8 @@ func (o Options) lineup(f *fleet.Fleet) turn.Lineup {
 }
 
 // plans lists the turns in order. Reversing every other round keeps a drift of the machine from favouring one target.
-func (o Options) plans(base turn.Plan, subjects []turn.Subject) []turn.Plan {
-	var plans []turn.Plan
+func (o Options) plans(base control.Plan, subjects []control.Subject) []control.Plan {
+	var plans []control.Plan
 	for base.Round = 1; base.Round <= max(o.Rounds, 1); base.Round++ {
 		first := len(plans)
 		for _, base.Subject = range subjects {

@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/refproxy"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/refproxy"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 

@@ -66,7 +66,7 @@ func onTestFleet(t *testing.T, test func(w workspace, fleet spec.Fleet)) {
 		w.check(buildPlugin())
 		self, err := os.Executable()
 		w.check(err)
-		cmd := exec.Command("go", "run", "../bench/internal/cmd/rehearse", "--", self, "-test.v", "-test.run=^"+t.Name()+"$")
+		cmd := exec.Command("go", "run", "../bench/internal/dev/rehearse", "--", self, "-test.v", "-test.run=^"+t.Name()+"$")
 		cmd.Env = append(os.Environ(), sharedPlugins+"="+pluginDir)
 		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
 			t.Fatalf("on the test fleet: %v\n%s", err, out)

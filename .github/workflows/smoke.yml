@@ -2,7 +2,7 @@ name: smoke
 
 on:
   pull_request:
-    paths: ["specs/**", "proxies/**", "backend/**", "bench/internal/container/**", ".ci/smoke*"]
+    paths: ["specs/**", "proxies/**", "backend/**", "bench/internal/agent/container/**", ".ci/smoke*"]
   # Most images are named by a tag that moves.
   schedule:
     - cron: "41 4 * * 6"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/tree"
 )
 
 // folder is the absolute path of a history on disk.

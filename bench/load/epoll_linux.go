@@ -4,7 +4,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/poll"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
 )
 
 const nativeEngine = "epoll"

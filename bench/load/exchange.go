@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/http1"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/proof"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http1"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 

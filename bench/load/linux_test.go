@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/origin"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/origin"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 

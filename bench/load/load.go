@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/merge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/merge"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )

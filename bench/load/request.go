@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/http1"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http1"
 )
 
 const (

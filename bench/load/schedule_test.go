@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/model"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
 )
 
 func instants(s Schedule, threads, connections int) []time.Duration {

@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/http1"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/merge"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/model"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http1"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/merge"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )

@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/model"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/tree"
 )
 
 // ErrForeign is wrapped by the refusal of a file that bench would overwrite or move, and did not make.

@@ -15,7 +15,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/tree"
 )
 
 // Format is the version of the files that this release writes.

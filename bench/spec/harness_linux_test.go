@@ -21,7 +21,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/container"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/host"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/origin"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/source"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/origin"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )

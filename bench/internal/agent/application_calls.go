@@ -3,8 +3,8 @@ package agent
 import (
 	"context"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/application"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )

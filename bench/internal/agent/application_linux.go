@@ -14,11 +14,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/application"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/container"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/fixture"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/mock"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/process"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/mock"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )

@@ -8,8 +8,8 @@ import (
 	"net"
 	"syscall"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/container"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/process"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 )
 
 // claimName is an abstract socket that is bound and never read. Unlike a lock

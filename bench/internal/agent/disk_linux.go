@@ -9,8 +9,8 @@ import (
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/fixture"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/tree"
 )
 
 // diskTemp is where systems whose /tmp is in memory keep temporary files on a disk.

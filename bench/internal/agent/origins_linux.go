@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"path/filepath"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/origin"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/origin"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 

@@ -14,9 +14,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/application"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/container"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/process"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )

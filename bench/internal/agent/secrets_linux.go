@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/scrub"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 )
 
 // privateEnv leaves out the variables whose values bench itself has supplied, which configs are full of.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 )
 
 // Serve answers one controller. It returns, with everything stopped that it

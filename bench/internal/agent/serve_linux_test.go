@@ -13,9 +13,9 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/host"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/proof"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/refproxy"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/refproxy"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 

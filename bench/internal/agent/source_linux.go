@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/process"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/source"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
 )
 
 func (a *agent) PrepareSource(order SourceOrder, reply *Prepared) error {

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/container"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/process"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 

@@ -15,7 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/application"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )

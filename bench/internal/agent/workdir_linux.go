@@ -14,9 +14,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/container"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/fixture"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/tree"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/tree"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 )
 
 func TestSweepTakesOnlyThisUsersDeadWorkdirs(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/calibrate"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 

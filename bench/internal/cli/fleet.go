@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/fleet"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/preflight"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/turn"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -32,7 +32,7 @@ func doctorCommand() *cobra.Command {
 				return failed(err)
 			}
 			defer hosts.Close()
-			findings, err := turn.Lineup{Fleet: hosts, Targets: o.Targets, Workload: turn.WorkloadOf(o.Profile, o.Suite), Limits: o.Limits, Progress: func(result.Progress) {}}.Examine(cmd.Context())
+			findings, err := control.Lineup{Fleet: hosts, Targets: o.Targets, Workload: control.WorkloadOf(o.Profile, o.Suite), Limits: o.Limits, Progress: func(result.Progress) {}}.Examine(cmd.Context())
 			if err == nil {
 				err = printFindings(cmd.OutOrStdout(), findings)
 			}

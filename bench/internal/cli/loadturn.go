@@ -12,8 +12,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/progress"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/turn"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -88,7 +88,7 @@ func (t *loadTurn) hold(ctx context.Context, cfg load.Config) (err error) {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(turn.PauseBeforeHold):
+	case <-time.After(control.PauseBeforeHold):
 	}
 	cfg.Schedule.Poisson, cfg.Schedule.Seed = t.cfg.Schedule.Poisson, t.cfg.Schedule.Seed
 	hold := t.NextHold()

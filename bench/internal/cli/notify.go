@@ -12,7 +12,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/notify"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/notify"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 

@@ -14,10 +14,10 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/fleet"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/preflight"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/progress"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/turn"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -63,22 +63,22 @@ func up(ctx context.Context, o bench.Options, out io.Writer, display *progress.D
 	}
 	defer hosts.Close()
 	show := func(p result.Progress) { display.Show(result.Progress{Target: p.Target, Phase: p.Phase}) }
-	workload := turn.WorkloadOf(o.Profile, o.Suite)
-	subjects, err := turn.Lineup{Fleet: hosts, Targets: o.Targets, Workload: workload, Limits: o.Limits, Progress: show}.Prepare(ctx)
+	workload := control.WorkloadOf(o.Profile, o.Suite)
+	subjects, err := control.Lineup{Fleet: hosts, Targets: o.Targets, Workload: workload, Limits: o.Limits, Progress: show}.Prepare(ctx)
 	if err != nil {
 		return err
 	}
-	plan := turn.Plan{Subject: subjects[0], Workload: workload, Fleet: hosts, Progress: show}
+	plan := control.Plan{Subject: subjects[0], Workload: workload, Fleet: hosts, Progress: show}
 	if o.Profile.TLS != "" {
 		if plan.TLS, err = agent.NewCertificate(); err != nil {
 			return err
 		}
 	}
-	return turn.Up(ctx, plan, func(s turn.Standing) { printStanding(display.Beside(out), plan, s) })
+	return control.Up(ctx, plan, func(s control.Standing) { printStanding(display.Beside(out), plan, s) })
 }
 
 // printStanding puts the address last, where a long config cannot push it off the screen.
-func printStanding(out io.Writer, plan turn.Plan, s turn.Standing) {
+func printStanding(out io.Writer, plan control.Plan, s control.Standing) {
 	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
 		fmt.Fprintf(out, "--- %s\n%s\n\n", name, strings.TrimRight(s.Files[name], "\n"))
 	}

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/refproxy"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/refproxy"
 )
 
 // mortalSpec is the reference proxy, for as long as the file ALIVE exists.

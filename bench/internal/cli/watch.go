@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/host"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 

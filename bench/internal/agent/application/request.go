@@ -1,0 +1,87 @@
+// Package application is the client of an application outside its loads: it
+// probes readiness, runs set-up steps, and times the requests of tasks. It
+// imports only fixture, load, result and spec.
+package application
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// transport follows no redirect, asks for no compression, and ignores the environment's proxy.
+var transport = &http.Transport{DisableKeepAlives: true, DisableCompression: true, WriteBufferSize: 256 << 10, ReadBufferSize: 64 << 10}
+
+// body streams a request's body. A generated one differs from seed to seed.
+func body(r spec.Request, seed int64) io.Reader {
+	if r.BodySize == 0 {
+		return bytes.NewReader(r.Body)
+	}
+	return fixture.Reader(spec.Fixture{Name: "request body", Seed: seed, File: &spec.Content{Size: r.BodySize}})
+}
+
+func bodyLength(r spec.Request) int64 { return int64(len(r.Body)) + r.BodySize }
+
+func newRequest(ctx context.Context, to netip.AddrPort, r spec.Request, content io.Reader) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, r.Method, "http://"+to.String()+strings.ReplaceAll(r.Path, " ", "%20"), nil)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range r.Headers {
+		request.Header.Set(name, value)
+	}
+	request.Host = request.Header.Get("Host")
+	if length := bodyLength(r); length > 0 {
+		request.Body, request.ContentLength = io.NopCloser(content), length
+	}
+	if r.Chunked {
+		request.ContentLength = -1
+	}
+	return request, nil
+}
+
+func isSuccess(status int) bool { return status/100 == 2 }
+
+// describeStatus leaves out the query of a redirect, which may hold a credential.
+func describeStatus(response *http.Response) string {
+	text := strings.TrimSpace(fmt.Sprintf("status %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
+	if to, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
+		text += fmt.Sprintf(", a redirect to %.200q", to.Path)
+	}
+	return text
+}
+
+// jsonField returns the part of a document at a path such as "data.items.0.id", or all of it for an empty path.
+func jsonField(document []byte, path string) (json.RawMessage, error) {
+	if !json.Valid(document) {
+		return nil, errors.New("it is not JSON")
+	}
+	field := json.RawMessage(bytes.TrimSpace(document))
+	if path == "" {
+		return field, nil
+	}
+	for key := range strings.SplitSeq(path, ".") {
+		var members map[string]json.RawMessage
+		var items []json.RawMessage
+		index, notIndex := strconv.Atoi(key)
+		switch {
+		case json.Unmarshal(field, &members) == nil && members[key] != nil:
+			field = members[key]
+		case notIndex == nil && json.Unmarshal(field, &items) == nil && index >= 0 && index < len(items):
+			field = items[index]
+		default:
+			return nil, fmt.Errorf("it has no JSON field %q", path)
+		}
+	}
+	return field, nil
+}

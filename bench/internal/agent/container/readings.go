@@ -1,0 +1,100 @@
+//go:build linux
+
+package container
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"syscall"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+var errStopped = errors.New("the container has been stopped")
+
+// tree lists the target's processes, parents first.
+func (s *Stack) tree() ([]int, error) {
+	switch {
+	case s.stopped.Load():
+		return nil, errStopped
+	case s.exited():
+		// Its PID may be another's by now.
+		return nil, nil
+	}
+	return process.Tree(s.pid), nil
+}
+
+// Usage reads what the target has used. Once that has exited, it is the last
+// reading, without memory.
+func (s *Stack) Usage() (result.Usage, error) {
+	if s.stopped.Load() {
+		return result.Usage{}, errStopped
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	usage, err := s.group.Usage()
+	switch {
+	case err == nil:
+		s.usage = usage
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENODEV):
+		s.usage.Memory = 0
+	default:
+		return result.Usage{}, err
+	}
+	return s.usage, nil
+}
+
+// Confinement reads back from the kernel the limits in force. It works until
+// Stop. Once the target has exited, it is the last reading, with the OOM kill
+// that the engine saw.
+func (s *Stack) Confinement() (result.Confinement, error) {
+	if s.stopped.Load() {
+		return result.Confinement{}, errStopped
+	}
+	if confinement, err := s.readConfinement(); err == nil || !s.ended() {
+		return confinement, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	confinement := s.confinement
+	confinement.CPUs = slices.Clone(confinement.CPUs)
+	if s.oomKilled {
+		confinement.OOMKills = max(confinement.OOMKills, 1)
+	}
+	return confinement, nil
+}
+
+func (s *Stack) readConfinement() (result.Confinement, error) {
+	pids, err := s.tree()
+	if err != nil {
+		return result.Confinement{}, err
+	}
+	confinement, err := s.group.Confinement()
+	if err != nil {
+		return result.Confinement{}, err
+	}
+	if confinement.Escaped, err = process.Escaped(pids, s.group); err != nil {
+		return result.Confinement{}, err
+	}
+	if confinement.CPUs = process.Affinity(pids); len(confinement.CPUs) == 0 {
+		return result.Confinement{}, errors.New("the container has no process")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.confinement = confinement
+	s.confinement.CPUs = slices.Clone(confinement.CPUs)
+	return confinement, nil
+}
+
+// Sockets counts the TCP sockets that listen on a port, by whether the target
+// holds them. It fails for a published port, and where this process may not
+// see the container's descriptors.
+func (s *Stack) Sockets(port int) (result.Sockets, error) {
+	if s.project.Port != 0 {
+		return result.Sockets{}, fmt.Errorf("port %d cannot be checked: it is published, so the engine holds it", port)
+	}
+	return s.earlier.Sockets(port, s.tree)
+}

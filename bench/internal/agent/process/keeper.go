@@ -1,0 +1,122 @@
+//go:build linux
+
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
+)
+
+const (
+	// termGrace is how long a tree has between TERM and KILL.
+	termGrace   = 750 * time.Millisecond
+	killTimeout = time.Second
+	killPoll    = 5 * time.Millisecond
+)
+
+// keep is the keeper's main function. It holds the tree until its standard
+// input ends, as it does however the caller dies, then clears the tree and its cgroup.
+func keep(cgroupDirs []string) error {
+	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer release()
+	stop := make(chan struct{})
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		close(stop)
+	}()
+
+	syscall.CloseOnExec(reportFD)
+	reports := os.NewFile(reportFD, "reports")
+	pid, err := forkGate()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(reports, pid)
+	empty := make(chan struct{})
+	go func() {
+		reap(pid, reports)
+		close(empty)
+	}()
+
+	select {
+	case <-stop:
+	case <-ctx.Done():
+	}
+	signalTree(syscall.SIGTERM)
+	select {
+	case <-empty:
+	case <-time.After(termGrace):
+	}
+	deadline := time.After(killTimeout)
+	signalTree(syscall.SIGKILL)
+	// The caller, if it lives, tries again and reports a failure.
+	_ = cgroup.Destroy(cgroupDirs)
+	return killUntil(empty, deadline)
+}
+
+func forkGate() (int, error) {
+	defer syscall.Close(gateFD)
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return 0, fmt.Errorf("become a subreaper: %w", err)
+	}
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return 0, err
+	}
+	defer null.Close()
+	pid, err := syscall.ForkExec(executable, []string{gateName}, &syscall.ProcAttr{
+		Files: []uintptr{null.Fd(), 1, 2, gateFD},
+		Sys:   &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL},
+	})
+	if err != nil {
+		return 0, fmt.Errorf("start the gate: %w", err)
+	}
+	return pid, nil
+}
+
+// reap waits for children, its own and adopted, until none is left. It reports the end of root.
+func reap(root int, reports io.Writer) {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WALL, nil)
+		if err != nil && !errors.Is(err, syscall.EINTR) {
+			return
+		}
+		if pid == root {
+			fmt.Fprintln(reports, uint32(status))
+		}
+	}
+}
+
+// killUntil keeps killing, since a process can fork between the listing and the signal.
+func killUntil(empty <-chan struct{}, deadline <-chan time.Time) error {
+	for {
+		select {
+		case <-empty:
+			return nil
+		case <-time.After(killPoll):
+			signalTree(syscall.SIGKILL)
+		case <-deadline:
+			if left := descendants(os.Getpid()); len(left) > 0 {
+				return fmt.Errorf("processes %v outlived SIGKILL", left)
+			}
+			return nil
+		}
+	}
+}
+
+func signalTree(sig syscall.Signal) {
+	for _, pid := range descendants(os.Getpid()) {
+		_ = syscall.Kill(pid, sig) // killUntil names any survivor
+	}
+}

@@ -1,0 +1,146 @@
+//go:build linux
+
+package process
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// stopTimeout outlasts the keeper's own waits.
+const stopTimeout = termGrace + killTimeout + 250*time.Millisecond
+
+// Config says what to run, and where.
+type Config struct {
+	// Command is the program and its arguments. No shell reads them.
+	Command []string
+	// Env is added to a small fixed environment or, with Inherit, to that of this process.
+	Env     map[string]string
+	Inherit bool
+	Dir     string
+	// CPUs are the cores to pin to; with none, those of this process.
+	CPUs []int
+	// Limits is nil where no cgroup is wanted.
+	Limits *spec.Limits
+}
+
+// Process is a started program and all its descendants. It is safe for
+// concurrent use, and must be stopped even after it has exited.
+type Process struct {
+	pid    int
+	keeper *exec.Cmd
+	// lifeline is the keeper's standard input. Closing it ends the tree.
+	lifeline io.Closer
+	output   *output
+	// group is nil where none was wanted or, as unenforced says, could be made.
+	group      *cgroup.Group
+	unenforced string
+	// earlier holds the sockets that were listening before the start.
+	earlier Listeners
+
+	done chan struct{}
+	exit string // set before done closes
+	// cleared closes when the keeper has exited, with keeperErr.
+	cleared   chan struct{}
+	keeperErr error
+
+	stopOnce sync.Once
+	stopErr  error
+
+	mu sync.Mutex
+	// The latest readings from /proc, which outlast the processes.
+	cpu  time.Duration
+	cpus []int
+}
+
+// Done is closed when the started process has exited. Its descendants may live on.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Exit says how the started process ended, as in "exit status 3" or
+// "signal: killed". It is empty until Done.
+func (p *Process) Exit() string {
+	select {
+	case <-p.done:
+		return p.exit
+	default:
+		return ""
+	}
+}
+
+// Output is the last 16 KiB of the tree's stdout and stderr. Once Done, nothing
+// more is to come from the started process.
+func (p *Process) Output() string { return p.output.String() }
+
+// Stop sends TERM to the whole tree, and soon after KILL. It waits until all
+// are gone and removes the cgroup. Further calls return the same result.
+func (p *Process) Stop() error {
+	p.stopOnce.Do(func() {
+		if p.keeper != nil {
+			p.stopErr = p.stopKeeper()
+		}
+		if p.output != nil {
+			p.output.close()
+		}
+		if p.group != nil {
+			p.stopErr = errors.Join(p.stopErr, p.group.Remove())
+		}
+	})
+	return p.stopErr
+}
+
+func (p *Process) stopKeeper() error {
+	p.lifeline.Close()
+	select {
+	case <-p.cleared:
+	case <-time.After(stopTimeout):
+		_ = p.keeper.Process.Kill() // it may just have exited
+		<-p.cleared
+	}
+	if p.keeperErr == nil {
+		return nil
+	}
+	if _, complaint, ok := strings.Cut(p.Output(), keeperName+": "); ok {
+		return fmt.Errorf("the keeper failed: %s: %w", strings.TrimSpace(complaint), p.keeperErr)
+	}
+	return fmt.Errorf("the keeper failed: %w", p.keeperErr)
+}
+
+// watch follows the started process to its end, and then the keeper.
+func (p *Process) watch(reports io.ReadCloser) {
+	defer close(p.cleared)
+	defer reports.Close()
+	var status syscall.WaitStatus
+	if _, err := fmt.Fscanln(reports, &status); err == nil {
+		p.exit = describe(status)
+	} else {
+		p.exit = "killed with its keeper"
+		// Without the keeper, the process group is all that is known of the tree.
+		if p.pid > 0 {
+			_ = syscall.Kill(-p.pid, syscall.SIGKILL)
+		}
+	}
+	p.output.flush()
+	close(p.done)
+	p.keeperErr = p.keeper.Wait()
+	p.output.flush()
+}
+
+func describe(status syscall.WaitStatus) string {
+	switch {
+	case status.CoreDump():
+		return fmt.Sprintf("signal: %v (core dumped)", status.Signal())
+	case status.Signaled():
+		return fmt.Sprintf("signal: %v", status.Signal())
+	default:
+		return fmt.Sprintf("exit status %d", status.ExitStatus())
+	}
+}

@@ -1,0 +1,141 @@
+//go:build linux
+
+package process
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
+)
+
+// Start runs a program in a process group of its own, pinned and in its cgroup
+// from its first instruction. Where no cgroup can be made it runs all the same,
+// and Confinement says why. Start first clears the cgroups of dead callers.
+func Start(cfg Config) (*Process, error) {
+	program, err := newLaunch(cfg)
+	if err != nil {
+		return nil, err
+	}
+	_ = Sweep() // what is left is no reason not to start
+	p, err := start(program, cfg)
+	if refused, ok := errors.AsType[cgroupError](err); ok {
+		cfg.Limits = nil
+		if p, err = start(program, cfg); err == nil {
+			p.unenforced = refused.Error()
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", cfg.Command[0], err)
+	}
+	return p, nil
+}
+
+// Sweep ends the processes that dead callers left in their cgroups, and removes those.
+func Sweep() error { return cgroup.Sweep() }
+
+// cgroupError is a failure that running without limits would avoid.
+type cgroupError struct{ error }
+
+func start(program launch, cfg Config) (*Process, error) {
+	p := &Process{done: make(chan struct{}), cleared: make(chan struct{})}
+	p.earlier = Listening()
+	err := p.makeGroup(cfg)
+	if err == nil {
+		err = p.run(program)
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.Stop())
+	}
+	return p, nil
+}
+
+// makeGroup keeps this process on its cores, which making a cgroup can reset.
+func (p *Process) makeGroup(cfg Config) error {
+	if cfg.Limits == nil {
+		return nil
+	}
+	before, err := host.AllowedCPUs()
+	if err != nil {
+		return err
+	}
+	if p.group, err = cgroup.New(*cfg.Limits, cfg.CPUs); err != nil {
+		return cgroupError{err}
+	}
+	after, err := host.AllowedCPUs()
+	if err != nil || slices.Equal(before, after) {
+		return err
+	}
+	return host.PinSelf(before)
+}
+
+func (p *Process) run(program launch) error {
+	gate, farGate, err := gateSockets()
+	if err != nil {
+		return err
+	}
+	defer gate.Close()
+	reports, err := p.startKeeper(farGate)
+	if err != nil {
+		return fmt.Errorf("start the keeper: %w", err)
+	}
+	_, err = fmt.Fscanln(reports, &p.pid)
+	go p.watch(reports)
+	if err != nil {
+		return fmt.Errorf("hear from the keeper: %w", err)
+	}
+	if p.group != nil {
+		if err := p.group.Add(p.pid); err != nil {
+			return cgroupError{err}
+		}
+	}
+	if err := program.send(gate); err != nil {
+		return err
+	}
+	p.cpus = Affinity([]int{p.pid})
+	return nil
+}
+
+// startKeeper hands over gate, and returns the pipe on which the keeper reports.
+func (p *Process) startKeeper(gate *os.File) (*os.File, error) {
+	defer gate.Close()
+	output, farOutput, err := newOutput()
+	if err != nil {
+		return nil, err
+	}
+	p.output = output
+	defer farOutput.Close()
+	reports, farReports, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer farReports.Close()
+
+	keeper := &exec.Cmd{
+		Path:       executable,
+		Args:       []string{keeperName},
+		Env:        []string{}, // the program could read its parent's
+		Stdout:     farOutput,
+		Stderr:     farOutput,
+		ExtraFiles: []*os.File{gate, farReports},
+		// A signal to this process's group must not take the keeper too.
+		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+	}
+	if p.group != nil {
+		keeper.Args = append(keeper.Args, p.group.Dirs()...)
+	}
+	if p.lifeline, err = keeper.StdinPipe(); err == nil {
+		err = keeper.Start()
+	}
+	if err != nil {
+		reports.Close()
+		return nil, err
+	}
+	p.keeper = keeper
+	return reports, nil
+}

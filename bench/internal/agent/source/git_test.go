@@ -1,0 +1,106 @@
+//go:build linux
+
+package source
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+func TestRefs(t *testing.T) {
+	repository := t.TempDir()
+	git := func(args ...string) string {
+		cmd := exec.Command(testparts.Program(t, "git"), append([]string{"-C", repository, "-c", "user.name=a", "-c", "user.email=a@example.com"}, args...)...)
+		out, err := cmd.Output()
+		check(t, err)
+		return strings.TrimSpace(string(out))
+	}
+	commit := func(text string) string {
+		check(t, os.WriteFile(filepath.Join(repository, "file"), []byte(text), 0o644))
+		git("add", "file")
+		git("commit", "-m", text)
+		return git("rev-parse", "HEAD")
+	}
+	git("init", "-b", "main")
+	first := commit("first")
+	git("tag", "-m", "annotated", "v1")
+	git("branch", "old/main")
+	second := commit("second")
+	third := commit("third")
+	git("branch", "v1")
+
+	f := &Fetcher{Cache: t.TempDir()}
+	want := func(ref, commit, text string) {
+		t.Helper()
+		o, err := f.Obtain(t.Context(), spec.Source{Git: repository, Ref: ref})
+		if err != nil || o.Source.Commit != commit {
+			t.Fatalf("%s is %s, want %s: %v\n%s", ref, o.Source.Commit, commit, err, o.Output)
+		}
+		wantFile(t, filepath.Join(o.Dir, "file"), text)
+	}
+	want("main", third, "third")
+	want("v1", first, "first")
+	want("refs/heads/v1", third, "third")
+	commit("fourth")
+	want("main", third, "third")
+	_, err := f.Obtain(t.Context(), spec.Source{Git: repository, Ref: second[:8]})
+	wantError(t, err, "no such branch or tag")
+
+	// The old protocol gives out no commit that a ref does not name, and a hook's GIT_DIR is not ours.
+	for name, value := range map[string]string{
+		"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "protocol.version", "GIT_CONFIG_VALUE_0": "0", "GIT_DIR": filepath.Join(repository, ".git"),
+	} {
+		t.Setenv(name, value)
+	}
+	want(second, second, "second")
+	if branch := git("branch", "--show-current"); branch != "main" {
+		t.Errorf("the repository itself is now on %q", branch)
+	}
+}
+
+func TestInterruptedBuildStartsAgain(t *testing.T) {
+	f, began := &Fetcher{Cache: t.TempDir()}, filepath.Join(t.TempDir(), "began")
+	s := spec.Source{
+		Files: map[string]string{"build.sh": `echo once >>log; [ -e "$BEGAN" ] || { touch "$BEGAN"; sleep 600; }`},
+		Build: []string{"sh", "build.sh"}, Env: map[string]string{"BEGAN": began},
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		for _, err := os.Stat(began); err != nil && ctx.Err() == nil; _, err = os.Stat(began) {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}()
+	_, err := f.Obtain(ctx, s)
+	wantError(t, err, "canceled")
+	obtain := func() string {
+		o, err := f.Obtain(t.Context(), s)
+		check(t, err)
+		wantFile(t, filepath.Join(o.Dir, "log"), "once\n")
+		return o.Dir
+	}
+	dir := obtain()
+
+	// A killed agent removes nothing, and leaves no marker.
+	done := filepath.Join(dir, "..", doneFile)
+	check(t, os.Remove(done))
+	obtain()
+
+	long := time.Now().Add(-2 * keepFor)
+	check(t, os.Chtimes(done, long, long))
+	s.Build = append(s.Build, "another")
+	if other := obtain(); other == dir {
+		t.Error("another command has the same entry")
+	}
+	if _, err := os.Stat(dir); err == nil {
+		t.Error("an entry that is long unused stays")
+	}
+}

@@ -1,0 +1,20 @@
+//go:build !linux
+
+package calibrate
+
+import (
+	"context"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
+	"github.com/rampbench/terraform-provider-bench/bench/load"
+)
+
+// startInstantServer points cfg at a server that answers at once. The embedded origin needs Linux.
+func startInstantServer(ctx context.Context, cfg *load.Config) (stop func() error, err error) {
+	server, err := serve(ctx, model.Delay(0))
+	if err != nil {
+		return nil, err
+	}
+	cfg.URL = server.url
+	return func() error { server.close(); return nil }, nil
+}

@@ -1,0 +1,63 @@
+package fleet
+
+import (
+	"net"
+	"net/netip"
+	"regexp"
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/remote"
+)
+
+// socketAddress has a port, which tells it from a version such as 1.21.4.1.
+var socketAddress = regexp.MustCompile(`(\d+\.\d+\.\d+\.\d+|\[[\da-fA-F:.]+(%\w+)?\]):\d+`)
+
+// Scrub replaces the fleet's addresses in text with the names of their hosts, so that it can be published.
+func (f *Fleet) Scrub(text string) string {
+	if f.local() {
+		return text
+	}
+	for _, h := range f.hosts {
+		text = hide(hide(text, hostOf(h.Address), h.Name), h.IP.String(), h.Name)
+		if machine, isRemote := h.link.(*remote.Host); isRemote {
+			text = hide(text, machine.Address.String(), h.Name)
+		}
+	}
+	text = hide(text, hostOf(f.Fleet.Bastion.Address), "bastion")
+	// A network error also names the controller's own address, and what a host's name resolved to.
+	return socketAddress.ReplaceAllStringFunc(text, func(match string) string {
+		if socket, err := netip.ParseAddrPort(match); err != nil || socket.Addr().IsLoopback() || socket.Addr().IsUnspecified() {
+			return match
+		}
+		return "<address>" + match[strings.LastIndex(match, ":"):]
+	})
+}
+
+// hostOf takes an address whose port is optional.
+func hostOf(address string) string {
+	if host, _, err := net.SplitHostPort(address); err == nil {
+		return host
+	}
+	return strings.Trim(address, "[]")
+}
+
+func hide(text, address, name string) string {
+	if ip, err := netip.ParseAddr(address); err != nil || !ip.Is4() {
+		return replaceWhole(text, `[[:alnum:]]*`, address, name)
+	}
+	// Clouds name a machine after its address, as in ip-10-0-0-1.
+	return replaceWhole(replaceWhole(text, `\d*`, address, name), `\d*`, strings.ReplaceAll(address, ".", "-"), name)
+}
+
+// replaceWhole leaves alone what continues with more: 10.0.0.1 is no part of 10.0.0.12 or 110.0.0.1.
+func replaceWhole(text, more, address, name string) string {
+	if address == "" || address == name || !strings.Contains(text, address) {
+		return text
+	}
+	return regexp.MustCompile(more+regexp.QuoteMeta(address)+more).ReplaceAllStringFunc(text, func(match string) string {
+		if match != address {
+			return match
+		}
+		return "<" + name + ">"
+	})
+}

@@ -1,0 +1,189 @@
+package origin
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http1"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
+)
+
+const (
+	stopCheck = 100 * time.Millisecond
+	// readsPerTurn keeps one upload from starving the other connections.
+	readsPerTurn = 8
+	// maxUnsent bounds what a client that pipelines and never reads can pile up.
+	maxUnsent = 256
+	// listening is the generation of a listener, whose ID is its place in loop.origins.
+	listening = 1
+)
+
+// loop is one thread's share of the pool.
+type loop struct {
+	pool    *Pool
+	origins []*origin
+	prover  proof.Prover
+	replies map[string]*reply
+	poller  *poll.Poller
+	conns   []*conn // by descriptor
+	input   []byte
+	output  []byte
+}
+
+type conn struct {
+	fd      int
+	origin  *origin
+	parser  http1.Parser
+	digest  proof.Digest
+	unsent  [][]byte
+	counted bool
+	closing bool // close once unsent is empty
+}
+
+func newLoop(pool *Pool, origins []*origin, prover proof.Prover, bodies map[string]int64) *loop {
+	return &loop{pool: pool, origins: origins, prover: prover, replies: newReplies(bodies), input: make([]byte, 128<<10)}
+}
+
+func (l *loop) run() (err error) {
+	if l.poller, err = poll.Open(256); err != nil {
+		return err
+	}
+	defer l.close()
+	for i, o := range l.origins {
+		if err := l.poller.Add(o.fd, i, listening); err != nil {
+			return err
+		}
+	}
+	for !l.pool.stop.Load() {
+		events, err := l.poller.Wait(stopCheck)
+		if err != nil {
+			return err
+		}
+		for _, event := range events {
+			if event.Generation() == listening {
+				if err := l.accept(l.origins[event.ID()]); err != nil {
+					return err
+				}
+			} else if c := l.conns[event.ID()]; c != nil && !l.serve(c, event) {
+				poll.Close(c.fd)
+				l.conns[c.fd] = nil
+			}
+		}
+	}
+	return nil
+}
+
+func (l *loop) close() {
+	for _, c := range l.conns {
+		if c != nil {
+			poll.Close(c.fd)
+		}
+	}
+	l.poller.Close()
+}
+
+func (l *loop) accept(o *origin) error {
+	for {
+		fd, err := poll.Accept(o.fd)
+		switch {
+		case poll.WouldBlock(err):
+			return nil
+		case errors.Is(err, syscall.ECONNABORTED):
+			continue
+		case err != nil:
+			// Running on, out of descriptors, would look like a slow target.
+			return fmt.Errorf("origin cannot accept: %w", err)
+		}
+		if fd >= len(l.conns) {
+			l.conns = append(l.conns, make([]*conn, fd+1-len(l.conns))...)
+		}
+		l.conns[fd] = &conn{fd: fd, origin: o}
+		l.conns[fd].parser.ExpectRequest()
+		if err := l.poller.Add(fd, fd, 0); err != nil {
+			return err
+		}
+	}
+}
+
+// serve handles one event, and reports whether the connection stays open.
+func (l *loop) serve(c *conn, event poll.Event) bool {
+	if event.Readable() && !l.read(c, event.Ended()) {
+		return false
+	}
+	return c.flush() && (!c.closing || len(c.unsent) > 0)
+}
+
+func (l *loop) read(c *conn, ended bool) bool {
+	for range readsPerTurn {
+		n, err := poll.Recv(c.fd, l.input)
+		if n == 0 {
+			c.closing = c.closing || err == nil
+			return err == nil || poll.WouldBlock(err)
+		}
+		if !l.consume(c, l.input[:n]) {
+			return false
+		}
+		if n < len(l.input) && !ended {
+			return true
+		}
+	}
+	return l.poller.Again(c.fd, c.fd, 0) == nil
+}
+
+func (l *loop) consume(c *conn, data []byte) bool {
+	for !c.closing {
+		event, piece, rest, err := c.parser.Next(data)
+		data = rest
+		switch {
+		case err != nil:
+			c.closing = true
+			return c.send(badRequest, nil)
+		case event == http1.NeedMore:
+			return true
+		case event == http1.Body:
+			c.digest.Add(piece)
+		case event == http1.HeadDone:
+			if c.parser.Head.Continue && !c.send(goOn, nil) {
+				return false
+			}
+		case !c.send(l.answer(c)):
+			return false
+		}
+	}
+	return true
+}
+
+// send writes what it can and keeps the rest. The head is copied, and the body must not change.
+func (c *conn) send(head, body []byte) bool {
+	n := 0
+	if len(c.unsent) == 0 {
+		var err error
+		if n, err = poll.Send(c.fd, head, body); err != nil && !poll.WouldBlock(err) {
+			return false
+		}
+	}
+	if n < len(head) {
+		c.unsent = append(c.unsent, slices.Clone(head[n:]))
+	}
+	if body = body[max(n-len(head), 0):]; len(body) > 0 {
+		c.unsent = append(c.unsent, body)
+	}
+	return len(c.unsent) <= maxUnsent
+}
+
+func (c *conn) flush() bool {
+	for len(c.unsent) > 0 {
+		n, err := poll.Send(c.fd, c.unsent[0], nil)
+		if err != nil {
+			return poll.WouldBlock(err)
+		}
+		if c.unsent[0] = c.unsent[0][n:]; len(c.unsent[0]) == 0 {
+			c.unsent = slices.Delete(c.unsent, 0, 1)
+		}
+	}
+	return true
+}
