@@ -21,6 +21,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testfleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -137,7 +138,7 @@ func TestFleetFaults(t *testing.T) {
 			t.Errorf("%d rounds, with reasons %v", r.Rounds, r.Reasons)
 		}
 		lost := storedTurns(t, o.Dir)[0]
-		if lost.Ending != result.LinkLost || !strings.Contains(lost.Cause, `"target"`) || !strings.Contains(lost.Cause, `"ramp"`) || result.Merge(lost.Ramp.Windows...).OK == 0 {
+		if lost.Ending != store.LinkLost || !strings.Contains(lost.Cause, `"target"`) || !strings.Contains(lost.Cause, `"ramp"`) || result.Merge(lost.Ramp.Windows...).OK == 0 {
 			t.Errorf("the first try is %s (%s), with %d windows", lost.Ending, lost.Cause, len(lost.Ramp.Windows))
 		}
 		wantNoAddressOrKey(t, f, o.Dir)
@@ -175,7 +176,7 @@ func TestFleetFaults(t *testing.T) {
 		}))["nginx"])
 		check(t, <-ended)
 		a, b := storedTurns(t, first.Dir)[0], storedTurns(t, second.Dir)[0]
-		if b.Ending != result.Completed || b.Started.Before(a.Samples[len(a.Samples)-1].Time) {
+		if b.Ending != store.Completed || b.Started.Before(a.Samples[len(a.Samples)-1].Time) {
 			t.Errorf("the second turn is %s, and began at %v", b.Ending, b.Started)
 		}
 	})

@@ -10,7 +10,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/history"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 // historyDepth leaves a series enough runs to judge by where other series share its history.
@@ -23,8 +24,8 @@ func ReadReport(path string) (analysis.Report, error) {
 		return analysis.Report{}, fmt.Errorf("no results: %w", err)
 	}
 	if info.IsDir() {
-		var builder analysis.Builder
-		if err := result.Each(path, builder.Add); err != nil {
+		var builder judge.Builder
+		if err := store.Each(path, builder.Add); err != nil {
 			return analysis.Report{}, err
 		}
 		return builder.Report(), nil
@@ -44,7 +45,7 @@ func ReadReport(path string) (analysis.Report, error) {
 		return analysis.Report{}, fmt.Errorf("%s has schema %d, and this bench reads up to %d: upgrade it", path, r.Schema, analysis.Schema)
 	}
 	for i := range r.Results {
-		r.Results[i].Settings = r.Results[i].Settings.Publishable()
+		r.Results[i].Settings = judge.PublishableSettings(r.Results[i].Settings)
 	}
 	return r, nil
 }
@@ -60,14 +61,14 @@ type Gate struct {
 // Validate returns every reason for which the gate makes no sense. It reads nothing.
 func (g Gate) Validate() error {
 	if g.Baseline == "" && g.History == "" && (g.MaxRegression != 0 || len(g.Metrics) > 0 || len(g.Controls) > 0) {
-		return errors.Join(g.Gate.Validate(), errors.New("regressions need a baseline or a history to be judged against"))
+		return errors.Join(judge.ValidateGate(g.Gate), errors.New("regressions need a baseline or a history to be judged against"))
 	}
-	return g.rules().Validate()
+	return judge.ValidateGate(g.rules())
 }
 
 func (g Gate) rules() analysis.Gate {
 	if g.Baseline != "" || g.History != "" {
-		g.MaxRegression = cmp.Or(g.MaxRegression, analysis.DefaultMinEffect)
+		g.MaxRegression = cmp.Or(g.MaxRegression, judge.DefaultMinEffect)
 	}
 	return g.Gate
 }
@@ -95,5 +96,8 @@ func (g Gate) Judge(ctx context.Context, run analysis.Report) (analysis.Ruling, 
 			return analysis.Ruling{}, fmt.Errorf("read the history: %w", err)
 		}
 	}
-	return g.rules().Judge(run, baseline, past), nil
+	return judge.Rule(g.rules(), run, baseline, past), nil
 }
+
+// Metrics lists the figures that a gate can judge.
+func Metrics() []analysis.Metric { return judge.Metrics() }

@@ -13,7 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -34,7 +34,7 @@ func followGuide(t *testing.T, name, blocks string) (report analysis.Report) {
 			t.Fatalf("%s exited with %d:\n%s", command[0], status, &output)
 		}
 	}
-	text, err := os.ReadFile(result.JSONPath("results/mine"))
+	text, err := os.ReadFile(store.JSONPath("results/mine"))
 	check(t, errors.Join(err, json.Unmarshal(text, &report)))
 	return report
 }
@@ -49,7 +49,7 @@ func TestOwnServiceGuide(t *testing.T) {
 	for _, r := range results {
 		wantOutcome(t, r, analysis.Passed, spec.CheckProof, spec.CheckErrors)
 	}
-	wantNowhere(t, result.JSONPath("results/mine"), "open-sesame")
+	wantNowhere(t, store.JSONPath("results/mine"), "open-sesame")
 }
 
 // The example's specs run on the real servers, with less of everything.

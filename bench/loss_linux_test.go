@@ -14,7 +14,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/refproxy"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 // scripted declares a target that runs a script, and then is the reference proxy.
@@ -60,9 +60,9 @@ func usersFolder(t *testing.T, names ...string) (dir string, wantIntact func()) 
 	}
 }
 
-func wantWarning(t *testing.T, turn result.Turn, text string) {
+func wantWarning(t *testing.T, turn store.Turn, text string) {
 	t.Helper()
-	if turn.Ending != result.Completed || len(turn.Warnings) != 1 || !strings.Contains(turn.Warnings[0], text) {
+	if turn.Ending != store.Completed || len(turn.Warnings) != 1 || !strings.Contains(turn.Warnings[0], text) {
 		t.Errorf("%s is %s (%s), with warnings %q; want one with %q", turn.Target, turn.Ending, turn.Cause, turn.Warnings, text)
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -147,9 +147,9 @@ func run(t *testing.T, o bench.Options) map[string]analysis.Result {
 	return results
 }
 
-func storedTurns(t *testing.T, dir string) []result.Turn {
+func storedTurns(t *testing.T, dir string) []store.Turn {
 	t.Helper()
-	turns, err := result.Open(dir)
+	turns, err := store.Open(dir)
 	check(t, err)
 	return turns
 }

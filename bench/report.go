@@ -12,8 +12,9 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // Rendered is a report, and the absolute paths of its files.
@@ -33,11 +34,11 @@ func Report(dir string, runs ...string) (_ Rendered, err error) {
 	if len(runs) == 0 {
 		return renderStored(dir)
 	}
-	store, err := result.Gather(dir, runs...)
+	gathered, err := store.Gather(dir, runs...)
 	if err != nil {
 		return Rendered{}, err
 	}
-	defer func() { err = errors.Join(err, store.Close()) }()
+	defer func() { err = errors.Join(err, gathered.Close()) }()
 	r, err := renderStored(dir)
 	if err != nil {
 		return r, err
@@ -46,13 +47,16 @@ func Report(dir string, runs ...string) (_ Rendered, err error) {
 	if err := report.JSON(&text, r.Report); err != nil {
 		return r, err
 	}
-	r.JSONPath = result.PinnedJSONPath(dir, text.Bytes())
+	r.JSONPath = store.PinnedJSONPath(dir, text.Bytes())
 	return r, render(dir, reportFile{r.JSONPath, report.JSON, r.Report})
 }
 
+// HoldsOtherRuns reports whether dir holds a report that [Report] did not make from just these runs, which need not exist any more.
+func HoldsOtherRuns(dir string, runs ...string) bool { return store.HoldsOtherRuns(dir, runs...) }
+
 func renderStored(dir string) (Rendered, error) {
-	var builder analysis.Builder
-	if err := result.Each(dir, builder.Add); err != nil {
+	var builder judge.Builder
+	if err := store.Each(dir, builder.Add); err != nil {
 		return Rendered{}, err
 	}
 	return renderAll(dir, builder.Report())
@@ -66,7 +70,7 @@ type reportFile struct {
 }
 
 func renderAll(dir string, all analysis.Report) (Rendered, error) {
-	r := Rendered{all, result.HTMLPath(dir), result.JSONPath(dir)}
+	r := Rendered{all, store.HTMLPath(dir), store.JSONPath(dir)}
 	files := []reportFile{{r.HTMLPath, report.HTML, all}, {r.JSONPath, report.JSON, all}}
 	listed := map[string]bool{}
 	for _, figures := range all.Results {
@@ -87,13 +91,13 @@ func renderTarget(dir string, r analysis.Report, target string) error {
 
 func targetFile(dir string, r analysis.Report, target string) reportFile {
 	r.Results = slices.DeleteFunc(slices.Clone(r.Results), func(figures analysis.Result) bool { return figures.Target != target })
-	return reportFile{result.TargetPath(dir, target), report.JSON, r}
+	return reportFile{store.TargetPath(dir, target), report.JSON, r}
 }
 
 // render writes none of the files if another's is in the place of one.
 func render(dir string, files ...reportFile) (errs error) {
 	for _, file := range files {
-		errs = errors.Join(errs, result.CheckReport(dir, file.path))
+		errs = errors.Join(errs, store.CheckReport(dir, file.path))
 	}
 	if errs != nil {
 		return errs

@@ -14,6 +14,8 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -96,7 +98,7 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	for _, target := range o.Targets {
 		names = append(names, target.Name)
 	}
-	if err := result.CheckFolder(o.Dir, names...); err != nil {
+	if err := store.CheckFolder(o.Dir, names...); err != nil {
 		return analysis.Report{}, err
 	}
 	f, err := fleet.Connect(ctx, Access{o.Fleet, o.Keys, o.Agent}.internal())
@@ -115,7 +117,7 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 			return analysis.Report{}, err
 		}
 	}
-	if plan.Store, err = result.Create(o.Dir, names...); err != nil {
+	if plan.Store, err = store.Create(o.Dir, names...); err != nil {
 		return analysis.Report{}, err
 	}
 	reached := 0
@@ -135,7 +137,7 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 
 // runTurns writes a target's figures as each of its turns ends, and returns the report of all.
 func runTurns(ctx context.Context, plans []control.Plan, dir string, tell func(result.Progress)) (report analysis.Report, err error) {
-	var builder analysis.Builder
+	var builder judge.Builder
 	for i, plan := range plans {
 		plan.Progress = func(p result.Progress) {
 			p.Turn, p.Turns = i+1, len(plans)
@@ -174,7 +176,7 @@ func (o Options) plans(base control.Plan, subjects []control.Subject) []control.
 			slices.Reverse(plans[first:])
 		}
 	}
-	place := result.Place{Run: time.Now().UTC(), Turns: len(plans)}
+	place := store.Place{Run: time.Now().UTC(), Turns: len(plans)}
 	for i, plan := range slices.Backward(plans) {
 		place.Turn = i + 1
 		plans[i].Place = place

@@ -17,6 +17,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/refproxy"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -93,7 +94,7 @@ func TestBranchThatMoves(t *testing.T) {
 	run(t, second)
 	wantTurns(second.Dir, "three", "one")
 	wantBuilds("two one three")
-	for _, path := range []string{result.HTMLPath(second.Dir), result.JSONPath(second.Dir)} {
+	for _, path := range []string{store.HTMLPath(second.Dir), store.JSONPath(second.Dir)} {
 		if page, _ := os.ReadFile(path); !bytes.Contains(page, []byte(commits["three"])) {
 			t.Errorf("%s lacks the commit", path)
 		}

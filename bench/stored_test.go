@@ -15,9 +15,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // firstFormat is a real run of the first release, with a profile and a suite. It must never be
@@ -61,7 +61,7 @@ func TestTheFirstFormatOpensWholeAndRenders(t *testing.T) {
 	if err := os.CopyFS(dir, os.DirFS(firstFormat)); err != nil {
 		t.Fatal(err)
 	}
-	turns, err := result.Open(dir)
+	turns, err := store.Open(dir)
 	files, _ := filepath.Glob(filepath.Join(dir, "turns", "*", "turn.json"))
 	if err != nil || len(turns) != len(files) || len(turns) == 0 {
 		t.Fatalf("got %d turns of %d, and %v", len(turns), len(files), err)
@@ -111,8 +111,8 @@ func FuzzStoredRun(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var builder analysis.Builder
-		if err := result.Each(dir, builder.Add); err != nil {
+		var builder judge.Builder
+		if err := store.Each(dir, builder.Add); err != nil {
 			if !strings.Contains(err.Error(), path.Base(name)) {
 				t.Errorf("%s is damaged, and the error is: %v", name, err)
 			}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -81,7 +82,7 @@ func wantNoWorkdir(t *testing.T) {
 	}
 }
 
-func wantEndings(t *testing.T, dir, want string) []result.Turn {
+func wantEndings(t *testing.T, dir, want string) []store.Turn {
 	t.Helper()
 	turns := storedTurns(t, dir)
 	var got, causes []string

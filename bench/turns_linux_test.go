@@ -19,6 +19,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -58,7 +59,7 @@ func TestOthersRunAfterAFailure(t *testing.T) {
 			t.Errorf("%s printed %q, want %q", name, got, want)
 		}
 	}
-	for _, path := range []string{result.HTMLPath(o.Dir), result.JSONPath(o.Dir)} {
+	for _, path := range []string{store.HTMLPath(o.Dir), store.JSONPath(o.Dir)} {
 		_, err := os.Stat(path)
 		check(t, err)
 	}
@@ -209,8 +210,8 @@ func TestConcurrentRunsTakeTurns(t *testing.T) {
 	running.Wait()
 	check(t, errors.Join(errs...))
 	turns := slices.Concat(storedTurns(t, runs[0].Dir), storedTurns(t, runs[1].Dir))
-	slices.SortFunc(turns, func(a, b result.Turn) int { return a.Started.Compare(b.Started) })
-	if end := turns[0].Ramp.Start.Add(turns[0].Ramp.Elapsed); turns[0].Ending != result.Completed || turns[1].Started.Before(end) {
+	slices.SortFunc(turns, func(a, b store.Turn) int { return a.Started.Compare(b.Started) })
+	if end := turns[0].Ramp.Start.Add(turns[0].Ramp.Elapsed); turns[0].Ending != store.Completed || turns[1].Started.Before(end) {
 		t.Errorf("one turn was %s at %v, and the other began at %v", turns[0].Ending, end, turns[1].Started)
 	}
 }

@@ -17,7 +17,6 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/provider"
 )
 
@@ -216,17 +215,6 @@ func (w workspace) exists(names ...string) {
 			w.Errorf("%s is not the absolute path of a file: %v", name, err)
 		}
 	}
-}
-
-// turns returns the turns in a folder, of which there must be n.
-func (w workspace) turns(dir string, n int) []result.Turn {
-	w.Helper()
-	turns, err := result.Open(dir)
-	w.check(err)
-	if len(turns) != n {
-		w.Fatalf("%s holds %d turns, want %d", dir, len(turns), n)
-	}
-	return turns
 }
 
 func (w workspace) check(err error) {

@@ -91,7 +91,7 @@ func replacingText(required bool, description string) schema.StringAttribute {
 
 func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	var metrics []string
-	for _, metric := range analysis.Metrics() {
+	for _, metric := range bench.Metrics() {
 		metrics = append(metrics, "`"+string(metric)+"`")
 	}
 	noNulls, replaces := []validator.List{listvalidator.NoNullValues()}, []planmodifier.List{listplanmodifier.RequiresReplace()}

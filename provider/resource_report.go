@@ -19,7 +19,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 type reportResource struct{ logical }
@@ -111,12 +110,12 @@ func (*reportResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	}
 	html, figures := report.HTMLPath.ValueString(), report.JSONPath.ValueString()
 	dir := filepath.Dir(html)
-	replaced := result.HoldsOtherRuns(dir, report.Runs...)
+	replaced := bench.HoldsOtherRuns(dir, report.Runs...)
 	if !replaced && !missing(html) && !missing(figures) {
 		return
 	}
 	// In the state of an earlier release, json_path now leads to the other runs' figures, which no gate may get.
-	misleading := replaced && figures == result.JSONPath(dir)
+	misleading := replaced && filepath.Base(figures) == "report.json"
 	if slices.ContainsFunc(report.Runs, missing) && !misleading {
 		resp.Diagnostics.AddWarning("The report is missing",
 			"The report in "+dir+" cannot be rendered again, because the results of a run are gone too. "+measureAgain)

@@ -38,8 +38,8 @@ func TestAccSuite(t *testing.T) {
 		if diff := cmp.Diff(want, output[map[string]bool](w, "has_figure")); diff != "" {
 			w.Errorf("(-want +got):\n%s", diff)
 		}
-		if upload := w.turns(output[string](w, "dir"), 3)[1].Scene; upload.Scenario.Task.Runs != 2 {
-			w.Errorf("the task has %d runs", upload.Scenario.Task.Runs)
+		if upload := w.turns(output[string](w, "dir"), 3)[1].Scenario; upload.Definition.Task.Runs != 2 {
+			w.Errorf("the task has %d runs", upload.Definition.Task.Runs)
 		}
 		w.planNothing()
 

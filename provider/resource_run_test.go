@@ -18,10 +18,10 @@ type runOutput struct {
 }
 
 // measured requires a finished turn of the tiny profile, whatever its speed.
-func (w workspace) measured(turn result.Turn) {
+func (w workspace) measured(turn storedTurn) {
 	w.Helper()
-	counts := result.Merge(turn.Ramp.Windows...).Counts
-	if turn.Ending != result.Completed || counts.Scheduled != 300 || counts.OK == 0 {
+	counts := result.Merge(turn.windows...).Counts
+	if turn.Ending != "completed" || counts.Scheduled != 300 || counts.OK == 0 {
 		w.Errorf("%s ended %q (%s) with %+v, want 300 scheduled", turn.Target, turn.Ending, turn.Cause, counts)
 	}
 }
@@ -108,10 +108,10 @@ func TestAccRunsTakeTurns(t *testing.T) {
 			w.Errorf("the report is %s, want %s", got, want)
 		}
 		turns := w.turns(w.path("both"), 2)
-		slices.SortFunc(turns, func(a, b result.Turn) int { return a.Started.Compare(b.Started) })
+		slices.SortFunc(turns, func(a, b storedTurn) int { return a.Started.Compare(b.Started) })
 		w.measured(turns[0])
 		w.measured(turns[1])
-		if end := turns[0].Ramp.Start.Add(turns[0].Ramp.Elapsed); turns[1].Started.Before(end) {
+		if end := turns[0].Stages[0].Start.Add(turns[0].Stages[0].Elapsed); turns[1].Started.Before(end) {
 			w.Errorf("the second turn began at %v, before the first ended at %v", turns[1].Started, end)
 		}
 	})
@@ -166,8 +166,8 @@ func TestAccInterrupt(t *testing.T) {
 		}
 
 		w.says(out.String(), "The run was interrupted", dir)
-		if turn := w.turns(dir, 1)[0]; turn.Ending != result.Interrupted || len(turn.Ramp.Windows) == 0 {
-			w.Errorf("the turn ended %q with %d windows", turn.Ending, len(turn.Ramp.Windows))
+		if turn := w.turns(dir, 1)[0]; turn.Ending != "interrupted" || len(turn.windows) == 0 {
+			w.Errorf("the turn ended %q with %d windows", turn.Ending, len(turn.windows))
 		}
 		w.omits(w.read("terraform.tfstate"), `"bench_run"`)
 	})
@@ -177,7 +177,7 @@ func TestAccInterrupt(t *testing.T) {
 func (w workspace) rampingRun() string {
 	dirs, _ := filepath.Glob(w.path("results/runs/*"))
 	for _, dir := range dirs {
-		if turns, _ := result.Open(dir); len(turns) > 0 && len(turns[0].Ramp.Windows) > 0 {
+		if turns, _ := readTurns(dir); len(turns) > 0 && len(turns[0].windows) > 0 {
 			return dir
 		}
 	}

@@ -87,24 +87,6 @@ type Result struct {
 	Settings Settings `json:"settings"`
 }
 
-// RanksWith reports whether two results belong in one table. Profiles or
-// limits with equal values share a fingerprint, so their names must match too.
-func (r Result) RanksWith(other Result) bool { return r.table() == other.table() }
-
-// table is equal for results that rank with each other.
-type table struct {
-	Subject
-	fingerprint string
-	// cpuModels keeps apart gathered runs from unlike machines.
-	cpuModels string
-}
-
-func (r Result) table() table {
-	t := table{r.Subject(), r.Fingerprint, cpuModelsOf(r.Settings.Rig).String()}
-	t.Target = ""
-	return t
-}
-
 // Measured reports whether the result has figures.
 func (r Result) Measured() bool { return r.Status == OK || r.Status == Degraded }
 
@@ -237,3 +219,6 @@ type Settings struct {
 	// Environment is the variables that a process got, without the values of the spec's env. No fingerprint covers it.
 	Environment map[string]string `json:"environment,omitempty"`
 }
+
+// Schema is the version of Report's JSON.
+const Schema = 1

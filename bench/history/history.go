@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 )
 
 // Store is a history. Nothing in this package removes a run from one.
@@ -53,7 +53,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	case scheme == "s3":
 		s.files, s.secrets, err = openBucket(rest)
 	default:
-		err = fmt.Errorf("it can be a folder or s3://BUCKET/PREFIX, not %s://", result.PublishableURL(scheme))
+		err = fmt.Errorf("it can be a folder or s3://BUCKET/PREFIX, not %s://", scrub.URL(scheme))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the history: %w", err)

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // monthStart also takes a file that git merged.
@@ -24,7 +24,7 @@ func isOurs(name string, text []byte) bool {
 	case folder == monthsFolder:
 		return monthStart.Match(text)
 	}
-	return result.IsRendered(text)
+	return store.IsRendered(text)
 }
 
 // checkRoom refuses a run, before any of it is written, if it would overwrite what bench did not make.
@@ -52,7 +52,7 @@ func (s *Store) refuseForeign(names []string, isForeign func(name string) bool) 
 	for _, name := range names {
 		err := s.files.checkPath(name)
 		if err == nil && isForeign(name) {
-			err = fmt.Errorf("%s is in the way, and %w", name, result.ErrForeign)
+			err = fmt.Errorf("%s is in the way, and %w", name, store.ErrForeign)
 		}
 		if err != nil {
 			refusals[err.Error()] = err // one link may be in the way of many

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
@@ -47,7 +48,7 @@ func (s *Store) Publish(ctx context.Context, e Entry) (Receipt, error) {
 	if err := screen(e, s.secrets); err != nil {
 		return Receipt{}, fmt.Errorf("nothing was published: %w", err)
 	}
-	r := record{format, idOf(e.Report), e.Link, analysis.DigestOf(e.Report)}
+	r := record{format, idOf(e.Report), e.Link, judge.DigestOf(e.Report)}
 	if err := s.add(ctx, r, e.Report); err != nil {
 		return Receipt{}, fmt.Errorf("publish to %s: %w", s.location, err)
 	}

@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 )
 
 const (
@@ -125,14 +126,14 @@ func (s *screener) check(where, text string) bool {
 func publishable(r analysis.Report, secrets []string) analysis.Report {
 	known := versionsOf(r)
 	clean := func(text *string) {
-		*text = result.PublishableText(*text)
+		*text = scrub.Text(*text)
 		// All of it goes, since no pattern knows where a secret ends.
 		if kind, _ := secretIn(*text, secrets); kind != "" {
 			*text = "(hidden, since it held " + kind + ")"
 		}
 		*text = known.hideAddresses(*text)
 	}
-	r = r.Public()
+	r = judge.Public(r)
 	for i := range r.Results {
 		res := &r.Results[i]
 		res.Checks = slices.Clone(res.Checks)

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -54,7 +54,7 @@ var behaviours = map[string]func(capacity float64, passed time.Duration) model.S
 // untilCollapse cuts a load where a turn would have stopped it.
 func untilCollapse(l result.Load) result.Load {
 	for all, n := l.Windows, 10; n < len(all); n += 5 {
-		if l.Windows = all[:n]; analysis.Collapsed(l) {
+		if l.Windows = all[:n]; judge.Collapsed(l) {
 			return l
 		}
 		l.Windows = all
@@ -83,7 +83,7 @@ func TestSustainedRateIsTheCapacity(t *testing.T) {
 						lowest -= (s.To - s.From) / s.Duration.Seconds() / 2
 					}
 					for _, l := range []result.Load{o.Load, untilCollapse(o.Load)} {
-						if got, _ := analysis.Sustained(l); got.RPS < lowest || got.RPS > 1.03*capacity || !got.Behind {
+						if got, _ := judge.Sustained(l); got.RPS < lowest || got.RPS > 1.03*capacity || !got.Behind {
 							t.Errorf("from %d windows: %+v", len(l.Windows), got)
 						}
 					}
@@ -97,7 +97,7 @@ func TestSustainedRateWithPoissonArrivals(t *testing.T) {
 	for seed := range int64(5) {
 		s := Schedule{From: 200, To: 4000, Duration: 20 * time.Second, Poisson: true, Seed: seed}
 		o := simulate(Config{Schedule: s, Connections: 100}, func() *sim { return playing(model.Queue(2000)) })
-		if got, _ := analysis.Sustained(o.Load); math.Abs(got.RPS/2000-1) > 0.03 {
+		if got, _ := judge.Sustained(o.Load); math.Abs(got.RPS/2000-1) > 0.03 {
 			t.Errorf("seed %d: %+v", seed, got)
 		}
 	}
@@ -124,7 +124,7 @@ func TestSustainedRateAtTheEdges(t *testing.T) {
 		"no reply at all":             {Schedule{From: 100, To: 1000, Duration: long}, model.Delay(time.Hour), 0, true},
 	} {
 		o := simulate(Config{Schedule: c.schedule, Connections: 500, Timeout: 5 * time.Second}, func() *sim { return playing(c.server) })
-		if got, _ := analysis.Sustained(o.Load); math.Abs(got.RPS-c.want) > 0.03*c.want || got.Behind != c.behind {
+		if got, _ := judge.Sustained(o.Load); math.Abs(got.RPS-c.want) > 0.03*c.want || got.Behind != c.behind {
 			t.Errorf("%s: %+v, want %g, behind %t", name, got, c.want, c.behind)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -117,7 +118,7 @@ func (c Config) header(name string) (string, bool) {
 func (c Config) Validate() error {
 	target, err := url.Parse(c.URL)
 	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" {
-		return fmt.Errorf("%q is not a URL such as http://localhost:8080/", result.PublishableURL(c.URL))
+		return fmt.Errorf("%q is not a URL such as http://localhost:8080/", scrub.URL(c.URL))
 	}
 	return cmp.Or(c.checkLoad(), c.checkRequest(), c.Reply.check())
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -25,13 +25,13 @@ func TestFaultsAtAwkwardMoments(t *testing.T) {
 	}
 	closed, ramp := spec.Ramp{Duration: 6 * second}, spec.Ramp{From: 100, To: 2000, Duration: 8 * second}
 	steady := func(rate float64) spec.Ramp { return spec.Ramp{From: rate, To: rate, Duration: 5 * second} }
-	patient := func(turn *result.Turn) { turn.Profile.Timeout = 10 * second }
-	holding := func(turn *result.Turn) { turn.Profile.Timeout, turn.Profile.Hold = 10*second, 4*second }
+	patient := func(turn *store.Turn) { turn.Profile.Timeout = 10 * second }
+	holding := func(turn *store.Turn) { turn.Profile.Timeout, turn.Profile.Hold = 10*second, 4*second }
 	for name, c := range map[string]struct {
 		ramp        spec.Ramp
 		connections int
 		server      model.Server
-		adjust      func(*result.Turn)
+		adjust      func(*store.Turn)
 		status      analysis.Status
 		says        string
 	}{
@@ -49,7 +49,7 @@ func TestFaultsAtAwkwardMoments(t *testing.T) {
 		"a pause that ends the ramp":     {ramp, 50, model.Stall(well, 7200*time.Millisecond, 900*time.Millisecond), nil, analysis.OK, "too short to tell"},
 		"a hold that is mostly silent":   {spec.Ramp{From: 100, To: 400, Duration: 8 * second}, 2000, model.Stall(well, 8700*time.Millisecond, 2800*time.Millisecond), holding, analysis.OK, "stepped_down"},
 		"a hold that gives out":          {ramp, 50, during(11300*time.Millisecond, 12200*time.Millisecond, model.Queue(100)), holding, analysis.OK, "stepped_down"},
-		"a hold of scattered replies":    {spec.Ramp{From: 200, To: 220, Duration: 20 * second}, 1000, scattered, func(turn *result.Turn) { holding(turn); turn.Profile.Hold = 20 * second }, analysis.OK, "Held:true"},
+		"a hold of scattered replies":    {spec.Ramp{From: 200, To: 220, Duration: 20 * second}, 1000, scattered, func(turn *store.Turn) { holding(turn); turn.Profile.Hold = 20 * second }, analysis.OK, "Held:true"},
 	} {
 		turn := profileTurn(c.ramp, c.connections)
 		if c.adjust != nil {

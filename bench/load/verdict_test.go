@@ -12,6 +12,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -21,7 +23,7 @@ const errorBudget = 0.01
 var verdictSeeds = flag.Uint64("seeds", 2, "how many sets of simulated targets to judge")
 
 // simulatedTurn plays a turn's loads against one server on one clock, with the follow-ups that analysis asks for.
-func simulatedTurn(turn result.Turn, server model.Server) result.Turn {
+func simulatedTurn(turn store.Turn, server model.Server) store.Turn {
 	var clock time.Duration
 	begun := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 	play := func(s Schedule, connections int) outcome {
@@ -36,36 +38,36 @@ func simulatedTurn(turn result.Turn, server model.Server) result.Turn {
 	}
 	ramp := turn.Profile.Ramp
 	turn.Ramp = play(Schedule{From: ramp.From, To: ramp.To, Duration: ramp.Duration, Closed: ramp.To == 0}, turn.Profile.Connections).Load
-	for next, due := analysis.NextLoad(turn); due; next, due = analysis.NextLoad(turn) {
+	for next, due := judge.NextLoad(turn); due; next, due = judge.NextLoad(turn) {
 		if o := play(constant(next.Rate, next.Duration), next.Connections); next.Light {
 			turn.AddLightLoad(o.Load)
 		} else {
 			*turn.NextHold() = o.Load
 		}
 	}
-	turn.Ending = result.Completed
+	turn.Ending = store.Completed
 	return turn
 }
 
-func judged(turn result.Turn) analysis.Result {
-	var b analysis.Builder
+func judged(turn store.Turn) analysis.Result {
+	var b judge.Builder
 	b.Add(turn)
 	return b.Report().Results[0]
 }
 
-func profileTurn(ramp spec.Ramp, connections int) result.Turn {
-	return result.Turn{Target: "t", Kind: spec.Service, Round: 1, Limits: spec.Limits{Name: "l", CPUs: 1}, Profile: spec.Profile{
+func profileTurn(ramp spec.Ramp, connections int) store.Turn {
+	return store.Turn{Target: "t", Kind: spec.Service, Round: 1, Limits: spec.Limits{Name: "l", CPUs: 1}, Profile: spec.Profile{
 		Connections: connections, Timeout: time.Second, Ramp: ramp, ErrorBudget: errorBudget, Reference: spec.Reference{Rate: max(ramp.From, 1), Band: 0.2},
 	}}
 }
 
 // framings are the ways in which a load reaches the engine.
-var framings = map[string]func(*result.Turn){
-	"profile":    func(*result.Turn) {},
-	"hold":       func(turn *result.Turn) { turn.Profile.Hold = 3 * time.Second },
-	"bench load": func(turn *result.Turn) { turn.Limits, turn.Profile.ErrorBudget = spec.Limits{}, 0 },
-	"scenario": func(turn *result.Turn) {
-		turn.Scene = &result.Scene{Suite: "s", Scenario: spec.Scenario{Name: "s", Load: &spec.ScenarioLoad{Ramp: turn.Profile.Ramp, ErrorBudget: errorBudget}}}
+var framings = map[string]func(*store.Turn){
+	"profile":    func(*store.Turn) {},
+	"hold":       func(turn *store.Turn) { turn.Profile.Hold = 3 * time.Second },
+	"bench load": func(turn *store.Turn) { turn.Limits, turn.Profile.ErrorBudget = spec.Limits{}, 0 },
+	"scenario": func(turn *store.Turn) {
+		turn.Scene = &store.Scene{Suite: "s", Scenario: spec.Scenario{Name: "s", Load: &spec.ScenarioLoad{Ramp: turn.Profile.Ramp, ErrorBudget: errorBudget}}}
 	},
 }
 
@@ -185,7 +187,7 @@ func TestVerdictsOnSimulatedTargets(t *testing.T) {
 }
 
 // wrongVerdict says what a result gets wrong about a target, or returns "".
-func wrongVerdict(turn result.Turn, target simulatedTarget, r analysis.Result) string {
+func wrongVerdict(turn store.Turn, target simulatedTarget, r analysis.Result) string {
 	ramp := turn.Profile.Ramp
 	overBudget := ramp.From == ramp.To && failedShare(turn.Ramp) > errorBudget
 	switch {

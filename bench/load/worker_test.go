@@ -12,8 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -70,7 +70,7 @@ func TestErrorsAreNeitherThroughputNorLatency(t *testing.T) {
 	})
 	wantCounts(t, o.total.Counts, 1000, classes{result.Status: 3000})
 	wantQuantile(t, o.total.Latency, 0.01, 20*time.Millisecond, false)
-	if got, _ := analysis.Sustained(o.Load); got.RPS != 100 || !maps.Equal(o.total.Statuses, map[int]int64{200: 1000, 503: 3000}) {
+	if got, _ := judge.Sustained(o.Load); got.RPS != 100 || !maps.Equal(o.total.Statuses, map[int]int64{200: 1000, 503: 3000}) {
 		t.Errorf("sustained %g with statuses %v", got.RPS, o.total.Statuses)
 	}
 }
@@ -80,7 +80,7 @@ func TestRequestsInFlightDrain(t *testing.T) {
 	if wantCounts(t, o.total.Counts, 200, nil); o.total.Sent != 200 || len(o.arrivals()) != 200 {
 		t.Errorf("%d were sent, and the server counted %d", o.total.Sent, len(o.arrivals()))
 	}
-	if got, _ := analysis.Sustained(o.Load); got.RPS != 200 || got.Behind || len(o.Windows) != 11 || !o.Windows[10].Partial {
+	if got, _ := judge.Sustained(o.Load); got.RPS != 200 || got.Behind || len(o.Windows) != 11 || !o.Windows[10].Partial {
 		t.Errorf("sustained %+v over %d windows", got, len(o.Windows))
 	}
 }

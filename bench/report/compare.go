@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 // ComparisonTable writes c for a terminal.
-func ComparisonTable(w io.Writer, c analysis.Comparison) error {
+func ComparisonTable(w io.Writer, c judge.Comparison) error {
 	var blocks []string
 	for _, changes := range bySubject(c.Changes) {
 		blocks = append(blocks, strings.Join(append([]string{printable(changesTitle(changes[0]))}, fitted(changeRows(changes), changeWords...)...), "\n"))
@@ -24,7 +25,7 @@ func ComparisonTable(w io.Writer, c analysis.Comparison) error {
 }
 
 // ComparisonMarkdown writes c for a pull request or the summary of a job.
-func ComparisonMarkdown(w io.Writer, c analysis.Comparison) error {
+func ComparisonMarkdown(w io.Writer, c judge.Comparison) error {
 	var notes []string
 	for _, n := range c.Notes {
 		notes = append(notes, "- "+markdownText(n.Message))
@@ -37,11 +38,11 @@ func ComparisonMarkdown(w io.Writer, c analysis.Comparison) error {
 }
 
 // ComparisonJSON writes c with the schema of report.json. A comparison of no figure has not passed.
-func ComparisonJSON(w io.Writer, c analysis.Comparison) error {
+func ComparisonJSON(w io.Writer, c judge.Comparison) error {
 	return writeJSON(w, "the comparison", struct {
 		Schema int  `json:"schema"`
 		Passed bool `json:"passed"`
-		analysis.Comparison
+		judge.Comparison
 	}{analysis.Schema, c.Passed() && len(c.Changes) > 0, c})
 }
 
@@ -85,7 +86,7 @@ func changeRows(changes []analysis.Change) [][]string {
 	for _, c := range changes {
 		format := withUnit(c.Metric)
 		rows = append(rows, []string{
-			c.Metric.Title(), bounded(format(c.Old.Median), c.OldAtLeast), scatter(c.Old), bounded(format(c.New.Median), c.NewAtLeast), scatter(c.New),
+			judge.Title(c.Metric), bounded(format(c.Old.Median), c.OldAtLeast), scatter(c.Old), bounded(format(c.New.Median), c.NewAtLeast), scatter(c.New),
 			deltaOf(c), chance(c.P), findingOf(c),
 		})
 	}
@@ -116,7 +117,7 @@ func findingOf(c analysis.Change) string {
 	case c.UnlikeMachines:
 		return "inconclusive: unlike machines"
 	case c.RoundsNeeded == 0:
-		return fmt.Sprintf("inconclusive: over %d rounds", analysis.MostRoundsAdvised)
+		return fmt.Sprintf("inconclusive: over %d rounds", judge.MostRoundsAdvised)
 	}
 	return fmt.Sprintf("inconclusive: about %d rounds", c.RoundsNeeded)
 }
@@ -162,7 +163,7 @@ func roundsAdvice(changes []analysis.Change) string {
 	case open == 0:
 		return ""
 	case settled == 0:
-		return fmt.Sprintf("It would take over %d rounds a side to settle what is inconclusive.", analysis.MostRoundsAdvised)
+		return fmt.Sprintf("It would take over %d rounds a side to settle what is inconclusive.", judge.MostRoundsAdvised)
 	case settled < open:
 		return fmt.Sprintf("About %d rounds a side would settle %d of the inconclusive.", rounds, settled)
 	}
@@ -170,7 +171,7 @@ func roundsAdvice(changes []analysis.Change) string {
 }
 
 // conclusion holds no text of a user's.
-func conclusion(c analysis.Comparison) string {
+func conclusion(c judge.Comparison) string {
 	switch {
 	case len(c.Changes) == 0:
 		return "No figure could be compared."

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 // benchmarkUnits gives each metric a unit that benchstat knows how to scale, and the factor that leads to it.
@@ -25,7 +26,7 @@ var benchmarkUnits = map[analysis.Metric]struct {
 }
 
 // ComparisonBenchmark writes the rounds of c in Go's benchmark format, for "benchstat -col side".
-func ComparisonBenchmark(w io.Writer, c analysis.Comparison) error {
+func ComparisonBenchmark(w io.Writer, c judge.Comparison) error {
 	side := func(name string, pick func(analysis.Change) analysis.Spread) string {
 		lines := []string{"side: " + name}
 		for _, changes := range bySubject(c.Changes) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -24,7 +25,7 @@ func groupsOf(r analysis.Report) []group {
 	for _, res := range r.Results {
 		candidates := byFingerprint[res.Fingerprint]
 		i := len(groups)
-		if at := slices.IndexFunc(candidates, func(i int) bool { return groups[i].results[0].RanksWith(res) }); at >= 0 {
+		if at := slices.IndexFunc(candidates, func(i int) bool { return judge.RanksWith(groups[i].results[0], res) }); at >= 0 {
 			i = candidates[at]
 		} else {
 			groups, byFingerprint[res.Fingerprint] = append(groups, group{}), append(candidates, i)
@@ -38,7 +39,7 @@ func groupsOf(r analysis.Report) []group {
 }
 
 // lowerBound reports whether the target could have sustained more than it was seen to.
-func lowerBound(res analysis.Result) bool { return res.AtLeast(analysis.SustainedRPS) }
+func lowerBound(res analysis.Result) bool { return judge.AtLeast(res, analysis.SustainedRPS) }
 
 func shared(res analysis.Result) bool { return res.Settings.Rig.Shared }
 

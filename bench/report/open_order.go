@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 // peers returns the results that share a rank with res, and res itself, in the table's order.
@@ -25,16 +26,16 @@ func (g group) sharedRank(res analysis.Result) string {
 // contenders returns those of results, given best first, that may be first. It does not go by
 // ranks alone, since a stored report.json can hold ranks that its rounds do not support.
 func contenders(results []analysis.Result) []analysis.Result {
-	last, few := 0, results[0].Rounds < analysis.RoundsToRank
+	last, few := 0, results[0].Rounds < judge.RoundsToRank
 	for i, res := range results {
-		if few || res.Rounds < analysis.RoundsToRank || onlyBound(res) || slices.Contains(results[0].Tied, res.Target) {
+		if few || res.Rounds < judge.RoundsToRank || onlyBound(res) || slices.Contains(results[0].Tied, res.Target) {
 			last = i
 		}
 	}
 	return results[:last+1]
 }
 
-func onlyBound(res analysis.Result) bool { return res.AtLeast(rankedBy(res)) }
+func onlyBound(res analysis.Result) bool { return judge.AtLeast(res, rankedBy(res)) }
 
 func keptUp(res analysis.Result) bool {
 	return res.Bottleneck != nil && *res.Bottleneck == analysis.AtNone
@@ -61,7 +62,7 @@ func whyOpen(results []analysis.Result) string {
 		}
 	}
 	rounds := fewestRounds(results)
-	few := when(rounds < analysis.RoundsToRank, capitalised(roundsFallShort(rounds, "them")))
+	few := when(rounds < judge.RoundsToRank, capitalised(roundsFallShort(rounds, "them")))
 	switch {
 	case allKeptUp(results):
 		return joinSet(" ", few, "Each kept up until the load ended, so only a higher load can tell them apart.")
@@ -75,9 +76,9 @@ func whyOpen(results []analysis.Result) string {
 func roundsFallShort(rounds int, targets string) string {
 	switch {
 	case rounds <= 1:
-		return fmt.Sprintf("one round cannot rank %s: that takes %d rounds or more.", targets, analysis.RoundsToRank)
-	case rounds < analysis.RoundsToRank:
-		return fmt.Sprintf("%d rounds cannot rank %s: that takes %d or more.", rounds, targets, analysis.RoundsToRank)
+		return fmt.Sprintf("one round cannot rank %s: that takes %d rounds or more.", targets, judge.RoundsToRank)
+	case rounds < judge.RoundsToRank:
+		return fmt.Sprintf("%d rounds cannot rank %s: that takes %d or more.", rounds, targets, judge.RoundsToRank)
 	}
 	return fmt.Sprintf("%d rounds cannot tell %s apart; more rounds may.", rounds, targets)
 }

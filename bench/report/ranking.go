@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -171,7 +172,7 @@ func (r *row) setScore(res analysis.Result, largest float64) {
 		return
 	}
 	format, at := notationOf(metric).format, func(v float64) float64 { return barOf(v, largest) }
-	r.Sustained, r.AtLeast, r.Bar = format(*value), res.AtLeast(metric), at(*value)
+	r.Sustained, r.AtLeast, r.Bar = format(*value), judge.AtLeast(res, metric), at(*value)
 	spread, ok := shownSpread(res, metric)
 	switch {
 	case ok:

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 // roundChart is one metric of a group, round by round. Positions are in percent.
@@ -98,7 +99,7 @@ func notationOf(metric analysis.Metric) axis {
 
 func (g group) roundCharts(names []name) []roundChart {
 	var charts []roundChart
-	metrics := analysis.Metrics()
+	metrics := judge.Metrics()
 	if slices.ContainsFunc(g.results, func(res analysis.Result) bool { return res.Task != nil }) {
 		metrics = slices.Concat([]analysis.Metric{analysis.TaskTime}, slices.DeleteFunc(metrics, func(m analysis.Metric) bool { return m == analysis.TaskTime }))
 	}
@@ -122,7 +123,7 @@ func (g group) roundChart(metric analysis.Metric, names []name) roundChart {
 	}
 	notation := notationOf(metric)
 	x := notation.fit(low, high)
-	c := roundChart{Metric: metric, Title: capitalised(metric.Title()), Note: when(x.log, "log scale")}
+	c := roundChart{Metric: metric, Title: capitalised(judge.Title(metric)), Note: when(x.log, "log scale")}
 	if metric == analysis.SustainedRPS {
 		c.Note = g.rateUnit()
 	}
@@ -136,7 +137,7 @@ func (g group) roundChart(metric analysis.Metric, names []name) roundChart {
 		if spread, ok := shownSpread(res, metric); ok {
 			r := newRoundRow(spread, x, notation.format)
 			r.Name, r.Tie = names[i], when(metric == rankedBy(res), tiedWith(res))
-			r.Median = bounded(r.Median, res.AtLeast(metric))
+			r.Median = bounded(r.Median, judge.AtLeast(res, metric))
 			c.Rows = append(c.Rows, r)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 // scaling has a small chart for each scenario, of its figure under each set of limits.
@@ -42,7 +43,7 @@ func (s *series) place(x int, res analysis.Result) {
 	if value == nil {
 		return
 	}
-	s.samples[x].y, s.samples[x].atLeast = *value, res.AtLeast(metric)
+	s.samples[x].y, s.samples[x].atLeast = *value, judge.AtLeast(res, metric)
 	if spread, ok := shownSpread(res, metric); ok {
 		s.whiskers = append(s.whiskers, whisker{float64(x), spread.Min, spread.Max})
 	}

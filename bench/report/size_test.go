@@ -9,16 +9,18 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // rawTurn is the stored form of a ramp whose last tenth is more than the target can do.
-func rawTurn(target, windows int) result.Turn {
+func rawTurn(target, windows int) store.Turn {
 	settings := rampSettings(windows / 10)
 	ramp, start := settings.Profile.Ramp, reportOf().Started
-	turn := result.Turn{
-		Target: fmt.Sprintf("service-%02d", target), Kind: spec.Service, Round: 1, Started: start, Ending: result.Completed,
+	turn := store.Turn{
+		Target: fmt.Sprintf("service-%02d", target), Kind: spec.Service, Round: 1, Started: start, Ending: store.Completed,
 		Profile: settings.Profile, Limits: settings.Limits, Rig: settings.Rig, Ramp: result.Load{Start: start, Offered: ramp, Connected: 1000},
 	}
 	var recorder result.Recorder
@@ -33,8 +35,8 @@ func rawTurn(target, windows int) result.Turn {
 			Scheduled: scheduled, Sent: ok, OK: ok, Statuses: map[int]int64{200: ok}, Failed: map[result.Class]int64{result.Shed: scheduled - ok},
 		}})
 		if elapsed := time.Duration(i) * result.WindowLength; i%5 == 0 {
-			usage := result.Usage{CPU: elapsed * 96 / 100, Memory: int64(20+target)<<20 + int64(i)<<10}
-			turn.Samples = append(turn.Samples, result.Sample{Role: spec.TargetRole, Time: start.Add(elapsed), Usage: usage})
+			usage := store.Usage{CPU: elapsed * 96 / 100, Memory: int64(20+target)<<20 + int64(i)<<10}
+			turn.Samples = append(turn.Samples, store.Sample{Role: spec.TargetRole, Time: start.Add(elapsed), Usage: usage})
 		}
 	}
 	return turn
@@ -44,14 +46,14 @@ func rawTurn(target, windows int) result.Turn {
 func BenchmarkReport(b *testing.B) {
 	for _, c := range []struct{ targets, windows int }{{10, 3000}, {50, 600}, {50, 3000}} {
 		b.Run(fmt.Sprintf("targets=%d/windows=%d", c.targets, c.windows), func(b *testing.B) {
-			var turns []result.Turn
+			var turns []store.Turn
 			for target := range c.targets {
 				turns = append(turns, rawTurn(target, c.windows))
 			}
 			b.ReportAllocs()
 			var page string
 			for b.Loop() {
-				var builder analysis.Builder
+				var builder judge.Builder
 				for _, turn := range turns {
 					builder.Add(turn)
 				}

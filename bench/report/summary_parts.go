@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 // These keep one entry from crowding out the rest.
@@ -46,7 +47,7 @@ func (s Summary) changes() (lines []string) {
 	for _, c := range changes {
 		format := withUnit(c.Metric)
 		line := fmt.Sprintf("%s: %s %s, %s → %s (%s)", joinSet(" · ", clipped(c.Target, summaryNameRunes), workload(c.Subject)),
-			c.Metric.Title(), c.Finding, bounded(format(c.Old.Median), c.OldAtLeast), bounded(format(c.New.Median), c.NewAtLeast), deltaOf(c))
+			judge.Title(c.Metric), c.Finding, bounded(format(c.Old.Median), c.OldAtLeast), bounded(format(c.New.Median), c.NewAtLeast), deltaOf(c))
 		line += when(len(c.Controls) > 0, ", scaled by the controls")
 		switch c.Finding {
 		case analysis.Regressed:
@@ -133,5 +134,5 @@ func summaryFigure(res analysis.Result, metric analysis.Metric) string {
 	if metric == analysis.ErrorRate {
 		return errorShare(spread.Max) // the worst round, as in the ranking and in thresholds
 	}
-	return bounded(withUnit(metric)(spread.Median), res.AtLeast(metric))
+	return bounded(withUnit(metric)(spread.Median), judge.AtLeast(res, metric))
 }

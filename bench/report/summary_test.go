@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 func badNight() Summary {
@@ -74,7 +75,7 @@ func TestAHugeSummaryFitsAJobAndStaysText(t *testing.T) {
 func TestASummaryShowsErrorsOnlyIfThereAreAny(t *testing.T) {
 	s := badNight()
 	for share, want := range map[float64]bool{0: false, 0.0042: true} {
-		s.Report.Results[0].Spread[analysis.ErrorRate] = analysis.NewSpread([]float64{share})
+		s.Report.Results[0].Spread[analysis.ErrorRate] = judge.NewSpread([]float64{share})
 		if text := s.Markdown(); strings.Contains(text, "| errors |") != want || strings.Contains(text, "| 0.42% |") != want {
 			t.Errorf("with an error rate of %g:\n%s", share, text)
 		}
@@ -83,7 +84,7 @@ func TestASummaryShowsErrorsOnlyIfThereAreAny(t *testing.T) {
 
 func TestASummaryShowsTheWorstRoundsErrors(t *testing.T) {
 	res := simulated("a", 1, 6000, rampSettings(120))
-	res.Spread = map[analysis.Metric]analysis.Spread{analysis.ErrorRate: analysis.NewSpread([]float64{0, 0.206, 0})}
+	res.Spread = map[analysis.Metric]analysis.Spread{analysis.ErrorRate: judge.NewSpread([]float64{0, 0.206, 0})}
 	if text := (Summary{Report: reportOf(res)}).Markdown(); !strings.Contains(text, "20.6%") {
 		t.Errorf("got:\n%s", text)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 const (
@@ -142,7 +143,7 @@ func roundTable(title string, parts []labelledRounds) []string {
 func roundLines(g group) []string {
 	var parts []labelledRounds
 	for _, c := range g.roundCharts(pens{}.names(g)) {
-		parts = append(parts, labelledRounds{c.Metric.Title(), c.Rows})
+		parts = append(parts, labelledRounds{judge.Title(c.Metric), c.Rows})
 	}
 	if parts == nil {
 		return nil

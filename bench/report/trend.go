@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 var (
@@ -24,7 +25,7 @@ var (
 
 // PastRun is a run of a history.
 type PastRun struct {
-	analysis.Digest
+	judge.Digest
 	// Page and Data are the slash-separated paths of its report, from the top of the site.
 	Page, Data string
 	// Link, if set, is the URL of the job that made it.
@@ -68,12 +69,12 @@ type site struct {
 
 func newSite(runs []PastRun) *site {
 	s := &site{runs: slices.DeleteFunc(slices.Clone(runs), func(run PastRun) bool { return run.Postdated }), all: runs}
-	digests := make([]analysis.Digest, len(s.runs))
+	digests := make([]judge.Digest, len(s.runs))
 	for i, run := range s.runs {
 		digests[i] = run.Digest
 	}
 	var targets []analysis.Result
-	for _, t := range analysis.Trends(digests) {
+	for _, t := range judge.Trends(digests) {
 		s.trends = append(s.trends, trend{t, s})
 		for _, target := range t.Targets {
 			targets = append(targets, analysis.Result{Target: target.Name, Kind: target.Kind, Status: analysis.OK})

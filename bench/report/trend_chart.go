@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -65,15 +66,15 @@ func (c trendColumns) x(step int) float64 { return c.xs[step-c.from] }
 func (c trendColumns) sparse() bool { return len(c.xs) <= recentRuns }
 
 // points returns those of a line that the view holds.
-func (c trendColumns) points(line analysis.TrendLine) []analysis.TrendPoint {
+func (c trendColumns) points(line judge.TrendLine) []judge.TrendPoint {
 	find := func(step int) int {
-		i, _ := slices.BinarySearchFunc(line.Points, step, func(p analysis.TrendPoint, step int) int { return cmp.Compare(p.Step, step) })
+		i, _ := slices.BinarySearchFunc(line.Points, step, func(p judge.TrendPoint, step int) int { return cmp.Compare(p.Step, step) })
 		return i
 	}
 	return line.Points[find(c.from):find(c.to)]
 }
 
-func (c trendColumns) samples(line analysis.TrendLine) []sample {
+func (c trendColumns) samples(line judge.TrendLine) []sample {
 	var samples []sample
 	for _, p := range c.points(line) {
 		if p.AfterGap {
@@ -172,8 +173,8 @@ func (t trend) chart(c trendColumns, x axis, metric analysis.Metric) (trendChart
 	y := notationOf(metric)
 	f := frame{c.scale, y.fit(low/headroom, high*headroom)}
 	y.fit = func(_, _ float64) scale { return f.y }
-	p := plot{id: string(metric), title: capitalised(metric.Title()), x: x, y: y, note: joinSet(" ",
-		cmp.Or(when(metric.HigherIsBetter(), "Requests per second; higher is better."), "Lower is better."),
+	p := plot{id: string(metric), title: capitalised(judge.Title(metric)), x: x, y: y, note: joinSet(" ",
+		cmp.Or(when(judge.HigherIsBetter(metric), "Requests per second; higher is better."), "Lower is better."),
 		when(f.y.log, "Log scale."), when(cut, "The baseline lies above the chart."))}
 
 	var out trendChart
@@ -199,7 +200,7 @@ func (t trend) chart(c trendColumns, x axis, metric analysis.Metric) (trendChart
 	return out, ok
 }
 
-func (c trendColumns) marks(f frame, target name, line analysis.TrendLine, upgrades []analysis.TrendUpgrade) trendMarks {
+func (c trendColumns) marks(f frame, target name, line judge.TrendLine, upgrades []judge.TrendUpgrade) trendMarks {
 	m := trendMarks{Name: target}
 	upgraded := map[int]bool{}
 	for _, upgrade := range upgrades {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 // runsInFront is how many runs the first page lists.
@@ -29,7 +30,7 @@ func (s *site) front() *siteFront {
 	}
 	f.Last = f.Runs[0]
 	f.Warning = when(f.Last.Shared, sharedWarning)
-	seen := map[analysis.TrendKey]bool{}
+	seen := map[judge.TrendKey]bool{}
 	moves := map[analysis.Finding][]string{}
 	for _, t := range s.trends {
 		names := t.TrendKey

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 
 // trend is a series of comparable runs, as the site shows it.
 type trend struct {
-	analysis.Trend
+	judge.Trend
 	site *site
 }
 
@@ -57,9 +58,9 @@ func (t trend) name(i int) name {
 // Any other is left out if it was never above zero, as is usual for errors.
 func (t trend) metrics() []analysis.Metric {
 	var metrics []analysis.Metric
-	for _, metric := range analysis.Metrics() {
+	for _, metric := range judge.Metrics() {
 		switch {
-		case !t.hasPoint(metric, func(analysis.TrendPoint) bool { return true }):
+		case !t.hasPoint(metric, func(judge.TrendPoint) bool { return true }):
 		case metric == analysis.TaskTime:
 			metrics = slices.Insert(metrics, 0, metric)
 		default:
@@ -67,12 +68,12 @@ func (t trend) metrics() []analysis.Metric {
 		}
 	}
 	return append(metrics[:1], slices.DeleteFunc(metrics[1:], func(metric analysis.Metric) bool {
-		return !t.hasPoint(metric, func(p analysis.TrendPoint) bool { return max(p.Median, p.Max) > 0 })
+		return !t.hasPoint(metric, func(p judge.TrendPoint) bool { return max(p.Median, p.Max) > 0 })
 	})...)
 }
 
-func (t trend) hasPoint(metric analysis.Metric, wanted func(analysis.TrendPoint) bool) bool {
-	return slices.ContainsFunc(t.Targets, func(target analysis.TrendTarget) bool {
+func (t trend) hasPoint(metric analysis.Metric, wanted func(judge.TrendPoint) bool) bool {
+	return slices.ContainsFunc(t.Targets, func(target judge.TrendTarget) bool {
 		return slices.ContainsFunc(target.Lines[metric].Points, wanted)
 	})
 }
@@ -168,11 +169,11 @@ func (t trend) events(view trendView) []trendEvent {
 		for _, upgrade := range target.Upgrades {
 			add(upgrade.To, "version", "", describeUpgrade(target, upgrade))
 		}
-		for _, metric := range analysis.Metrics() {
+		for _, metric := range judge.Metrics() {
 			for _, shift := range target.Lines[metric].Shifts {
 				change, format := shift.After/shift.Before-1, notationOf(metric).format
 				way := direction(metric, change)
-				add(shift.Step, way, way, fmt.Sprintf("%s %s, from %s to %s", capitalised(metric.Title()), signedShare(change), format(shift.Before), format(shift.After)))
+				add(shift.Step, way, way, fmt.Sprintf("%s %s, from %s to %s", capitalised(judge.Title(metric)), signedShare(change), format(shift.Before), format(shift.After)))
 			}
 		}
 		for step, r := range target.Results {
@@ -185,7 +186,7 @@ func (t trend) events(view trendView) []trendEvent {
 	return events
 }
 
-func describeUpgrade(target analysis.TrendTarget, upgrade analysis.TrendUpgrade) string {
+func describeUpgrade(target judge.TrendTarget, upgrade judge.TrendUpgrade) string {
 	from, to := target.Results[upgrade.From], target.Results[upgrade.To]
 	if from.Version != to.Version {
 		return cmp.Or(from.Version, "unknown") + " → " + cmp.Or(to.Version, "unknown")
@@ -198,7 +199,7 @@ func shortBuild(build string) string {
 }
 
 func direction(metric analysis.Metric, change float64) string {
-	if change > 0 == metric.HigherIsBetter() {
+	if change > 0 == judge.HigherIsBetter(metric) {
 		return "better"
 	}
 	return "worse"

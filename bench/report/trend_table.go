@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -40,7 +41,7 @@ func (t trend) table(top string) ([]trendColumn, []trendRow) {
 	metrics := t.metrics()
 	var columns []trendColumn
 	for _, metric := range metrics {
-		columns = append(columns, trendColumn{capitalised(metric.Title()), when(metric == analysis.SustainedRPS, "req/s")})
+		columns = append(columns, trendColumn{capitalised(judge.Title(metric)), when(metric == analysis.SustainedRPS, "req/s")})
 	}
 	var rows []trendRow
 	for i, target := range t.Targets {
@@ -79,7 +80,7 @@ func (t trend) row(i, step int, metrics []analysis.Metric) trendRow {
 		row.Cells = append(row.Cells, cell)
 	}
 	if figure, ok := r.Figures[metrics[0]]; ok && target.Kind != spec.Direct && row.Since == "" {
-		if row.order = figure.Median; metrics[0].HigherIsBetter() {
+		if row.order = figure.Median; judge.HigherIsBetter(metrics[0]) {
 			row.order = -row.order
 		}
 	}
@@ -87,7 +88,7 @@ func (t trend) row(i, step int, metrics []analysis.Metric) trendRow {
 }
 
 // spark has a scale of its own, which is never so tight that noise fills it.
-func (t trend) spark(line analysis.TrendLine) string {
+func (t trend) spark(line judge.TrendLine) string {
 	const leastSpan = 0.1
 	view := trendView{from: max(len(t.Steps)-sparkRuns, 0), to: len(t.Steps)}
 	columns := t.columns(view)
@@ -110,7 +111,7 @@ func (c trendCell) Way() string {
 func (r trendRow) noteMoves(moves map[analysis.Finding][]string, scenario string) {
 	for i, cell := range r.Cells {
 		if slices.IndexFunc(r.Cells, func(other trendCell) bool { return other.Finding == cell.Finding }) == i {
-			moves[cell.Finding] = append(moves[cell.Finding], r.Name.Text+" ("+joinSet(" ", scenario, cell.Metric.Title(), cell.Change)+")")
+			moves[cell.Finding] = append(moves[cell.Finding], r.Name.Text+" ("+joinSet(" ", scenario, judge.Title(cell.Metric), cell.Change)+")")
 		}
 	}
 }

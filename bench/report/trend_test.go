@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 )
 
 func siteOf(t *testing.T, runs []PastRun) map[string][]byte {
@@ -202,8 +203,8 @@ func TestSiteInChromium(t *testing.T) {
 func TestAMetricThatWasNeverAboveZeroIsLeftOut(t *testing.T) {
 	for value, want := range map[float64]bool{0: false, 1: true} {
 		runs := []PastRun{pastRun(0, pastResult("a", "1", 100)), pastRun(1, pastResult("a", "1", 100))}
-		runs[0].Results[0].Figures[analysis.PeakMemory] = analysis.DigestFigure{Median: value}
-		runs[1].Results[0].Figures[analysis.PeakMemory] = analysis.DigestFigure{}
+		runs[0].Results[0].Figures[analysis.PeakMemory] = judge.DigestFigure{Median: value}
+		runs[1].Results[0].Figures[analysis.PeakMemory] = judge.DigestFigure{}
 		if got := slices.Contains(newSite(runs).trends[0].metrics(), analysis.PeakMemory); got != want {
 			t.Errorf("with a highest value of %v, shown is %t", value, got)
 		}

@@ -1,9 +1,6 @@
 package result
 
 import (
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -12,22 +9,22 @@ type Phase string
 
 // The phases of a turn, in order, and the end of the run.
 const (
-	Waiting      Phase = "waiting"   // for another run to free the fleet
-	Preparing    Phase = "preparing" // a source or images, before the first turn
-	Reconnecting Phase = "reconnecting"
-	Furnishing   Phase = "fixtures"
-	Starting     Phase = "starting"
-	Settling     Phase = "settling" // once an application is ready
-	Idling       Phase = "idle time"
-	SettingUp    Phase = "set-up"
-	WarmingUp    Phase = "warm-up"
-	Ramping      Phase = "ramp"
-	Loading      Phase = "load" // of a scenario
-	Timing       Phase = "task"
-	Holding      Phase = "hold"
-	Recovering   Phase = "recovery" // the light load after a load
-	Cooling      Phase = "cooldown"
-	Done         Phase = "done"
+	Waiting         Phase = "waiting"   // for another run to free the fleet
+	Preparing       Phase = "preparing" // a source or images, before the first turn
+	Reconnecting    Phase = "reconnecting"
+	PlacingFixtures Phase = "fixtures"
+	Starting        Phase = "starting"
+	Settling        Phase = "settling" // once an application is ready
+	Idling          Phase = "idle time"
+	SettingUp       Phase = "set-up"
+	WarmingUp       Phase = "warm-up"
+	Ramping         Phase = "ramp"
+	Loading         Phase = "load" // of a scenario
+	Timing          Phase = "task"
+	Holding         Phase = "hold"
+	Recovering      Phase = "recovery" // the light load after a load
+	Cooling         Phase = "cooldown"
+	Done            Phase = "done"
 )
 
 // Progress is where a run stands. Rates and P99 are over the last second of load.
@@ -44,25 +41,4 @@ type Progress struct {
 	P99      time.Duration `json:"p99_ns"`
 	// Left is the time until the run ends if no ramp stops early.
 	Left time.Duration `json:"left_ns"`
-}
-
-// SetProgress publishes progress to other processes. It is overwritten in
-// place and never synced: a reader that catches it half written tries again.
-func (s *Store) SetProgress(p Progress) error {
-	data, err := json.Marshal(p)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(s.dir, progressFile), data, fileMode)
-}
-
-// ReadProgress returns the progress of the run in dir, and when it was written.
-func ReadProgress(dir string) (Progress, time.Time, error) {
-	path := filepath.Join(dir, progressFile)
-	info, err := os.Stat(path)
-	if err != nil {
-		return Progress{}, time.Time{}, err
-	}
-	p, err := readJSON[Progress](path)
-	return p, info.ModTime(), err
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/origin"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -116,7 +116,7 @@ func (a *agent) Poll(_ None, news *News) error {
 }
 
 // sample reads what the role uses: the programs that it started, or else this process.
-func (a *agent) sample() (s result.Sample, err error) {
+func (a *agent) sample() (s store.Sample, err error) {
 	if len(a.programs) == 0 && a.post.Role != spec.TargetRole {
 		s.Usage, err = host.SelfUsage()
 	}

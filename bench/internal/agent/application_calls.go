@@ -5,7 +5,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -41,7 +41,7 @@ func (c *Client) Check(ctx context.Context, order CheckOrder) (fixture.Verdict, 
 }
 
 // RunErrand has a generator time one request, whose start it gives by this process's clock.
-func (c *Client) RunErrand(ctx context.Context, errand application.Errand) (result.TaskRun, error) {
+func (c *Client) RunErrand(ctx context.Context, errand application.Errand) (store.TaskRun, error) {
 	timed, err := callWithin[ErrandRun](ctx, c, errand.Timeout+callTimeout, "RunErrand", errand)
 	timed.Run.Start = c.epoch.Add(timed.Clock).UTC()
 	return timed.Run, err

@@ -19,7 +19,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/mock"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -198,7 +198,7 @@ func (a *agent) Route(scenario spec.Scenario, reply *Routed) error {
 		}
 		// Rendering again hides a captured value whatever function it has gone through.
 		sent := reply.Request
-		reply.Public = spec.Request{Method: sent.Method, Path: result.Hidden, Headers: masked(sent.Headers), BodySize: sent.BodySize, Chunked: sent.Chunked}
+		reply.Public = spec.Request{Method: sent.Method, Path: scrub.Hidden, Headers: masked(sent.Headers), BodySize: sent.BodySize, Chunked: sent.Chunked}
 		if public, err := p.setting.target.RenderRoute(scenario, p.scope, spec.Session{Captured: masked(session.Captured), Cookies: masked(session.Cookies)}); err == nil {
 			reply.Public.Path = public.Request.Path
 		}
@@ -209,7 +209,7 @@ func (a *agent) Route(scenario spec.Scenario, reply *Routed) error {
 func masked(values map[string]string) map[string]string {
 	values = maps.Clone(values)
 	for name := range values {
-		values[name] = result.Hidden
+		values[name] = scrub.Hidden
 	}
 	return values
 }

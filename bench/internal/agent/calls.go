@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 func order[Args any](ctx context.Context, c *Client, method string, args Args) error {
@@ -74,8 +74,8 @@ func (c *Client) StartOrigins(ctx context.Context, order OriginOrder) ([]netip.A
 }
 
 // OriginCounts returns what the origins served, if they are the embedded ones.
-func (c *Client) OriginCounts(ctx context.Context) ([]result.OriginCounts, error) {
-	return call[[]result.OriginCounts](ctx, c, "OriginCounts", None{})
+func (c *Client) OriginCounts(ctx context.Context) ([]store.OriginCounts, error) {
+	return call[[]store.OriginCounts](ctx, c, "OriginCounts", None{})
 }
 
 // StartTarget starts a target and waits until it answers.

@@ -6,8 +6,8 @@ import (
 	"net/netip"
 	"path/filepath"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/origin"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 func (a *agent) StartOrigins(order OriginOrder, addresses *[]netip.AddrPort) error {
@@ -55,7 +55,7 @@ func (a *agent) startOriginProgram() (*program, error) {
 	return p, nil
 }
 
-func (a *agent) OriginCounts(_ None, counts *[]result.OriginCounts) error {
+func (a *agent) OriginCounts(_ None, counts *[]store.OriginCounts) error {
 	return a.locked(func() error {
 		if a.origins != nil {
 			*counts = a.origins.Counts()

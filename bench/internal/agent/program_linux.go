@@ -17,7 +17,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -33,9 +33,9 @@ type instance interface {
 	Done() <-chan struct{}
 	Exit() string
 	Output() string
-	Usage() (result.Usage, error)
-	Confinement() (result.Confinement, error)
-	Sockets(port int) (result.Sockets, error)
+	Usage() (store.Usage, error)
+	Confinement() (store.Confinement, error)
+	Sockets(port int) (store.Sockets, error)
 	Stop() error
 }
 

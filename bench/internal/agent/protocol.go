@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -150,8 +151,8 @@ type TargetEnd struct {
 // Inspection is a running target as the kernel sees it.
 type Inspection struct {
 	// Sockets is nil where their owners cannot be seen.
-	Sockets     *result.Sockets
-	Confinement result.Confinement
+	Sockets     *store.Sockets
+	Confinement store.Confinement
 }
 
 // LoadOrder is a load to generate with the post's profile.
@@ -171,7 +172,7 @@ type LoadOrder struct {
 
 // News is what has happened since the last poll.
 type News struct {
-	Sample result.Sample
+	Sample store.Sample
 	// Clock is the agent's when it took the sample.
 	Clock time.Duration
 	// Ready says that the generator is connected and warm, and waits for Begin.
@@ -234,7 +235,7 @@ type Routed struct {
 
 // ErrandRun is a timed request. Clock is the agent's at its start.
 type ErrandRun struct {
-	Run   result.TaskRun
+	Run   store.TaskRun
 	Clock time.Duration
 }
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 const shortestCalibration = time.Second
@@ -63,7 +63,7 @@ func calibrateCommand() *cobra.Command {
 	return cmd
 }
 
-func stealBetween(before, after result.CoreTimes) float64 {
+func stealBetween(before, after store.CoreTimes) float64 {
 	steal := after.Steal - before.Steal
 	return float64(steal) / float64(steal+after.Busy-before.Busy+after.Idle-before.Idle)
 }

@@ -12,10 +12,11 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
-var comparisonFormats = map[string]func(io.Writer, analysis.Comparison) error{
+var comparisonFormats = map[string]func(io.Writer, judge.Comparison) error{
 	"table":     report.ComparisonTable,
 	"markdown":  report.ComparisonMarkdown,
 	"json":      report.ComparisonJSON,
@@ -24,7 +25,7 @@ var comparisonFormats = map[string]func(io.Writer, analysis.Comparison) error{
 
 func compareCommand() *cobra.Command {
 	var targets []string
-	format, minEffect := "table", analysis.DefaultMinEffect
+	format, minEffect := "table", judge.DefaultMinEffect
 	formats := slices.Sorted(maps.Keys(comparisonFormats))
 	cmd := &cobra.Command{
 		Use:   "compare OLD [NEW]",
@@ -65,24 +66,24 @@ The exit status is 1 if a result regressed, failed or is invalid, and 2 if the r
 	return cmd
 }
 
-func compareRuns(paths, targets []string, minEffect float64) (analysis.Comparison, error) {
+func compareRuns(paths, targets []string, minEffect float64) (judge.Comparison, error) {
 	switch {
 	case len(targets) > 2:
-		return analysis.Comparison{}, fmt.Errorf("--target takes the old target and the new one, not %d", len(targets))
+		return judge.Comparison{}, fmt.Errorf("--target takes the old target and the new one, not %d", len(targets))
 	case len(paths) == 1 && (len(targets) < 2 || targets[0] == targets[1]):
-		return analysis.Comparison{}, errors.New("name a second run, or two targets of this one with --target A,B")
+		return judge.Comparison{}, errors.New("name a second run, or two targets of this one with --target A,B")
 	}
 	var runs []analysis.Report
 	for _, path := range paths {
 		run, err := bench.ReadReport(path)
 		if err != nil {
-			return analysis.Comparison{}, err
+			return judge.Comparison{}, err
 		}
 		runs = append(runs, run)
 	}
 	before, after := runs[0], runs[len(runs)-1]
 	if len(targets) == 0 {
-		return analysis.Compare(before, after, minEffect)
+		return judge.Compare(before, after, minEffect)
 	}
-	return analysis.CompareTargets(before, after, targets[0], targets[len(targets)-1], minEffect)
+	return judge.CompareTargets(before, after, targets[0], targets[len(targets)-1], minEffect)
 }

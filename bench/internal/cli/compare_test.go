@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -20,21 +21,21 @@ func storedRounds(t *testing.T, rounds, connections int, rates map[string]int64)
 		}
 	}
 	dir := t.TempDir()
-	store, err := result.Create(dir)
+	run, err := store.Create(dir)
 	must(err)
 	for round := range rounds {
 		for target, rate := range rates {
-			turn := result.Turn{Target: target, Round: round + 1, Started: time.Now(), Ending: result.Completed, Profile: spec.Profile{Name: "p", Connections: connections}}
+			turn := store.Turn{Target: target, Round: round + 1, Started: time.Now(), Ending: store.Completed, Profile: spec.Profile{Name: "p", Connections: connections}}
 			if rate == 0 {
-				turn.Ending = result.Crashed
+				turn.Ending = store.Crashed
 			}
-			writer, err := store.Begin(turn)
+			writer, err := run.Begin(turn)
 			must(err)
 			ok := rate/10 + int64(round)
 			must(writer.AddRamp(result.Window{Counts: result.Counts{Scheduled: ok, Sent: ok, OK: ok}}))
 		}
 	}
-	must(store.Close())
+	must(run.Close())
 	return dir
 }
 
@@ -75,7 +76,7 @@ func TestCompare(t *testing.T) {
 		stdout, stderr := exits(t, test.status, append([]string{"compare"}, test.args...)...)
 		says(t, stdout+stderr, test.says)
 	}
-	if _, err := os.Stat(result.JSONPath(old)); err == nil {
+	if _, err := os.Stat(store.JSONPath(old)); err == nil {
 		t.Error("comparing wrote into a run's folder")
 	}
 }

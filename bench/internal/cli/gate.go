@@ -11,6 +11,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
@@ -59,7 +60,7 @@ func gateFlags(cmd *cobra.Command, g *bench.Gate) {
 		g.MaxRegression, err = parseLoss(text)
 		return err
 	})
-	flags.Func("metric", fmt.Sprintf("`METRICS` to judge regressions on (default %s)", analysis.Metrics()), appendNames(&g.Metrics))
+	flags.Func("metric", fmt.Sprintf("`METRICS` to judge regressions on (default %s)", judge.Metrics()), appendNames(&g.Metrics))
 	flags.Func("control", "`TARGETS` that are taken not to change; the others are judged by their ratio to them", appendNames(&g.Controls))
 	flags.BoolVar(&g.RequireEvidence, "require-evidence", false, "fail where there is too little evidence to judge by")
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 func loadCommand() *cobra.Command {
@@ -73,7 +73,7 @@ func (f *loadFlags) print(out io.Writer, s summary) error {
 	}
 	err := s.writeText(out, f.spectrum)
 	if f.out != "" {
-		fmt.Fprintf(out, "Report: %s\n", result.HTMLPath(f.out))
+		fmt.Fprintf(out, "Report: %s\n", store.HTMLPath(f.out))
 	}
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -227,7 +228,7 @@ func TestLoadHoldsAndWritesARun(t *testing.T) {
 	if p.Scheduled != 400 || p.Hold == nil || p.Hold.OfferedRPS != *p.Sustained {
 		t.Fatalf("got %+v with hold %+v", p, p.Hold)
 	}
-	turns, err := result.Open(dir)
+	turns, err := store.Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -243,14 +244,14 @@ func TestLoadHoldsAndWritesARun(t *testing.T) {
 		t.Errorf("stored %d successes of %d, under %+v", ok, len(s.requests()), turn.Profile)
 	}
 	var report analysis.Report
-	if err := json.Unmarshal([]byte(contentOf(t, result.JSONPath(dir))), &report); err != nil {
+	if err := json.Unmarshal([]byte(contentOf(t, store.JSONPath(dir))), &report); err != nil {
 		t.Fatal(err)
 	}
 	if r := report.Results[0]; *r.SustainedRPS != *p.Sustained || *r.Hold != *p.Hold {
 		t.Errorf("the report has %g and %+v, and the summary %g and %+v", *r.SustainedRPS, *r.Hold, *p.Sustained, *p.Hold)
 	}
 	stored, _ := json.Marshal(turn)
-	page := contentOf(t, result.HTMLPath(dir))
+	page := contentOf(t, store.HTMLPath(dir))
 	if says(t, page, "Local run", "100 to 300 req/s"); strings.Contains(page+string(stored), "sesame") {
 		t.Error("a secret was written")
 	}

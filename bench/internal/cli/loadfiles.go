@@ -7,6 +7,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -14,13 +15,13 @@ import (
 // loadFiles stores a bare load as a run of one turn. A nil one stores nothing.
 type loadFiles struct {
 	dir    string
-	store  *result.Store
-	writer *result.TurnWriter
+	store  *store.Store
+	writer *store.TurnWriter
 	err    error
 }
 
 // openLoadFiles also gives the turn this machine's description, which only a stored one needs.
-func openLoadFiles(dir string, turn *result.Turn) (*loadFiles, error) {
+func openLoadFiles(dir string, turn *store.Turn) (*loadFiles, error) {
 	if dir == "" {
 		return nil, nil
 	}
@@ -29,7 +30,7 @@ func openLoadFiles(dir string, turn *result.Turn) (*loadFiles, error) {
 		return nil, err
 	}
 	turn.Rig.Hosts = []result.Host{{Role: spec.GeneratorRole, Machine: machine}}
-	store, err := result.Create(dir, turn.Target)
+	store, err := store.Create(dir, turn.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -46,19 +47,19 @@ func (f *loadFiles) addRamp(w result.Window) {
 	}
 	// Where this process's use can be read, the report can tell a generator at its limit from a server at its own.
 	if usage, err := host.SelfUsage(); err == nil && w.Index%5 == 0 {
-		f.err = f.writer.AddSamples(result.Sample{Role: spec.GeneratorRole, Time: time.Now().UTC(), Usage: usage})
+		f.err = f.writer.AddSamples(store.Sample{Role: spec.GeneratorRole, Time: time.Now().UTC(), Usage: usage})
 	}
 	f.err = errors.Join(f.err, f.writer.AddRamp(w))
 }
 
-func (f *loadFiles) addHold(turn *result.Turn, w result.Window) {
+func (f *loadFiles) addHold(turn *store.Turn, w result.Window) {
 	if f != nil && f.err == nil {
 		f.err = f.writer.AddLatestHold(turn, w)
 	}
 }
 
 // finish stores the turn, and returns the report that it renders.
-func (f *loadFiles) finish(turn result.Turn) (analysis.Report, error) {
+func (f *loadFiles) finish(turn store.Turn) (analysis.Report, error) {
 	var rendered bench.Rendered
 	err := errors.Join(f.err, f.writer.Finish(turn))
 	if err == nil {

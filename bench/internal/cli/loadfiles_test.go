@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 func TestLoadAndReportOverwriteOnlyTheirOwnFiles(t *testing.T) {
@@ -22,7 +22,7 @@ func TestLoadAndReportOverwriteOnlyTheirOwnFiles(t *testing.T) {
 	exits(t, exitFine, load...)
 	exits(t, exitFine, load...)
 	sent := requests.Load()
-	for _, path := range []string{result.HTMLPath(dir), result.JSONPath(dir), result.TargetPath(dir, server.Listener.Addr().String())} {
+	for _, path := range []string{store.HTMLPath(dir), store.JSONPath(dir), store.TargetPath(dir, server.Listener.Addr().String())} {
 		own := contentOf(t, path)
 		if err := os.WriteFile(path, []byte("mine"), 0o644); err != nil {
 			t.Fatal(err)

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -92,7 +92,7 @@ func withoutCredentials(err error) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(result.PublishableText(err.Error()))
+	return errors.New(scrub.Text(err.Error()))
 }
 
 func (f *loadFlags) readSchedule() error {

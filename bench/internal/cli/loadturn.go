@@ -13,7 +13,9 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -21,7 +23,7 @@ import (
 
 // loadTurn is the loads of one bench load command.
 type loadTurn struct {
-	result.Turn
+	store.Turn
 	// total is the first load's windows added up.
 	total   result.Window
 	cfg     load.Config
@@ -29,9 +31,9 @@ type loadTurn struct {
 	files   *loadFiles
 }
 
-func newLoadTurn(cfg load.Config, hold time.Duration) result.Turn {
+func newLoadTurn(cfg load.Config, hold time.Duration) store.Turn {
 	target, _ := url.Parse(cfg.URL) // validated
-	return result.Turn{
+	return store.Turn{
 		Target: target.Host, Kind: spec.Service, Round: 1, Started: time.Now().UTC(), Profile: profileOf(cfg, target.Path, hold),
 		Rig: result.Rig{Shared: isThisMachine(target.Hostname())}, BenchVersion: bench.Version,
 	}
@@ -61,7 +63,7 @@ func (t *loadTurn) first(ctx context.Context) (err error) {
 // followUp runs the light loads and the holds that a verdict needs.
 func (t *loadTurn) followUp(ctx context.Context) error {
 	for {
-		next, due := analysis.NextLoad(t.Turn)
+		next, due := judge.NextLoad(t.Turn)
 		if !due {
 			return nil
 		}
@@ -97,11 +99,11 @@ func (t *loadTurn) hold(ctx context.Context, cfg load.Config) (err error) {
 }
 
 // play runs one load, and returns it condensed, so that memory does not grow with its length.
-func (t *loadTurn) play(ctx context.Context, cfg load.Config, phase result.Phase, store func(result.Window)) (result.Load, error) {
-	var kept result.Condenser
+func (t *loadTurn) play(ctx context.Context, cfg load.Config, phase result.Phase, save func(result.Window)) (result.Load, error) {
+	var kept store.Condenser
 	var recent []result.Window
 	cfg.OnWindow = func(w result.Window) {
-		store(w)
+		save(w)
 		if kept.Add(w); !t.display.OnTerminal() {
 			return
 		}
@@ -119,16 +121,16 @@ func (t *loadTurn) play(ctx context.Context, cfg load.Config, phase result.Phase
 
 // finish notes how the loads ended, stores them if asked to, and returns the verdict.
 func (t *loadTurn) finish(cause error) (analysis.Result, error) {
-	t.Ending = result.Completed
+	t.Ending = store.Completed
 	if errors.Is(cause, context.Canceled) {
-		t.Ending, t.Cause = result.Interrupted, "the load was stopped"
+		t.Ending, t.Cause = store.Interrupted, "the load was stopped"
 	} else if cause != nil {
-		t.Ending, t.Cause = result.RigFailed, cause.Error()
+		t.Ending, t.Cause = store.RigFailed, cause.Error()
 	}
 	// No one chose a reference rate, so latency is taken halfway up the range that was held.
 	ramp := t.Ramp.Offered
 	t.Profile.Reference = spec.Reference{Rate: ramp.From, Band: 0.2}
-	if capacity, _ := analysis.Sustained(t.Ramp); ramp.From < ramp.To {
+	if capacity, _ := judge.Sustained(t.Ramp); ramp.From < ramp.To {
 		t.Profile.Reference.Rate = math.Round((ramp.From + max(capacity.RPS, ramp.From)) / 2)
 	}
 	var err error
@@ -138,7 +140,7 @@ func (t *loadTurn) finish(cause error) (analysis.Result, error) {
 			return stored.Results[0], nil
 		}
 	}
-	var b analysis.Builder
+	var b judge.Builder
 	b.Add(t.Turn)
 	return b.Report().Results[0], err
 }

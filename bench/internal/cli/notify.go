@@ -12,6 +12,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/notify"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
@@ -68,14 +69,14 @@ func (f notifyFlags) summarise(ctx context.Context, dir string, hooks []notify.W
 		fail(text)
 	}
 	own, err := bench.ReadReport(dir)
-	if s.Report = own.Public(); err != nil {
+	if s.Report = judge.Public(own); err != nil {
 		if len(failures) == 0 {
 			return s, err
 		}
 		fail(err.Error())
 	} else if s.Ruling, err = f.gate.Judge(ctx, s.Report); err != nil {
 		fail("the gate cannot judge regressions: " + err.Error())
-		s.Ruling = analysis.Gate{Require: f.gate.Require, Thresholds: f.gate.Thresholds}.Judge(s.Report, nil, nil)
+		s.Ruling = judge.Rule(analysis.Gate{Require: f.gate.Require, Thresholds: f.gate.Thresholds}, s.Report, nil, nil)
 	}
 	s.Ruling.Failures = append(failures, s.Ruling.Failures...)
 	for _, hook := range hooks {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 func reportCommand() *cobra.Command {
@@ -37,7 +37,7 @@ func printReport(out io.Writer, r analysis.Report, dir string) error {
 	if err := report.Table(out, r); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(out, "\nReport: %s\n", result.HTMLPath(dir))
+	_, err := fmt.Fprintf(out, "\nReport: %s\n", store.HTMLPath(dir))
 	return err
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -40,7 +40,7 @@ func runCommand() *cobra.Command {
 			if len(report.Results) > 0 {
 				err = errors.Join(err, printReport(cmd.OutOrStdout(), report, options.Dir))
 			}
-			if errors.Is(err, preflight.ErrUnfit) || errors.Is(err, result.ErrForeign) {
+			if errors.Is(err, preflight.ErrUnfit) || errors.Is(err, store.ErrForeign) {
 				return err
 			} else if err != nil {
 				return failed(err)

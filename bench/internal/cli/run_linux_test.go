@@ -5,7 +5,8 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 const briefSpec = `
@@ -48,16 +49,16 @@ func TestRunAndReportExitByTheVerdict(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		table, progress := exits(t, c.status, "run", path, "--target", c.other+",reference", "--profile", "brief", "--out", dir)
-		says(t, table, append(c.says, "Report: "+result.HTMLPath(dir))...)
+		says(t, table, append(c.says, "Report: "+store.HTMLPath(dir))...)
 		says(t, progress, "[2/2] reference  starting", "[2/2] reference  ramp")
 		if again, _ := exits(t, c.status, "report", dir); again != table {
 			t.Errorf("run printed:\n%s\nand report:\n%s", table, again)
 		}
 		var report analysis.Report
-		if err := json.Unmarshal([]byte(contentOf(t, result.JSONPath(dir))), &report); err != nil {
+		if err := json.Unmarshal([]byte(contentOf(t, store.JSONPath(dir))), &report); err != nil {
 			t.Fatal(err)
 		}
-		if r := report.Results; len(r) != 2 || !r[0].RanksWith(r[1]) || r[0].SustainedRPS == nil || r[0].Counts.Scheduled != 200 {
+		if r := report.Results; len(r) != 2 || !judge.RanksWith(r[0], r[1]) || r[0].SustainedRPS == nil || r[0].Counts.Scheduled != 200 {
 			t.Errorf("got %+v", r)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 // withNginx returns the agents' temporary folder, which nginx's workers can enter.
@@ -42,7 +42,7 @@ func TestRunFiltersAndOverridesASuite(t *testing.T) {
 	says(t, table, "download-4k", "3 connections", "no-such-program")
 	says(t, progress, "nginx-dav  download-64m  task")
 	var report analysis.Report
-	if err := json.Unmarshal([]byte(contentOf(t, result.TargetPath(out, "nginx-dav"))), &report); err != nil {
+	if err := json.Unmarshal([]byte(contentOf(t, store.TargetPath(out, "nginx-dav"))), &report); err != nil {
 		t.Fatal(err)
 	}
 	if r := report.Results; len(r) != 2 || r[0].Settings.Scenario.Load.Ramp.Duration.Milliseconds() != 300 || r[1].Task == nil || len(r[1].Task.RunsMillis) != 1 {

@@ -12,7 +12,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
@@ -59,12 +61,12 @@ func summarize(cfg load.Config, l result.Load, t result.Window) summary {
 		Engine: l.Engine, Threads: l.Threads, Connections: cfg.Connections, Seconds: l.Elapsed.Seconds(),
 		Scheduled: t.Scheduled, Sent: t.Sent, OK: t.OK, Failed: map[result.Class]int64{}, Statuses: map[int]int64{}, Messages: l.Messages,
 		Waited: t.Waited, Reconnects: t.Reconnects, BytesIn: t.BytesIn, BytesOut: t.BytesOut,
-		Latency: analysis.Summarize(t.Latency), Service: analysis.Summarize(t.Service), SendLag: analysis.Summarize(t.Lag),
+		Latency: judge.Summarize(t.Latency), Service: judge.Summarize(t.Service), SendLag: judge.Summarize(t.Lag),
 		TLS: l.TLS, Notes: []string{}, Reasons: []analysis.Reason{}, cfg: cfg, total: t,
 	}
 	maps.Copy(s.Failed, t.Failed)
 	maps.Copy(s.Statuses, t.Statuses)
-	if capacity, found := analysis.Sustained(l); found && t.OK > 0 {
+	if capacity, found := judge.Sustained(l); found && t.OK > 0 {
 		s.SustainedRPS, s.FellBehind = new(math.Round(capacity.RPS*100)/100), capacity.Behind
 	}
 	note := func(when bool, format string, args ...any) {
@@ -96,7 +98,7 @@ func (s *summary) addVerdict(r analysis.Result, judged bool) {
 	}
 	if r.Bottleneck != nil && *r.Bottleneck == analysis.AtNone {
 		s.bound = "the server kept up"
-	} else if r.AtLeast(analysis.SustainedRPS) {
+	} else if judge.AtLeast(r, analysis.SustainedRPS) {
 		s.bound = "the bottleneck is " + string(*r.Bottleneck)
 		s.Notes = append(s.Notes, strings.TrimSuffix(r.BottleneckEvidence, "."))
 	}
@@ -148,7 +150,7 @@ func (s summary) writeHeading(b *strings.Builder) {
 	} else if schedule.From < schedule.To {
 		pace = humanize.Commaf(schedule.From) + " to " + pace
 	}
-	fmt.Fprintf(b, "Ran %s test @ %s\n  %d threads and %d connections, %s, %s engine\n", length, result.PublishableURL(s.cfg.URL), s.Threads, s.Connections, pace, s.Engine)
+	fmt.Fprintf(b, "Ran %s test @ %s\n  %d threads and %d connections, %s, %s engine\n", length, scrub.URL(s.cfg.URL), s.Threads, s.Connections, pace, s.Engine)
 	for _, shake := range s.TLS {
 		fmt.Fprintf(b, "  %s, %s, ALPN %q\n", shake.Version, shake.Cipher, shake.ALPN)
 	}

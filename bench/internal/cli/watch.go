@@ -13,9 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -101,7 +102,7 @@ func (w watcher) folders() []string {
 // current returns the progress of the run that has the fleet, or else of any other new one.
 func (w watcher) current() (best result.Progress, found bool) {
 	for _, dir := range w.folders() {
-		p, written, err := result.ReadProgress(dir)
+		p, written, err := store.ReadProgress(dir)
 		if err != nil || written.Before(w.since) {
 			continue
 		}
@@ -115,15 +116,15 @@ func (w watcher) current() (best result.Progress, found bool) {
 func (w watcher) printNewestReport(out io.Writer) error {
 	newest, when := "", w.since
 	for _, dir := range w.folders() {
-		if info, err := os.Stat(result.HTMLPath(dir)); err == nil && info.ModTime().After(when) {
+		if info, err := os.Stat(store.HTMLPath(dir)); err == nil && info.ModTime().After(when) {
 			newest, when = dir, info.ModTime()
 		}
 	}
 	if newest == "" {
 		return nil
 	}
-	var builder analysis.Builder
-	if err := result.Each(newest, builder.Add); err != nil {
+	var builder judge.Builder
+	if err := store.Each(newest, builder.Add); err != nil {
 		return err
 	}
 	return printReport(out, builder.Report(), newest)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -29,7 +30,7 @@ func child(args []string) int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	err := storeRun(args[1], result.Crashed, func() {
+	err := storeRun(args[1], store.Crashed, func() {
 		select {
 		case <-ctx.Done():
 		case <-time.After(time.Minute):
@@ -41,16 +42,16 @@ func child(args []string) int {
 	return status
 }
 
-func storeRun(dir string, ending result.Ending, meanwhile func()) error {
-	store, err := result.Create(dir)
+func storeRun(dir string, ending store.Ending, meanwhile func()) error {
+	run, err := store.Create(dir)
 	if err != nil {
 		return err
 	}
-	progressErr := store.SetProgress(result.Progress{Target: "mine", Turn: 1, Turns: 1, Phase: result.Ramping, Offered: 1200, Achieved: 1100})
+	progressErr := run.SetProgress(result.Progress{Target: "mine", Turn: 1, Turns: 1, Phase: result.Ramping, Offered: 1200, Achieved: 1100})
 	meanwhile()
-	_, beginErr := store.Begin(result.Turn{Target: "mine", Ending: ending, Cause: "its own cause"})
+	_, beginErr := run.Begin(store.Turn{Target: "mine", Ending: ending, Cause: "its own cause"})
 	_, reportErr := bench.Report(dir)
-	return errors.Join(progressErr, beginErr, reportErr, store.Close())
+	return errors.Join(progressErr, beginErr, reportErr, run.Close())
 }
 
 func self(t *testing.T) string {
@@ -65,7 +66,7 @@ func self(t *testing.T) string {
 func TestWatchPassesOnOutputAndStatusAndIgnoresOldRuns(t *testing.T) {
 	t.Parallel()
 	root := t.TempDir()
-	if err := storeRun(root, result.Crashed, func() {}); err != nil {
+	if err := storeRun(root, store.Crashed, func() {}); err != nil {
 		t.Fatal(err)
 	}
 	time.Sleep(200 * time.Millisecond) // longer than watch allows for coarse file times
@@ -95,13 +96,13 @@ func TestWatchShowsProgressPassesOnAnInterruptAndEndsWithTheTable(t *testing.T) 
 	}()
 	c.run(ctx, t, 3, "watch", root, "--", self(t), childCommand, "3", dir)
 	says(t, c.stderr.String(), line)
-	says(t, c.stdout.String(), "mine", "its own cause", "Report: "+result.HTMLPath(dir))
+	says(t, c.stdout.String(), "mine", "its own cause", "Report: "+store.HTMLPath(dir))
 }
 
 func TestAReportOfNothingExitsWith1(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	if err := storeRun(dir, result.Skipped, func() {}); err != nil {
+	if err := storeRun(dir, store.Skipped, func() {}); err != nil {
 		t.Fatal(err)
 	}
 	stdout, stderr := exits(t, exitFailed, "report", dir)

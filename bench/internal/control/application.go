@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -19,12 +20,12 @@ func (c *conductor) isApplication() bool { return c.isSuite() || c.Target.Applic
 func (c *conductor) furnish(ctx context.Context) error {
 	order := agent.Furnishing{Target: c.Target, Runtime: c.Runtime, SourceDir: c.SourceDir, Fixtures: c.Suite.Fixtures}
 	if order.Place, order.Spare = c.stock(c.Target); len(order.Place) > 0 {
-		c.announce(result.Furnishing)
+		c.announce(result.PlacingFixtures)
 		defer c.announce(result.Starting)
 	}
 	furnished, err := c.crew.Target().Furnish(ctx, order)
 	if c.application = furnished.Application; furnished.Failure != "" {
-		return ending{result.StartFailed, furnished.Failure}
+		return ending{store.StartFailed, furnished.Failure}
 	}
 	c.secrets.addRequest(c.application.Ready)
 	for _, step := range c.application.Versions {
@@ -56,7 +57,7 @@ func (c *conductor) setUp(ctx context.Context) error {
 		c.secrets.addRequest(taken.Request)
 		c.secrets.addCaptured(slices.AppendSeq(slices.Collect(maps.Values(taken.Session.Captured)), maps.Values(taken.Session.Cookies)))
 		if taken.Failure != "" {
-			return c.unlessCrashed(ctx, ending{result.StartFailed, fmt.Sprintf("its set-up step %q failed: %s", name, taken.Failure)})
+			return c.unlessCrashed(ctx, ending{store.StartFailed, fmt.Sprintf("its set-up step %q failed: %s", name, taken.Failure)})
 		}
 	}
 	return nil
@@ -67,7 +68,7 @@ func (c *conductor) route(ctx context.Context, scenario spec.Scenario) (agent.Ro
 	routed, err := c.crew.Target().Route(ctx, scenario)
 	c.secrets.addRequest(routed.Request)
 	if c.secrets.addDerived(routed.Request.Path, routed.Public.Path); routed.Failure != "" {
-		err = ending{result.StartFailed, routed.Failure}
+		err = ending{store.StartFailed, routed.Failure}
 	}
 	return routed, err
 }
@@ -76,7 +77,7 @@ func (c *conductor) route(ctx context.Context, scenario spec.Scenario) (agent.Ro
 func (c *conductor) routeProfile(ctx context.Context) error {
 	routed, err := c.route(ctx, spec.Scenario{Name: c.Profile.Name, Request: c.Profile.Request, Reply: spec.Reply{Status: c.Profile.Expect.Status}})
 	if err == nil && routed.Skip != "" {
-		return ending{result.Skipped, routed.Skip}
+		return ending{store.Skipped, routed.Skip}
 	} else if err == nil {
 		c.Profile.Request, c.Profile.Expect.Status = routed.Request, routed.Reply.Status
 	}
@@ -84,7 +85,7 @@ func (c *conductor) routeProfile(ctx context.Context) error {
 }
 
 // watch samples a target that gets no requests, at both ends of a span and at least every pollInterval.
-func (c *conductor) watch(ctx context.Context, phase result.Phase, length time.Duration) (samples []result.Sample, err error) {
+func (c *conductor) watch(ctx context.Context, phase result.Phase, length time.Duration) (samples []store.Sample, err error) {
 	if length == 0 {
 		return nil, nil
 	}
@@ -104,7 +105,7 @@ func (c *conductor) watch(ctx context.Context, phase result.Phase, length time.D
 	}
 }
 
-func (c *conductor) sampleTarget(ctx context.Context) (result.Sample, error) {
+func (c *conductor) sampleTarget(ctx context.Context) (store.Sample, error) {
 	target := c.crew.Target()
 	news, err := target.Poll(ctx)
 	return news.Sample, c.trouble(target, news, err)

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 // cleanUp ends the crew, and adds what it leaves behind to the warnings of the turn that was stored last.
@@ -17,13 +17,13 @@ func (c *conductor) cleanUp(ctx context.Context) error {
 		c.warn(c.untidy)
 	}
 	// An agent that does not answer is on record, or shows when it is closed.
-	if c.ended != result.LinkLost {
+	if c.ended != store.LinkLost {
 		if err := c.crew.Target().Vacate(ctx); agent.Answered(err) {
 			c.warn(err)
 		}
 	}
 	// An agent that died under load is on record, and one behind a lost link stops by itself.
-	if err := c.crew.Close(); c.ended != result.RigFailed && c.ended != result.LinkLost && c.Fleet.Lost() == nil {
+	if err := c.crew.Close(); c.ended != store.RigFailed && c.ended != store.LinkLost && c.Fleet.Lost() == nil {
 		c.warn(err)
 	}
 	if c.Prune && ctx.Err() == nil && c.Fleet.Lost() == nil {

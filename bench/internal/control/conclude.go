@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -38,25 +38,25 @@ func (c *conductor) conclude(ctx context.Context, outcome error, collect func(co
 	return c.writer.Finish(c.record)
 }
 
-func (c *conductor) classify(ctx context.Context, outcome error) (result.Ending, string) {
+func (c *conductor) classify(ctx context.Context, outcome error) (store.Ending, string) {
 	early, isEnding := errors.AsType[ending](outcome)
 	switch lost := c.Fleet.Lost(); {
 	case outcome == nil && ctx.Err() == nil && c.collapsed:
-		return result.Collapsed, ""
+		return store.Collapsed, ""
 	case outcome == nil && ctx.Err() == nil:
-		return result.Completed, ""
+		return store.Completed, ""
 	case lost != nil && ctx.Err() == nil:
-		return result.LinkLost, fmt.Sprintf("in phase %q, %v", c.phase, lost)
+		return store.LinkLost, fmt.Sprintf("in phase %q, %v", c.phase, lost)
 	case isEnding:
 		return early.how, early.cause
 	case ctx.Err() != nil:
-		return result.Interrupted, "the run was stopped during this turn"
+		return store.Interrupted, "the run was stopped during this turn"
 	case c.crew.Lapsed() != nil:
-		return result.LinkLost, fmt.Sprintf("in phase %q, %v", c.phase, c.crew.Lapsed())
+		return store.LinkLost, fmt.Sprintf("in phase %q, %v", c.phase, c.crew.Lapsed())
 	case !c.launched || errors.As(outcome, new(rigFault)):
-		return result.RigFailed, "not the target's fault: " + outcome.Error()
+		return store.RigFailed, "not the target's fault: " + outcome.Error()
 	}
-	return result.RigFailed, "the cause is unknown: " + outcome.Error()
+	return store.RigFailed, "the cause is unknown: " + outcome.Error()
 }
 
 func (c *conductor) collect(ctx context.Context) (err error) {

@@ -9,10 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/merge"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -38,9 +39,9 @@ type follower struct {
 	received []int
 	merger   merge.Merger
 	// kept holds the merged windows. Of those, unsaved are not on disk yet, and recent show the progress.
-	kept            result.Condenser
+	kept            store.Condenser
 	unsaved, recent []result.Window
-	samples         result.SampleThinner
+	samples         store.SampleThinner
 }
 
 // generate runs a load to its end, or until there is a reason to stop it.
@@ -115,7 +116,7 @@ func (f *follower) follow(ctx, calls context.Context) error {
 				return err
 			}
 		}
-		if f.name == result.Ramping && f.Profile.StopEarly && analysis.Collapsed(*f.load) {
+		if f.name == result.Ramping && f.Profile.StopEarly && judge.Collapsed(*f.load) {
 			f.collapsed = true
 			return nil
 		}

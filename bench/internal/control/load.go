@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -43,7 +43,7 @@ func (c *conductor) rampStage() stage {
 // followUp runs the light loads and the holds that the turn's verdict needs.
 func (c *conductor) followUp(ctx context.Context, reply load.Reply, after time.Duration) error {
 	for {
-		next, due := analysis.NextLoad(c.record)
+		next, due := judge.NextLoad(c.record)
 		if !due {
 			return nil
 		}

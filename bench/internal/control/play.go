@@ -5,9 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -47,7 +48,7 @@ func (c *conductor) runLoad(ctx context.Context, l spec.ScenarioLoad, routed age
 		if err != nil {
 			return err
 		} else if run.Unmet != "" {
-			return ending{result.WrongReply, run.Unmet}
+			return ending{store.WrongReply, run.Unmet}
 		}
 	}
 	s := c.rampStage()
@@ -58,8 +59,8 @@ func (c *conductor) runLoad(ctx context.Context, l spec.ScenarioLoad, routed age
 	}
 	if err := c.followUp(ctx, s.reply, c.later); err != nil {
 		return err
-	} else if why := analysis.Hung(c.record); why != "" {
-		return ending{result.NoRecovery, why}
+	} else if why := judge.Hung(c.record); why != "" {
+		return ending{store.NoRecovery, why}
 	} else if len(c.record.Recovery) > 0 || !slices.ContainsFunc(c.record.Ramp.Windows, func(w result.Window) bool { return w.Errors() > 0 }) {
 		return nil
 	}

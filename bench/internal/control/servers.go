@@ -7,7 +7,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -80,7 +80,7 @@ func (c *conductor) startTarget(ctx context.Context) (start agent.TargetStart, e
 	if start.Disk != nil {
 		return start, fullDisk(*start.Disk, "as it started ("+start.Failure+")")
 	} else if start.Failure != "" {
-		return start, ending{result.StartFailed, start.Failure}
+		return start, ending{store.StartFailed, start.Failure}
 	}
 	return start, c.inspect(ctx)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -23,7 +23,7 @@ func (c *conductor) runSuite(ctx context.Context) error {
 		c.later = lengthOf(c.Suite.Scenarios[i+1:])
 		switch reason := c.Target.Skips(scenario.Name); {
 		case reason != "":
-			err = c.pass(ending{result.Skipped, reason})
+			err = c.pass(ending{store.Skipped, reason})
 		case halt != nil:
 			err = c.pass(*halt)
 		default:
@@ -38,13 +38,13 @@ func (c *conductor) runSuite(ctx context.Context) error {
 
 // beginScene carries over what is known of the instance.
 func (c *conductor) beginScene(scenario spec.Scenario) error {
-	scene := result.Scene{Suite: c.Suite.Name, Scenario: scenario, Fixtures: c.Suite.Needs(scenario)}
+	scene := store.Scene{Suite: c.Suite.Name, Scenario: scenario, Fixtures: c.Suite.Needs(scenario)}
 	if earlier := c.record.Scene; earlier != nil {
 		scene.Startup, scene.Idle = earlier.Startup, earlier.Idle
 	}
-	return c.begin(result.Turn{
+	return c.begin(store.Turn{
 		Scene: &scene, Version: c.record.Version, Environment: c.record.Environment,
-		Evidence: result.Evidence{WorkdirInMemory: c.record.Evidence.WorkdirInMemory},
+		Evidence: store.Evidence{WorkdirInMemory: c.record.Evidence.WorkdirInMemory},
 	})
 }
 
@@ -67,7 +67,7 @@ func (c *conductor) runScene(ctx context.Context, scenario spec.Scenario) (halt 
 		outcome = c.play(ctx, scenario)
 	}
 	err = c.conclude(ctx, outcome, c.observe)
-	if slices.Contains([]result.Ending{result.Crashed, result.NoRecovery, result.DiskFilled, result.Interrupted, result.LinkLost, result.RigFailed}, c.ended) {
+	if slices.Contains([]store.Ending{store.Crashed, store.NoRecovery, store.DiskFilled, store.Interrupted, store.LinkLost, store.RigFailed}, c.ended) {
 		halt = &ending{c.ended, fmt.Sprintf("not reached, after scenario %q: %s", scenario.Name, c.record.Cause)}
 	}
 	return halt, err
@@ -86,7 +86,7 @@ func (c *conductor) play(ctx context.Context, scenario spec.Scenario) error {
 	}
 	errand := application.Errand{To: c.peers[0], Request: routed.Request}
 	if errand.Wanted, err = application.Want(routed.Reply, c.Suite.Fixtures); err != nil {
-		return ending{result.StartFailed, err.Error()}
+		return ending{store.StartFailed, err.Error()}
 	}
 	if scenario.Task != nil {
 		return c.runTask(ctx, *scenario.Task, errand)

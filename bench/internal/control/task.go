@@ -11,6 +11,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -56,10 +57,10 @@ func (c *conductor) runTask(ctx context.Context, task spec.Task, errand applicat
 	return err
 }
 
-func (c *conductor) runOnce(ctx context.Context, task spec.Task, errand application.Errand) (result.TaskRun, error) {
+func (c *conductor) runOnce(ctx context.Context, task spec.Task, errand application.Errand) (store.TaskRun, error) {
 	target, generator := c.crew.Target(), c.crew.Of(spec.GeneratorRole)[0]
 	if err := target.Reset(ctx, task.Reset); err != nil {
-		return result.TaskRun{}, err
+		return store.TaskRun{}, err
 	}
 	run, err := c.timeErrand(ctx, errand)
 	if run.Credited = bodyLength(errand.Request); task.Credit != "" {
@@ -80,7 +81,7 @@ func (c *conductor) runOnce(ctx context.Context, task spec.Task, errand applicat
 }
 
 // timeErrand samples the target just before the request, during it and just after it.
-func (c *conductor) timeErrand(ctx context.Context, errand application.Errand) (run result.TaskRun, err error) {
+func (c *conductor) timeErrand(ctx context.Context, errand application.Errand) (run store.TaskRun, err error) {
 	before, err := c.sampleTarget(ctx)
 	if err != nil {
 		return run, err
@@ -92,10 +93,10 @@ func (c *conductor) timeErrand(ctx context.Context, errand application.Errand) (
 		defer stop()
 		run, errandErr = c.crew.Of(spec.GeneratorRole)[0].RunErrand(running, errand)
 	})
-	samples := []result.Sample{before}
+	samples := []store.Sample{before}
 	for last := false; !last && err == nil; {
 		last = pause(running, taskInterval) != nil
-		var sample result.Sample
+		var sample store.Sample
 		if sample, err = c.sampleTarget(ctx); err == nil {
 			samples = append(samples, sample)
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -39,7 +39,7 @@ func (c *conductor) trouble(m *fleet.Member, news agent.News, err error) error {
 		}
 		return rigFault{fault}
 	case news.Exit != "":
-		return ending{result.Crashed, fmt.Sprintf("it ended with %s during the %s", news.Exit, c.phase)}
+		return ending{store.Crashed, fmt.Sprintf("it ended with %s during the %s", news.Exit, c.phase)}
 	}
 	return nil
 }
@@ -48,7 +48,7 @@ func (c *conductor) trouble(m *fleet.Member, news agent.News, err error) error {
 func fullDisk(disk agent.FullDisk, when string) error {
 	written, free := humanize.IBytes(uint64(disk.Written)), humanize.IBytes(uint64(disk.Free))
 	if disk.Free >= agent.LeastFreeDisk && 2*disk.Written >= disk.Free {
-		return ending{result.DiskFilled, fmt.Sprintf("it filled its disk %s: it wrote %s to its workdir, and %s were free at its start", when, written, free)}
+		return ending{store.DiskFilled, fmt.Sprintf("it filled its disk %s: it wrote %s to its workdir, and %s were free at its start", when, written, free)}
 	}
 	return fmt.Errorf("the target's disk is full %s. Of the %s that were free at its start, its own files in its workdir take %s", when, free, written)
 }

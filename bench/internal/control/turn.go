@@ -14,6 +14,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -25,11 +26,11 @@ type Plan struct {
 	Workload
 	BenchVersion string
 	Round        int
-	Place        result.Place
+	Place        store.Place
 	Fleet        *fleet.Fleet
 	// TLS is the run's certificate, or nil for plain text.
 	TLS   *agent.Certificate
-	Store *result.Store
+	Store *store.Store
 	// Prune frees the fixtures after the turn.
 	Prune bool
 	// Progress is told where the turn stands; Left is that of the turn alone.
@@ -51,7 +52,7 @@ type Subject struct {
 
 // ending ends a turn before its time. It is the turn's outcome, not a failure of the run.
 type ending struct {
-	how   result.Ending
+	how   store.Ending
 	cause string
 }
 
@@ -70,8 +71,8 @@ func stored(err error) error {
 type conductor struct {
 	Plan
 	crew   *fleet.Crew
-	record result.Turn
-	writer *result.TurnWriter
+	record store.Turn
+	writer *store.TurnWriter
 	key    []byte
 	phase  result.Phase
 	// posted holds the members that have a part in this turn.
@@ -82,7 +83,7 @@ type conductor struct {
 	// unheld says why the hosts cannot hold the limits, if they cannot.
 	unheld string
 	// ended is the ending of the latest turn that was played, or tried.
-	ended   result.Ending
+	ended   store.Ending
 	secrets secrets
 	// launched is set once the target has been told to start, and so may be the cause of a failure.
 	launched bool
@@ -109,7 +110,7 @@ func Run(ctx context.Context, plan Plan) error {
 		c := newConductor(plan)
 		err := c.attempt(ctx)
 		// A link can also be lost before the turn has begun.
-		lost := c.ended == result.LinkLost || c.writer == nil && plan.Fleet.Lost() != nil
+		lost := c.ended == store.LinkLost || c.writer == nil && plan.Fleet.Lost() != nil
 		if !lost || tries == 1 || ctx.Err() != nil {
 			return err
 		}
@@ -137,7 +138,7 @@ func (c *conductor) attempt(ctx context.Context) (err error) {
 }
 
 func (c *conductor) runProfile(ctx context.Context) error {
-	if err := c.begin(result.Turn{Profile: c.Profile}); err != nil {
+	if err := c.begin(store.Turn{Profile: c.Profile}); err != nil {
 		return err
 	}
 	outcome := c.start(ctx)
@@ -187,8 +188,8 @@ func (c *conductor) announce(phase result.Phase) {
 }
 
 // begin stores a turn of the plan's subject, with what is given of its workload and its instance.
-func (c *conductor) begin(of result.Turn) (err error) {
-	c.record = result.Turn{
+func (c *conductor) begin(of store.Turn) (err error) {
+	c.record = store.Turn{
 		Target: c.Target.Name, Kind: c.Target.Kind, Round: c.Round, Place: c.Place, Profile: of.Profile, Scene: of.Scene, Version: of.Version, Limits: c.Limits,
 		Runtime: c.Runtime, Images: c.Images, Source: c.Source, Started: time.Now().UTC(), Rig: c.crew.Rig(), BenchVersion: c.BenchVersion,
 		Environment: of.Environment, Evidence: of.Evidence,
@@ -208,21 +209,21 @@ func (c *conductor) admit(ctx context.Context) error {
 		if missing, err := c.crew.Target().Missing(ctx, c.Target.Requires); err != nil {
 			return err
 		} else if len(missing) > 0 {
-			return ending{result.Skipped, "not installed: " + strings.Join(missing, ", ")}
+			return ending{store.Skipped, "not installed: " + strings.Join(missing, ", ")}
 		}
 	}
 	switch {
 	case c.unheld != "":
-		return ending{result.Skipped, c.unheld}
+		return ending{store.Skipped, c.unheld}
 	case c.Target.Kind == spec.Direct && c.TLS != nil:
-		return ending{result.Skipped, "the profile uses TLS, and the origins speak plain text"}
+		return ending{store.Skipped, "the profile uses TLS, and the origins speak plain text"}
 	case c.Unsuited != "":
-		return ending{result.Skipped, c.Unsuited}
+		return ending{store.Skipped, c.Unsuited}
 	case c.Failure != "":
 		c.record.Output = c.Output
-		return ending{result.StartFailed, c.Failure}
+		return ending{store.StartFailed, c.Failure}
 	case c.needsSource() && c.SourceDir == "":
-		return ending{result.Skipped, "a program that it requires was not installed when the run began"}
+		return ending{store.Skipped, "a program that it requires was not installed when the run began"}
 	}
 	return nil
 }

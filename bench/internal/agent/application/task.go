@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -73,7 +73,7 @@ func (e Errand) BodyDigest() (string, error) {
 
 // Time sends the request on a connection that is made beforehand, and judges
 // the reply once the clock has stopped. What the server does wrong is in the run.
-func (e Errand) Time(ctx context.Context) (run result.TaskRun) {
+func (e Errand) Time(ctx context.Context) (run store.TaskRun) {
 	ctx, cancel := context.WithTimeoutCause(ctx, e.Timeout, fmt.Errorf("no complete reply within %v", e.Timeout))
 	defer cancel()
 	run.Start = time.Now()

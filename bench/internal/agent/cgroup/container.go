@@ -9,14 +9,14 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 // Reader reads a group, whoever made it. The methods are those of Group.
 type Reader interface {
 	Members() ([]int, error)
-	Usage() (result.Usage, error)
-	Confinement() (result.Confinement, error)
+	Usage() (store.Usage, error)
+	Confinement() (store.Confinement, error)
 }
 
 // OfContainer finds the group that an engine made for a container, from one of

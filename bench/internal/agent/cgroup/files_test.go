@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -55,7 +55,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func checkReadings(t *testing.T, place hierarchy, usage result.Usage, confinement result.Confinement) {
+func checkReadings(t *testing.T, place hierarchy, usage store.Usage, confinement store.Confinement) {
 	t.Helper()
 	gotUsage, err := place.usage()
 	must(t, err)
@@ -98,12 +98,12 @@ func TestV2Files(t *testing.T) {
 		"memory.stat":   "anon 4096\nfile 999999\nshmem 8192\n",
 		"memory.events": "oom 3\noom_kill 2\n",
 	}
-	usage := result.Usage{CPU: 1500 * time.Microsecond, Memory: 12288, Periods: 9, ThrottledPeriods: 4}
+	usage := store.Usage{CPU: 1500 * time.Microsecond, Memory: 12288, Periods: 9, ThrottledPeriods: 4}
 	group := v2(bare.plant(t))
 	must(t, group.limit(spec.Limits{}, nil))
-	checkReadings(t, group, usage, result.Confinement{Cgroup: "v2", Period: defaultPeriod, OOMKills: 2})
+	checkReadings(t, group, usage, store.Confinement{Cgroup: "v2", Period: defaultPeriod, OOMKills: 2})
 	must(t, group.limit(halfCPU, []int{1, 3}))
-	checkReadings(t, group, usage, result.Confinement{
+	checkReadings(t, group, usage, store.Confinement{
 		Cgroup: "v2", Quota: 5 * time.Millisecond, Period: 10 * time.Millisecond, Memory: 64 << 20, OOMKills: 2,
 	})
 
@@ -122,7 +122,7 @@ func TestV1Files(t *testing.T) {
 		"g/memory.oom_control": "oom_kill_disable 0\noom_kill 2\n",
 	}
 	comounted := func(dir string) hierarchy { return v1{dir, dir, dir, dir}.child("g") }
-	usage := result.Usage{CPU: 1234, Memory: 12288, Periods: 9, ThrottledPeriods: 4}
+	usage := store.Usage{CPU: 1234, Memory: 12288, Periods: 9, ThrottledPeriods: 4}
 	dir := tree.plant(t)
 	group := comounted(dir)
 	if dirs := group.dirs(); len(dirs) != 1 {
@@ -130,10 +130,10 @@ func TestV1Files(t *testing.T) {
 	}
 	must(t, group.limit(spec.Limits{}, nil))
 	files{"g/cpuset.cpus": "0-3", "g/cpuset.mems": "0"}.check(t, dir)
-	checkReadings(t, group, usage, result.Confinement{Cgroup: "v1", Period: defaultPeriod, OOMKills: 2})
+	checkReadings(t, group, usage, store.Confinement{Cgroup: "v1", Period: defaultPeriod, OOMKills: 2})
 	must(t, group.limit(halfCPU, []int{2}))
 	files{"g/cpuset.cpus": "2", "g/memory.swappiness": "0"}.check(t, dir)
-	checkReadings(t, group, usage, result.Confinement{
+	checkReadings(t, group, usage, store.Confinement{
 		Cgroup: "v1", Quota: 5 * time.Millisecond, Period: 10 * time.Millisecond, Memory: 64 << 20, OOMKills: 2,
 	})
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -25,8 +25,8 @@ type hierarchy interface {
 	// prepare makes the group fit to have limited children.
 	prepare() error
 	limit(limits spec.Limits, cpus []int) error
-	usage() (result.Usage, error)
-	confinement() (result.Confinement, error)
+	usage() (store.Usage, error)
+	confinement() (store.Confinement, error)
 }
 
 // Group is a cgroup that this process made.
@@ -90,20 +90,20 @@ func (g *Group) Members() ([]int, error) {
 }
 
 // Usage reads what the group's processes, past and present, have used.
-func (g *Group) Usage() (result.Usage, error) {
+func (g *Group) Usage() (store.Usage, error) {
 	usage, err := g.place.usage()
 	if err != nil {
-		return result.Usage{}, fmt.Errorf("read cgroup usage: %w", err)
+		return store.Usage{}, fmt.Errorf("read cgroup usage: %w", err)
 	}
 	return usage, nil
 }
 
 // Confinement reads back the group's version, limits and OOM kills. The kernel
 // rounds the quota to microseconds and the memory limit down to whole pages.
-func (g *Group) Confinement() (result.Confinement, error) {
+func (g *Group) Confinement() (store.Confinement, error) {
 	confinement, err := g.place.confinement()
 	if err != nil {
-		return result.Confinement{}, fmt.Errorf("read cgroup limits: %w", err)
+		return store.Confinement{}, fmt.Errorf("read cgroup limits: %w", err)
 	}
 	return confinement, nil
 }

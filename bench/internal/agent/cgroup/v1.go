@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -89,12 +89,12 @@ func (g v1) limitCores(cpus []int) error {
 	return write(g.cpuset, "cpuset.cpus", cmp.Or(CPUList(cpus), inherited))
 }
 
-func (g v1) usage() (result.Usage, error) {
+func (g v1) usage() (store.Usage, error) {
 	var r reader
 	used := r.number(g.cpuacct, "cpuacct.usage")
 	cpu := r.counters(g.cpu, "cpu.stat")
 	memory := r.counters(g.memory, "memory.stat")
-	return result.Usage{
+	return store.Usage{
 		CPU:              time.Duration(used),
 		Memory:           memory["total_rss"] + memory["total_shmem"],
 		Periods:          cpu["nr_periods"],
@@ -102,9 +102,9 @@ func (g v1) usage() (result.Usage, error) {
 	}, r.err
 }
 
-func (g v1) confinement() (result.Confinement, error) {
+func (g v1) confinement() (store.Confinement, error) {
 	var r reader
-	confinement := result.Confinement{
+	confinement := store.Confinement{
 		Cgroup:   "v1",
 		Quota:    time.Duration(max(r.number(g.cpu, "cpu.cfs_quota_us"), 0)) * time.Microsecond,
 		Period:   time.Duration(r.number(g.cpu, "cpu.cfs_period_us")) * time.Microsecond,

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -132,11 +132,11 @@ func (g v2) limitMemory(bytes int64) error {
 	return write(dir, "memory.swap.max", 0)
 }
 
-func (g v2) usage() (result.Usage, error) {
+func (g v2) usage() (store.Usage, error) {
 	var r reader
 	cpu := r.counters(string(g), "cpu.stat")
 	memory := r.counters(string(g), "memory.stat")
-	return result.Usage{
+	return store.Usage{
 		CPU:              time.Duration(cpu["usage_usec"]) * time.Microsecond,
 		Memory:           memory["anon"] + memory["shmem"],
 		Periods:          cpu["nr_periods"],
@@ -144,11 +144,11 @@ func (g v2) usage() (result.Usage, error) {
 	}, r.err
 }
 
-func (g v2) confinement() (result.Confinement, error) {
+func (g v2) confinement() (store.Confinement, error) {
 	var r reader
 	dir := string(g)
 	quota, period, _ := strings.Cut(r.text(dir, "cpu.max"), " ")
-	confinement := result.Confinement{
+	confinement := store.Confinement{
 		Cgroup:   "v2",
 		Quota:    time.Duration(r.parse("cpu.max", quota)) * time.Microsecond,
 		Period:   time.Duration(r.parse("cpu.max", period)) * time.Microsecond,

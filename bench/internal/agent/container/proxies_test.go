@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -60,7 +60,7 @@ func testProxy(t *testing.T, name string, full bool) {
 	confinement, err := s.Confinement()
 	check(t, err)
 	cpus, _ := cores(t)
-	equal(t, confinement, result.Confinement{Cgroup: confinement.Cgroup, Quota: 10 * time.Millisecond, Period: 20 * time.Millisecond, Memory: 64 << 20, CPUs: cpus})
+	equal(t, confinement, store.Confinement{Cgroup: confinement.Cgroup, Quota: 10 * time.Millisecond, Period: 20 * time.Millisecond, Memory: 64 << 20, CPUs: cpus})
 	if usage, err := s.Usage(); err != nil || usage.CPU == 0 || usage.Memory == 0 || usage.Periods == 0 {
 		t.Errorf("usage %+v, %v", usage, err)
 	}
@@ -69,7 +69,7 @@ func testProxy(t *testing.T, name string, full bool) {
 	defer stranger.Close()
 	sockets, err := s.Sockets(scope.Listen.Port)
 	check(t, err)
-	equal(t, sockets, result.Sockets{Own: 1, Foreign: 1})
+	equal(t, sockets, store.Sockets{Own: 1, Foreign: 1})
 
 	check(t, s.Stop())
 	if _, err := s.Usage(); err == nil || s.Exit() == "" {

@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 var errStopped = errors.New("the container has been stopped")
@@ -29,9 +29,9 @@ func (s *Stack) tree() ([]int, error) {
 
 // Usage reads what the target has used. Once that has exited, it is the last
 // reading, without memory.
-func (s *Stack) Usage() (result.Usage, error) {
+func (s *Stack) Usage() (store.Usage, error) {
 	if s.stopped.Load() {
-		return result.Usage{}, errStopped
+		return store.Usage{}, errStopped
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -42,7 +42,7 @@ func (s *Stack) Usage() (result.Usage, error) {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENODEV):
 		s.usage.Memory = 0
 	default:
-		return result.Usage{}, err
+		return store.Usage{}, err
 	}
 	return s.usage, nil
 }
@@ -50,9 +50,9 @@ func (s *Stack) Usage() (result.Usage, error) {
 // Confinement reads back from the kernel the limits in force. It works until
 // Stop. Once the target has exited, it is the last reading, with the OOM kill
 // that the engine saw.
-func (s *Stack) Confinement() (result.Confinement, error) {
+func (s *Stack) Confinement() (store.Confinement, error) {
 	if s.stopped.Load() {
-		return result.Confinement{}, errStopped
+		return store.Confinement{}, errStopped
 	}
 	if confinement, err := s.readConfinement(); err == nil || !s.ended() {
 		return confinement, err
@@ -67,20 +67,20 @@ func (s *Stack) Confinement() (result.Confinement, error) {
 	return confinement, nil
 }
 
-func (s *Stack) readConfinement() (result.Confinement, error) {
+func (s *Stack) readConfinement() (store.Confinement, error) {
 	pids, err := s.tree()
 	if err != nil {
-		return result.Confinement{}, err
+		return store.Confinement{}, err
 	}
 	confinement, err := s.group.Confinement()
 	if err != nil {
-		return result.Confinement{}, err
+		return store.Confinement{}, err
 	}
 	if confinement.Escaped, err = process.Escaped(pids, s.group); err != nil {
-		return result.Confinement{}, err
+		return store.Confinement{}, err
 	}
 	if confinement.CPUs = process.Affinity(pids); len(confinement.CPUs) == 0 {
-		return result.Confinement{}, errors.New("the container has no process")
+		return store.Confinement{}, errors.New("the container has no process")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -92,9 +92,9 @@ func (s *Stack) readConfinement() (result.Confinement, error) {
 // Sockets counts the TCP sockets that listen on a port, by whether the target
 // holds them. It fails for a published port, and where this process may not
 // see the container's descriptors.
-func (s *Stack) Sockets(port int) (result.Sockets, error) {
+func (s *Stack) Sockets(port int) (store.Sockets, error) {
 	if s.project.Port != 0 {
-		return result.Sockets{}, fmt.Errorf("port %d cannot be checked: it is published, so the engine holds it", port)
+		return store.Sockets{}, fmt.Errorf("port %d cannot be checked: it is published, so the engine holds it", port)
 	}
 	return s.earlier.Sockets(port, s.tree)
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 // side is a side service's container.
@@ -18,7 +18,7 @@ type side struct {
 	id    string
 	group cgroup.Reader
 	// usage is the latest reading.
-	usage result.Usage
+	usage store.Usage
 }
 
 // attachSides finds the side services that run. One that has done its work and ended is left out.
@@ -50,10 +50,10 @@ func (s *Stack) attachSides(ctx context.Context) error {
 }
 
 // SideUsage reads what each side service has used. For one that has exited, it is the last reading, without memory.
-func (s *Stack) SideUsage() map[string]result.Usage {
+func (s *Stack) SideUsage() map[string]store.Usage {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	readings := make(map[string]result.Usage, len(s.sides))
+	readings := make(map[string]store.Usage, len(s.sides))
 	for name, side := range s.sides {
 		usage, err := side.group.Usage()
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 const (
@@ -49,8 +49,8 @@ type Stack struct {
 
 	mu sync.Mutex
 	// The latest readings. The engine removes the cgroup as soon as the target exits.
-	usage       result.Usage
-	confinement result.Confinement
+	usage       store.Usage
+	confinement store.Confinement
 	output      string
 }
 

@@ -15,33 +15,33 @@ import (
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 var procFS = sync.OnceValues(procfs.NewDefaultFS)
 
 // CoreTimes adds up how the given cores, or all of them if none is given, have spent their time.
-func CoreTimes(cpus []int) (result.CoreTimes, error) {
+func CoreTimes(cpus []int) (store.CoreTimes, error) {
 	proc, err := procFS()
 	if err != nil {
-		return result.CoreTimes{}, fmt.Errorf("read core times: %w", err)
+		return store.CoreTimes{}, fmt.Errorf("read core times: %w", err)
 	}
 	stat, err := proc.Stat()
 	if err != nil {
-		return result.CoreTimes{}, fmt.Errorf("read core times: %w", err)
+		return store.CoreTimes{}, fmt.Errorf("read core times: %w", err)
 	}
 	return sumCores(stat, cpus)
 }
 
-func sumCores(stat procfs.Stat, cpus []int) (result.CoreTimes, error) {
+func sumCores(stat procfs.Stat, cpus []int) (store.CoreTimes, error) {
 	if len(cpus) == 0 {
 		return coreTimes(stat.CPUTotal), nil
 	}
-	var sum result.CoreTimes
+	var sum store.CoreTimes
 	for _, cpu := range cpus {
 		core, ok := stat.CPU[int64(cpu)]
 		if !ok {
-			return result.CoreTimes{}, fmt.Errorf("read core times: core %d is not online", cpu)
+			return store.CoreTimes{}, fmt.Errorf("read core times: core %d is not online", cpu)
 		}
 		times := coreTimes(core)
 		sum.Busy += times.Busy
@@ -53,8 +53,8 @@ func sumCores(stat procfs.Stat, cpus []int) (result.CoreTimes, error) {
 }
 
 // coreTimes leaves out guest time, which user time includes.
-func coreTimes(core procfs.CPUStat) result.CoreTimes {
-	return result.CoreTimes{
+func coreTimes(core procfs.CPUStat) store.CoreTimes {
+	return store.CoreTimes{
 		Busy:       duration(core.User + core.Nice + core.System + core.IRQ + core.SoftIRQ),
 		Idle:       duration(core.Idle + core.Iowait),
 		Steal:      duration(core.Steal),
@@ -68,7 +68,7 @@ func duration(seconds float64) time.Duration {
 }
 
 // Links reads the counters of every interface but loopback, in order of name.
-func Links() ([]result.Link, error) {
+func Links() ([]store.Link, error) {
 	proc, err := procFS()
 	if err != nil {
 		return nil, fmt.Errorf("read links: %w", err)
@@ -78,10 +78,10 @@ func Links() ([]result.Link, error) {
 		return nil, fmt.Errorf("read links: %w", err)
 	}
 	delete(devices, "lo")
-	var links []result.Link
+	var links []store.Link
 	for _, name := range slices.Sorted(maps.Keys(devices)) {
 		device := devices[name]
-		links = append(links, result.Link{
+		links = append(links, store.Link{
 			Name:     name,
 			Received: int64(device.RxBytes),
 			Sent:     int64(device.TxBytes),
@@ -108,27 +108,27 @@ func linkSpeed(name string) int64 {
 }
 
 // SelfUsage reads this process's CPU time and memory, without its children's.
-func SelfUsage() (result.Usage, error) { return ProcessUsage(os.Getpid()) }
+func SelfUsage() (store.Usage, error) { return ProcessUsage(os.Getpid()) }
 
 // ProcessUsage reads one process's CPU time, to the nanosecond, and its memory.
-func ProcessUsage(pid int) (result.Usage, error) {
+func ProcessUsage(pid int) (store.Usage, error) {
 	proc, err := procFS()
 	if err != nil {
-		return result.Usage{}, fmt.Errorf("read usage: %w", err)
+		return store.Usage{}, fmt.Errorf("read usage: %w", err)
 	}
 	// The clock that clock_getcpuclockid(3) gives: /proc counts only in hundredths of a second.
 	const schedulerClock = 2
 	var used unix.Timespec
 	if err := unix.ClockGettime(^int32(pid)<<3|schedulerClock, &used); err != nil {
-		return result.Usage{}, fmt.Errorf("read CPU time of process %d: %w", pid, err)
+		return store.Usage{}, fmt.Errorf("read CPU time of process %d: %w", pid, err)
 	}
 	process, err := proc.Proc(pid)
 	if err != nil {
-		return result.Usage{}, fmt.Errorf("read memory of process %d: %w", pid, err)
+		return store.Usage{}, fmt.Errorf("read memory of process %d: %w", pid, err)
 	}
 	status, err := process.NewStatus()
 	if err != nil {
-		return result.Usage{}, fmt.Errorf("read memory of process %d: %w", pid, err)
+		return store.Usage{}, fmt.Errorf("read memory of process %d: %w", pid, err)
 	}
-	return result.Usage{CPU: time.Duration(used.Nano()), Memory: int64(status.RssAnon + status.RssShmem)}, nil
+	return store.Usage{CPU: time.Duration(used.Nano()), Memory: int64(status.RssAnon + status.RssShmem)}, nil
 }

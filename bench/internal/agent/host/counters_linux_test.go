@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 func TestSumCores(t *testing.T) {
@@ -15,7 +15,7 @@ func TestSumCores(t *testing.T) {
 	stat := procfs.Stat{CPU: map[int64]procfs.CPUStat{0: core, 1: {User: 99}, 2: core}}
 	got, err := sumCores(stat, []int{0, 2})
 	must(t, err)
-	if want := (result.CoreTimes{Busy: 20140 * time.Millisecond, Idle: 22 * time.Second, Steal: 14 * time.Second, Interrupts: 8140 * time.Millisecond}); got != want {
+	if want := (store.CoreTimes{Busy: 20140 * time.Millisecond, Idle: 22 * time.Second, Steal: 14 * time.Second, Interrupts: 8140 * time.Millisecond}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	if _, err := sumCores(stat, []int{3}); err == nil {

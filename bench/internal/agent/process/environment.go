@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 )
 
 // systemDirs are the folders on a PATH that say nothing of a machine or its user.
@@ -52,12 +52,12 @@ func PublicEnv(env map[string]string) map[string]string {
 	path := searchPath()
 	for i, dir := range path {
 		if !slices.Contains(systemDirs, dir) {
-			path[i] = result.Hidden
+			path[i] = scrub.Hidden
 		}
 	}
 	values := fixedEnv(slices.Compact(path), "<workdir>")
 	for name := range env {
-		values[name] = result.Hidden
+		values[name] = scrub.Hidden
 	}
 	return values
 }

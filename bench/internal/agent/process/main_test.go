@@ -22,7 +22,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -63,7 +63,7 @@ type agentReport struct {
 	OwnCPUs     []int
 	PIDs        []int
 	Dirs        []string
-	Confinement result.Confinement
+	Confinement store.Confinement
 }
 
 // playAgent takes a user ID, a core and a script. It runs the script under limits until its input ends.

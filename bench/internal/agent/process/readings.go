@@ -9,7 +9,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 // tick is the unit of times in /proc.
@@ -30,7 +30,7 @@ func (p *Process) tree() ([]int, error) {
 
 // Usage reads what the whole tree has used, the CPU time of exited processes
 // included. Without a cgroup, a page that several processes share counts for each.
-func (p *Process) Usage() (result.Usage, error) {
+func (p *Process) Usage() (store.Usage, error) {
 	if p.group != nil {
 		return p.group.Usage()
 	}
@@ -38,10 +38,10 @@ func (p *Process) Usage() (result.Usage, error) {
 	defer p.mu.Unlock()
 	// A process's time passes to whoever waits for it. Reading parents first can
 	// miss it for one reading, but cannot count it twice.
-	total := result.Usage{CPU: reapedCPU(p.keeper.Process.Pid)}
+	total := store.Usage{CPU: reapedCPU(p.keeper.Process.Pid)}
 	pids, err := p.tree()
 	if err != nil {
-		return result.Usage{}, err
+		return store.Usage{}, err
 	}
 	for _, pid := range pids {
 		total.CPU += reapedCPU(pid)
@@ -63,18 +63,18 @@ func reapedCPU(pid int) time.Duration {
 
 // Confinement reads back from the kernel the limits in force. It works until
 // Stop. Once every process has exited, CPUs is the last that was read.
-func (p *Process) Confinement() (result.Confinement, error) {
+func (p *Process) Confinement() (store.Confinement, error) {
 	pids, err := p.tree()
 	if err != nil {
-		return result.Confinement{}, err
+		return store.Confinement{}, err
 	}
-	confinement := result.Confinement{Unenforced: p.unenforced}
+	confinement := store.Confinement{Unenforced: p.unenforced}
 	if p.group != nil {
 		if confinement, err = p.group.Confinement(); err != nil {
-			return result.Confinement{}, err
+			return store.Confinement{}, err
 		}
 		if confinement.Escaped, err = Escaped(pids, p.group); err != nil {
-			return result.Confinement{}, err
+			return store.Confinement{}, err
 		}
 	}
 	p.mu.Lock()

@@ -17,18 +17,18 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-func usageOf(t *testing.T, p *Process) result.Usage {
+func usageOf(t *testing.T, p *Process) store.Usage {
 	t.Helper()
 	usage, err := p.Usage()
 	must(t, err)
 	return usage
 }
 
-func confinementOf(t *testing.T, p *Process) result.Confinement {
+func confinementOf(t *testing.T, p *Process) store.Confinement {
 	t.Helper()
 	confinement, err := p.Confinement()
 	must(t, err)
@@ -69,7 +69,7 @@ func TestOOMKillIsNamed(t *testing.T) {
 	limits := &spec.Limits{CPUs: 0.5, Memory: 32 << 20, CPUPeriod: 10 * time.Millisecond}
 	p := finished(t, Config{Command: []string{self, "fill", "256"}, CPUs: cpus, Limits: limits})
 	got := confinementOf(t, p)
-	want := result.Confinement{
+	want := store.Confinement{
 		Cgroup: got.Cgroup, Quota: 5 * time.Millisecond, Period: 10 * time.Millisecond, Memory: 32 << 20,
 		CPUs: cpus, OOMKills: max(got.OOMKills, 1),
 	}
@@ -83,7 +83,7 @@ func TestConfinementSeesAWiderAffinity(t *testing.T) {
 	must(t, err)
 	script := fmt.Sprintf("taskset -c %d sh -c 'echo ready; sleep 600' & wait", all[0])
 	p := ready(t, Config{Command: sh(script), CPUs: []int{lastCPU(t)}})
-	want := result.Confinement{CPUs: slices.Compact([]int{all[0], lastCPU(t)})}
+	want := store.Confinement{CPUs: slices.Compact([]int{all[0], lastCPU(t)})}
 	if diff := cmp.Diff(want, confinementOf(t, p)); diff != "" {
 		t.Error(diff)
 	}
@@ -132,7 +132,7 @@ func TestSockets(t *testing.T) {
 		p := ready(t, Config{Command: slices.Concat(sh(`setsid "$0" listen "$@" &`), []string{self}, addresses), Limits: limits})
 		check := func(foreign int) {
 			t.Helper()
-			want := result.Sockets{Own: len(addresses) - 1, Foreign: foreign}
+			want := store.Sockets{Own: len(addresses) - 1, Foreign: foreign}
 			if got, err := p.Sockets(port); err != nil || got != want {
 				t.Errorf("got %+v (%v), want %+v", got, err, want)
 			}

@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 // listener is a listening TCP socket.
@@ -38,17 +38,17 @@ func Listening() Listeners {
 // Without CAP_SYS_PTRACE, the descriptors of a process that changed its
 // privileges are hidden. Where the answer depends on those, Sockets fails
 // rather than guess.
-func (p *Process) Sockets(port int) (result.Sockets, error) {
+func (p *Process) Sockets(port int) (store.Sockets, error) {
 	return p.earlier.Sockets(port, p.tree)
 }
 
 // Sockets is Process.Sockets for any tree that was started after l was noted.
-func (l Listeners) Sockets(port int, tree func() ([]int, error)) (result.Sockets, error) {
+func (l Listeners) Sockets(port int, tree func() ([]int, error)) (store.Sockets, error) {
 	all, err := listeners()
 	if err != nil {
-		return result.Sockets{}, fmt.Errorf("list listening sockets: %w", err)
+		return store.Sockets{}, fmt.Errorf("list listening sockets: %w", err)
 	}
-	var sockets result.Sockets
+	var sockets store.Sockets
 	unclaimed := map[string]bool{}
 	for _, socket := range all {
 		switch {
@@ -61,7 +61,7 @@ func (l Listeners) Sockets(port int, tree func() ([]int, error)) (result.Sockets
 	}
 	pids, err := tree()
 	if err != nil {
-		return result.Sockets{}, err
+		return store.Sockets{}, err
 	}
 	candidates := len(unclaimed)
 	var hidden error
@@ -71,7 +71,7 @@ func (l Listeners) Sockets(port int, tree func() ([]int, error)) (result.Sockets
 		}
 	}
 	if len(unclaimed) > 0 && hidden != nil {
-		return result.Sockets{}, fmt.Errorf("find who listens on port %d: %w", port, hidden)
+		return store.Sockets{}, fmt.Errorf("find who listens on port %d: %w", port, hidden)
 	}
 	sockets.Own = candidates - len(unclaimed)
 	sockets.Foreign += len(unclaimed)

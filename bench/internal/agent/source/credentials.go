@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 )
 
 // shortestSecret keeps a user such as "git" from being hidden wherever the word occurs.
@@ -37,7 +37,7 @@ func withoutCredentials(text, address string) string {
 			decoded, _ := url.PathUnescape(secret) // empty if it cannot be
 			for _, form := range []string{secret, decoded} {
 				if len(form) >= shortestSecret {
-					text = strings.ReplaceAll(text, form, result.Hidden)
+					text = strings.ReplaceAll(text, form, scrub.Hidden)
 				}
 			}
 		}

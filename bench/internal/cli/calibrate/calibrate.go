@@ -9,8 +9,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
@@ -61,7 +61,7 @@ func Run(ctx context.Context, ramp time.Duration, report func(Reading)) error {
 		if err != nil {
 			return err
 		}
-		found, _ := analysis.Sustained(l)
+		found, _ := judge.Sustained(l)
 		report(Reading{c.name, "req/s", found.RPS, new(float64(capacity)), 0.03})
 	}
 	return nil
@@ -94,7 +94,7 @@ func limits(ctx context.Context, length time.Duration, report func(Reading)) (er
 	if err != nil {
 		return err
 	}
-	ceiling, _ := analysis.Sustained(l)
+	ceiling, _ := judge.Sustained(l)
 	report(Reading{Name: "ceiling of one generator thread", Unit: "req/s", Measured: ceiling.RPS})
 
 	cfg.Schedule = load.Schedule{From: capacity, To: capacity, Duration: length}

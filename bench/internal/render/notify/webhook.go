@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 const (
@@ -49,7 +49,7 @@ func Webhooks() (hooks []Webhook) {
 func (w Webhook) Hide(text string) string {
 	for _, secret := range append([]string{w.address}, strings.FieldsFunc(w.address, func(r rune) bool { return strings.ContainsRune("/?&=#", r) })...) {
 		if len(secret) >= shortestToken {
-			text = strings.ReplaceAll(text, secret, result.Hidden)
+			text = strings.ReplaceAll(text, secret, scrub.Hidden)
 		}
 	}
 	return text

@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 const (
@@ -48,7 +46,7 @@ func (s *Secrets) Add(shortest int, values ...string) {
 		decoded, _ := url.QueryUnescape(value) // empty if it cannot be
 		for _, form := range []string{value, decoded} {
 			if len(form) >= shortest {
-				s.set(form, rule{with: result.Hidden})
+				s.set(form, rule{with: Hidden})
 			}
 		}
 	}
@@ -60,7 +58,7 @@ func (s *Secrets) AddPair(name, value string) {
 	decoded, _ := url.QueryUnescape(value) // empty if it cannot be
 	for _, form := range []string{value, decoded} {
 		if form != "" && len(form) < Long {
-			s.set(name+"="+form, rule{with: name + "=" + result.Hidden, alone: true})
+			s.set(name+"="+form, rule{with: name + "=" + Hidden, alone: true})
 		}
 	}
 }
@@ -75,7 +73,7 @@ func (s *Secrets) AddEnv(entries ...string) {
 			s.Add(Long, string(quoted[1:len(quoted)-1]), url.QueryEscape(value))
 			s.Add(Long, strings.Split(value, "\n")...)
 		} else if len(value) >= Short && !harmless.MatchString(value) {
-			s.set(value, rule{with: result.Hidden, alone: true})
+			s.set(value, rule{with: Hidden, alone: true})
 		}
 		if address, err := url.Parse(value); err == nil {
 			password, _ := address.User.Password()
@@ -93,7 +91,7 @@ func (s *Secrets) Hide(text string) string {
 	var out strings.Builder
 	at := s.cutOff(text)
 	if at > 0 {
-		out.WriteString(result.Hidden)
+		out.WriteString(Hidden)
 	}
 	for at < len(text) {
 		candidates := byFirstByte[text[at]]

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // Config describes a pool.
@@ -86,10 +86,10 @@ func (p *Pool) Addresses() []netip.AddrPort {
 }
 
 // Counts returns what each origin has served. Only requests with a nonce count.
-func (p *Pool) Counts() []result.OriginCounts {
-	var counts []result.OriginCounts
+func (p *Pool) Counts() []store.OriginCounts {
+	var counts []store.OriginCounts
 	for _, o := range p.origins {
-		counts = append(counts, result.OriginCounts{
+		counts = append(counts, store.OriginCounts{
 			Requests: o.requests.Load(), Connections: o.connections.Load(), Repeats: o.repeats.Load(), HTTP10: o.http10.Load(),
 		})
 	}

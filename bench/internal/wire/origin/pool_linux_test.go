@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 func TestPipelinedRequestsAreAnsweredInOrderAndCounted(t *testing.T) {
@@ -45,7 +45,7 @@ func TestPipelinedRequestsAreAnsweredInOrderAndCounted(t *testing.T) {
 	if want := []string{"200 9437184 0", "200 64 16", "404 0 0", "200 64 16", "400 0 0"}; !slices.Equal(got, want) {
 		t.Errorf("status, length and proof length: %q, want %q", got, want)
 	}
-	if want := []result.OriginCounts{{}, {Requests: 2, Connections: 1, Repeats: 1, HTTP10: 1}}; !slices.Equal(pool.Counts(), want) {
+	if want := []store.OriginCounts{{}, {Requests: 2, Connections: 1, Repeats: 1, HTTP10: 1}}; !slices.Equal(pool.Counts(), want) {
 		t.Errorf("counts: %+v", pool.Counts())
 	}
 }

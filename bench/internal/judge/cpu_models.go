@@ -1,0 +1,53 @@
+package judge
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// CPUModels names the model of CPU that each role ran on. It lacks a role whose model is not known.
+type CPUModels map[spec.Role]string
+
+func cpuModelsOf(rig result.Rig) CPUModels {
+	names := map[spec.Role][]string{}
+	for _, host := range rig.Hosts {
+		names[host.Role] = append(names[host.Role], host.Machine.CPUModel)
+	}
+	models := CPUModels{}
+	for role, names := range names {
+		if !slices.Contains(names, "") {
+			models[role] = strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), " and ")
+		}
+	}
+	return models
+}
+
+// like takes an unknown model to be like any other.
+func (m CPUModels) like(other CPUModels) bool {
+	for role, model := range m {
+		if theirs, known := other[role]; known && theirs != model {
+			return false
+		}
+	}
+	return true
+}
+
+// String names the roles only if their models differ.
+func (m CPUModels) String() string {
+	if models := slices.Compact(slices.Sorted(maps.Values(m))); len(models) == 1 {
+		return models[0]
+	}
+	var parts []string
+	for _, role := range slices.Sorted(maps.Keys(m)) {
+		parts = append(parts, string(role)+" on "+m[role])
+	}
+	return strings.Join(parts, ", ")
+}
+
+// likeMachines reports whether each role ran on the same model of CPU in both rigs,
+// which a fingerprint does not cover. An unknown model is like any other.
+func likeMachines(a, b result.Rig) bool { return cpuModelsOf(a).like(cpuModelsOf(b)) }

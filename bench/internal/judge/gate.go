@@ -1,0 +1,162 @@
+package judge
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+func fail(r *analysis.Ruling, code, format string, args ...any) {
+	r.Failures = append(r.Failures, analysis.Reason{code, fmt.Sprintf(format, args...)})
+}
+
+func doubt(r *analysis.Ruling, code, format string, args ...any) {
+	r.Doubts = append(r.Doubts, analysis.Reason{code, fmt.Sprintf(format, args...)})
+}
+
+// ValidateGate returns every reason for which the gate makes no sense.
+func ValidateGate(g analysis.Gate) error {
+	errs := []error{checkShare("the largest regression", g.MaxRegression)}
+	if g.MaxRegression == 0 && len(g.Controls)+len(g.Metrics) > 0 {
+		errs = append(errs, errors.New("controls and metrics apply to regressions, so they need a largest regression"))
+	}
+	if slices.Contains(g.Require, "") || slices.Contains(g.Controls, "") {
+		errs = append(errs, errors.New("the name of a required or a control target is empty"))
+	}
+	errs = append(errs, collect(g.Metrics, checkMetric)...)
+	return errors.Join(append(errs, collect(g.Thresholds, checkThreshold)...)...)
+}
+
+func checkMetric(m analysis.Metric) error {
+	if !slices.Contains(Metrics(), m) {
+		return fmt.Errorf("no metric is named %q; there are %s", m, list(Metrics()))
+	}
+	return nil
+}
+
+func checkThreshold(t analysis.Threshold) error {
+	unusable := func(bound *float64) bool { return bound != nil && (!(*bound >= 0) || math.IsInf(*bound, 0)) }
+	noShare := func(bound *float64) bool { return bound != nil && *bound >= 1 }
+	switch {
+	case checkMetric(t.Metric) != nil:
+		return checkMetric(t.Metric)
+	case t.Min == nil && t.Max == nil:
+		return fmt.Errorf("the threshold on %s has neither a minimum nor a maximum", t.Metric)
+	case unusable(t.Min) || unusable(t.Max):
+		return fmt.Errorf("the bounds on %s must be numbers from 0 up", t.Metric)
+	case t.Metric == analysis.ErrorRate && (noShare(t.Min) || noShare(t.Max)):
+		return fmt.Errorf("a bound on %s must be a share below 1, such as 0.05 for 5%%", t.Metric)
+	case t.Min != nil && t.Max != nil && *t.Min > *t.Max:
+		return fmt.Errorf("the minimum of %s, %g, is above its maximum, %g", t.Metric, *t.Min, *t.Max)
+	}
+	return nil
+}
+
+// Rule rules on a run. Regressions are judged against the rounds of baseline,
+// if it is not nil, and against the spread between the runs of history, oldest
+// first. The run itself, known by when it started, is left out of both.
+func Rule(g analysis.Gate, run analysis.Report, baseline *analysis.Report, history []analysis.Report) analysis.Ruling {
+	ruling := analysis.Ruling{Failures: []analysis.Reason{}, Doubts: []analysis.Reason{}, Changes: []analysis.Change{}}
+	if err := ValidateGate(g); err != nil {
+		fail(&ruling, "bad_gate", "%v", err)
+		return ruling
+	}
+	judgePresence(&ruling, run, g.Require)
+	for _, threshold := range g.Thresholds {
+		judgeThreshold(&ruling, run, threshold)
+	}
+	if g.MaxRegression > 0 {
+		judgeRegressions(g, &ruling, run, baseline, history)
+	}
+	if g.RequireEvidence && len(ruling.Doubts) > 0 {
+		fail(&ruling, "too_little_evidence", "the gate requires evidence, and lacks it: %s", ruling.Doubts[0].Message)
+	}
+	return ruling
+}
+
+const incomplete = "incomplete"
+
+func judgePresence(r *analysis.Ruling, run analysis.Report, required []string) {
+	if run.Incomplete != "" {
+		fail(r, incomplete, "the run is incomplete: %s", run.Incomplete)
+	}
+	for _, res := range run.Results {
+		switch {
+		case res.Status == analysis.Failed || res.Status == analysis.Invalid:
+			fail(r, string(res.Status), "%s %s", res.Subject(), outcomeOf(res))
+		case res.Status != analysis.Skipped && !res.Measured():
+			fail(r, "missing", "%s has the unknown status %q", res.Subject(), res.Status)
+		case res.Measured() && !didWork(res):
+			fail(r, "missing", "%s is %s, but no figure shows that it served a request", res.Subject(), res.Status)
+		}
+	}
+	for _, target := range required {
+		switch results := resultsOf(run, target); {
+		case len(results) == 0:
+			fail(r, "missing", "%s is required, and is not in the run", target)
+		case !slices.ContainsFunc(results, analysis.Result.Measured):
+			fail(r, "missing", "%s is required, and has no figures: it %s", target, outcomeOf(results[0]))
+		}
+	}
+	targets := filter(run.Results, func(res analysis.Result) bool { return res.Kind != spec.Direct })
+	switch {
+	case !r.Passed():
+	case !slices.ContainsFunc(run.Results, analysis.Result.Measured):
+		fail(r, "missing", "nothing was measured")
+	case targets != nil && !slices.ContainsFunc(targets, analysis.Result.Measured):
+		fail(r, "missing", "nothing was measured but the direct baseline")
+	}
+}
+
+// didWork does not take the status on trust, since a stored report.json can call a result ok at 0 req/s.
+func didWork(r analysis.Result) bool {
+	return r.Counts.OK > 0 || slices.ContainsFunc([]analysis.Metric{analysis.SustainedRPS, analysis.TaskTime}, func(m analysis.Metric) bool {
+		spread, _ := spreadOf(r, m)
+		return spread.Median > 0
+	})
+}
+
+// covers leaves out the direct baseline unless it is named, and results that by their nature lack the metric.
+func covers(t analysis.Threshold, r analysis.Result) bool {
+	matches := func(want, got string) bool { return want == "" || want == got }
+	isTask := r.Task != nil || r.Settings.Scenario != nil && r.Settings.Scenario.Task != nil
+	applies := t.Metric == analysis.CPUPerRequest || t.Metric == analysis.PeakMemory || isTask == (t.Metric == analysis.TaskTime)
+	return applies && (t.Target == r.Target || t.Target == "" && r.Kind != spec.Direct) &&
+		matches(t.Profile, r.Profile) && matches(t.Scenario, r.Scenario) && matches(t.Limits, r.Limits)
+}
+
+func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshold) {
+	covered := filter(run.Results, func(r analysis.Result) bool { return covers(t, r) })
+	name := withNote("the threshold on "+string(t.Metric), joinSet(t.Target, t.Profile, t.Scenario, t.Limits))
+	switch {
+	case len(covered) == 0:
+		// Otherwise a misspelt name would pass for ever.
+		fail(r, "threshold", "%s matches no result that has that metric", name)
+	case !slices.ContainsFunc(covered, analysis.Result.Measured):
+		fail(r, "threshold", "%s matches only results without figures: %s %s", name, covered[0].Subject(), outcomeOf(covered[0]))
+	}
+	for _, res := range filter(covered, analysis.Result.Measured) {
+		spread, found := spreadOf(res, t.Metric)
+		value, atLeast := spread.Median, AtLeast(res, t.Metric)
+		if t.Metric == analysis.ErrorRate {
+			value = spread.Max
+		}
+		figure := fmt.Sprintf("%s: %s is %s", res.Subject(), Title(t.Metric), bounded(t.Metric, value, atLeast))
+		switch {
+		case !found:
+			fail(r, "threshold", "%s, so it cannot meet its threshold", lacking(res, t.Metric))
+		case t.Min != nil && value < *t.Min && atLeast:
+			fail(r, "threshold", "%s, so it may be under the minimum of %s", figure, formatValue(t.Metric, *t.Min))
+		case t.Min != nil && value < *t.Min:
+			fail(r, "threshold", "%s, under the minimum of %s", figure, formatValue(t.Metric, *t.Min))
+		case t.Max != nil && value > *t.Max:
+			fail(r, "threshold", "%s, over the maximum of %s", figure, formatValue(t.Metric, *t.Max))
+		case t.Max != nil && atLeast:
+			fail(r, "threshold", "%s, so it may be over the maximum of %s", figure, formatValue(t.Metric, *t.Max))
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package judge
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+const (
+	// recoveryLimit is how long after a load a light one may still begin. It
+	// outlasts the 10 s for which proxies commonly shun an upstream that has failed.
+	recoveryLimit = 15 * time.Second
+	// A light load is lightShare of the sustained rate, and at most lightRate.
+	lightShare = 0.1
+	lightRate  = 200
+	// briefLight is enough after a load that ended well.
+	briefLight = 200 * time.Millisecond
+	// longestLight bounds the wait for the one request of a very low rate.
+	longestLight = 3 * time.Second
+)
+
+// latestLoad returns the ramp or the last hold, and the light loads after it.
+func (m measured) latestLoad() (latest result.Load, after []store.LightLoad) {
+	holds := m.Holds()
+	if latest = m.Ramp; len(holds) > 0 {
+		latest = holds[len(holds)-1]
+	}
+	return latest, filter(m.Recovery, func(light store.LightLoad) bool { return light.Holds == len(holds) })
+}
+
+// lastSecond adds up the end of a load and its drain, from far enough back to hold a request.
+func lastSecond(l result.Load) (c result.Counts) {
+	for i := len(l.Windows) - 1; i >= 0 && (c.Scheduled == 0 || len(l.Windows)-i <= gridOf(l).second()+1); i-- {
+		c.Add(l.Windows[i].Counts)
+	}
+	return c
+}
+
+func endedWell(l result.Load) bool {
+	end := lastSecond(l)
+	return end.OK > 0 && end.Failures() == 0
+}
+
+func endOf(l result.Load) time.Time { return l.Start.Add(l.Elapsed) }
+
+func (m measured) served(light store.LightLoad) bool {
+	c := light.Total.Counts
+	return c.OK > 0 && (!m.overBudget(c.Failures(), c) || m.relaxed(spec.CheckErrors))
+}
+
+// stillFaulty reports whether a light load only shows a fault that has voided
+// the result already: the target serves but loses requests, or it rejects them as wrong.
+func (m measured) stillFaulty(light store.LightLoad) bool {
+	_, refused := m.refusals(light.Total.Counts)
+	return (light.Total.OK > 0 || refused == light.Total.Scheduled) && m.check(spec.CheckErrors).outcome == analysis.Broken
+}
+
+// voidWhateverFollows reports whether the target has had no success, or has claimed a false one.
+func (m measured) voidWhateverFollows() bool {
+	return m.total.OK == 0 || m.checkProof().outcome == analysis.Broken || m.breaks(spec.CheckUpload) || m.breaks(spec.CheckCompression)
+}
+
+// needsNoLight reports whether the turn's verdict is known without a light load, or its user has asked for exact counts.
+func (m measured) needsNoLight(latest result.Load) bool {
+	counted := !m.managed() || m.Scene != nil && m.Scene.Scenario.Load != nil && m.Scene.Scenario.Load.Requests > 0
+	return m.Kind == spec.Direct || m.voidWhateverFollows() || counted && endedWell(latest)
+}
+
+// nextLight returns the light load that is due, if one is.
+func (m measured) nextLight() (FollowUp, bool) {
+	latest, tries := m.latestLoad()
+	if m.needsNoLight(latest) {
+		return FollowUp{}, false
+	}
+	rate := min(lightShare*m.sustained(), lightRate)
+	length := longestLight
+	if n := len(tries); n > 0 && (m.served(tries[n-1]) || m.stillFaulty(tries[n-1]) || endOf(tries[n-1].Load).Sub(endOf(latest)) >= recoveryLimit) {
+		return FollowUp{}, false
+	} else if n == 0 && endedWell(latest) {
+		length = briefLight
+	} else if rate*longestLight.Seconds() > 1 {
+		length = max(time.Second, time.Duration(float64(time.Second)/rate))
+	}
+	requests := max(math.Floor(rate*length.Seconds()), 1)
+	return FollowUp{Light: true, Rate: requests / length.Seconds(), Duration: length, Connections: min(m.Profile.Connections, int(requests))}, true
+}
+
+// failedLight returns the last light load, if the target never served one after its latest load.
+func (m measured) failedLight() (store.LightLoad, bool) {
+	latest, tries := m.latestLoad()
+	if len(tries) == 0 {
+		return store.LightLoad{}, false
+	}
+	last := tries[len(tries)-1]
+	return last, !m.served(last) && !m.stillFaulty(last) && endOf(last.Load).Sub(endOf(latest)) >= recoveryLimit
+}
+
+func (m measured) describeNoRecovery(last store.LightLoad) string {
+	latest, _ := m.latestLoad()
+	c, loaded := last.Total.Counts, sum(latest.Windows)
+	text := fmt.Sprintf("it did not serve a light load again: %v after its load, %s of %s requests failed: %s",
+		endOf(last.Load).Sub(endOf(latest)).Round(time.Second), number(c.Scheduled-c.OK), number(c.Scheduled), m.describeErrors(c))
+	if loaded.Errors() > 0 {
+		text += fmt.Sprintf(". Of the load's own %s requests, these failed: %s", number(loaded.Scheduled), m.describeErrors(loaded))
+	}
+	return text
+}
+
+// noteRecovery fails a target that did not come back. A stored turn may have no light load to tell.
+func noteRecovery(r *analysis.Result, m measured) {
+	latest, tries := m.latestLoad()
+	switch last, failed := m.failedLight(); {
+	case failed:
+		note(r, analysis.Failed, string(store.NoRecovery), m.describeNoRecovery(last))
+	case len(tries) == 0 && !m.needsNoLight(latest) && lastSecond(latest).OK == 0, len(tries) > 0 && !m.served(last) && !m.stillFaulty(last):
+		note(r, analysis.Degraded, "recovery_unknown", "its load ended with failures, and no light load shows that it came back")
+	case len(tries) > 1 && m.served(last):
+		note(r, analysis.OK, "slow_recovery", fmt.Sprintf("it served a light load again only %v after its load", last.Start.Sub(endOf(latest)).Round(time.Second)))
+	}
+}

@@ -1,0 +1,158 @@
+package fingerprint
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// Conditions is the settings that a fingerprint is taken from.
+type Conditions struct {
+	Profile spec.Profile
+	// Scenario and Fixtures are set for a scenario of a suite.
+	Scenario *spec.Scenario
+	Fixtures []spec.Fixture
+	Limits   spec.Limits
+	Rig      result.Rig
+}
+
+// Of returns the fingerprint of conditions whose request still has its values.
+func Of(c Conditions) string {
+	c.Profile.Request = withoutCredentials(c.Profile.Request)
+	text, _ := json.Marshal(c.covered()) // a turn is stored as JSON
+	if c.Scenario != nil {
+		c.Scenario = new(*c.Scenario)
+		c.Scenario.Request = withoutCredentials(c.Scenario.Request)
+		text, _ = json.Marshal(c.Fields()) // where empty and unset are alike
+	}
+	return fmt.Sprintf("v1-%.8x", sha256.Sum256(text))
+}
+
+// Digest returns a SHA-256 that stands for a program's text and templates.
+func Digest(program spec.Program) [sha256.Size]byte {
+	if len(program.Templates) == 0 {
+		program.Templates = nil
+	}
+	text, _ := json.Marshal(program) // it holds only strings
+	return sha256.Sum256(text)
+}
+
+// covered is what a fingerprint covers: workload, limits, origins and the
+// shape of the fleet. Names are left out, and so are unset fields: a field added
+// later must be omitted when zero, so that old results keep their fingerprints.
+type covered struct {
+	Profile  *spec.Profile           `json:"profile,omitzero"`
+	Scenario *spec.Scenario          `json:"scenario,omitzero"`
+	Fixtures map[string]spec.Fixture `json:"fixtures,omitzero"`
+	Limits   spec.Limits             `json:"limits"`
+	Shared   bool                    `json:"shared"`
+	Hosts    []hostShape             `json:"hosts"`
+}
+
+type hostShape struct {
+	Role spec.Role `json:"role"`
+	Arch string    `json:"arch"`
+	CPUs int       `json:"cpus"`
+}
+
+func (c Conditions) covered() covered {
+	out := covered{Limits: c.Limits, Shared: c.Rig.Shared}
+	out.Limits.Name = ""
+	for _, h := range c.Rig.Hosts {
+		out.Hosts = append(out.Hosts, hostShape{h.Role, h.Machine.Arch, len(h.CPUs)})
+	}
+	if c.Scenario == nil {
+		if out.Profile = new(canonical(c.Profile)); c.Limits == (spec.Limits{}) {
+			out.Profile.Reference = spec.Reference{} // bench load derives it from what it measured
+		}
+		return out
+	}
+	// A scenario's profile is left out, since it holds the target's own paths and headers.
+	scenario := *c.Scenario
+	scenario.Name, scenario.Description, scenario.Unlike, scenario.Tags = "", "", "", nil
+	scenario.Fixtures = slices.Compact(slices.Sorted(slices.Values(scenario.Fixtures)))
+	out.Scenario, out.Fixtures = &scenario, map[string]spec.Fixture{}
+	for _, fixture := range c.Fixtures {
+		out.Fixtures[fixture.Name] = fixture
+	}
+	return out
+}
+
+// canonical spells equal profiles alike: without names, and with empty as unset.
+func canonical(p spec.Profile) spec.Profile {
+	p.Name, p.Origins.Name = "", ""
+	p.Relax = slices.Compact(slices.Sorted(slices.Values(p.Relax)))
+	if len(p.Request.Headers) == 0 {
+		p.Request.Headers = nil
+	}
+	if len(p.Request.Body) == 0 {
+		p.Request.Body = nil
+	}
+	if len(p.Origins.Process.Templates) == 0 {
+		p.Origins.Process.Templates = nil
+	}
+	return p
+}
+
+// Fields returns each value that the fingerprint covers by its path, as in "profile.ramp.to".
+func (c Conditions) Fields() map[string]string {
+	fields := map[string]string{}
+	var walk func(path string, node any)
+	walk = func(path string, node any) {
+		switch node := node.(type) {
+		case nil:
+		case map[string]any:
+			for name, child := range node {
+				walk(path+"."+name, child)
+			}
+		case []any:
+			for i, child := range node {
+				walk(path+"."+strconv.Itoa(i), child)
+			}
+		default:
+			if value := fmt.Sprint(node); value != "" || strings.Contains(path, ".request.headers.") {
+				fields[path[1:]] = value
+			}
+		}
+	}
+	var tree any
+	text, _ := json.Marshal(c.covered())
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&tree) // it was just encoded
+	walk("", tree)
+	return fields
+}
+
+var credential = regexp.MustCompile(`(?i)auth($|[^o]|oriz)|cookie|token|secret|passw|credential|session|signature|jwt|(api|access|\b|_)key$`)
+
+// withoutCredentials keeps all other values, since they tell one workload from
+// another. Rotating a credential thus leaves results comparable.
+func withoutCredentials(request spec.Request) spec.Request {
+	request.Headers = maps.Clone(request.Headers)
+	for name := range request.Headers {
+		if credential.MatchString(name) {
+			request.Headers[name] = scrub.Hidden
+		}
+	}
+	if path, query, found := strings.Cut(request.Path, "?"); found {
+		parameters := strings.Split(query, "&")
+		for i, parameter := range parameters {
+			if name, _, hasValue := strings.Cut(parameter, "="); hasValue && credential.MatchString(name) {
+				parameters[i] = name + "=" + scrub.Hidden
+			}
+		}
+		request.Path = path + "?" + strings.Join(parameters, "&")
+	}
+	return request
+}

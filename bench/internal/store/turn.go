@@ -1,0 +1,110 @@
+// Package result is the stored format: raw counters and histograms, and the
+// files that hold them. No other code knows those files' names. It imports
+// only spec and tree.
+package store
+
+import (
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/fingerprint"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// Turn is one fresh instance of one target under one profile and one set of limits.
+type Turn struct {
+	Target  string       `json:"target"`
+	Kind    spec.Kind    `json:"kind"`
+	Round   int          `json:"round"`
+	Profile spec.Profile `json:"profile"`
+	// Scene is set for a scenario of a suite.
+	Scene *Scene `json:"scene,omitzero"`
+	// Limits is zero for a server that bench did not start.
+	Limits  spec.Limits `json:"limits,omitzero"`
+	Rig     result.Rig  `json:"rig"`
+	Started time.Time   `json:"started"`
+	// Place is zero for a turn that is a run by itself.
+	Place Place `json:"place,omitzero"`
+	// BenchVersion is the release that measured.
+	BenchVersion string `json:"bench_version,omitzero"`
+	// Fingerprint is taken as the turn is stored, before its request loses its values. Read it with FingerprintOf.
+	Fingerprint string `json:"fingerprint,omitzero"`
+	// Version is what the target's program says of itself.
+	Version string `json:"version,omitzero"`
+	// Runtime is how the target was run, and Images what a container ran from.
+	Runtime spec.Runtime   `json:"runtime,omitzero"`
+	Images  []result.Image `json:"images,omitempty"`
+	// Source is what a process was fetched and built from, if anything.
+	Source result.Source `json:"source,omitzero"`
+	// Ending is empty while the turn runs, and so in one that was cut off.
+	Ending Ending `json:"ending,omitzero"`
+	// Cause says why a turn did not end as Completed or Collapsed.
+	Cause string `json:"cause,omitzero"`
+	// Output is the end of what the target printed.
+	Output string `json:"output,omitzero"`
+	// Warnings says what could not be cleaned up after the turn, whose result stands.
+	Warnings []string `json:"warnings,omitempty"`
+	// Environment is the variables that a process started with. The values of the spec's env are hidden.
+	Environment map[string]string `json:"environment,omitempty"`
+
+	Ramp result.Load `json:"ramp,omitzero"`
+	// Hold is the constant load after the ramp, if the profile asks for one.
+	Hold result.Load `json:"hold,omitzero"`
+	// LowerHolds are those that followed a hold that failed, each at a lower rate.
+	LowerHolds []result.Load `json:"lower_holds,omitempty"`
+	// Recovery is the light loads that followed the ramp and each hold.
+	Recovery []LightLoad `json:"recovery,omitempty"`
+	Evidence Evidence    `json:"evidence,omitzero"`
+	Samples  []Sample    `json:"-"`
+}
+
+// Place is where a turn stands in its run, so that a run which stopped between two turns is known to be incomplete.
+type Place struct {
+	// Run is when the run began, and tells it from others that are gathered with it.
+	Run time.Time `json:"run"`
+	// Turn counts from 1 to Turns. The scenarios of a suite share theirs.
+	Turn  int `json:"turn"`
+	Turns int `json:"turns"`
+	// Later names the targets that have a turn after this one.
+	Later []string `json:"later,omitempty"`
+}
+
+// Ending is how a turn ended.
+type Ending string
+
+// The ways in which a turn ends.
+const (
+	Completed   Ending = "completed"    // the ramp ran to its end
+	Collapsed   Ending = "collapsed"    // stopped early, the target being far behind
+	Skipped     Ending = "skipped"      // the target cannot run here
+	StartFailed Ending = "start_failed" // the target never answered
+	Crashed     Ending = "crashed"      // the target exited under load
+	NoRecovery  Ending = "no_recovery"  // after its load, the target did not serve a light one
+	DiskFilled  Ending = "disk_filled"  // the target filled the disk of its own workdir
+	WrongReply  Ending = "wrong_reply"  // a scenario could not go on after a reply that was wrong, or never came
+	Interrupted Ending = "interrupted"  // the user stopped the run
+	LinkLost    Ending = "link_lost"    // a host went silent; the turn is repeated once
+	RigFailed   Ending = "rig_failed"   // a fault of the generator, an origin or a host
+)
+
+// LightLoad is a short load at a low rate, which shows whether a target still serves.
+type LightLoad struct {
+	// Holds counts the holds before it.
+	Holds int `json:"holds_before"`
+	result.Load
+	// Total is its windows added up, which are not kept.
+	Total result.Window `json:"total"`
+}
+
+// FingerprintOf returns the fingerprint that was stored with a turn. One that
+// has none still has the values of its request, so it is taken from those.
+func FingerprintOf(turn Turn) string {
+	if turn.Fingerprint != "" {
+		return turn.Fingerprint
+	}
+	c := fingerprint.Conditions{Profile: turn.Profile, Limits: turn.Limits, Rig: turn.Rig}
+	if scene := turn.Scene; scene != nil {
+		c.Scenario, c.Fixtures = &scene.Scenario, scene.Fixtures
+	}
+	return fingerprint.Of(c)
+}
