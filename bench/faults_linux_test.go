@@ -138,8 +138,8 @@ func TestFleetFaults(t *testing.T) {
 			t.Errorf("%d rounds, with reasons %v", r.Rounds, r.Reasons)
 		}
 		lost := storedTurns(t, o.Dir)[0]
-		if lost.Ending != store.LinkLost || !strings.Contains(lost.Cause, `"target"`) || !strings.Contains(lost.Cause, `"ramp"`) || result.Merge(lost.Ramp.Windows...).OK == 0 {
-			t.Errorf("the first try is %s (%s), with %d windows", lost.Ending, lost.Cause, len(lost.Ramp.Windows))
+		if lost.Ending != store.LinkLost || !strings.Contains(lost.Cause, `"target"`) || !strings.Contains(lost.Cause, `"ramp"`) || result.Merge(lost.Stages[0].Windows...).OK == 0 {
+			t.Errorf("the first try is %s (%s), with %d windows", lost.Ending, lost.Cause, len(lost.Stages[0].Windows))
 		}
 		wantNoAddressOrKey(t, f, o.Dir)
 		awaitIdle(t, f)
@@ -210,7 +210,7 @@ func TestFleetFaults(t *testing.T) {
 		if _, err := bench.Run(t.Context(), midRamp(o, func() { fill(testfleet.Origin2) })); !errors.Is(err, syscall.ENOSPC) {
 			t.Errorf("got %v", err)
 		}
-		if turn := storedTurns(t, o.Dir)[0]; len(turn.Ramp.Windows) == 0 {
+		if turn := storedTurns(t, o.Dir)[0]; len(turn.Stages[0].Windows) == 0 {
 			t.Error("the windows from before are lost")
 		}
 		awaitIdle(t, f)

@@ -41,7 +41,7 @@ func Prepare(ctx context.Context, a Access) ([]result.Host, error) {
 		return nil, err
 	}
 	defer f.Close()
-	crew, err := f.Muster(ctx)
+	crew, err := f.StartAgents(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -102,20 +102,20 @@ target "telltale" {
 		}
 		wantFigure(t, run(t, o)["reference"])
 		turn := storedTurns(t, o.Dir)[0]
-		for i, w := range turn.Ramp.Windows[:10] {
+		for i, w := range turn.Stages[0].Windows[:10] {
 			if want := int64(10 + 20*i); w.Scheduled != want {
 				t.Errorf("window %d has %d requests, want %d", i, w.Scheduled, want)
 			}
 		}
-		total, served := result.Merge(turn.Ramp.Windows...), -turn.Ramp.Warmup.OK
+		total, served := result.Merge(turn.Stages[0].Windows...), -turn.Stages[0].Warmup.OK
 		for _, origin := range turn.Evidence.Origins {
 			served += origin.Requests
 		}
-		for _, light := range turn.Recovery {
-			served -= light.Total.OK
+		for _, light := range turn.Stages[1:] {
+			served -= result.Merge(light.Windows...).OK
 		}
-		if total.OK != 1000 || total.Latency.Count() != 1000 || served != 1000 || turn.Ramp.Connected != 4 || turn.Ramp.Threads != 3 || len(turn.Evidence.Origins) != 4 {
-			t.Errorf("%d ok, %d timed and %d served by %d origins; the load is %+v", total.OK, total.Latency.Count(), served, len(turn.Evidence.Origins), turn.Ramp.Warmup)
+		if total.OK != 1000 || total.Latency.Count() != 1000 || served != 1000 || turn.Stages[0].Connected != 4 || turn.Stages[0].Threads != 3 || len(turn.Evidence.Origins) != 4 {
+			t.Errorf("%d ok, %d timed and %d served by %d origins; the load is %+v", total.OK, total.Latency.Count(), served, len(turn.Evidence.Origins), turn.Stages[0].Warmup)
 		}
 	})
 

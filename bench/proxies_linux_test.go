@@ -93,8 +93,9 @@ func TestHold(t *testing.T) {
 		t.Fatalf("the hold is %+v", r.Hold)
 	}
 	turn := storedTurns(t, o.Dir)[0]
-	if rampEnd := turn.Ramp.Start.Add(turn.Ramp.Elapsed); len(turn.Hold.Windows) < 5 || !turn.Hold.Start.After(rampEnd) {
-		t.Errorf("the hold has %d windows from %v, and the ramp ended at %v", len(turn.Hold.Windows), turn.Hold.Start, rampEnd)
+	hold := holdsOf(turn)[0]
+	if rampEnd := turn.Stages[0].Start.Add(turn.Stages[0].Elapsed); len(hold.Windows) < 5 || !hold.Start.After(rampEnd) {
+		t.Errorf("the hold has %d windows from %v, and the ramp ended at %v", len(hold.Windows), hold.Start, rampEnd)
 	}
 }
 

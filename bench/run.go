@@ -157,7 +157,7 @@ func runTurns(ctx context.Context, plans []control.Plan, dir string, tell func(r
 }
 
 func (o Options) lineup(f *fleet.Fleet) control.Lineup {
-	return control.Lineup{Fleet: f, Targets: o.Targets, Workload: control.WorkloadOf(o.Profile, o.Suite), Limits: o.Limits, Progress: func(p result.Progress) {
+	return control.Lineup{Fleet: f, Targets: o.Targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: func(p result.Progress) {
 		if o.Progress != nil {
 			o.Progress(p)
 		}

@@ -139,10 +139,10 @@ func TestSuite(t *testing.T) {
 	}
 	turns := wantEndings(t, o.Dir, "completed completed completed completed skipped")
 	download, deletion := turns[0], turns[3]
-	if download.Ramp.Warmup.OK == 0 || len(download.Scene.Idle) != 3 || !strings.HasSuffix(download.Profile.Request.Path, "/small.bin") {
+	if download.Stages[0].Warmup.OK == 0 || len(download.Scenario.Idle) != 3 || !strings.HasSuffix(download.Profile.Request.Path, "/small.bin") {
 		t.Errorf("the download is %+v", download)
 	}
-	for _, run := range deletion.Scene.Runs {
+	for _, run := range deletion.Stages[0].Runs {
 		if run.Credited != 1200 || run.Before.Time.IsZero() || !run.After.Time.After(run.Before.Time) {
 			t.Errorf("a run is %+v", run)
 		}

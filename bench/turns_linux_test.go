@@ -165,8 +165,8 @@ func TestCancelKeepsWhatWasMeasured(t *testing.T) {
 		t.Fatalf("got %d results and %v", len(report.Results), err)
 	}
 	wantNoFigure(t, report.Results[0], analysis.Failed, "stopped", "interrupted")
-	if turn := storedTurns(t, o.Dir)[0]; result.Merge(turn.Ramp.Windows...).OK == 0 || len(turn.Samples) == 0 {
-		t.Errorf("it kept %d windows and %d samples", len(turn.Ramp.Windows), len(turn.Samples))
+	if turn := storedTurns(t, o.Dir)[0]; result.Merge(turn.Stages[0].Windows...).OK == 0 || len(turn.Samples) == 0 {
+		t.Errorf("it kept %d windows and %d samples", len(turn.Stages[0].Windows), len(turn.Samples))
 	}
 }
 
@@ -211,7 +211,7 @@ func TestConcurrentRunsTakeTurns(t *testing.T) {
 	check(t, errors.Join(errs...))
 	turns := slices.Concat(storedTurns(t, runs[0].Dir), storedTurns(t, runs[1].Dir))
 	slices.SortFunc(turns, func(a, b store.Turn) int { return a.Started.Compare(b.Started) })
-	if end := turns[0].Ramp.Start.Add(turns[0].Ramp.Elapsed); turns[0].Ending != store.Completed || turns[1].Started.Before(end) {
+	if end := turns[0].Stages[0].Start.Add(turns[0].Stages[0].Elapsed); turns[0].Ending != store.Completed || turns[1].Started.Before(end) {
 		t.Errorf("one turn was %s at %v, and the other began at %v", turns[0].Ending, end, turns[1].Started)
 	}
 }

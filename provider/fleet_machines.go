@@ -30,7 +30,7 @@ func machinesValue(ctx context.Context, hosts []result.Host, diags *diag.Diagnos
 	machines := make([]machineModel, len(hosts))
 	for i, host := range hosts {
 		m := host.Machine
-		machines[i] = machineModel{string(host.Role), orNull(m.CPUModel), m.Cores, m.Memory, orNull(m.Kernel)}
+		machines[i] = machineModel{host.Role, orNull(m.CPUModel), m.Cores, m.Memory, orNull(m.Kernel)}
 	}
 	value, faults := types.ListValueFrom(ctx, machineSchema.Type(), machines)
 	diags.Append(faults...)

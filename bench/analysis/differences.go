@@ -13,7 +13,7 @@ import (
 )
 
 func (s Settings) conditions() fingerprint.Conditions {
-	return fingerprint.Conditions{Profile: s.Profile, Scenario: s.Scenario, Fixtures: s.Fixtures, Limits: s.Limits, Rig: s.Rig}
+	return fingerprint.Conditions{Profile: s.Profile, Scenario: s.Scenario, Fixtures: s.Fixtures, External: s.External, Limits: s.Limits, Rig: s.Rig}
 }
 
 // Difference is a setting that gives two results different fingerprints.

@@ -3,6 +3,7 @@
 package analysis
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -200,20 +201,22 @@ type CheckResult struct {
 
 // Settings is every effective value that a result was measured with.
 type Settings struct {
-	// A Profile whose ramp is 0 to 0 is a closed loop, from bench load. Reports
-	// get published, so its request has no header values, and of a body only the size.
+	// Profile is the load's settings. Reports get published, so its request has no header values, and of a body only the size.
 	Profile spec.Profile `json:"profile"`
 	// Scenario is the suite's own definition, with its request cut down likewise.
 	// Profile then has that request too, and not the target's own.
 	Scenario *spec.Scenario `json:"scenario,omitzero"`
 	// Fixtures defines the data that the scenario needs.
 	Fixtures []spec.Fixture `json:"fixtures,omitempty"`
-	// Limits is zero for a server that bench did not start.
-	Limits  spec.Limits        `json:"limits,omitzero"`
-	Rig     result.Rig         `json:"rig"`
-	Engine  string             `json:"engine,omitzero"`
-	Threads int                `json:"threads,omitzero"`
-	TLS     []result.Handshake `json:"tls,omitempty"`
+	// ClosedLoop marks a load without a rate, in which each connection sends again as soon as it is answered.
+	ClosedLoop bool `json:"closed_loop,omitzero"`
+	// External marks a server that bench did not start, and that therefore has no Limits.
+	External bool               `json:"external,omitzero"`
+	Limits   spec.Limits        `json:"limits,omitzero"`
+	Rig      result.Rig         `json:"rig"`
+	Engine   string             `json:"engine,omitzero"`
+	Threads  int                `json:"threads,omitzero"`
+	TLS      []result.Handshake `json:"tls,omitempty"`
 	// BenchVersion is the release that measured.
 	BenchVersion string `json:"bench_version,omitzero"`
 	// Environment is the variables that a process got, without the values of the spec's env. No fingerprint covers it.
@@ -222,3 +225,15 @@ type Settings struct {
 
 // Schema is the version of Report's JSON.
 const Schema = 1
+
+// UnmarshalJSON implements json.Unmarshaler. The first release said ClosedLoop and External only by leaving out the rates and the limits.
+func (s *Settings) UnmarshalJSON(text []byte) error {
+	type fields Settings
+	err := json.Unmarshal(text, (*fields)(s))
+	if s.Scenario != nil {
+		s.ClosedLoop = s.Scenario.Load != nil && s.Scenario.Load.Closed()
+	} else if s.Profile.Connections > 0 {
+		s.ClosedLoop, s.External = s.Profile.Ramp.To == 0, s.Limits == spec.Limits{}
+	}
+	return err
+}

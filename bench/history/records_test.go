@@ -38,7 +38,7 @@ func TestARunDatedInTheFutureIsOnlyListed(t *testing.T) {
 func nightOn(n int, model string) Entry {
 	e := night(n)
 	for i := range e.Report.Results {
-		e.Report.Results[i].Settings.Rig.Hosts = []result.Host{{Role: spec.TargetRole, Machine: result.Machine{CPUModel: model}}}
+		e.Report.Results[i].Settings.Rig.Hosts = []result.Host{{Role: string(spec.TargetRole), Machine: result.Machine{CPUModel: model}}}
 	}
 	return e
 }

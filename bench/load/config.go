@@ -14,8 +14,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // maxThreads is far above any core count, and bounds the memory of a typing mistake.
@@ -35,7 +35,7 @@ type Config struct {
 	// Chunked sends the body in chunks, without a Content-Length.
 	Chunked bool
 	// Expect gives the status of a success, by default any 2xx, and its echo of the request's body.
-	Expect spec.Expect
+	Expect Expect
 	// Reply is what the body of a success must be.
 	Reply Reply
 
@@ -69,6 +69,16 @@ type Config struct {
 	OnStart func(result.Load)
 	// OnWindow, if set, is given each window as it ends, and Run then keeps none.
 	OnWindow func(result.Window)
+}
+
+// Expect is what a reply must be to count.
+type Expect struct {
+	// Status is the one code that counts; 0 accepts any 2xx.
+	Status int
+	// Echo is what the reply must hold of the request body: "crc32" (IEEE), "sha256" or "tail"; empty asks for nothing.
+	Echo string
+	// TailBytes is the length of the tail that Echo asks for.
+	TailBytes int
 }
 
 // Shard is one of Count generators that are given the same Config. Together
@@ -125,16 +135,16 @@ func (c Config) Validate() error {
 
 func (c Config) checkLoad() error {
 	switch {
-	case c.Connections < 1 || c.Connections > spec.MaxConnections:
-		return fmt.Errorf("connections must be from 1 to %d, not %d", spec.MaxConnections, c.Connections)
+	case c.Connections < 1 || c.Connections > caps.Connections:
+		return fmt.Errorf("connections must be from 1 to %d, not %d", caps.Connections, c.Connections)
 	case c.Threads < 0 || c.Threads > maxThreads:
 		return fmt.Errorf("threads must be from 1 to %d, not %d", maxThreads, c.Threads)
 	case c.Shard.Index < 0 || c.Shard.Index >= max(c.Shard.Count, 1) || c.Shard.Count > c.Connections:
 		return fmt.Errorf("there is no shard %d of %d for %d connections", c.Shard.Index, c.Shard.Count, c.Connections)
-	case c.Timeout <= 0 || c.Timeout > spec.MaxDuration:
-		return fmt.Errorf("the timeout must be above 0 and at most %v, not %v", spec.MaxDuration, c.Timeout)
-	case c.Deadline < 0 || c.Deadline > spec.MaxDuration:
-		return fmt.Errorf("the deadline must be from 0 to %v, not %v", spec.MaxDuration, c.Deadline)
+	case c.Timeout <= 0 || c.Timeout > caps.Duration:
+		return fmt.Errorf("the timeout must be above 0 and at most %v, not %v", caps.Duration, c.Timeout)
+	case c.Deadline < 0 || c.Deadline > caps.Duration:
+		return fmt.Errorf("the deadline must be from 0 to %v, not %v", caps.Duration, c.Deadline)
 	}
 	if c.Warmup.Duration != 0 {
 		if err := c.Warmup.check(); err != nil {
@@ -154,18 +164,18 @@ func (s Schedule) check() error {
 	switch {
 	case s.Requests < 0 || s.Requests > 0 && !s.Closed:
 		return errors.New("a number of requests must be positive, and needs a closed loop")
-	case s.Duration < 0 || s.Duration > spec.MaxDuration || s.Duration == 0 && s.Requests == 0:
-		return fmt.Errorf("the duration must be above 0 and at most %v, not %v", spec.MaxDuration, s.Duration)
+	case s.Duration < 0 || s.Duration > caps.Duration || s.Duration == 0 && s.Requests == 0:
+		return fmt.Errorf("the duration must be above 0 and at most %v, not %v", caps.Duration, s.Duration)
 	case s.Closed && (s.From != 0 || s.To != 0 || s.Poisson):
 		return errors.New("a closed loop has no rate and no arrival pattern")
 	case s.Closed:
 		return nil
 	case s.From > s.To:
 		return fmt.Errorf("the ramp falls, from %g to %g", s.From, s.To)
-	case s.From >= 0 && s.To > 0 && s.To <= spec.MaxRate:
+	case s.From >= 0 && s.To > 0 && s.To <= caps.Rate:
 		return nil
 	}
-	return fmt.Errorf("the rate must be above 0 and at most %d requests a second", int(spec.MaxRate))
+	return fmt.Errorf("the rate must be above 0 and at most %d requests a second", int(caps.Rate))
 }
 
 func (c Config) checkRequest() error {
@@ -185,8 +195,8 @@ func (c Config) checkRequest() error {
 		return fmt.Errorf("%q is not a method", c.Method)
 	case len(c.Body) > 0 && c.BodySize != 0:
 		return errors.New("a request has a body or a body size, not both")
-	case c.BodySize < 0 || c.bodyLength() > spec.MaxBodySize:
-		return fmt.Errorf("the body must be from 0 to %d bytes, not %d", int64(spec.MaxBodySize), c.bodyLength())
+	case c.BodySize < 0 || c.bodyLength() > caps.BodySize:
+		return fmt.Errorf("the body must be from 0 to %d bytes, not %d", int64(caps.BodySize), c.bodyLength())
 	case (c.Chunked || echo != "") && c.bodyLength() == 0:
 		return errors.New("chunks and echoes need a request body")
 	case c.Expect.Status != 0 && (c.Expect.Status < 100 || c.Expect.Status > maxStatus):

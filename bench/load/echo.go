@@ -8,15 +8,13 @@ import (
 	"hash/crc32"
 	"slices"
 	"strconv"
-
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // maxEchoReply is how far into a reply the echo is looked for.
 const maxEchoReply = 64 << 10
 
 // newEcho returns what works out the echo of a request body, or nil if none is expected.
-func newEcho(expect spec.Expect) hash.Hash {
+func newEcho(expect Expect) hash.Hash {
 	switch expect.Echo {
 	case "crc32":
 		return crc32.NewIEEE()

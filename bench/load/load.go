@@ -2,7 +2,7 @@
 // latency measured from when each fell due. On Linux each worker is one locked
 // thread on epoll and allocates nothing per request.
 //
-// It is usable alone against any URL, and imports result and spec.
+// It is usable alone against any URL, and does not depend on package spec.
 package load
 
 import (
@@ -19,7 +19,6 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/merge"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // startDelay lets every worker wake before the first request is due.
@@ -87,9 +86,8 @@ func assemble(ctx context.Context, cfg *Config) (*team, error) {
 	if err = errors.Join(err, checkDescriptors(connections, len(lanes)), checkPorts(connections, routes)); err != nil {
 		return nil, err
 	}
-	s := cfg.Schedule
 	t := &team{load: result.Load{
-		Offered: spec.Ramp{From: s.From, To: s.To, Duration: s.Duration, Poisson: s.Poisson, Seed: s.Seed},
+		Offered: result.Schedule(cfg.Schedule),
 		Engine:  nativeEngine, Threads: len(lanes),
 	}}
 	newNetwork := newNativeNetwork

@@ -23,7 +23,6 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 type seenRequest struct {
@@ -155,7 +154,7 @@ func TestEcho(t *testing.T) {
 			fmt.Fprint(w, c.reply(body))
 		}))
 		o := run(t, Config{
-			URL: server.URL, Method: "POST", BodySize: sizedBlock + 10, Expect: spec.Expect{Echo: c.echo, TailBytes: 32},
+			URL: server.URL, Method: "POST", BodySize: sizedBlock + 10, Expect: Expect{Echo: c.echo, TailBytes: 32},
 			Connections: 2, Timeout: time.Minute, Schedule: Schedule{Closed: true, Requests: 4},
 		})
 		server.Close()

@@ -13,7 +13,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http1"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/merge"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // sim is a network and a server on a simulated clock, under the real worker.
@@ -186,7 +185,7 @@ func (o outcome) arrivals() []time.Duration {
 func simulate(cfg Config, server func() *sim) outcome {
 	cfg.Timeout = cmp.Or(cfg.Timeout, time.Second)
 	var o outcome
-	o.Offered = spec.Ramp{From: cfg.Schedule.From, To: cfg.Schedule.To, Duration: cfg.Schedule.Duration}
+	o.Offered = result.Schedule(cfg.Schedule)
 	merger := merge.Merger{Sources: len(cfg.lanes()), Emit: func(w result.Window) { o.Windows = append(o.Windows, w) }}
 	for _, l := range cfg.lanes() {
 		w := newWorker(&cfg, l, newRequest(cfg, &url.URL{Host: "sim"}), auditor{length: -1}, new(atomic.Bool))

@@ -13,6 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -26,24 +27,17 @@ var verdictSeeds = flag.Uint64("seeds", 2, "how many sets of simulated targets t
 func simulatedTurn(turn store.Turn, server model.Server) store.Turn {
 	var clock time.Duration
 	begun := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	play := func(s Schedule, connections int) outcome {
-		o := simulate(Config{Schedule: s, Connections: connections, Timeout: turn.Profile.Timeout}, func() *sim {
+	main := stage.OfProfile(*turn.Profile)
+	main.Schedule.Closed = main.Schedule.To == 0
+	for next, due := main, true; due; next, due = judge.NextStage(turn, main) {
+		o := simulate(Config{Schedule: Schedule(next.Schedule), Connections: next.Connections, Timeout: next.Timeout}, func() *sim {
 			network := playing(server)
 			network.clock = clock
 			return network
 		})
-		o.Start, o.Connected, o.Threads = begun.Add(clock), connections, 1
+		o.Start, o.Connected, o.Threads = begun.Add(clock), next.Connections, 1
 		clock += o.Elapsed
-		return o
-	}
-	ramp := turn.Profile.Ramp
-	turn.Ramp = play(Schedule{From: ramp.From, To: ramp.To, Duration: ramp.Duration, Closed: ramp.To == 0}, turn.Profile.Connections).Load
-	for next, due := judge.NextLoad(turn); due; next, due = judge.NextLoad(turn) {
-		if o := play(constant(next.Rate, next.Duration), next.Connections); next.Light {
-			turn.AddLightLoad(o.Load)
-		} else {
-			*turn.NextHold() = o.Load
-		}
+		turn.Stages = append(turn.Stages, store.Stage{Plan: next, Load: o.Load})
 	}
 	turn.Ending = store.Completed
 	return turn
@@ -56,7 +50,7 @@ func judged(turn store.Turn) analysis.Result {
 }
 
 func profileTurn(ramp spec.Ramp, connections int) store.Turn {
-	return store.Turn{Target: "t", Kind: spec.Service, Round: 1, Limits: spec.Limits{Name: "l", CPUs: 1}, Profile: spec.Profile{
+	return store.Turn{Target: "t", Kind: spec.Service, Round: 1, Limits: spec.Limits{Name: "l", CPUs: 1}, Profile: &spec.Profile{
 		Connections: connections, Timeout: time.Second, Ramp: ramp, ErrorBudget: errorBudget, Reference: spec.Reference{Rate: max(ramp.From, 1), Band: 0.2},
 	}}
 }
@@ -65,9 +59,9 @@ func profileTurn(ramp spec.Ramp, connections int) store.Turn {
 var framings = map[string]func(*store.Turn){
 	"profile":    func(*store.Turn) {},
 	"hold":       func(turn *store.Turn) { turn.Profile.Hold = 3 * time.Second },
-	"bench load": func(turn *store.Turn) { turn.Limits, turn.Profile.ErrorBudget = spec.Limits{}, 0 },
+	"bench load": func(turn *store.Turn) { turn.External, turn.Limits = true, spec.Limits{} },
 	"scenario": func(turn *store.Turn) {
-		turn.Scene = &store.Scene{Suite: "s", Scenario: spec.Scenario{Name: "s", Load: &spec.ScenarioLoad{Ramp: turn.Profile.Ramp, ErrorBudget: errorBudget}}}
+		turn.Scenario = &store.Scenario{Suite: "s", Definition: spec.Scenario{Name: "s", Load: &spec.ScenarioLoad{Ramp: turn.Profile.Ramp, ErrorBudget: errorBudget}}}
 	},
 }
 
@@ -189,7 +183,7 @@ func TestVerdictsOnSimulatedTargets(t *testing.T) {
 // wrongVerdict says what a result gets wrong about a target, or returns "".
 func wrongVerdict(turn store.Turn, target simulatedTarget, r analysis.Result) string {
 	ramp := turn.Profile.Ramp
-	overBudget := ramp.From == ramp.To && failedShare(turn.Ramp) > errorBudget
+	overBudget := ramp.From == ramp.To && failedShare(turn.Stages[0].Load) > errorBudget
 	switch {
 	case target.fault == analysis.Failed && r.Status != analysis.Failed:
 		return "it never came back"
@@ -201,10 +195,10 @@ func wrongVerdict(turn store.Turn, target simulatedTarget, r analysis.Result) st
 		return ""
 	case !r.Measured():
 		return "it is healthy"
-	case *r.SustainedRPS > bestSecond(turn.Ramp) && ramp.To > 0:
+	case *r.SustainedRPS > bestSecond(turn.Stages[0].Load) && ramp.To > 0:
 		return fmt.Sprintf("it never delivered %g in a second", *r.SustainedRPS)
-	case slices.ContainsFunc(turn.Holds(), func(hold result.Load) bool {
-		return failedShare(hold) > errorBudget && hold.Offered.To <= *r.SustainedRPS
+	case slices.ContainsFunc(turn.Stages, func(hold store.Stage) bool {
+		return hold.Plan.Kind == stage.Hold && failedShare(hold.Load) > errorBudget && hold.Offered.To <= *r.SustainedRPS
 	}):
 		return fmt.Sprintf("a hold refuted %g", *r.SustainedRPS)
 	case ramp.To > 0 && ramp.To < target.capacity && *r.Bottleneck != analysis.AtNone:
@@ -280,7 +274,7 @@ func TestATargetHasFifteenSecondsToComeBack(t *testing.T) {
 		if r := judged(turn); r.Status != want || len(r.Reasons) != 1 {
 			t.Errorf("back after %v: %s for %v", outage, r.Status, r.Reasons)
 		}
-		turn.Recovery = nil
+		turn.Stages = turn.Stages[:1]
 		if r := judged(turn); r.Status != analysis.Degraded || r.Reasons[0].Code != "recovery_unknown" {
 			t.Errorf("with no light load on record: %s for %v", r.Status, r.Reasons)
 		}

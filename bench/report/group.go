@@ -47,7 +47,7 @@ func shared(res analysis.Result) bool { return res.Settings.Rig.Shared }
 func (g group) steady() bool { return g.settings.Profile.Ramp.From == g.settings.Profile.Ramp.To }
 
 // managed reports whether bench started the targets, and so could limit and sample them.
-func (g group) managed() bool { return g.settings.Limits != spec.Limits{} }
+func (g group) managed() bool { return !g.settings.External }
 
 func (g group) title() string {
 	return printable(joinSet(" · ", g.results[0].Profile, g.results[0].Limits))
@@ -61,7 +61,7 @@ func (g group) workload() []string {
 		when(bodySize(profile.Request) > 0, size(bodySize(profile.Request))+" body"),
 		when(profile.TLS != "", "TLS "+printable(profile.TLS)),
 		plural(float64(profile.Connections), "connection"),
-		scheduleOf(profile.Ramp),
+		scheduleOf(profile.Ramp, g.settings.ClosedLoop),
 		g.allowance(),
 		when(mostRounds(g.results) > 1, plural(float64(mostRounds(g.results)), "round")),
 	}
@@ -74,9 +74,9 @@ func (g group) allowance() string {
 	return when(g.managed(), plural(limits.CPUs, "CPU")+", "+size(float64(limits.Memory)))
 }
 
-func scheduleOf(ramp spec.Ramp) string {
+func scheduleOf(ramp spec.Ramp, closed bool) string {
 	switch {
-	case ramp.From == 0 && ramp.To == 0:
+	case closed:
 		return "closed loop" + when(ramp.Duration > 0, " for "+duration(ramp.Duration))
 	case ramp.From == ramp.To:
 		return perSecond(ramp.To) + " for " + duration(ramp.Duration)

@@ -13,7 +13,7 @@ func scenarioWorkload(s spec.Scenario) []string {
 		when(bodySize(s.Request) > 0, size(bodySize(s.Request))+" body"),
 	}
 	if load := s.Load; load != nil {
-		schedule := scheduleOf(load.Ramp)
+		schedule := scheduleOf(load.Ramp, load.Closed())
 		if load.Requests > 0 {
 			schedule = "closed loop for " + plural(float64(load.Requests), "request")
 		}

@@ -43,7 +43,7 @@ func (g group) loadFacts() factList {
 	if bodySize(request) > 0 {
 		l.add("Body", joinSet(", ", size(bodySize(request)), when(request.Chunked, "chunked")))
 	}
-	l.add("Schedule", scheduleOf(profile.Ramp))
+	l.add("Schedule", scheduleOf(profile.Ramp, g.settings.ClosedLoop))
 	l.add("Arrivals", when(profile.Ramp.Poisson, fmt.Sprintf("Poisson, seed %d", profile.Ramp.Seed)))
 	l.add("Connections", trimmed(float64(profile.Connections)))
 	l.add("TLS", profile.TLS)
@@ -126,10 +126,10 @@ func (g group) addHosts(l *factList) {
 		l.add("System", system(hosts[0].Machine))
 	}
 	for _, host := range hosts {
-		if host.Role == spec.OriginRole && g.results[0].Suite != "" {
+		if host.Role == string(spec.OriginRole) && g.results[0].Suite != "" {
 			continue // an application answers by itself
 		}
-		l.add(printable(capitalised(string(host.Role))), joinSet("; ", when(!alike, hardware(host.Machine)), when(!alike, system(host.Machine)), cores(host.CPUs), host.Runtimes))
+		l.add(printable(capitalised(host.Role)), joinSet("; ", when(!alike, hardware(host.Machine)), when(!alike, system(host.Machine)), cores(host.CPUs), host.Runtimes))
 	}
 	l.add("Engine", joinSet(", ", g.settings.Engine, when(g.settings.Threads > 0, plural(float64(g.settings.Threads), "thread"))))
 	l.add("Measured by", when(g.settings.BenchVersion != "", "bench "+g.settings.BenchVersion))

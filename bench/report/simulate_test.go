@@ -22,9 +22,9 @@ func rampSettings(points int) analysis.Settings {
 		},
 		Limits: spec.Limits{Name: "one_cpu", CPUs: 1, Memory: 4 << 30, CPUPeriod: 100 * time.Millisecond},
 		Rig: result.Rig{Shared: true, Hosts: []result.Host{
-			{Role: spec.GeneratorRole, Machine: machine, CPUs: []int{0, 1}},
-			{Role: spec.TargetRole, Machine: machine, CPUs: []int{3}},
-			{Role: spec.OriginRole, Machine: machine, CPUs: []int{2}},
+			{Role: string(spec.GeneratorRole), Machine: machine, CPUs: []int{0, 1}},
+			{Role: string(spec.TargetRole), Machine: machine, CPUs: []int{3}},
+			{Role: string(spec.OriginRole), Machine: machine, CPUs: []int{2}},
 		}},
 		Engine: "epoll", Threads: 2,
 	}
@@ -161,7 +161,7 @@ func uploads() analysis.Report {
 
 // plainLoad is what bench load makes: a constant rate, or a closed loop if rate is 0.
 func plainLoad(rate float64) analysis.Report {
-	settings := analysis.Settings{Engine: "epoll", Threads: 1, Profile: spec.Profile{
+	settings := analysis.Settings{External: true, ClosedLoop: rate == 0, Engine: "epoll", Threads: 1, Profile: spec.Profile{
 		Connections: 64, Timeout: time.Second, Request: spec.Request{Method: "GET", Path: "/"},
 		Ramp: spec.Ramp{From: rate, To: rate, Duration: 10 * time.Second},
 	}}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -21,7 +22,8 @@ func rawTurn(target, windows int) store.Turn {
 	ramp, start := settings.Profile.Ramp, reportOf().Started
 	turn := store.Turn{
 		Target: fmt.Sprintf("service-%02d", target), Kind: spec.Service, Round: 1, Started: start, Ending: store.Completed,
-		Profile: settings.Profile, Limits: settings.Limits, Rig: settings.Rig, Ramp: result.Load{Start: start, Offered: ramp, Connected: 1000},
+		Profile: &settings.Profile, Limits: settings.Limits, Rig: settings.Rig,
+		Stages: []store.Stage{{Load: result.Load{Start: start, Offered: stage.ScheduleOf(ramp), Connected: 1000}}},
 	}
 	var recorder result.Recorder
 	for i := range windows {
@@ -31,7 +33,7 @@ func rawTurn(target, windows int) store.Turn {
 			recorder.Record(time.Duration(200+i/10+(target+j)*j) * time.Microsecond)
 		}
 		latency := recorder.Take()
-		turn.Ramp.Windows = append(turn.Ramp.Windows, result.Window{Index: i, Latency: latency, Service: latency, Counts: result.Counts{
+		turn.Stages[0].Windows = append(turn.Stages[0].Windows, result.Window{Index: i, Latency: latency, Service: latency, Counts: result.Counts{
 			Scheduled: scheduled, Sent: ok, OK: ok, Statuses: map[int]int64{200: ok}, Failed: map[result.Class]int64{result.Shed: scheduled - ok},
 		}})
 		if elapsed := time.Duration(i) * result.WindowLength; i%5 == 0 {

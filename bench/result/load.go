@@ -1,17 +1,16 @@
+// Package result holds what a measurement yields before it is judged: the windows and
+// histograms of a load, the machines that it ran on, and a run's progress. It imports nothing of bench.
 package result
 
 import (
 	"time"
-
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // Load is one run of the engine.
 type Load struct {
 	// Start is the instant at which the schedule began.
-	Start time.Time `json:"start"`
-	// Offered is the schedule. From and To are 0 for a closed loop.
-	Offered spec.Ramp `json:"offered"`
+	Start   time.Time `json:"start"`
+	Offered Schedule  `json:"offered"`
 	// Elapsed runs from Start to the end of the drain.
 	Elapsed time.Duration `json:"elapsed_ns"`
 	// Engine names the network path used, such as "epoll" or "portable".
@@ -26,8 +25,22 @@ type Load struct {
 	// TLS lists each distinct outcome of the handshakes.
 	TLS     []Handshake `json:"tls,omitempty"`
 	Windows []Window    `json:"-"`
-	// Merged is how many stored windows each of Windows holds, if a Condenser merged them.
+	// Merged is how many stored windows each of Windows holds, if a long load was condensed.
 	Merged int `json:"-"`
+}
+
+// Schedule says when a load's requests fall due.
+type Schedule struct {
+	// The offered rate, in requests per second, goes in a straight line from From to To.
+	From     float64       `json:"from"`
+	To       float64       `json:"to"`
+	Duration time.Duration `json:"duration_ns"`
+	// Poisson spaces the requests at random, from Seed, instead of evenly.
+	Poisson bool  `json:"poisson,omitzero"`
+	Seed    int64 `json:"seed,omitzero"`
+	// Closed marks a closed loop, which has no rate. It ends after Duration or, if set, after Requests.
+	Closed   bool  `json:"closed,omitzero"`
+	Requests int64 `json:"requests,omitzero"`
 }
 
 // WindowSpan returns the time that each complete window covers.

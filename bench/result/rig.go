@@ -1,9 +1,5 @@
 package result
 
-import (
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
-)
-
 // Rig is the machines that a turn ran on. It holds no address.
 type Rig struct {
 	// Shared is set when the generator ran on the target's machine.
@@ -13,9 +9,10 @@ type Rig struct {
 
 // Host is one role's machine, and the cores that the role had on it.
 type Host struct {
-	Role    spec.Role `json:"role"`
-	Machine Machine   `json:"machine"`
-	CPUs    []int     `json:"cpus,omitempty"`
+	// Role is "generator", "target" or "origin".
+	Role    string  `json:"role"`
+	Machine Machine `json:"machine"`
+	CPUs    []int   `json:"cpus,omitempty"`
 	// Runtimes names the versions of Go and, where containers ran, of Docker and Compose.
 	Runtimes string `json:"runtimes,omitzero"`
 	// PhysicalCores counts the cores behind CPUs, which are fewer if two are threads of one.

@@ -113,6 +113,8 @@ func addAll[K comparable](sum *map[K]int64, more map[K]int64) {
 // Window is one slice of a load. Window i begins i*WindowLength after the schedule does.
 type Window struct {
 	Index int `json:"index"`
+	// Label names the one of several requests that the window counts. Without it, the window counts them all.
+	Label string `json:"label,omitzero"`
 	// Partial marks the last window, which runs from the end of the last
 	// complete one through the drain. It is no evidence of a rate.
 	Partial bool `json:"partial,omitzero"`
@@ -125,7 +127,7 @@ type Window struct {
 	Lag Histogram `json:"lag,omitzero"`
 }
 
-// Merge adds up windows. The sum keeps the index of the first, and is partial if any is.
+// Merge adds up windows. The sum keeps the index and the label of the first, and is partial if any is.
 func Merge(windows ...Window) Window {
 	var sum Window
 	var latency, service, lag []Histogram
@@ -135,7 +137,7 @@ func Merge(windows ...Window) Window {
 		latency, service, lag = append(latency, w.Latency), append(service, w.Service), append(lag, w.Lag)
 	}
 	if len(windows) > 0 {
-		sum.Index = windows[0].Index
+		sum.Index, sum.Label = windows[0].Index, windows[0].Label
 	}
 	sum.Latency, sum.Service, sum.Lag = MergeHistograms(latency...), MergeHistograms(service...), MergeHistograms(lag...)
 	return sum

@@ -39,11 +39,11 @@ func (t Target) RenderStep(name string, s Scope, session Session) (Step, error) 
 	})
 }
 
-// RenderRoute evaluates how the target takes a scenario, once all steps have run.
-func (t Target) RenderRoute(c Scenario, s Scope, session Session) (Route, error) {
+// RenderRoute evaluates how the target takes the request of a scenario or a profile, once all steps have run.
+func (t Target) RenderRoute(name string, request Request, reply Reply, s Scope, session Session) (Route, error) {
 	return renderApplication(t, s, func(a application, e *evaluation) Route {
 		maps.Copy(e.ctx.Variables, session.variables())
-		return a.renderRoute(e, c)
+		return a.renderRoute(e, name, request, reply)
 	})
 }
 
@@ -109,12 +109,11 @@ func (a application) try(e *evaluation) {
 		}
 		e.ctx.Variables["captured"] = cty.ObjectVal(captured)
 	}
-	sample := Scenario{Request: Request{Method: "GET", Path: "/"}}
-	a.renderRoute(e, sample)
+	sample := Request{Method: "GET", Path: "/"}
+	a.renderRoute(e, "", sample, Reply{})
 	for _, r := range a.routes {
 		// The block's own settings were tried just now.
-		sample.Name = r.name
-		application{routes: []route{r}}.renderRoute(e, sample)
+		application{routes: []route{r}}.renderRoute(e, r.name, sample, Reply{})
 	}
 }
 

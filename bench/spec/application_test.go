@@ -110,14 +110,14 @@ mock {
 		},
 		{Skip: "no zip"},
 	} {
-		route, err := target.RenderRoute(scenarios[i], scope, session)
+		route, err := target.RenderRoute(scenarios[i].Name, scenarios[i].Request, scenarios[i].Reply, scope, session)
 		equal(t, err, nil)
 		equal(t, route, want)
 		equal(t, target.Skips(scenarios[i].Name), want.Skip)
 	}
 
 	session.Cookies["a"] = "1\r\nInjected: header"
-	_, err = target.RenderRoute(scenarios[0], scope, session)
+	_, err = target.RenderRoute(scenarios[0].Name, scenarios[0].Request, scenarios[0].Reply, scope, session)
 	wantError(t, err, "line break")
 }
 

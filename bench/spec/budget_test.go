@@ -79,7 +79,7 @@ func TestBudgetHoldsForValuesThatArePassedOn(t *testing.T) {
 	session := spec.Session{Captured: map[string]string{"n": "1e600000000"}}
 	_, err = target.RenderStep("s", spec.Scope{}, session)
 	wantError(t, err, "application:2: ", refusal)
-	_, err = target.RenderRoute(spec.Scenario{}, spec.Scope{}, session)
+	_, err = target.RenderRoute("", spec.Request{}, spec.Reply{}, spec.Scope{}, session)
 	wantError(t, err, "application:3: ", refusal)
 }
 

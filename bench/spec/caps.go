@@ -1,17 +1,7 @@
 package spec
 
-import "time"
-
 // DefaultLimits names the limits that a run gets when it asks for none.
 const DefaultLimits = "one_cpu"
-
-// The largest values that a profile may hold.
-const (
-	MaxConnections = 1_000_000
-	MaxRate        = 10_000_000 // requests per second
-	MaxDuration    = 24 * time.Hour
-	MaxBodySize    = 2 << 30 // bytes of a generated request body
-)
 
 // The largest values that a suite may hold.
 const (

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 )
 
 var (
@@ -99,7 +101,7 @@ func (p Profile) Validate() error {
 func (p Profile) problems() problems {
 	var ps problems
 	ps.name(p.Name)
-	ps.between("connections", float64(p.Connections), 1, MaxConnections)
+	ps.between("connections", float64(p.Connections), 1, caps.Connections)
 	ps.between("threads", float64(p.Threads), 0, maxThreads)
 	ps.positiveDuration("timeout", p.Timeout)
 	ps.duration("deadline", p.Deadline)
@@ -134,8 +136,8 @@ func (p Profile) problems() problems {
 
 func (r Ramp) problems() problems {
 	var ps problems
-	from := ps.between("from", r.From, 0, MaxRate)
-	switch to := ps.between("to", r.To, 0, MaxRate); {
+	from := ps.between("from", r.From, 0, caps.Rate)
+	switch to := ps.between("to", r.To, 0, caps.Rate); {
 	case r.To == 0:
 		ps.addf("to", "must be more than zero")
 	case from && to && r.To < r.From:

@@ -9,6 +9,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 )
 
 var (
@@ -98,7 +100,7 @@ func (r Request) problems() problems {
 	}
 
 	ps.size("body", int64(len(r.Body)), maxStoredBody)
-	ps.size("body_size", r.BodySize, MaxBodySize)
+	ps.size("body_size", r.BodySize, caps.BodySize)
 	if len(r.Body) > 0 && r.BodySize != 0 {
 		ps.addf("body_size", "cannot be set beside body or body_file. Keep one of them")
 	}

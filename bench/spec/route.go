@@ -17,8 +17,8 @@ func (a application) route(scenario string) route {
 	return route{}
 }
 
-func (a application) renderRoute(e *evaluation, c Scenario) Route {
-	r := a.route(c.Name)
+func (a application) renderRoute(e *evaluation, name string, request Request, reply Reply) Route {
+	r := a.route(name)
 	if why := r.skip(e); why != "" {
 		return Route{Skip: why}
 	}
@@ -31,15 +31,13 @@ func (a application) renderRoute(e *evaluation, c Scenario) Route {
 		e.report(a.part, ps)
 		return Route{}
 	}
-	request := c.Request
 	request.Path = strings.TrimSuffix(common.Path, "/") + request.Path
 	own := map[string]*string{}
-	for name, value := range c.Request.Headers {
+	for name, value := range request.Headers {
 		own[name] = &value
 	}
 	request.Headers = withHeaders(common.Headers, own)
 
-	reply := c.Reply
 	override(e, r.expect, "status", &reply.Status, asInt)
 	override(e, r.expect, "contains", &reply.Contains, asString)
 	override(e, r.expect, "json_length", &reply.JSONLength, pointerTo(asInt))

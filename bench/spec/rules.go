@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 )
 
 // A problem is a broken rule. Its field is spelled as in HCL ("ramp.from"), so
@@ -52,8 +54,8 @@ func (ps *problems) duration(field string, d time.Duration) {
 	switch {
 	case d < 0:
 		ps.addf(field, "must not be negative, but is %s", d)
-	case d > MaxDuration:
-		ps.addf(field, "must be at most %gh, not %s", MaxDuration.Hours(), d)
+	case d > caps.Duration:
+		ps.addf(field, "must be at most %gh, not %s", caps.Duration.Hours(), d)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 )
 
 var (
@@ -75,8 +77,8 @@ func decodeLoad(b block) *ScenarioLoad {
 		ps.positiveDuration("duration", *duration)
 		if rate != nil {
 			l.Ramp.From, l.Ramp.To = *rate, *rate
-			if *rate <= 0 || *rate > MaxRate {
-				ps.addf("rate", "must be above 0 and at most %d, not %s. Leave it out for a closed loop", MaxRate, decimal(*rate))
+			if *rate <= 0 || *rate > caps.Rate {
+				ps.addf("rate", "must be above 0 and at most %d, not %s. Leave it out for a closed loop", caps.Rate, decimal(*rate))
 			}
 			if len(ps) == 0 {
 				ps.someRequest("duration", l.Ramp)
@@ -150,7 +152,7 @@ func isJSONField(name string) bool {
 
 func (l ScenarioLoad) problems() problems {
 	ps := l.paceProblems()
-	ps.between("connections", float64(l.Connections), 1, MaxConnections)
+	ps.between("connections", float64(l.Connections), 1, caps.Connections)
 	ps.duration("warmup", l.Warmup)
 	ps.positiveDuration("timeout", l.Timeout)
 	ps.between("error_budget", l.ErrorBudget, 0, 1)

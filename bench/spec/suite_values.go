@@ -46,8 +46,7 @@ type Reply struct {
 	JSONField  string `json:"json_field,omitzero"`
 }
 
-// ScenarioLoad is many requests on the engine. Its Ramp is a closed loop if To
-// is 0, and that ends after Requests if they are set, or else Ramp.Duration.
+// ScenarioLoad is many requests on the engine. A closed loop ends after Requests if they are set, or else after Ramp.Duration.
 type ScenarioLoad struct {
 	Connections int           `json:"connections"`
 	Ramp        Ramp          `json:"ramp"`
@@ -57,6 +56,9 @@ type ScenarioLoad struct {
 	// ErrorBudget is the share of requests, in [0, 1], that may fail.
 	ErrorBudget float64 `json:"error_budget"`
 }
+
+// Closed reports whether the load is a closed loop. Terraform state and fingerprints spell that as a ramp without rates.
+func (l ScenarioLoad) Closed() bool { return l.Ramp.To == 0 }
 
 // Task is one timed request, repeated. One more run than Runs comes first, and is discarded.
 type Task struct {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -27,13 +28,13 @@ type agent struct {
 	// cleanups undo what was started, and releases what was done to the host: its claim and its tuning.
 	cleanups, releases []func() error
 	claimed            bool
-	post               Post
+	post               Assignment
 	programs           []*program
 	target             *program
 	// furnished is an application, from before its start.
 	furnished *program
 	origins   *origin.Pool
-	load      *generator
+	load      *generator.Load
 	sources   source.Fetcher
 }
 
@@ -53,7 +54,7 @@ func (a *agent) cleanUp() error {
 	return undo(slices.Concat(a.releases, a.cleanups))
 }
 
-func (a *agent) Vacate(None, *None) error {
+func (a *agent) StopAll(None, *None) error {
 	return a.locked(func() error {
 		cleanups := a.cleanups
 		a.cleanups, a.programs, a.target, a.furnished, a.origins, a.load = nil, nil, nil, nil, nil, nil
@@ -75,7 +76,7 @@ func (a *agent) Ping(_ None, clock *time.Duration) error {
 	return nil
 }
 
-func (a *agent) Take(post Post, _ *None) error {
+func (a *agent) Assign(post Assignment, _ *None) error {
 	return a.locked(func() error {
 		a.post = post
 		// Each event loop keeps a processor, and calls must still be answered.
@@ -87,7 +88,7 @@ func (a *agent) Take(post Post, _ *None) error {
 	})
 }
 
-func (a *agent) Poll(_ None, news *News) error {
+func (a *agent) Poll(_ None, news *Status) error {
 	return a.locked(func() error {
 		// An error replaces the whole reply, so it must come before windows are handed over.
 		sample, err := a.sample()
@@ -95,7 +96,7 @@ func (a *agent) Poll(_ None, news *News) error {
 			return err
 		}
 		if a.load != nil {
-			a.load.report(news)
+			news.Status = a.load.Status()
 		}
 		if a.origins != nil && a.origins.Err() != nil {
 			news.Fault = a.origins.Err().Error()

@@ -9,9 +9,9 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Furnish starts an application's mock and places its fixtures. The next StartTarget is of that application.
-func (c *Client) Furnish(ctx context.Context, order Furnishing) (Furnished, error) {
-	return callWithin[Furnished](ctx, c, slowCallTimeout, "Furnish", order)
+// PrepareApplication starts an application's mock and places its fixtures. The next StartTarget is of that application.
+func (c *Client) PrepareApplication(ctx context.Context, order ApplicationOrder) (PreparedApplication, error) {
+	return callWithin[PreparedApplication](ctx, c, slowCallTimeout, "PrepareApplication", order)
 }
 
 // Version asks a running application for its version. It is empty if that does not say.
@@ -19,14 +19,14 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 	return callWithin[string](ctx, c, slowCallTimeout, "Version", None{})
 }
 
-// TakeStep runs the set-up step of that name.
-func (c *Client) TakeStep(ctx context.Context, name string) (StepTaken, error) {
-	return callWithin[StepTaken](ctx, c, slowCallTimeout, "TakeStep", name)
+// RunStep runs the set-up step of that name.
+func (c *Client) RunStep(ctx context.Context, name string) (StepResult, error) {
+	return callWithin[StepResult](ctx, c, slowCallTimeout, "RunStep", name)
 }
 
-// Route renders a scenario with what the steps have captured.
-func (c *Client) Route(ctx context.Context, scenario spec.Scenario) (Routed, error) {
-	return call[Routed](ctx, c, "Route", scenario)
+// Route renders a request with what the steps have captured.
+func (c *Client) Route(ctx context.Context, order RouteOrder) (Routed, error) {
+	return call[Routed](ctx, c, "Route", order)
 }
 
 // Reset prepares the application's data folder for a run of a task.
@@ -40,15 +40,15 @@ func (c *Client) Check(ctx context.Context, order CheckOrder) (fixture.Verdict, 
 	return callWithin[fixture.Verdict](ctx, c, slowCallTimeout, "Check", order)
 }
 
-// RunErrand has a generator time one request, whose start it gives by this process's clock.
-func (c *Client) RunErrand(ctx context.Context, errand application.Errand) (store.TaskRun, error) {
-	timed, err := callWithin[ErrandRun](ctx, c, errand.Timeout+callTimeout, "RunErrand", errand)
+// TimeRequest has a generator time one request, whose start it gives by this process's clock.
+func (c *Client) TimeRequest(ctx context.Context, errand application.TimedRequest) (store.TaskRun, error) {
+	timed, err := callWithin[TimedRun](ctx, c, errand.Timeout+callTimeout, "TimeRequest", errand)
 	timed.Run.Start = c.epoch.Add(timed.Clock).UTC()
 	return timed.Run, err
 }
 
 // BodyDigest returns the SHA-256 of the body that a generator sends for an errand.
-func (c *Client) BodyDigest(ctx context.Context, errand application.Errand) (string, error) {
+func (c *Client) BodyDigest(ctx context.Context, errand application.TimedRequest) (string, error) {
 	return callWithin[string](ctx, c, slowCallTimeout, "BodyDigest", errand)
 }
 

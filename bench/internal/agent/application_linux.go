@@ -41,7 +41,7 @@ type setting struct {
 	unknown []string
 }
 
-func (a *agent) Furnish(order Furnishing, reply *Furnished) error {
+func (a *agent) PrepareApplication(order ApplicationOrder, reply *PreparedApplication) error {
 	return a.locked(func() error {
 		p, err := a.prepare()
 		if err != nil {
@@ -109,7 +109,7 @@ func (p *program) output() string {
 	return output + strings.Join(p.setting.unknown, "")
 }
 
-func (s *setting) place(ctx context.Context, workdir string, order Furnishing) (err error) {
+func (s *setting) place(ctx context.Context, workdir string, order ApplicationOrder) (err error) {
 	s.folder = fixture.Folder{Data: workdir, Within: workdir, Fixtures: order.Fixtures}
 	for name := range strings.SplitSeq(s.Data, "/") {
 		// The target may run as any user.
@@ -169,7 +169,7 @@ func (a *agent) Version(_ None, version *string) error {
 	})
 }
 
-func (a *agent) TakeStep(name string, reply *StepTaken) error {
+func (a *agent) RunStep(name string, reply *StepResult) error {
 	return a.inApplication(func(p *program, s *setting) error {
 		step, err := s.target.RenderStep(name, p.scope, s.visitor.Session)
 		if err == nil {
@@ -182,7 +182,7 @@ func (a *agent) TakeStep(name string, reply *StepTaken) error {
 	})
 }
 
-func (a *agent) Route(scenario spec.Scenario, reply *Routed) error {
+func (a *agent) Route(order RouteOrder, reply *Routed) error {
 	return a.locked(func() (err error) {
 		p := a.furnished
 		if p == nil {
@@ -192,14 +192,14 @@ func (a *agent) Route(scenario spec.Scenario, reply *Routed) error {
 		if p.setting.visitor != nil {
 			session = p.setting.visitor.Session
 		}
-		if reply.Route, err = p.setting.target.RenderRoute(scenario, p.scope, session); err != nil {
+		if reply.Route, err = p.setting.target.RenderRoute(order.Name, order.Request, order.Reply, p.scope, session); err != nil {
 			reply.Failure = err.Error()
 			return nil
 		}
 		// Rendering again hides a captured value whatever function it has gone through.
 		sent := reply.Request
 		reply.Public = spec.Request{Method: sent.Method, Path: scrub.Hidden, Headers: masked(sent.Headers), BodySize: sent.BodySize, Chunked: sent.Chunked}
-		if public, err := p.setting.target.RenderRoute(scenario, p.scope, spec.Session{Captured: masked(session.Captured), Cookies: masked(session.Cookies)}); err == nil {
+		if public, err := p.setting.target.RenderRoute(order.Name, order.Request, order.Reply, p.scope, spec.Session{Captured: masked(session.Captured), Cookies: masked(session.Cookies)}); err == nil {
 			reply.Public.Path = public.Request.Path
 		}
 		return nil
@@ -236,14 +236,14 @@ func (a *agent) Check(order CheckOrder, verdict *fixture.Verdict) error {
 	})
 }
 
-// RunErrand takes no lock, so that the generator can be polled meanwhile.
-func (a *agent) RunErrand(errand application.Errand, reply *ErrandRun) error {
+// TimeRequest takes no lock, so that the generator can be polled meanwhile.
+func (a *agent) TimeRequest(errand application.TimedRequest, reply *TimedRun) error {
 	reply.Run = errand.Time(a.ctx)
 	reply.Clock = reply.Run.Start.Sub(epoch)
 	return a.ctx.Err()
 }
 
-func (a *agent) BodyDigest(errand application.Errand, digest *string) (err error) {
+func (a *agent) BodyDigest(errand application.TimedRequest, digest *string) (err error) {
 	*digest, err = errand.BodyDigest()
 	return err
 }

@@ -40,7 +40,7 @@ func TestVersionsAreComparedWhereBothAreKnown(t *testing.T) {
 
 func TestBuildCoversSettingsAtAnyDepth(t *testing.T) {
 	var text strings.Builder
-	describe(&text, reflect.TypeOf((*Client).Take), map[reflect.Type]bool{})
+	describe(&text, reflect.TypeOf((*Client).Assign), map[reflect.Type]bool{})
 	if want := `json:"threads,omitzero"`; !strings.Contains(text.String(), want) {
 		t.Errorf("a profile's %s is not in %s", want, &text)
 	}

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
@@ -28,10 +29,10 @@ func (c *Client) Purge(ctx context.Context, order PurgeOrder) error {
 	return err
 }
 
-// Vacate stops all that the agent has started and frees its folders, which can
+// StopAll stops all that the agent has started and frees its folders, which can
 // take longer than an ending agent is given. The agent keeps its claim.
-func (c *Client) Vacate(ctx context.Context) error {
-	_, err := callWithin[None](ctx, c, slowCallTimeout, "Vacate", None{})
+func (c *Client) StopAll(ctx context.Context) error {
+	_, err := callWithin[None](ctx, c, slowCallTimeout, "StopAll", None{})
 	return err
 }
 
@@ -60,8 +61,10 @@ func (c *Client) PrepareSource(ctx context.Context, order SourceOrder) (Prepared
 	return callWithin[Prepared](ctx, c, slowCallTimeout, "PrepareSource", order)
 }
 
-// Take gives the agent its post. The calls below need one.
-func (c *Client) Take(ctx context.Context, post Post) error { return order(ctx, c, "Take", post) }
+// Assign gives the agent its post. The calls below need one.
+func (c *Client) Assign(ctx context.Context, post Assignment) error {
+	return order(ctx, c, "Assign", post)
+}
 
 // PrepareImages pulls or builds what a container target runs from.
 func (c *Client) PrepareImages(ctx context.Context, order ImageOrder) (Prepared, error) {
@@ -99,7 +102,7 @@ func (c *Client) Output(ctx context.Context) (string, error) {
 }
 
 // StartLoad has the generator connect and warm up. Poll then follows it.
-func (c *Client) StartLoad(ctx context.Context, load LoadOrder) error {
+func (c *Client) StartLoad(ctx context.Context, load generator.Order) error {
 	return order(ctx, c, "StartLoad", load)
 }
 
@@ -112,8 +115,8 @@ func (c *Client) Begin(ctx context.Context, start time.Time) error {
 func (c *Client) StopLoad(ctx context.Context) error { return order(ctx, c, "StopLoad", None{}) }
 
 // Poll takes a sample, stamped by this process's clock, and returns it with whatever else is new.
-func (c *Client) Poll(ctx context.Context) (News, error) {
-	news, err := call[News](ctx, c, "Poll", None{})
+func (c *Client) Poll(ctx context.Context) (Status, error) {
+	news, err := call[Status](ctx, c, "Poll", None{})
 	news.Sample.Time = c.epoch.Add(news.Clock).UTC()
 	return news, err
 }

@@ -38,7 +38,7 @@ func (d *distant) Begin(clock time.Duration, _ *None) error {
 	return nil
 }
 
-func (d *distant) Poll(_ None, news *News) error {
+func (d *distant) Poll(_ None, news *Status) error {
 	news.Clock = time.Since(d.epoch)
 	return nil
 }

@@ -8,8 +8,8 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -51,8 +51,8 @@ type Greeting struct {
 	Threads [][]int
 }
 
-// Post is an agent's place in a turn.
-type Post struct {
+// Assignment is an agent's place in a turn.
+type Assignment struct {
 	Role spec.Role
 	// CPUs are the role's cores, and OwnCPUs those of the agent process, which keeps off a target's.
 	CPUs, OwnCPUs []int
@@ -155,36 +155,15 @@ type Inspection struct {
 	Confinement store.Confinement
 }
 
-// LoadOrder is a load to generate with the post's profile.
-type LoadOrder struct {
-	Peers            []netip.AddrPort
-	Schedule, Warmup load.Schedule
-	Audit            load.Audit
-	// Reply is what a scenario asks of each reply's body.
-	Reply load.Reply
-	// Connections is the number over all generators.
-	Connections int
-	// The generator is number Shard of Shards, each of which runs Threads.
-	Shard, Shards, Threads int
-	// CA is the one certificate to trust, in PEM; nil for plain text.
-	CA []byte
-}
-
-// News is what has happened since the last poll.
-type News struct {
+// Status is what has happened since the last poll.
+type Status struct {
 	Sample store.Sample
 	// Clock is the agent's when it took the sample.
 	Clock time.Duration
-	// Ready says that the generator is connected and warm, and waits for Begin.
-	Ready bool
-	// Load is set once the schedule has begun. Windows are only the new ones.
-	Load      *result.Load
-	Windows   []result.Window
-	LoadEnded bool
+	// Status is that of the generator's load. Its Fault also tells of a failure of the origins.
+	generator.Status
 	// Exit says how the target ended, if it has.
 	Exit string
-	// Fault is a failure of the generator or the origins.
-	Fault string
 	// Disk is set if the disk of a program's workdir is full.
 	Disk *FullDisk
 }
@@ -200,8 +179,8 @@ type FullDisk struct {
 	Written int64
 }
 
-// Furnishing is what to put in place for an application, before it starts.
-type Furnishing struct {
+// ApplicationOrder is what to put in place for an application, before it starts.
+type ApplicationOrder struct {
 	Target    spec.Target
 	Runtime   spec.Runtime
 	SourceDir string
@@ -212,20 +191,27 @@ type Furnishing struct {
 	Spare int64
 }
 
-// Furnished is the application block as it was rendered, or why it could not be.
-type Furnished struct {
+// PreparedApplication is the application block as it was rendered, or why it could not be.
+type PreparedApplication struct {
 	spec.Application
 	Failure string
 }
 
-// StepTaken is how a set-up step went.
-type StepTaken struct {
+// StepResult is how a set-up step went.
+type StepResult struct {
 	Request spec.Request
 	Session spec.Session
 	Failure string
 }
 
-// Routed is a scenario as the target takes it, or why that could not be rendered.
+// RouteOrder is a request, and the name by which the target's routes know it.
+type RouteOrder struct {
+	Name    string
+	Request spec.Request
+	Reply   spec.Reply
+}
+
+// Routed is a request as the target takes it, or why that could not be rendered.
 type Routed struct {
 	spec.Route
 	// Public is the request without what was captured, its body or the values of its headers.
@@ -233,8 +219,8 @@ type Routed struct {
 	Failure string
 }
 
-// ErrandRun is a timed request. Clock is the agent's at its start.
-type ErrandRun struct {
+// TimedRun is a timed request. Clock is the agent's at its start.
+type TimedRun struct {
 	Run   store.TaskRun
 	Clock time.Duration
 }

@@ -42,7 +42,7 @@ func occupy(t *testing.T, c *Client) []netip.AddrPort {
 	check(t, err)
 	cpus, err := host.AllowedCPUs()
 	check(t, err)
-	check(t, c.Take(t.Context(), Post{
+	check(t, c.Assign(t.Context(), Assignment{
 		Role: spec.TargetRole, CPUs: cpus[:1], OwnCPUs: cpus, Address: netip.MustParseAddr("127.0.0.1"),
 		Profile: s.Profiles["quick"], Limits: s.Limits[spec.DefaultLimits],
 	}))

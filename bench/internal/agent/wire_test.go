@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // parrot takes an agent's arguments and only says them back, so that no input can make it do anything.
@@ -28,16 +28,18 @@ func echo[T any](args T, reply *T) error {
 	return nil
 }
 
-func (parrot) Begin(a time.Duration, r *time.Duration) error               { return echo(a, r) }
-func (parrot) Check(a CheckOrder, r *CheckOrder) error                     { return echo(a, r) }
-func (parrot) Furnish(a Furnishing, r *Furnishing) error                   { return echo(a, r) }
-func (parrot) PrepareSource(a SourceOrder, r *SourceOrder) error           { return echo(a, r) }
-func (parrot) Reach(a netip.AddrPort, r *netip.AddrPort) error             { return echo(a, r) }
-func (parrot) Route(a spec.Scenario, r *spec.Scenario) error               { return echo(a, r) }
-func (parrot) RunErrand(a application.Errand, r *application.Errand) error { return echo(a, r) }
-func (parrot) StartLoad(a LoadOrder, r *LoadOrder) error                   { return echo(a, r) }
-func (parrot) StartTarget(a TargetOrder, r *TargetOrder) error             { return echo(a, r) }
-func (parrot) Take(a Post, r *Post) error                                  { return echo(a, r) }
+func (parrot) Begin(a time.Duration, r *time.Duration) error         { return echo(a, r) }
+func (parrot) Check(a CheckOrder, r *CheckOrder) error               { return echo(a, r) }
+func (parrot) Furnish(a ApplicationOrder, r *ApplicationOrder) error { return echo(a, r) }
+func (parrot) PrepareSource(a SourceOrder, r *SourceOrder) error     { return echo(a, r) }
+func (parrot) Reach(a netip.AddrPort, r *netip.AddrPort) error       { return echo(a, r) }
+func (parrot) Route(a RouteOrder, r *RouteOrder) error               { return echo(a, r) }
+func (parrot) RunErrand(a application.TimedRequest, r *application.TimedRequest) error {
+	return echo(a, r)
+}
+func (parrot) StartLoad(a generator.Order, r *generator.Order) error { return echo(a, r) }
+func (parrot) StartTarget(a TargetOrder, r *TargetOrder) error       { return echo(a, r) }
+func (parrot) Take(a Assignment, r *Assignment) error                { return echo(a, r) }
 
 func encoded[T any](t testing.TB, value T) []byte {
 	t.Helper()
@@ -59,9 +61,9 @@ func FuzzCalls(f *testing.F) {
 	address := netip.MustParseAddrPort("127.0.0.1:1")
 	for method, args := range map[string][]byte{
 		"Begin": []byte("1"), "Absent": []byte("{}"), "Reach": encoded(f, address),
-		"Check": encoded(f, CheckOrder{}), "Furnish": encoded(f, Furnishing{}), "PrepareSource": encoded(f, SourceOrder{}),
-		"Route": encoded(f, spec.Scenario{Task: &spec.Task{}}), "RunErrand": encoded(f, application.Errand{To: address}),
-		"StartLoad": encoded(f, LoadOrder{Peers: []netip.AddrPort{address}}), "StartTarget": encoded(f, TargetOrder{}), "Take": encoded(f, Post{}),
+		"Check": encoded(f, CheckOrder{}), "PrepareApplication": encoded(f, ApplicationOrder{}), "PrepareSource": encoded(f, SourceOrder{}),
+		"Route": encoded(f, RouteOrder{}), "TimeRequest": encoded(f, application.TimedRequest{To: address}),
+		"StartLoad": encoded(f, generator.Order{Destination: generator.Destination{Peers: []netip.AddrPort{address}}}), "StartTarget": encoded(f, TargetOrder{}), "Assign": encoded(f, Assignment{}),
 	} {
 		f.Add(bytes.Repeat(request(method, args), 2))
 	}
@@ -86,10 +88,10 @@ func failure[T any](_ T, err error) error { return err }
 func FuzzReplies(f *testing.F) {
 	var latency result.Recorder
 	latency.Record(time.Millisecond)
-	news := News{Load: &result.Load{}, Windows: []result.Window{{Latency: latency.Take()}}}
+	news := Status{Status: generator.Status{Load: &result.Load{}, Windows: []result.Window{{Latency: latency.Take()}}}}
 	for _, reply := range [][]byte{
 		encoded(f, news), encoded(f, Greeting{Protocol: Protocol}), encoded(f, TargetStart{}), encoded(f, Inspection{}),
-		encoded(f, Prepared{}), encoded(f, Furnished{}), encoded(f, Routed{}), encoded(f, ErrandRun{}), []byte("null"),
+		encoded(f, Prepared{}), encoded(f, PreparedApplication{}), encoded(f, Routed{}), encoded(f, TimedRun{}), []byte("null"),
 	} {
 		f.Add(fmt.Appendf(nil, `{"id":0,"result":%s}`+"\n", reply))
 	}
@@ -102,9 +104,13 @@ func FuzzReplies(f *testing.F) {
 		func(ctx context.Context, c *Client) error { return failure(c.StartTarget(ctx, TargetOrder{})) },
 		func(ctx context.Context, c *Client) error { return failure(c.Inspect(ctx)) },
 		func(ctx context.Context, c *Client) error { return failure(c.PrepareSource(ctx, SourceOrder{})) },
-		func(ctx context.Context, c *Client) error { return failure(c.Furnish(ctx, Furnishing{})) },
-		func(ctx context.Context, c *Client) error { return failure(c.Route(ctx, spec.Scenario{})) },
-		func(ctx context.Context, c *Client) error { return failure(c.RunErrand(ctx, application.Errand{})) },
+		func(ctx context.Context, c *Client) error {
+			return failure(c.PrepareApplication(ctx, ApplicationOrder{}))
+		},
+		func(ctx context.Context, c *Client) error { return failure(c.Route(ctx, RouteOrder{})) },
+		func(ctx context.Context, c *Client) error {
+			return failure(c.TimeRequest(ctx, application.TimedRequest{}))
+		},
 		func(ctx context.Context, c *Client) error {
 			news, err := c.Poll(ctx)
 			result.Merge(news.Windows...).Latency.Quantile(0.99)

@@ -25,14 +25,15 @@ func storedRounds(t *testing.T, rounds, connections int, rates map[string]int64)
 	must(err)
 	for round := range rounds {
 		for target, rate := range rates {
-			turn := store.Turn{Target: target, Round: round + 1, Started: time.Now(), Ending: store.Completed, Profile: spec.Profile{Name: "p", Connections: connections}}
+			turn := store.Turn{Target: target, Round: round + 1, Started: time.Now(), Ending: store.Completed, Profile: &spec.Profile{Name: "p", Connections: connections}}
+			turn.Stages = []store.Stage{{Load: result.Load{Offered: result.Schedule{Closed: true}}}}
 			if rate == 0 {
 				turn.Ending = store.Crashed
 			}
 			writer, err := run.Begin(turn)
 			must(err)
 			ok := rate/10 + int64(round)
-			must(writer.AddRamp(result.Window{Counts: result.Counts{Scheduled: ok, Sent: ok, OK: ok}}))
+			must(writer.AddWindows(turn.Stages, result.Window{Counts: result.Counts{Scheduled: ok, Sent: ok, OK: ok}}))
 		}
 	}
 	must(run.Close())

@@ -32,7 +32,7 @@ func doctorCommand() *cobra.Command {
 				return failed(err)
 			}
 			defer hosts.Close()
-			findings, err := control.Lineup{Fleet: hosts, Targets: o.Targets, Workload: control.WorkloadOf(o.Profile, o.Suite), Limits: o.Limits, Progress: func(result.Progress) {}}.Examine(cmd.Context())
+			findings, err := control.Lineup{Fleet: hosts, Targets: o.Targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: func(result.Progress) {}}.Examine(cmd.Context())
 			if err == nil {
 				err = printFindings(cmd.OutOrStdout(), findings)
 			}

@@ -10,9 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 func loadCommand() *cobra.Command {
@@ -38,24 +42,37 @@ func loadCommand() *cobra.Command {
 }
 
 func (f *loadFlags) run(ctx context.Context, cfg load.Config, stdout, stderr io.Writer) (err error) {
-	t := loadTurn{Turn: newLoadTurn(cfg, f.hold), cfg: cfg, display: progress.NewDisplay(stderr)}
-	if t.files, err = openLoadFiles(f.out, &t.Turn); err != nil {
+	turn, main := loadTurn(cfg, f.hold)
+	// A plain constant load or closed loop sends nothing but its schedule, as in wrk.
+	main.FollowUp = cfg.Schedule.From < cfg.Schedule.To || f.out != ""
+	record := &conduct.Record{Turn: turn, Writer: conduct.Discard, Scrub: func(text string) string { return text }}
+	if f.out != "" {
+		run, storeErr := storeLoad(f.out, record)
+		if storeErr != nil {
+			return storeErr
+		}
+		defer func() { err = errors.Join(err, run.Close()) }()
+	}
+	display := progress.NewDisplay(stderr)
+	conductor := conduct.Conductor{Generators: []conduct.Generator{conduct.InProcess(cfg)}, Record: record, Progress: &conduct.Progress{Show: func(p result.Progress) {
+		if display.OnTerminal() {
+			display.Show(p)
+		}
+	}}}
+	err = finishLoad(record, conductor.Run(ctx, main))
+	display.Show(result.Progress{Phase: result.Done})
+	if f.out != "" {
+		_, renderErr := bench.Report(f.out)
+		err = errors.Join(err, renderErr)
+	}
+	if record.Main().Start.IsZero() && ctx.Err() == nil {
 		return err
 	}
-	err = t.first(ctx)
-	if t.Ramp.Start.IsZero() && ctx.Err() == nil {
-		_, storeErr := t.finish(err)
-		return errors.Join(err, storeErr)
-	}
-	// A plain constant load or closed loop sends nothing but its schedule, as in wrk.
-	judged := cfg.Schedule.From < cfg.Schedule.To || f.out != ""
-	if err == nil && judged {
-		err = t.followUp(ctx)
-	}
-	verdict, storeErr := t.finish(err)
-	s := summarize(cfg, t.Ramp, t.total)
-	s.addVerdict(verdict, judged)
-	err = errors.Join(err, storeErr, f.print(stdout, s))
+	var verdict judge.Builder
+	verdict.Add(record.Turn)
+	s := summarize(cfg, record.Main().Load)
+	s.addVerdict(verdict.Report().Results[0], main.FollowUp)
+	err = errors.Join(err, f.print(stdout, s))
 	if err == nil && s.OK == 0 {
 		err = errors.New("no request succeeded")
 	}

@@ -233,12 +233,9 @@ func TestLoadHoldsAndWritesARun(t *testing.T) {
 		t.Fatal(err)
 	}
 	turn := turns[0]
-	windows := turn.Ramp.Windows
-	for _, hold := range turn.Holds() {
-		windows = append(windows, hold.Windows...)
-	}
-	for _, light := range turn.Recovery {
-		windows = append(windows, light.Total)
+	var windows []result.Window
+	for _, s := range turn.Stages {
+		windows = append(windows, s.Windows...)
 	}
 	if ok := result.Merge(windows...).OK; ok != int64(len(s.requests())) || turn.Profile.Hold != 500*time.Millisecond {
 		t.Errorf("stored %d successes of %d, under %+v", ok, len(s.requests()), turn.Profile)

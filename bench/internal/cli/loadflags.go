@@ -15,8 +15,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -106,12 +108,7 @@ func (f *loadFlags) readSchedule() error {
 	if f.hold > 0 && s.From >= s.To {
 		return errors.New("--hold follows a ramp: give --rate FROM:TO")
 	}
-	f.cfg.Warmup = load.Schedule{Closed: s.Closed, Duration: f.warmup}
-	if !s.Closed && f.warmup > 0 {
-		// A ramp from nothing still uses each connection once.
-		rate := max(s.From, min(float64(f.cfg.Connections)/f.warmup.Seconds(), s.To))
-		f.cfg.Warmup.From, f.cfg.Warmup.To = rate, rate
-	}
+	f.cfg.Warmup = load.Schedule(stage.WarmupFor(result.Schedule(*s), f.warmup, f.cfg.Connections, 0))
 	return nil
 }
 

@@ -56,7 +56,8 @@ type summary struct {
 	bound string
 }
 
-func summarize(cfg load.Config, l result.Load, t result.Window) summary {
+func summarize(cfg load.Config, l result.Load) summary {
+	t := result.Merge(l.Windows...)
 	s := summary{
 		Engine: l.Engine, Threads: l.Threads, Connections: cfg.Connections, Seconds: l.Elapsed.Seconds(),
 		Scheduled: t.Scheduled, Sent: t.Sent, OK: t.OK, Failed: map[result.Class]int64{}, Statuses: map[int]int64{}, Messages: l.Messages,

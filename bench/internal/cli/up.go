@@ -63,7 +63,7 @@ func up(ctx context.Context, o bench.Options, out io.Writer, display *progress.D
 	}
 	defer hosts.Close()
 	show := func(p result.Progress) { display.Show(result.Progress{Target: p.Target, Phase: p.Phase}) }
-	workload := control.WorkloadOf(o.Profile, o.Suite)
+	workload := control.Compile(o.Profile, o.Suite)
 	subjects, err := control.Lineup{Fleet: hosts, Targets: o.Targets, Workload: workload, Limits: o.Limits, Progress: show}.Prepare(ctx)
 	if err != nil {
 		return err
@@ -74,11 +74,11 @@ func up(ctx context.Context, o bench.Options, out io.Writer, display *progress.D
 			return err
 		}
 	}
-	return control.Up(ctx, plan, func(s control.Standing) { printStanding(display.Beside(out), plan, s) })
+	return control.Up(ctx, plan, func(s control.Running) { printRunning(display.Beside(out), plan, s) })
 }
 
-// printStanding puts the address last, where a long config cannot push it off the screen.
-func printStanding(out io.Writer, plan control.Plan, s control.Standing) {
+// printRunning puts the address last, where a long config cannot push it off the screen.
+func printRunning(out io.Writer, plan control.Plan, s control.Running) {
 	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
 		fmt.Fprintf(out, "--- %s\n%s\n\n", name, strings.TrimRight(s.Files[name], "\n"))
 	}

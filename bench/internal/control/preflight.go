@@ -35,29 +35,29 @@ func runtimeOf(target spec.Target, preferred spec.Runtime) spec.Runtime {
 
 // Examine holds the fleet against what the run needs.
 func (l Lineup) Examine(ctx context.Context) (findings []preflight.Finding, err error) {
-	crew, err := l.Fleet.Muster(ctx)
+	session, err := l.Fleet.StartAgents(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, crew.Close()) }()
-	findings, subjects, err := l.examine(ctx, crew)
+	defer func() { err = errors.Join(err, session.Close()) }()
+	findings, subjects, err := l.examine(ctx, session)
 	if err != nil {
 		return nil, err
 	}
-	skips, err := l.foreseeSkips(ctx, crew, subjects[:len(l.Targets)])
+	skips, err := l.foreseeSkips(ctx, session, subjects[:len(l.Targets)])
 	return slices.Concat(findings, skips), err
 }
 
 // foreseeSkips warns of the limits and the targets that a run would skip.
-func (l Lineup) foreseeSkips(ctx context.Context, crew *fleet.Crew, subjects []Subject) (findings []preflight.Finding, _ error) {
-	host := crew.Target()
+func (l Lineup) foreseeSkips(ctx context.Context, session *fleet.Session, subjects []Subject) (findings []preflight.Finding, _ error) {
+	host := session.Target()
 	for _, limits := range l.Limits {
-		if why := l.place(l.Fleet, crew, limits); why != "" {
-			findings = append(findings, preflight.Unheld(host.Name, limits, why))
+		if why := l.place(l.Fleet, session, limits); why != "" {
+			findings = append(findings, preflight.UnfitLimits(host.Name, limits, why))
 		}
 	}
 	for _, s := range subjects {
-		if s.Runtime == spec.ProcessRuntime && len(s.Target.Requires) > 0 {
+		if len(s.required()) > 0 {
 			missing, err := host.Missing(ctx, s.Target.Requires)
 			if err != nil {
 				return nil, err
@@ -69,23 +69,22 @@ func (l Lineup) foreseeSkips(ctx context.Context, crew *fleet.Crew, subjects []S
 }
 
 // place shares out the cores. If the limits are to be skipped, it says why.
-func (w Workload) place(f *fleet.Fleet, crew *fleet.Crew, limits spec.Limits) (whyNot string) {
+func (w Workload) place(f *fleet.Fleet, session *fleet.Session, limits spec.Limits) (whyNot string) {
 	switch {
-	case !crew.Place(limits.CPUs):
-		return fmt.Sprintf("the limits give it %g CPUs, and the machine has %d", limits.CPUs, len(crew.Target().CPUs))
-	case w.isSuite():
-		// The variants of a sweep are read against each other, so a caveat on one is not enough.
-		return f.Unfair(crew, limits)
+	case !session.Place(limits.CPUs):
+		return fmt.Sprintf("the limits give it %g CPUs, and the machine has %d", limits.CPUs, len(session.Target().CPUs))
+	case w.Sweep:
+		return f.Unfair(session, limits)
 	}
 	return ""
 }
 
 // examine also returns the turns of one round.
-func (l Lineup) examine(ctx context.Context, crew *fleet.Crew) ([]preflight.Finding, []Subject, error) {
-	demand := fleet.Demand{Connections: l.Profile.Connections}
+func (l Lineup) examine(ctx context.Context, session *fleet.Session) ([]preflight.Finding, []Subject, error) {
+	demand := fleet.Demand{Connections: l.Visible.Connections}
 	// Limits that do not fit are skipped by name, as long as some do. A suite's
 	// always are, since each variant of a sweep is a run of its own in Terraform.
-	if !l.isSuite() {
+	if !l.Sweep {
 		demand.Limits = slices.MinFunc(l.Limits, func(a, b spec.Limits) int { return cmp.Compare(a.CPUs, b.CPUs) })
 	}
 	for _, target := range l.Targets {
@@ -101,11 +100,11 @@ func (l Lineup) examine(ctx context.Context, crew *fleet.Crew) ([]preflight.Find
 	}
 	// Looking disturbs no other run, but tuning and building do.
 	if l.Fleet.Fleet.Tune || demand.Containers || slices.ContainsFunc(subjects, Subject.needsSource) {
-		if err := crew.Claim(ctx, func() { l.Progress(result.Progress{Phase: result.Waiting}) }); err != nil {
+		if err := session.Claim(ctx, func() { l.Progress(result.Progress{Phase: result.Waiting}) }); err != nil {
 			return nil, nil, err
 		}
 	}
-	findings, engine, err := l.Fleet.Examine(ctx, crew, demand)
+	findings, engine, err := l.Fleet.Examine(ctx, session, demand)
 	for i := range subjects {
 		subjects[i].Engine = engine
 	}

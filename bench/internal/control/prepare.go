@@ -28,25 +28,25 @@ func (l Lineup) Prepare(ctx context.Context) ([]Subject, error) {
 }
 
 func (l Lineup) prepare(ctx context.Context) ([]Subject, error) {
-	crew, err := l.Fleet.Muster(ctx)
+	session, err := l.Fleet.StartAgents(ctx)
 	if err != nil {
 		return nil, err
 	}
-	findings, subjects, err := l.examine(ctx, crew)
+	findings, subjects, err := l.examine(ctx, session)
 	if err == nil {
 		err = preflight.Refusal(findings)
 	}
-	// Sources come first: a post, which images need, keeps the agent and its builds off some cores.
+	// Sources come first: a role, which images need, keeps the agent and its builds off some cores.
 	if err == nil {
-		err = l.prepareSources(ctx, crew.Target(), subjects)
+		err = l.prepareSources(ctx, session.Target(), subjects)
 	}
 	if err == nil {
-		err = l.prepareImages(ctx, crew, subjects)
+		err = l.prepareImages(ctx, session, subjects)
 	}
 	if err != nil {
-		return nil, errors.Join(err, crew.Close())
+		return nil, errors.Join(err, session.Close())
 	}
-	subjects[0].untidy = crew.Close()
+	subjects[0].leftover = session.Close()
 	return subjects, nil
 }
 
@@ -54,7 +54,7 @@ func (s Subject) needsSource() bool {
 	return s.Runtime == spec.ProcessRuntime && !s.Target.Source.IsZero()
 }
 
-func (l Lineup) prepareSources(ctx context.Context, host *fleet.Member, subjects []Subject) error {
+func (l Lineup) prepareSources(ctx context.Context, host *fleet.Agent, subjects []Subject) error {
 	byTarget := map[string]agent.Prepared{}
 	for i, s := range subjects {
 		prepared, known := byTarget[s.Target.Name]
@@ -76,16 +76,16 @@ func (l Lineup) prepareSources(ctx context.Context, host *fleet.Member, subjects
 }
 
 // prepareImages does so for each set of limits, which an image may depend on.
-func (l Lineup) prepareImages(ctx context.Context, crew *fleet.Crew, subjects []Subject) error {
+func (l Lineup) prepareImages(ctx context.Context, session *fleet.Session, subjects []Subject) error {
 	for i, s := range subjects {
 		// Limits that do not fit are skipped when their turn comes.
-		if s.Runtime != spec.ContainerRuntime || l.place(l.Fleet, crew, s.Limits) != "" {
+		if s.Runtime != spec.ContainerRuntime || l.place(l.Fleet, session, s.Limits) != "" {
 			continue
 		}
 		l.Progress(result.Progress{Target: s.Target.Name, Phase: result.Preparing})
-		err := crew.Target().Post(ctx, l.Profile, s.Limits)
+		err := session.Target().AssignRole(ctx, l.Visible, s.Limits)
 		if err == nil {
-			subjects[i].Prepared, err = crew.Target().PrepareImages(ctx, agent.ImageOrder{Program: s.Target.Container, NoPull: l.Fleet.Fleet.NoPull})
+			subjects[i].Prepared, err = session.Target().PrepareImages(ctx, agent.ImageOrder{Program: s.Target.Container, NoPull: l.Fleet.Fleet.NoPull})
 		}
 		if err != nil {
 			return fmt.Errorf("prepare the images of target %q: %w", s.Target.Name, err)

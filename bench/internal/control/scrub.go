@@ -14,9 +14,6 @@ import (
 // secrets is the values that a turn must not store.
 type secrets struct{ scrub.Secrets }
 
-// scrubOutput makes text fit to publish that a target or an error may have quoted a request or a variable in.
-func (c *conductor) scrubOutput(text string) string { return c.Fleet.Scrub(c.secrets.Hide(text)) }
-
 // addRequest notes the values of a request's headers, query and body, any of which may be a credential.
 func (s *secrets) addRequest(request spec.Request) {
 	s.addBody(request.Body)
@@ -76,11 +73,4 @@ func (s *secrets) addDerived(path, masked string) {
 	}
 	public := parts(masked)
 	s.Add(scrub.Short, slices.DeleteFunc(parts(path), func(part string) bool { return slices.Contains(public, part) })...)
-}
-
-func scrubAll(texts map[string]string, scrub func(string) string) map[string]string {
-	for key, text := range texts {
-		texts[key] = scrub(text)
-	}
-	return texts
 }

@@ -1,6 +1,3 @@
-// Package control conducts one turn through a fleet's agents, and stores it as it
-// happens. A suite's turn is stored as one for each scenario. It imports agent,
-// application, fixture, fleet, scrub and the public packages.
 package control
 
 import (
@@ -8,240 +5,217 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"net/netip"
-	"strings"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Plan is a turn to run.
-type Plan struct {
-	Subject
-	Workload
-	BenchVersion string
-	Round        int
-	Place        store.Place
-	Fleet        *fleet.Fleet
-	// TLS is the run's certificate, or nil for plain text.
-	TLS   *agent.Certificate
-	Store *store.Store
-	// Prune frees the fixtures after the turn.
-	Prune bool
-	// Progress is told where the turn stands; Left is that of the turn alone.
-	Progress func(result.Progress)
-}
-
-// Subject is a target under one set of limits, and how this run starts it.
-type Subject struct {
-	Target spec.Target
-	Limits spec.Limits
-	// Runtime is empty for a direct target.
-	Runtime spec.Runtime
-	// Engine is what runs a container.
-	Engine string
-	agent.Prepared
-	// untidy is what could not be cleaned up after preparing.
-	untidy error
-}
-
-// ending ends a turn before its time. It is the turn's outcome, not a failure of the run.
-type ending struct {
-	how   store.Ending
-	cause string
-}
-
-func (e ending) Error() string { return e.cause }
-
-// storeError is a failure to store results, after which measuring on would be in vain.
-type storeError struct{ error }
-
-func stored(err error) error {
-	if err != nil {
-		return storeError{err}
-	}
-	return nil
-}
-
-type conductor struct {
-	Plan
-	crew   *fleet.Crew
-	record store.Turn
-	writer *store.TurnWriter
-	key    []byte
-	phase  result.Phase
-	// posted holds the members that have a part in this turn.
-	posted []*fleet.Member
-	// peers is where the load goes.
-	peers     []netip.AddrPort
-	collapsed bool
-	// unheld says why the hosts cannot hold the limits, if they cannot.
-	unheld string
-	// ended is the ending of the latest turn that was played, or tried.
-	ended   store.Ending
-	secrets secrets
-	// launched is set once the target has been told to start, and so may be the cause of a failure.
-	launched bool
-
-	application spec.Application
-	// scenario is the one being played, and later how long those after it take.
-	scenario string
-	later    time.Duration
-}
-
-func newConductor(plan Plan) *conductor {
-	c := &conductor{Plan: plan, key: make([]byte, proof.KeySize)}
-	c.secrets.addRequest(plan.Profile.Request)
-	_, _ = rand.Read(c.key) // never fails
-	return c
-}
-
-// Run waits for the fleet, and conducts the turn. Whatever befalls the target
-// or the rig is stored as the turn's ending, and a turn that loses a link is
+// Run waits for the fleet, and takes one instance of the plan's target through its parts. Whatever
+// befalls the target or the rig is stored as a turn's ending, and an instance that loses a link is
 // repeated once. A clean-up that fails is stored as a warning. An error means
 // that the fleet could not be reached, results could not be stored, or ctx ended.
 func Run(ctx context.Context, plan Plan) error {
-	for tries := 2; ; tries-- {
-		c := newConductor(plan)
-		err := c.attempt(ctx)
-		// A link can also be lost before the turn has begun.
-		lost := c.ended == store.LinkLost || c.writer == nil && plan.Fleet.Lost() != nil
-		if !lost || tries == 1 || ctx.Err() != nil {
+	first := attempt{instance: newInstance(plan), id: rand.Text()}
+	err := first.run(ctx)
+	second := attempt{instance: newInstance(plan), id: rand.Text()}
+	switch {
+	case ctx.Err() != nil:
+		return err
+	case first.ended == store.LinkLost:
+		second.repeats = first.id
+	case first.record != nil || plan.Fleet.Lost() == nil: // a link can also be lost before any turn has begun
+		return err
+	}
+	return second.run(ctx)
+}
+
+// attempt stores what one instance does, as a turn for each part: also for one that is skipped or never reached.
+type attempt struct {
+	*instance
+	id, repeats string
+	// record is the latest turn, and ended the ending of the latest that was played or tried.
+	record *conduct.Record
+	writer *store.TurnWriter
+	ended  store.Ending
+}
+
+func (a *attempt) run(ctx context.Context) (err error) {
+	if a.Fleet.Lost() != nil {
+		a.announce(result.Reconnecting)
+		if err := a.Fleet.Reconnect(ctx); err != nil {
 			return err
 		}
 	}
+	if a.session, err = a.Fleet.StartAgents(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.cleanUp(ctx)) }()
+	if err := a.claimHosts(ctx); err != nil {
+		return err
+	}
+	if err := a.playParts(ctx); err != nil || a.Cooldown == 0 || a.record.Main().Start.IsZero() {
+		return cmp.Or(err, ctx.Err())
+	}
+	a.progress.Tell(result.Progress{Phase: result.Cooling, Left: a.Cooldown})
+	return conduct.Pause(ctx, a.Cooldown)
 }
 
-func (c *conductor) attempt(ctx context.Context) (err error) {
-	if c.Fleet.Lost() != nil {
-		c.announce(result.Reconnecting)
-		if err := c.Fleet.Reconnect(ctx); err != nil {
+// fatal lists the endings after which an instance cannot go on.
+var fatal = []store.Ending{store.Crashed, store.NoRecovery, store.DiskFilled, store.Interrupted, store.LinkLost, store.RigFailed}
+
+func (a *attempt) playParts(ctx context.Context) error {
+	// halt is the ending of all later parts, once the instance cannot go on.
+	var halt *conduct.Ending
+	for i, part := range a.Parts {
+		err := a.begin(part)
+		switch reason := a.Target.Skips(part.label()); {
+		case err != nil:
+		case reason != "":
+			err = a.record.Finish(conduct.Ending{How: store.Skipped, Cause: reason}, nil)
+		case halt != nil:
+			err = a.record.Finish(*halt, nil)
+		default:
+			halt, err = a.playPart(ctx, i)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if c.crew, err = c.Fleet.Muster(ctx); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, c.cleanUp(ctx)) }()
-	if err := c.occupy(ctx); err != nil {
-		return err
-	}
-	if c.isSuite() {
-		return c.runSuite(ctx)
-	}
-	return c.runProfile(ctx)
-}
-
-func (c *conductor) runProfile(ctx context.Context) error {
-	if err := c.begin(store.Turn{Profile: c.Profile}); err != nil {
-		return err
-	}
-	outcome := c.start(ctx)
-	if outcome == nil {
-		outcome = c.playProfile(ctx)
-	}
-	if err := c.conclude(ctx, outcome, c.collect); err != nil {
-		return err
-	}
-	if !c.record.Ramp.Start.IsZero() {
-		c.tell(result.Progress{Phase: result.Cooling, Left: c.Profile.Cooldown})
-		return pause(ctx, c.Profile.Cooldown)
-	}
-	return ctx.Err()
-}
-
-// occupy waits for the hosts, and shares out their cores.
-func (c *conductor) occupy(ctx context.Context) error {
-	if err := c.crew.Claim(ctx, func() { c.announce(result.Waiting) }); err != nil {
-		return err
-	}
-	c.announce(result.Starting)
-	c.unheld = c.place(c.Fleet, c.crew, c.Limits)
 	return nil
 }
 
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
+func (a *attempt) begin(part Part) error {
+	turn := store.Turn{
+		Target: a.Target.Name, Kind: a.Target.Kind, Round: a.Round, Instance: a.id, Repeats: a.repeats, Place: a.Place, Profile: part.Profile,
+		Limits: a.Limits, Runtime: a.Runtime, Images: a.Images, Source: a.Source, Started: time.Now().UTC(), Rig: a.rig(), BenchVersion: a.BenchVersion,
 	}
-	return ctx.Err()
-}
-
-func (c *conductor) tell(p result.Progress) {
-	p.Target, p.Scenario, c.phase = c.Target.Name, c.scenario, p.Phase
-	c.Progress(p)
-}
-
-// announce tells of a phase outside the loads and tasks.
-func (c *conductor) announce(phase result.Phase) {
-	left := c.later
-	if c.scenario == "" {
-		left = c.Length()
+	if part.Scenario != nil {
+		turn.Scenario = new(*part.Scenario)
 	}
-	c.tell(result.Progress{Phase: phase, Left: left})
-}
-
-// begin stores a turn of the plan's subject, with what is given of its workload and its instance.
-func (c *conductor) begin(of store.Turn) (err error) {
-	c.record = store.Turn{
-		Target: c.Target.Name, Kind: c.Target.Kind, Round: c.Round, Place: c.Place, Profile: of.Profile, Scene: of.Scene, Version: of.Version, Limits: c.Limits,
-		Runtime: c.Runtime, Images: c.Images, Source: c.Source, Started: time.Now().UTC(), Rig: c.crew.Rig(), BenchVersion: c.BenchVersion,
-		Environment: of.Environment, Evidence: of.Evidence,
+	a.describe(&turn)
+	writer, err := a.Store.Begin(turn)
+	if err == nil {
+		a.writer, a.record = writer, &conduct.Record{Turn: turn, Writer: writer, Scrub: a.scrub}
 	}
-	for i, host := range c.record.Rig.Hosts {
-		if host.Role == spec.TargetRole && c.Engine != "" {
-			c.record.Rig.Hosts[i].Runtimes += ", " + c.Engine
-		}
-	}
-	c.writer, err = c.Store.Begin(c.record)
 	return err
 }
 
-// admit turns away a target that cannot run here.
-func (c *conductor) admit(ctx context.Context) error {
-	if c.Runtime == spec.ProcessRuntime {
-		if missing, err := c.crew.Target().Missing(ctx, c.Target.Requires); err != nil {
-			return err
-		} else if len(missing) > 0 {
-			return ending{store.Skipped, "not installed: " + strings.Join(missing, ", ")}
+// playPart starts the instance if no earlier part has. It returns the ending of all later parts if the instance cannot go on.
+func (a *attempt) playPart(ctx context.Context, index int) (halt *conduct.Ending, err error) {
+	if a.ended == "" {
+		if outcome := a.startInstance(ctx); outcome != nil {
+			err = a.conclude(ctx, outcome, a.stop)
+			return &conduct.Ending{How: a.ended, Cause: a.record.Cause}, err
 		}
 	}
-	switch {
-	case c.unheld != "":
-		return ending{store.Skipped, c.unheld}
-	case c.Target.Kind == spec.Direct && c.TLS != nil:
-		return ending{store.Skipped, "the profile uses TLS, and the origins speak plain text"}
-	case c.Unsuited != "":
-		return ending{store.Skipped, c.Unsuited}
-	case c.Failure != "":
-		c.record.Output = c.Output
-		return ending{store.StartFailed, c.Failure}
-	case c.needsSource() && c.SourceDir == "":
-		return ending{store.Skipped, "a program that it requires was not installed when the run began"}
+	part, collect := a.Parts[index], a.observe
+	if index == len(a.Parts)-1 {
+		collect = a.stop
 	}
-	return nil
+	a.scenario = part.scenario()
+	err = a.conclude(ctx, a.conduct(ctx, part, a.lengthFrom(index+1)), collect)
+	if slices.Contains(fatal, a.ended) {
+		halt = &conduct.Ending{How: a.ended, Cause: fmt.Sprintf("not reached, after scenario %q: %s", part.label(), a.record.Cause)}
+	}
+	return halt, err
 }
 
-// start brings up the servers, and sets up an application.
-func (c *conductor) start(ctx context.Context) error {
-	if err := c.admit(ctx); err != nil {
+func (a *attempt) startInstance(ctx context.Context) error {
+	if err := a.admit(ctx); err != nil {
+		a.record.Output = a.Prepared.Output
 		return err
 	}
-	start, err := c.startServers(ctx)
-	c.secrets.AddEnv(start.PrivateEnv...)
-	c.record.Version, c.record.Environment = c.scrubOutput(start.Version), start.Environment
-	c.record.Evidence.WorkdirInMemory = start.WorkdirInMemory
-	if err := cmp.Or(stored(c.writer.AddConfig(scrubAll(start.Files, c.scrubOutput))), err); err != nil || !c.isApplication() {
+	err := a.start(ctx)
+	a.describe(&a.record.Turn)
+	files := map[string]string{}
+	for name, text := range a.started.Files {
+		files[name] = a.scrub(text)
+	}
+	return cmp.Or(conduct.Stored(a.writer.AddConfig(files)), err)
+}
+
+func (a *attempt) conduct(ctx context.Context, part Part, after time.Duration) error {
+	if err := a.inspect(ctx, &a.record.Evidence); err != nil {
 		return err
 	}
-	if c.isSuite() {
-		c.record.Scene.Startup = start.Startup
+	s, err := a.route(ctx, part.Stage)
+	if err != nil {
+		return err
 	}
-	return c.setUp(ctx)
+	generators, err := a.assignGenerators(ctx)
+	if err != nil {
+		return err
+	}
+	c := conduct.Conductor{
+		Generators: generators, Servers: a.servers(), Destination: a.destination(s.Requests[0].Request), Tasks: a.tasks(),
+		Record: a.record, Progress: a.progress, After: after,
+	}
+	return c.Run(ctx, s)
+}
+
+// conclude collects the evidence before teardown destroys it, and stores how the turn ended.
+func (a *attempt) conclude(ctx context.Context, outcome error, collect func(context.Context, *store.Turn) error) error {
+	if ctx.Err() == nil {
+		outcome = cmp.Or(outcome, collect(ctx, &a.record.Turn))
+	}
+	ending := a.classify(ctx, outcome)
+	a.ended = ending.How
+	return a.record.Finish(ending, outcome)
+}
+
+func (a *attempt) classify(ctx context.Context, outcome error) conduct.Ending {
+	linkLost := func(why error) conduct.Ending {
+		return conduct.Ending{How: store.LinkLost, Cause: fmt.Sprintf("in phase %q, %v", a.progress.Phase, why)}
+	}
+	early, isEnding := errors.AsType[conduct.Ending](outcome)
+	switch lost := a.Fleet.Lost(); {
+	case outcome == nil && ctx.Err() == nil:
+		return a.record.Completed()
+	case lost != nil && ctx.Err() == nil:
+		return linkLost(lost)
+	case isEnding:
+		return early
+	case ctx.Err() != nil:
+		return conduct.Ending{How: store.Interrupted, Cause: "the run was stopped during this turn"}
+	case a.session.Lapsed() != nil:
+		return linkLost(a.session.Lapsed())
+	case !a.launched || errors.As(outcome, new(conduct.RigFault)):
+		return conduct.Ending{How: store.RigFailed, Cause: "not the target's fault: " + outcome.Error()}
+	}
+	return conduct.Ending{How: store.RigFailed, Cause: "the cause is unknown: " + outcome.Error()}
+}
+
+// cleanUp ends the agents, and adds what they leave behind to the warnings of the turn that was stored last.
+func (a *attempt) cleanUp(ctx context.Context) error {
+	record := a.record
+	if record == nil {
+		return a.session.Close()
+	}
+	known := len(record.Warnings)
+	if a.Round == 1 {
+		record.Warn(a.leftover)
+	}
+	// An agent that does not answer is on record, or shows when it is closed.
+	if a.ended != store.LinkLost {
+		if err := a.session.Target().StopAll(ctx); agent.Answered(err) {
+			record.Warn(err)
+		}
+	}
+	err := a.session.Close()
+	// An agent that died under load is on record, and one behind a lost link stops by itself.
+	if a.ended != store.RigFailed && a.ended != store.LinkLost && a.Fleet.Lost() == nil {
+		record.Warn(err)
+	}
+	if a.Prune && ctx.Err() == nil && a.Fleet.Lost() == nil {
+		record.Warn(a.Fleet.Prune(ctx))
+	}
+	if len(record.Warnings) == known {
+		return nil
+	}
+	return a.writer.Update(record.Turn)
 }

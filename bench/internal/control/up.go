@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Standing is a target that Up has started, or tried to.
-type Standing struct {
+// Running is a target that Up has started, or tried to.
+type Running struct {
 	agent.TargetStart
 	// Peers is where requests go: the target, or for a direct one the origins. It is empty if the start failed.
 	Peers []netip.AddrPort
@@ -32,69 +34,51 @@ type Named struct {
 // Up starts a turn's origins and target, calls started, and keeps them running
 // without load until ctx ends. If they stop first, the error says why and ends
 // with the target's output. It needs no Store, and scrubs nothing that the target prints.
-func Up(ctx context.Context, plan Plan, started func(Standing)) (err error) {
-	c := newConductor(plan)
-	if c.crew, err = c.Fleet.Muster(ctx); err != nil {
+func Up(ctx context.Context, plan Plan, started func(Running)) (err error) {
+	if len(plan.takenBy(plan.Target)) == 0 {
+		return fmt.Errorf("target %q: %s", plan.Target.Name, plan.Target.Skips(plan.Parts[0].label()))
+	}
+	in := newInstance(plan)
+	if in.session, err = in.Fleet.StartAgents(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, c.crew.Close()) }()
-	if err := c.occupy(ctx); err != nil {
+	defer func() { err = errors.Join(err, in.session.Close()) }()
+	if err := in.claimHosts(ctx); err != nil {
 		return err
 	}
-	if err = c.admit(ctx); err == nil {
-		var standing Standing
-		standing, err = c.stand(ctx)
-		started(standing)
+	if err = in.admit(ctx); err == nil {
+		var running Running
+		running, err = in.up(ctx)
+		started(running)
 	}
 	for err == nil {
-		if err = pause(ctx, pollInterval); err == nil {
-			err = c.checkServers(ctx)
-		}
+		err = in.servers().Check(ctx, result.Idling)
 	}
 	if ctx.Err() != nil {
 		return nil
 	}
-	_ = c.collect(ctx) // the first failure is the one to tell
-	return fmt.Errorf("target %q: %w%s", c.Target.Name, err, strings.TrimRight("\n"+c.record.Output, "\n"))
+	left := store.Turn{Output: in.Prepared.Output}
+	_ = in.stop(ctx, &left) // the first failure is the one to tell
+	return fmt.Errorf("target %q: %w%s", in.Target.Name, err, strings.TrimRight("\n"+left.Output, "\n"))
 }
 
-func (c *conductor) stand(ctx context.Context) (s Standing, err error) {
-	if s.TargetStart, err = c.startServers(ctx); err == nil && c.isApplication() {
-		err = c.setUp(ctx)
-		s.Version, s.Data = c.record.Version, path.Join(s.Workdir, c.application.Data)
-		if err == nil && !c.isSuite() {
-			err = c.routeProfile(ctx)
-		}
-	}
+func (in *instance) up(ctx context.Context) (Running, error) {
+	err := in.start(ctx)
+	r := Running{TargetStart: in.started}
+	r.Version = in.version()
 	if err != nil {
-		return s, err
+		return r, err
 	}
-	if !c.isSuite() {
-		s.Requests = []Named{{Request: c.Profile.Request}}
+	if in.application != nil {
+		r.Data = path.Join(r.Workdir, in.application.prepared.Data)
 	}
-	for _, scenario := range c.takenBy(c.Target) {
-		routed, err := c.route(ctx, scenario)
+	for _, part := range in.takenBy(in.Target) {
+		s, err := in.route(ctx, part.Stage)
 		if err != nil {
-			return s, err
+			return r, err
 		}
-		s.Requests = append(s.Requests, Named{scenario.Name, routed.Request})
+		r.Requests = append(r.Requests, Named{part.scenario(), s.Requests[0].Request})
 	}
-	s.Peers = c.peers
-	return s, nil
-}
-
-func (c *conductor) checkServers(ctx context.Context) error {
-	for _, m := range c.posted {
-		switch news, err := m.Poll(ctx); {
-		case err != nil:
-			return fmt.Errorf("the %s's host failed: %w", m.Role, err)
-		case news.Disk != nil:
-			return fmt.Errorf("the %s's disk is full", m.Role)
-		case news.Fault != "":
-			return fmt.Errorf("the %s's host failed: %s", m.Role, news.Fault)
-		case news.Exit != "":
-			return fmt.Errorf("it ended with %s", news.Exit)
-		}
-	}
-	return nil
+	r.Peers = in.peers
+	return r, nil
 }

@@ -6,68 +6,94 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// guessedRun stands for a run of a task in the time that is left.
-const guessedRun = 500 * time.Millisecond
-
-// Workload is a profile, or a suite and the profile that a target's blocks see of it.
+// Workload is a profile or a suite, compiled to what one instance of a target goes through.
 type Workload struct {
-	Profile spec.Profile
-	Suite   spec.Suite
+	Parts []Part
+	// Visible is what a target's blocks see as the profile, and names the origins. Of a suite they see its highest settings.
+	Visible spec.Profile
+	// Fixtures defines the data that the parts need.
+	Fixtures map[string]spec.Fixture
+	// Settle and Idle pass between the start of an application and its set-up, and Cooldown follows the last load.
+	Settle, Idle, Cooldown time.Duration
+	// OnlyApplications makes every target an application, also one without such a block.
+	OnlyApplications bool
+	// Sweep is set where limits are read against each other, so that a caveat on those that do not fit is not enough.
+	Sweep bool
 }
 
-// WorkloadOf takes the suite if it has scenarios, and otherwise the profile.
-func WorkloadOf(profile spec.Profile, suite spec.Suite) Workload {
+// Part is what is stored as one turn: the definition of a profile or a scenario, and its stage.
+type Part struct {
+	Profile  *spec.Profile
+	Scenario *store.Scenario
+	Stage    stage.Stage
+}
+
+// label is what a target's routes know the part by.
+func (p Part) label() string { return p.Stage.Requests[0].Label }
+
+// scenario returns the name of the part's scenario, if it has one.
+func (p Part) scenario() string {
+	if p.Scenario == nil {
+		return ""
+	}
+	return p.Scenario.Definition.Name
+}
+
+// Compile takes the suite if it has scenarios, and otherwise the profile.
+func Compile(profile spec.Profile, suite spec.Suite) Workload {
 	if len(suite.Scenarios) == 0 {
-		return Workload{Profile: profile}
+		return Workload{Parts: []Part{{Profile: &profile, Stage: stage.OfProfile(profile)}}, Visible: profile, Cooldown: profile.Cooldown}
 	}
-	most := spec.Profile{Name: suite.Name, Connections: 1, Request: spec.Request{Method: "GET", Path: "/"}}
-	for _, s := range suite.Scenarios {
-		if s.Load != nil {
-			most.Connections, most.Timeout = max(most.Connections, s.Load.Connections), max(most.Timeout, s.Load.Timeout)
-		} else if s.Task != nil {
-			most.Timeout = max(most.Timeout, s.Task.Timeout)
+	w := Workload{
+		Visible:  spec.Profile{Name: suite.Name, Connections: 1, Request: spec.Request{Method: "GET", Path: "/"}},
+		Fixtures: suite.Fixtures, Settle: suite.Settle, Idle: suite.Idle, OnlyApplications: true, Sweep: true,
+	}
+	for _, scenario := range suite.Scenarios {
+		s := stage.OfScenario(scenario)
+		if s.Kind == stage.Task {
+			s.Task.CreditBytes = fixture.Size(s.Task.Credit, suite.Fixtures)
 		}
+		w.Parts = append(w.Parts, Part{Scenario: &store.Scenario{Suite: suite.Name, Definition: scenario, Fixtures: suite.Needs(scenario)}, Stage: s})
+		w.Visible.Connections, w.Visible.Timeout = max(w.Visible.Connections, s.Connections), max(w.Visible.Timeout, s.Timeout)
 	}
-	return Workload{most, suite}
+	return w
 }
 
-func (w Workload) isSuite() bool { return len(w.Suite.Scenarios) > 0 }
+// Length returns about how long an instance takes if it runs to its end.
+func (w Workload) Length() time.Duration { return w.Settle + w.Idle + w.lengthFrom(0) }
 
-// Length returns about how long a turn takes if it runs to its end.
-func (w Workload) Length() time.Duration {
-	p := w.Profile
-	return p.Warmup + p.Ramp.Duration + p.Hold + p.Cooldown + w.Suite.Settle + w.Suite.Idle + lengthOf(w.Suite.Scenarios)
-}
-
-func lengthOf(scenarios []spec.Scenario) (length time.Duration) {
-	for _, s := range scenarios {
-		if s.Load != nil {
-			length += s.Load.Warmup + s.Load.Ramp.Duration
-		} else {
-			length += time.Duration(s.Task.Runs+1) * guessedRun
-		}
+func (w Workload) lengthFrom(part int) time.Duration {
+	length := w.Cooldown
+	for _, p := range w.Parts[part:] {
+		length += p.Stage.Length()
 	}
 	return length
 }
 
-// takenBy returns the scenarios that a target does not skip.
-func (w Workload) takenBy(target spec.Target) []spec.Scenario {
-	return slices.DeleteFunc(slices.Clone(w.Suite.Scenarios), func(s spec.Scenario) bool { return target.Skips(s.Name) != "" })
+// takenBy returns the parts that a target does not skip.
+func (w Workload) takenBy(target spec.Target) []Part {
+	return slices.DeleteFunc(slices.Clone(w.Parts), func(p Part) bool { return target.Skips(p.label()) != "" })
 }
 
-// stock returns the fixtures that must lie in a target's data folder, and the most disk space that one task adds to them.
-func (w Workload) stock(target spec.Target) (names []string, spare int64) {
-	size := func(name string) int64 { return fixture.Footprint(name, w.Suite.Fixtures) }
-	for _, s := range w.takenBy(target) {
-		if names = append(names, s.Fixtures...); s.Task == nil {
+// fixturesFor returns the fixtures that must lie in a target's data folder, and the most disk space that one task adds to them.
+func (w Workload) fixturesFor(target spec.Target) (names []string, spare int64) {
+	size := func(name string) int64 { return fixture.Footprint(name, w.Fixtures) }
+	for _, p := range w.takenBy(target) {
+		if p.Scenario != nil {
+			names = append(names, p.Scenario.Definition.Fixtures...)
+		}
+		task, request := p.Stage.Task, p.Stage.Requests[0]
+		if p.Stage.Kind != stage.Task {
 			continue
 		}
-		check := s.Task.Check
-		added := max(bodyLength(s.Request), size(s.Task.Credit), size(check.SameAs), size(check.ArchiveOf), *cmp.Or(check.Size, new(int64)))
-		for _, name := range s.Task.Reset.Copy {
+		check := task.Check
+		added := max(int64(len(request.Body))+request.BodySize, size(task.Credit), size(check.SameAs), size(check.ArchiveOf), *cmp.Or(check.Size, new(int64)))
+		for _, name := range task.Reset.Copy {
 			added += 2 * size(name) // in the cache, and its copy
 		}
 		spare = max(spare, added)
@@ -78,11 +104,9 @@ func (w Workload) stock(target spec.Target) (names []string, spare int64) {
 
 // disk returns the most space that a target's fixtures and outputs take, if none is cached yet.
 func (w Workload) disk(target spec.Target) int64 {
-	names, need := w.stock(target)
+	names, need := w.fixturesFor(target)
 	for _, name := range names {
-		need += 2 * fixture.Footprint(name, w.Suite.Fixtures)
+		need += 2 * fixture.Footprint(name, w.Fixtures)
 	}
 	return need
 }
-
-func bodyLength(r spec.Request) int64 { return int64(len(r.Body)) + r.BodySize }

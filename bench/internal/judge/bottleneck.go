@@ -49,7 +49,7 @@ func (m measured) hardest(role spec.Role, s stretch) (most use) {
 
 // perHost returns the most of n threads that one host of a role ran.
 func (m measured) perHost(role spec.Role, n int) int {
-	hosts := len(slices.DeleteFunc(slices.Clone(m.Rig.Hosts), func(h result.Host) bool { return h.Role != role }))
+	hosts := len(slices.DeleteFunc(slices.Clone(m.Rig.Hosts), func(h result.Host) bool { return h.Role != string(role) }))
 	return max((n+hosts-1)/max(hosts, 1), 1)
 }
 
@@ -63,9 +63,9 @@ func (m measured) bottleneck() (analysis.Bottleneck, string) {
 	case len(refuted) > 0:
 		return m.limitIn(wholeOf(refuted[len(refuted)-1]))
 	case m.capacity.Behind && m.steady():
-		return m.limitIn(wholeOf(m.Ramp))
+		return m.limitIn(wholeOf(m.main.Load))
 	case m.capacity.Behind:
-		return m.limitIn(stretchOf(m.Ramp, m.capacity.knee, m.capacity.settled))
+		return m.limitIn(stretchOf(m.main.Load, m.capacity.knee, m.capacity.settled))
 	case m.capacity.droppedAtEnd:
 		return analysis.AtNone, "It kept up until the last moments of the load, which are too short to tell a limit from a pause."
 	}
@@ -89,7 +89,7 @@ func (m measured) limitIn(s stretch) (analysis.Bottleneck, string) {
 		return analysis.AtUnknown, fmt.Sprintf("Its cores were full, but it got only %.2f of its %g CPUs: the rest went to other work on the machine.", target.cpu, m.Limits.CPUs)
 	case !m.Rig.Shared && max(target.link, generator.link, origin.link) >= saturated:
 		return analysis.AtNetwork, fmt.Sprintf("A link ran at %s of its speed.", percent(max(target.link, generator.link, origin.link)))
-	case generator.cpu >= saturated*float64(m.perHost(spec.GeneratorRole, m.Ramp.Threads)) || generator.busy >= saturatedCores && (!rigFull || generator.cpu >= origin.cpu):
+	case generator.cpu >= saturated*float64(m.perHost(spec.GeneratorRole, m.main.Threads)) || generator.busy >= saturatedCores && (!rigFull || generator.cpu >= origin.cpu):
 		return analysis.AtGenerator, fmt.Sprintf("The generator used %.2f CPUs and the origins %.2f; the generator's cores were %s busy.", generator.cpu, origin.cpu, percent(generator.busy))
 	case origin.cpu >= saturated*float64(max(originThreads, 1)) || origin.busy >= saturatedCores || m.Kind == spec.Direct:
 		return analysis.AtOrigin, fmt.Sprintf("The origins used %.2f CPUs and the generator %.2f; the origins' cores were %s busy.", origin.cpu, generator.cpu, percent(origin.busy))

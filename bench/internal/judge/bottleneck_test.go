@@ -13,8 +13,8 @@ func TestBottlenecks(t *testing.T) {
 	busy := func(role spec.Role) edit { return func(turn *store.Turn) { work(turn, role, 0.98) } }
 	serving := func(before, after time.Duration) edit {
 		return func(turn *store.Turn) {
-			for i := range turn.Ramp.Windows {
-				w := &turn.Ramp.Windows[i]
+			for i := range turn.Stages[0].Windows {
+				w := &turn.Stages[0].Windows[i]
 				w.Service = repeated(map[bool]time.Duration{true: before, false: after}[i < 100], w.OK)
 			}
 		}
@@ -46,7 +46,7 @@ func TestBottlenecks(t *testing.T) {
 		{analysis.AtUnknown, "went to other work", func(turn *store.Turn) { crowd(turn, 0.5) }},
 		{analysis.AtTarget, "with status 503", func(turn *store.Turn) {
 			for i := 100; i < rampWindows; i++ {
-				w := &turn.Ramp.Windows[i]
+				w := &turn.Stages[0].Windows[i]
 				answer(w, w.Scheduled)
 				refuse(w, 503, w.Scheduled-1000)
 			}
@@ -54,7 +54,7 @@ func TestBottlenecks(t *testing.T) {
 		{analysis.AtGenerator, "20ms late", func(turn *store.Turn) {
 			work(turn, spec.TargetRole, 0.98)
 			for i := 100; i < rampWindows; i++ {
-				turn.Ramp.Windows[i].Lag = repeated(20*time.Millisecond, 1000)
+				turn.Stages[0].Windows[i].Lag = repeated(20*time.Millisecond, 1000)
 			}
 		}},
 		{analysis.AtGenerator, "generator used 0.98", busy(spec.GeneratorRole)},

@@ -15,7 +15,7 @@ func (m measured) belowKnee() []result.Window {
 	able := m.capacity.RPS
 	if m.capacity.knee == 0 {
 		// It never kept up. If it later did more than was first offered, overload was not why.
-		s, length := newSeries(m.Ramp), 3*m.second()
+		s, length := newSeries(m.main.Load), 3*m.second()
 		for at := 0; at+length <= s.length(); at += m.second() {
 			able = max(able, s.level(at, at+length))
 		}
@@ -74,7 +74,7 @@ func (m measured) evenLossEnd() (end int) {
 // asked returns the windows of the first load at whose rate the target must not fail.
 func (m measured) asked() []result.Window {
 	if m.steady() || !m.capacity.Behind {
-		return m.Ramp.Windows
+		return m.main.Windows
 	}
 	return m.windows[:max(len(m.belowKnee()), m.servedCleanlyEnd(), m.evenLossEnd())]
 }
@@ -95,7 +95,7 @@ func (m measured) answerable(windows []result.Window) (counts result.Counts, fai
 
 // rigFellBehind reports whether a steady load was more than the rig could carry.
 func (m measured) rigFellBehind() bool {
-	bottleneck, _ := m.limitIn(wholeOf(m.Ramp))
+	bottleneck, _ := m.limitIn(wholeOf(m.main.Load))
 	return bottleneck != analysis.AtTarget && bottleneck != analysis.AtUnknown
 }
 
@@ -110,7 +110,7 @@ func (m measured) errorRate() *float64 {
 		all := sum(hold.Windows)
 		counts.Scheduled, failed = counts.Scheduled+all.Scheduled, failed+all.Failures()
 	}
-	switch all := sum(m.Ramp.Windows); {
+	switch all := sum(m.main.Windows); {
 	case all.OK == 0:
 		return new(1.0)
 	case counts.Scheduled == 0 && m.checkErrors().outcome == analysis.Broken:
@@ -151,7 +151,7 @@ func (m measured) excused(windows []result.Window) bool {
 }
 
 func (m measured) checkErrors() finding {
-	all, asked, where := sum(m.Ramp.Windows), m.asked(), " below the knee"
+	all, asked, where := sum(m.main.Windows), m.asked(), " below the knee"
 	if len(asked) > len(m.belowKnee()) || m.steady() {
 		where = ""
 	}

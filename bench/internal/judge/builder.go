@@ -14,52 +14,35 @@ type Builder struct {
 	started time.Time
 	// rounds holds a result for each turn that counts, in order.
 	rounds []analysis.Result
-	// current is the instance of the last turn, and repeated the one that it stands in for, if any.
-	current, repeated instance
+	// places says where in rounds each result is, and lost why each instance that lost a link was repeated.
+	places map[place]int
+	lost   map[string]string
 	// reached holds the place of the last turn of each run.
 	reached []store.Place
 }
 
-// instance is the turns that one start of a target served: one under a profile, or one for each scenario.
-type instance struct {
-	// of has no scenario.
-	of    analysis.Subject
-	round int
-	// places says where in the builder's rounds each scenario's result is.
-	places map[string]int
-	// lost is the reason to give a repeat, if a link was lost.
-	lost *analysis.Reason
-}
+type place struct{ instance, scenario string }
 
-// Add analyses a turn.
+// Add analyses a turn. One that repeats another takes its place.
 func (b *Builder) Add(turn store.Turn) {
+	if b.places == nil {
+		b.places, b.lost = map[place]int{}, map[string]string{}
+	}
 	if b.started.IsZero() || turn.Started.Before(b.started) {
 		b.started = turn.Started
 	}
 	b.reached = append(slices.DeleteFunc(b.reached, func(p store.Place) bool { return p.Run.Equal(turn.Place.Run) }), turn.Place)
 	r := judge(turn)
-	of := r.Subject()
-	of.Scenario = ""
-	_, again := b.current.places[r.Scenario]
-	if same := b.current.places != nil && b.current.of == of && b.current.round == turn.Round; again || !same {
-		// An instance that lost a link is followed at once by its one repeat.
-		if same && b.current.lost != nil && b.repeated.lost == nil {
-			b.repeated = b.current
-		} else {
-			b.repeated = instance{}
-		}
-		b.current = instance{of: of, round: turn.Round, places: map[string]int{}}
+	if turn.Repeats != "" {
+		note(&r, analysis.OK, "repeated", "this is the second try: "+b.lost[turn.Repeats])
 	}
-	if b.repeated.lost != nil {
-		r.Reasons = append(r.Reasons, *b.repeated.lost)
+	if i, found := b.places[place{turn.Repeats, r.Scenario}]; found && turn.Repeats != "" {
+		b.rounds[i] = r
+		return
 	}
-	place, found := b.repeated.places[r.Scenario]
-	if !found {
-		place, b.rounds = len(b.rounds), append(b.rounds, analysis.Result{})
-	}
-	b.rounds[place], b.current.places[r.Scenario] = r, place
-	if turn.Ending == store.LinkLost && b.current.lost == nil {
-		b.current.lost = &analysis.Reason{"repeated", "this is the second try: " + turn.Cause}
+	b.places[place{turn.Instance, r.Scenario}], b.rounds = len(b.rounds), append(b.rounds, r)
+	if turn.Ending == store.LinkLost && b.lost[turn.Instance] == "" {
+		b.lost[turn.Instance] = turn.Cause
 	}
 }
 

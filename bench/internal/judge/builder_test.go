@@ -119,7 +119,7 @@ func TestFingerprints(t *testing.T) {
 		"the outcome": crash,
 		"which cores": func(turn *store.Turn) { turn.Rig.Hosts[0].CPUs = []int{7} },
 		"empty for unset": func(turn *store.Turn) {
-			p := &turn.Profile
+			p := turn.Profile
 			p.Relax, p.Request.Headers, p.Request.Body, p.Origins.Process.Templates = []spec.Check{}, map[string]string{}, []byte{}, map[string]string{}
 		},
 	} {
@@ -150,7 +150,9 @@ func TestFingerprints(t *testing.T) {
 		seen[got] = name
 	}
 	bare := func(reference float64) string {
-		return of(func(turn *store.Turn) { turn.Limits, turn.Profile.Reference.Rate = spec.Limits{}, reference })
+		return of(func(turn *store.Turn) {
+			turn.External, turn.Limits, turn.Profile.Reference.Rate = true, spec.Limits{}, reference
+		})
 	}
 	if bare(4000) != bare(5000) {
 		t.Error("a bare load's fingerprint depends on what it measured")

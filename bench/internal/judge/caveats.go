@@ -19,7 +19,7 @@ type period struct {
 
 func (m measured) periods(f analysis.Figures) []period {
 	if isTask(m.Turn) {
-		first, last := m.Scene.Runs[1], m.Scene.Runs[len(m.Scene.Runs)-1]
+		first, last := m.main.Runs[1], m.main.Runs[len(m.main.Runs)-1]
 		return []period{{"", first.Start, last.Start.Add(last.Elapsed)}}
 	}
 	from, to := m.aroundKnee()
@@ -90,10 +90,10 @@ func noteLoadCaveats(r *analysis.Result, m measured) {
 	case over && budget.outcome == analysis.NotChecked:
 		degradeOnce(r, "cores_busy", budget.evidence)
 	case over || !m.steady():
-	case (m.overBudget(counts.Failures(), sum(asked)) || missedRate(m.Ramp) != "") && m.rigFellBehind():
-		_, why := m.limitIn(wholeOf(m.Ramp))
+	case (m.overBudget(counts.Failures(), sum(asked)) || missedRate(m.main.Load) != "") && m.rigFellBehind():
+		_, why := m.limitIn(wholeOf(m.main.Load))
 		note(r, analysis.Degraded, "load_not_delivered", fmt.Sprintf("the rig carried only %s of the %s req/s that were asked for. %s",
-			number(delivered(m.Ramp)), number(m.Ramp.Offered.To), strings.TrimSuffix(why, ".")))
+			number(delivered(m.main.Load)), number(m.main.Offered.To), strings.TrimSuffix(why, ".")))
 	}
 	if from, to := m.referenceSpan(); r.Latency != nil {
 		if lag, _ := result.Merge(m.windows[min(from, len(m.windows)):min(to, len(m.windows))]...).Lag.Quantile(0.9); lag >= starvedLag {

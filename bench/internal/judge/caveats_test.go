@@ -55,7 +55,7 @@ func TestTheRigsFaultsDegrade(t *testing.T) {
 		"a workdir in RAM": {func(turn *store.Turn) { turn.Evidence.WorkdirInMemory = true }, "workdir_in_memory", "TMPDIR"},
 		"a late generator": {func(turn *store.Turn) {
 			for i := 45; i < 50; i++ {
-				turn.Ramp.Windows[i].Lag = repeated(20*time.Millisecond, turn.Ramp.Windows[i].OK)
+				turn.Stages[0].Windows[i].Lag = repeated(20*time.Millisecond, turn.Stages[0].Windows[i].OK)
 			}
 		}, "generator_late", "20ms late"},
 	} {
@@ -91,7 +91,7 @@ func TestTheWorstRoundStands(t *testing.T) {
 	for i := range turns {
 		turns[i].Profile.Relax = []spec.Check{spec.CheckKeepAlive}
 	}
-	turns[0].Ramp.Connected = 50
+	turns[0].Stages[0].Connected = 50
 	turns[2].Evidence.Sockets = nil
 	work(&turns[2], spec.TargetRole, 0.5)
 	r := reportOn(turns...)[0]
@@ -107,8 +107,8 @@ func TestTheWorstRoundStands(t *testing.T) {
 func TestCurvesOfRoundsAgreeWithTheirFigures(t *testing.T) {
 	turns := roundsAt("a", 10000, 10000, 10000, 10000)
 	for i, micros := range []int{2000, 100, 600, 400} {
-		for j := range turns[i].Ramp.Windows {
-			w := &turns[i].Ramp.Windows[j]
+		for j := range turns[i].Stages[0].Windows {
+			w := &turns[i].Stages[0].Windows[j]
 			w.Latency = repeated(time.Duration(micros)*time.Microsecond, w.OK)
 		}
 	}
@@ -130,7 +130,7 @@ func TestOneRoundsErrorsAreNotAveragedAway(t *testing.T) {
 func TestATargetThatSlowedAfterItsWarmUpIsBlamed(t *testing.T) {
 	turn := honestTurn("a", 10000)
 	work(&turn, spec.TargetRole, 0.5)
-	turn.Profile.Warmup, turn.Ramp.Warmup = time.Second, result.Counts{Scheduled: 20000, Sent: 20000, OK: 20000}
+	turn.Profile.Warmup, turn.Stages[0].Warmup = time.Second, result.Counts{Scheduled: 20000, Sent: 20000, OK: 20000}
 	turn.Evidence.Origins = nil
 	wantText(t, resultOf(turn).BottleneckEvidence, "carried 19,900 req/s in the warm-up")
 }

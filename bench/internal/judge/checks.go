@@ -42,7 +42,7 @@ var rules = map[spec.Check]func(measured) finding{
 }
 
 func (m measured) check(check spec.Check) finding {
-	if m.Scene != nil {
+	if m.Scenario != nil {
 		return m.scenarioCheck(check)
 	}
 	return rules[check](m)
@@ -57,16 +57,16 @@ func (m measured) checks() []analysis.CheckResult {
 	var results []analysis.CheckResult
 	for _, check := range spec.Checks() {
 		// Of a server that bench did not start, only the replies are known.
-		if !m.managed() && check != spec.CheckErrors {
+		if m.External && check != spec.CheckErrors {
 			continue
 		}
 		found := m.check(check)
 		// With no success there is nothing to measure, whatever is allowed.
-		binding := check == spec.CheckProof || check == spec.CheckErrors && sum(m.Ramp.Windows).OK == 0
+		binding := check == spec.CheckProof || check == spec.CheckErrors && sum(m.main.Windows).OK == 0
 		if found.outcome == analysis.Broken && !binding && m.relaxed(check) {
 			found.outcome = analysis.Relaxed
 		}
-		results = append(results, analysis.CheckResult{check, found.outcome, found.evidence})
+		results = append(results, analysis.CheckResult{Check: check, Outcome: found.outcome, Evidence: found.evidence})
 	}
 	return results
 }
@@ -189,7 +189,7 @@ func (m measured) checkOriginShare(origins store.OriginCounts) finding {
 func (m measured) checkReuse(origins store.OriginCounts) finding {
 	// Every client of every load may need a connection to every origin, and every failure may cost one.
 	clients := m.Profile.Connections
-	for _, later := range m.loads()[1:] {
+	for _, later := range m.Stages[min(1, len(m.Stages)):] {
 		clients += later.Connected
 	}
 	needed := int64(clients*len(m.Evidence.Origins)) + m.total.Errors()
@@ -210,8 +210,8 @@ func (m measured) checkKeepAlive() finding {
 	switch {
 	case m.total.OK == 0:
 		return nothingToCheck
-	case m.Ramp.Connected < m.Profile.Connections-m.Profile.Connections/100:
-		return broken("only %s of %s connections were open when the ramp began", number(m.Ramp.Connected), number(m.Profile.Connections))
+	case m.main.Connected < m.Profile.Connections-m.Profile.Connections/100:
+		return broken("only %s of %s connections were open when the ramp began", number(m.main.Connected), number(m.Profile.Connections))
 	case counts.Scheduled == 0 && m.total.Reconnects-m.total.Errors() > straddlers+m.total.OK/2:
 		// Overload explains churn, but not a close after most replies that succeeded.
 		return broken("it closed %s connections for %s successes", number(m.total.Reconnects), number(m.total.OK))

@@ -17,21 +17,21 @@ func noOriginCounts(turn *store.Turn) { turn.Evidence.Origins = nil }
 
 func breach(kind result.Breach) edit {
 	// Past the knee, where errors are excused and breaches are not.
-	return func(turn *store.Turn) { turn.Ramp.Windows[180].Breaches = map[result.Breach]int64{kind: 1} }
+	return func(turn *store.Turn) { turn.Stages[0].Windows[180].Breaches = map[result.Breach]int64{kind: 1} }
 }
 
 func refusing(status int, share float64) edit {
 	return func(turn *store.Turn) {
-		for i := range turn.Ramp.Windows {
-			w := &turn.Ramp.Windows[i]
+		for i := range turn.Stages[0].Windows {
+			w := &turn.Stages[0].Windows[i]
 			refuse(w, status, int64(share*float64(w.OK)))
 		}
 	}
 }
 
 func noReplies(turn *store.Turn) {
-	for i := range turn.Ramp.Windows {
-		answer(&turn.Ramp.Windows[i], 0)
+	for i := range turn.Stages[0].Windows {
+		answer(&turn.Stages[0].Windows[i], 0)
 	}
 	reconcile(turn)
 }
@@ -49,7 +49,7 @@ func noCgroup(turn *store.Turn) {
 }
 
 func shaking(shake result.Handshake) edit {
-	return func(turn *store.Turn) { turn.Profile.TLS, turn.Ramp.TLS = "1.3", []result.Handshake{shake} }
+	return func(turn *store.Turn) { turn.Profile.TLS, turn.Stages[0].TLS = "1.3", []result.Handshake{shake} }
 }
 
 func logging(lines int64) edit {
@@ -57,7 +57,7 @@ func logging(lines int64) edit {
 }
 
 func uploading(probes int64) edit {
-	return func(turn *store.Turn) { turn.Profile.Request.BodySize, turn.Ramp.Windows[9].Probes = 1000, probes }
+	return func(turn *store.Turn) { turn.Profile.Request.BodySize, turn.Stages[0].Windows[9].Probes = 1000, probes }
 }
 
 // Each honest turn has 150,000 successes.
@@ -73,7 +73,7 @@ var checkCases = []struct {
 	{spec.CheckProof, analysis.Broken, "wrong_proof", breach(result.WrongProof)},
 	{spec.CheckProof, analysis.Broken, "wrong_length", breach(result.WrongLength)},
 	{spec.CheckProof, analysis.Broken, "wrong_content", breach(result.WrongContent)},
-	{spec.CheckProof, analysis.Broken, "wrong_echo in 2", func(turn *store.Turn) { turn.Ramp.Warmup.Breaches = map[result.Breach]int64{result.WrongEcho: 2} }},
+	{spec.CheckProof, analysis.Broken, "wrong_echo in 2", func(turn *store.Turn) { turn.Stages[0].Warmup.Breaches = map[result.Breach]int64{result.WrongEcho: 2} }},
 	{spec.CheckProof, analysis.NotChecked, "embedded origins", noOriginCounts},
 	{spec.CheckProof, analysis.NotChecked, "no request succeeded", noReplies},
 	{spec.CheckUpload, analysis.Passed, "3 requests held back", uploading(3)},
@@ -99,14 +99,14 @@ var checkCases = []struct {
 	{spec.CheckReuse, analysis.Broken, "37,575 upstream", origin(func(o *store.OriginCounts) { o.Connections = o.Requests })},
 	{spec.CheckReuse, analysis.NotChecked, "too few", noReplies},
 	{spec.CheckKeepAlive, analysis.Passed, "0 reconnects", unchanged},
-	{spec.CheckKeepAlive, analysis.Broken, "closed 400", func(turn *store.Turn) { turn.Ramp.Windows[50].Reconnects = 400 }},
-	{spec.CheckKeepAlive, analysis.Broken, "50 of 100", func(turn *store.Turn) { turn.Ramp.Connected = 50 }},
+	{spec.CheckKeepAlive, analysis.Broken, "closed 400", func(turn *store.Turn) { turn.Stages[0].Windows[50].Reconnects = 400 }},
+	{spec.CheckKeepAlive, analysis.Broken, "50 of 100", func(turn *store.Turn) { turn.Stages[0].Connected = 50 }},
 	{spec.CheckKeepAlive, analysis.NotChecked, "no request succeeded", noReplies},
 	{spec.CheckProtocol, analysis.Passed, "HTTP/1.1", unchanged},
 	{spec.CheckProtocol, analysis.Passed, "TLS 1.3 with AES", shaking(result.Handshake{Version: "TLS 1.3", Cipher: "AES"})},
 	{spec.CheckProtocol, analysis.Broken, "had TLS 1.2", shaking(result.Handshake{Version: "TLS 1.2"})},
 	{spec.CheckProtocol, analysis.Broken, "resumed: true", shaking(result.Handshake{Version: "TLS 1.3", Resumed: true})},
-	{spec.CheckProtocol, analysis.Broken, "5 replies", func(turn *store.Turn) { turn.Ramp.Windows[9].HTTP10 = 5 }},
+	{spec.CheckProtocol, analysis.Broken, "5 replies", func(turn *store.Turn) { turn.Stages[0].Windows[9].HTTP10 = 5 }},
 	{spec.CheckProtocol, analysis.Broken, "origins as HTTP/1.0", origin(func(o *store.OriginCounts) { o.HTTP10 = 5 })},
 	{spec.CheckProtocol, analysis.NotChecked, "no reply", noReplies},
 	{spec.CheckSocket, analysis.Passed, "only the started process", unchanged},
@@ -127,9 +127,9 @@ var checkCases = []struct {
 	{spec.CheckErrors, analysis.Broken, "size limit", refusing(413, 1)},
 	{spec.CheckErrors, analysis.Broken, "rate limiter", refusing(429, 0.03)},
 	{spec.CheckErrors, analysis.NotChecked, "overloaded from the first second", func(turn *store.Turn) {
-		turn.Ramp.Offered.From = 19000
-		for i := range turn.Ramp.Windows {
-			w := &turn.Ramp.Windows[i]
+		turn.Stages[0].Offered.From = 19000
+		for i := range turn.Stages[0].Windows {
+			w := &turn.Stages[0].Windows[i]
 			w.Scheduled = 2000
 			answer(w, 2000)
 			refuse(w, 503, 1500)
@@ -185,7 +185,7 @@ func TestChecks(t *testing.T) {
 
 func TestRelaxingCoversOnlyTheNamedRule(t *testing.T) {
 	turn := honestTurn("a", 10000)
-	turn.Profile.Relax, turn.Ramp.Connected = []spec.Check{spec.CheckKeepAlive}, 1
+	turn.Profile.Relax, turn.Stages[0].Connected = []spec.Check{spec.CheckKeepAlive}, 1
 	wantVerdict(t, resultOf(turn), analysis.OK)
 	turn.Evidence.Sockets[0].Foreign = 1
 	wantVerdict(t, resultOf(turn), analysis.Invalid, "socket")
@@ -195,7 +195,7 @@ func TestHonestOverloadIsNoCheat(t *testing.T) {
 	for _, class := range []result.Class{result.Status, result.Timeout, result.Reset} {
 		turn := honestTurn("a", 10000)
 		for i := 100; i < rampWindows; i++ {
-			w := &turn.Ramp.Windows[i]
+			w := &turn.Stages[0].Windows[i]
 			excess := w.Scheduled - w.OK
 			w.Sent, w.Failed, w.Reconnects = w.Scheduled, map[result.Class]int64{class: excess}, excess
 			turn.Evidence.Origins[i%4].Connections += excess
@@ -213,7 +213,7 @@ func TestStealDegradesAndDoesNotVoid(t *testing.T) {
 	early := func(status int) edit {
 		return func(turn *store.Turn) {
 			for i := 20; i < 30; i++ {
-				refuse(&turn.Ramp.Windows[i], status, 200)
+				refuse(&turn.Stages[0].Windows[i], status, 200)
 			}
 		}
 	}
@@ -252,7 +252,7 @@ func TestVerdicts(t *testing.T) {
 		"interrupted":       {ending(store.Interrupted), analysis.Failed},
 		"rig_failed":        {ending(store.RigFailed), analysis.Failed},
 		"cut_off":           {ending(""), analysis.Failed},
-		"too_short":         {func(turn *store.Turn) { turn.Ramp.Windows = []result.Window{{Partial: true}} }, analysis.Failed},
+		"too_short":         {func(turn *store.Turn) { turn.Stages[0].Windows = []result.Window{{Partial: true}} }, analysis.Failed},
 		"oom_kill":          {afterLoad(func(c *store.Confinement) { c.OOMKills = 1 }), analysis.Failed},
 		"limits_unenforced": {noCgroup, analysis.Degraded},
 		"cores_shared":      {func(turn *store.Turn) { turn.Rig.Shared, turn.Rig.Hosts[0].CPUs = true, []int{1} }, analysis.Degraded},
@@ -269,8 +269,8 @@ func TestVerdicts(t *testing.T) {
 
 func TestAServerThatBenchDidNotStartIsJudgedByItsErrorsAlone(t *testing.T) {
 	turn := honestTurn("a", 10000)
-	turn.Limits, turn.Evidence, turn.Ramp.Connected = spec.Limits{}, store.Evidence{}, 1
-	turn.Profile.ErrorBudget = 0
+	turn.Limits, turn.Evidence, turn.Stages[0].Connected = spec.Limits{}, store.Evidence{}, 1
+	turn.External, turn.Profile.ErrorBudget = true, 0
 	refusing(502, 0.005)(&turn)
 	wantVerdict(t, resultOf(turn), analysis.OK)
 	refusing(502, 0.12)(&turn)

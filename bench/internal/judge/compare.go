@@ -136,7 +136,7 @@ type comparer struct {
 }
 
 func (c *comparer) note(code, format string, args ...any) {
-	if note := (analysis.Reason{code, fmt.Sprintf(format, args...)}); !slices.Contains(c.Notes, note) {
+	if note := (analysis.Reason{Code: code, Message: fmt.Sprintf(format, args...)}); !slices.Contains(c.Notes, note) {
 		c.Notes = append(c.Notes, note)
 	}
 }

@@ -141,7 +141,7 @@ func TestTwoTargets(t *testing.T) {
 }
 
 func TestDifferencesNeedNoRunAndShowNoSecret(t *testing.T) {
-	before := analysis.Settings{Profile: honestTurn("a", 1).Profile, Limits: spec.Limits{Name: "l", CPUs: 1}}
+	before := analysis.Settings{Profile: *honestTurn("a", 1).Profile, Limits: spec.Limits{Name: "l", CPUs: 1}}
 	after := before
 	after.Limits, after.Profile.Name = spec.Limits{Name: "m", CPUs: 2}, "q"
 	after.Profile.Request = spec.Request{Method: "GET", Path: "/1k?key=sesame", Headers: map[string]string{"X-Key": "sesame"}, Body: []byte("sesame")}

@@ -15,7 +15,8 @@ type CPUModels map[spec.Role]string
 func cpuModelsOf(rig result.Rig) CPUModels {
 	names := map[spec.Role][]string{}
 	for _, host := range rig.Hosts {
-		names[host.Role] = append(names[host.Role], host.Machine.CPUModel)
+		role := spec.Role(host.Role)
+		names[role] = append(names[role], host.Machine.CPUModel)
 	}
 	models := CPUModels{}
 	for role, names := range names {

@@ -13,7 +13,7 @@ import (
 func rigOfModels(models ...string) (rig result.Rig) {
 	role := spec.TargetRole
 	for _, model := range models {
-		rig.Hosts, role = append(rig.Hosts, result.Host{Role: role, Machine: result.Machine{CPUModel: model}}), spec.GeneratorRole
+		rig.Hosts, role = append(rig.Hosts, result.Host{Role: string(role), Machine: result.Machine{CPUModel: model}}), spec.GeneratorRole
 	}
 	return rig
 }

@@ -38,8 +38,8 @@ func (m measured) refusals(c result.Counts) (refused result.Counts, n int64) {
 // unexplained counts the replies of the ramp that no overload explains, even past the knee.
 // A proxy may shed load with 408 or 429. An application's rate limiter makes a knee of its own.
 func (m measured) unexplained() (refused result.Counts, n int64) {
-	all := sum(m.Ramp.Windows)
-	if m.Scene == nil {
+	all := sum(m.main.Windows)
+	if m.Scenario == nil {
 		delete(all.Statuses, http.StatusRequestTimeout)
 		delete(all.Statuses, http.StatusTooManyRequests)
 	}

@@ -101,11 +101,11 @@ func (m measured) withinObjective(sustained float64) *float64 {
 
 // referenceSpan returns the windows whose offered rate counts as the reference rate.
 func (m measured) referenceSpan() (from, to int) {
-	ramp, reference := m.Ramp.Offered, m.Profile.Reference
+	ramp, reference := m.main.Offered, m.Profile.Reference
 	if ramp.From == ramp.To {
 		return 0, len(m.windows)
 	}
-	if m.Scene != nil && reference.Rate == 0 {
+	if m.Scenario != nil && reference.Rate == 0 {
 		return 0, len(m.belowKnee())
 	}
 	windowAt := func(rate float64) int {
@@ -117,13 +117,13 @@ func (m measured) referenceSpan() (from, to int) {
 
 // noReference says why there is no latency or cost to give, or returns "".
 func (m measured) noReference() string {
-	ramp := m.Ramp.Offered
+	ramp := m.main.Offered
 	from, to := m.referenceSpan()
-	s := newSeries(m.Ramp)
+	s := newSeries(m.main.Load)
 	judged := min(to, s.length())
 	refuted := m.refutedRates()
 	switch {
-	case ramp.To == 0:
+	case ramp.Closed:
 		return ""
 	case len(refuted) > 0 && slices.Min(refuted) <= m.offered(float64(from+to)/2):
 		return fmt.Sprintf("did not hold %s req/s, and the reference rate is no lower", number(slices.Min(refuted)))
@@ -187,7 +187,7 @@ func spectrum(h result.Histogram) []analysis.Quantile {
 
 func (m measured) curve() []analysis.Point {
 	length := m.second()
-	if m.Ramp.Offered.Duration <= time.Minute {
+	if m.main.Offered.Duration <= time.Minute {
 		length = min(max(m.second()/2, 1), len(m.windows))
 	}
 	var points []analysis.Point

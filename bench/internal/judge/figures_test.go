@@ -9,6 +9,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -18,12 +19,12 @@ func TestAccidentsDoNotMoveTheRates(t *testing.T) {
 	stall := func(turn *store.Turn, from, to int) {
 		var owed int64
 		for i := from; i < to; i++ {
-			w := &turn.Ramp.Windows[i]
+			w := &turn.Stages[0].Windows[i]
 			owed += w.OK
 			answer(w, 0)
 			w.Failed = nil
 		}
-		answer(&turn.Ramp.Windows[to], turn.Ramp.Windows[to].OK+owed)
+		answer(&turn.Stages[0].Windows[to], turn.Stages[0].Windows[to].OK+owed)
 	}
 	for name, accident := range map[string]func(*store.Turn){
 		"none":                           func(*store.Turn) {},
@@ -33,7 +34,7 @@ func TestAccidentsDoNotMoveTheRates(t *testing.T) {
 		"a partial last window": func(turn *store.Turn) {
 			last := result.Window{Index: rampWindows, Partial: true}
 			answer(&last, 60000)
-			turn.Ramp.Windows = append(turn.Ramp.Windows, last)
+			turn.Stages[0].Windows = append(turn.Stages[0].Windows, last)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -70,11 +71,11 @@ func TestTheRateAtACollapseWasDeliveredForASecond(t *testing.T) {
 	for knee := 100; knee < 110; knee++ {
 		turn := honestTurn("a", unlimited)
 		for i := knee; i < rampWindows; i++ {
-			answer(&turn.Ramp.Windows[i], 200)
+			answer(&turn.Stages[0].Windows[i], 200)
 		}
 		reconcile(&turn)
 		r := resultOf(turn)
-		wantFigure(t, "sustained", r.SustainedRPS, float64(result.Merge(turn.Ramp.Windows[knee-10:knee]...).OK), 0)
+		wantFigure(t, "sustained", r.SustainedRPS, float64(result.Merge(turn.Stages[0].Windows[knee-10:knee]...).OK), 0)
 		wantFigure(t, "the rate after the collapse", r.CollapsedToRPS, 2000, 0)
 	}
 	if after := resultOf(honestTurn("a", 10000)).CollapsedToRPS; after != nil {
@@ -115,13 +116,13 @@ func TestTheObjective(t *testing.T) {
 	} {
 		turn := honestTurn("a", 10000)
 		for i := 80; i < rampWindows; i++ {
-			spoil(&turn.Ramp.Windows[i])
+			spoil(&turn.Stages[0].Windows[i])
 		}
 		wantFigure(t, "with "+name+" from 8,000 req/s, slo_rps", resultOf(turn).SLORPS, 7500, 0.03)
 	}
 	turn := honestTurn("a", 10000)
-	for i := range turn.Ramp.Windows {
-		slow(&turn.Ramp.Windows[i])
+	for i := range turn.Stages[0].Windows {
+		slow(&turn.Stages[0].Windows[i])
 	}
 	if rate := resultOf(turn).SLORPS; rate != nil {
 		t.Errorf("an objective that was never met gives %g", *rate)
@@ -132,7 +133,7 @@ func TestFiguresAtTheReferenceRate(t *testing.T) {
 	turn := honestTurn("a", 10000)
 	// One window in the band's twenty is slow. A mean of their p99s would be 1.05 ms.
 	for i, took := range map[int]time.Duration{39: time.Second, 50: 2 * time.Millisecond, 60: time.Second} {
-		turn.Ramp.Windows[i].Latency = repeated(took, turn.Ramp.Windows[i].OK)
+		turn.Stages[0].Windows[i].Latency = repeated(took, turn.Stages[0].Windows[i].OK)
 	}
 	r := resultOf(turn)
 	if l := r.Latency; l == nil || l.P50 != 1000 || l.P99 != 2000 || l.Max != 2000 || r.NoReference != "" {
@@ -204,8 +205,8 @@ func TestSummarizeNamesLowerBounds(t *testing.T) {
 
 func TestACondensedRampGivesTheSameFigures(t *testing.T) {
 	turn := honestTurn("a", 10000)
-	turn.Ramp.Offered.Duration, turn.Samples = 2000*time.Second, nil
-	turn.Profile.Ramp = turn.Ramp.Offered
+	turn.Stages[0].Offered.Duration, turn.Samples = 2000*time.Second, nil
+	turn.Profile.Ramp = stage.RampOf(turn.Stages[0].Offered)
 	var condenser store.Condenser
 	reply := repeated(time.Millisecond, 1)
 	for i := range 20_000 {
@@ -213,7 +214,7 @@ func TestACondensedRampGivesTheSameFigures(t *testing.T) {
 		ok := min(scheduled, 1000)
 		condenser.Add(result.Window{Index: i, Counts: result.Counts{Scheduled: scheduled, Sent: ok, OK: ok}, Latency: reply, Service: reply})
 	}
-	condenser.Fill(&turn.Ramp)
+	condenser.Fill(&turn.Stages[0].Load)
 	reconcile(&turn)
 	r := resultOf(turn)
 	wantFigure(t, "sustained", r.SustainedRPS, 10000, 0.001)

@@ -11,11 +11,11 @@ import (
 )
 
 func fail(r *analysis.Ruling, code, format string, args ...any) {
-	r.Failures = append(r.Failures, analysis.Reason{code, fmt.Sprintf(format, args...)})
+	r.Failures = append(r.Failures, analysis.Reason{Code: code, Message: fmt.Sprintf(format, args...)})
 }
 
 func doubt(r *analysis.Ruling, code, format string, args ...any) {
-	r.Doubts = append(r.Doubts, analysis.Reason{code, fmt.Sprintf(format, args...)})
+	r.Doubts = append(r.Doubts, analysis.Reason{Code: code, Message: fmt.Sprintf(format, args...)})
 }
 
 // ValidateGate returns every reason for which the gate makes no sense.

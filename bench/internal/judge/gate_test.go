@@ -108,7 +108,7 @@ func TestAgainstABaseline(t *testing.T) {
 		"no known cause, on a busy machine": {with(at(50), func(r *analysis.Result) {
 			r.Bottleneck, r.Settings.Profile.Ramp.To, r.Status = new(analysis.AtUnknown), 200, analysis.Degraded
 		}), []string{"?lower_bound: proves no loss"}},
-		"a slower closed loop": {with(at(50), func(r *analysis.Result) { r.Bottleneck = new(analysis.AtConnections) }), []string{"regressed: fell 50%"}},
+		"a slower closed loop": {with(at(50), func(r *analysis.Result) { r.Bottleneck, r.Settings.ClosedLoop = new(analysis.AtConnections), true }), []string{"regressed: fell 50%"}},
 		"another machine":      {on("EPYC", at(50)), []string{"?unlike_machines: ran on EPYC, and the baseline on Xeon"}},
 		"a slow rig":           {with(at(50), heldBack), []string{"?lower_bound: to at least 50 req/s"}},
 		"a new target":         {rated("b", 1), []string{"?no_baseline: b (p, l) has no figures in the baseline"}},

@@ -39,7 +39,7 @@ func delivered(l result.Load) float64 {
 
 // refutedHolds returns the holds that failed, in order. They are all but at most the last.
 func (m measured) refutedHolds() []result.Load {
-	return filter(m.Holds(), func(hold result.Load) bool { return m.refutation(hold) != "" })
+	return filter(m.holds, func(hold result.Load) bool { return m.refutation(hold) != "" })
 }
 
 func (m measured) refutedRates() []float64 {
@@ -48,11 +48,10 @@ func (m measured) refutedRates() []float64 {
 
 // standingHold returns the hold that held, if there is one.
 func (m measured) standingHold() (result.Load, bool) {
-	holds := m.Holds()
-	if len(holds) == 0 {
+	if len(m.holds) == 0 {
 		return result.Load{}, false
 	}
-	last := holds[len(holds)-1]
+	last := m.holds[len(m.holds)-1]
 	return last, m.refutation(last) == ""
 }
 
@@ -78,13 +77,12 @@ func (m measured) lastHold() *analysis.Hold {
 
 // nextHoldRate returns the rate to hold next, or 0 if there is none to try.
 func (m measured) nextHoldRate() float64 {
-	holds := m.Holds()
 	last, held := m.standingHold()
 	rate := m.capacity.RPS
-	if held || len(holds) > len(stepsDown) {
+	if held || len(m.holds) > len(stepsDown) {
 		return 0
-	} else if len(holds) > 0 {
-		step := stepsDown[len(holds)-1]
+	} else if len(m.holds) > 0 {
+		step := stepsDown[len(m.holds)-1]
 		rate = max(step.ofDelivered*min(delivered(last), last.Offered.To), step.ofOffered*last.Offered.To)
 	}
 	if rate = round(rate); rate*m.Profile.Hold.Seconds() < 1 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -15,8 +16,14 @@ const defaultErrorBudget = 0.01
 // measured is a finished turn with what all its figures and checks start from.
 type measured struct {
 	store.Turn
+	// Profile holds the effective settings, of a scenario too.
+	Profile spec.Profile
+	main    store.Stage
+	// holds and lights are those that began.
+	holds  []result.Load
+	lights []light
 	grid
-	windows  []result.Window // the complete ones of the ramp
+	windows  []result.Window // the complete ones of the main load
 	capacity Capacity
 	// total is all that the generator sent, in every load and its warm-up.
 	total result.Counts
@@ -24,15 +31,24 @@ type measured struct {
 }
 
 func measure(turn store.Turn, capacity Capacity) measured {
-	m := measured{Turn: turn, grid: gridOf(turn.Ramp), windows: complete(turn.Ramp.Windows), capacity: capacity, usage: map[source]readings{}}
-	if turn.Scene != nil && turn.Scene.Scenario.Load != nil {
-		m.Profile.ErrorBudget = turn.Scene.Scenario.Load.ErrorBudget
-	} else if !m.managed() && m.Profile.ErrorBudget == 0 {
+	main := turn.Main()
+	m := measured{
+		Turn: turn, Profile: effectiveSettings(turn), main: main,
+		grid: gridOf(main.Load), windows: complete(main.Windows), capacity: capacity, usage: map[source]readings{},
+	}
+	if turn.External {
 		m.Profile.ErrorBudget = defaultErrorBudget
 	}
-	for _, l := range m.loads() {
-		m.total.Add(l.Warmup)
-		m.total.Add(sum(l.Windows))
+	for _, s := range turn.Stages {
+		m.total.Add(s.Warmup)
+		m.total.Add(sum(s.Windows))
+		switch {
+		case s.Start.IsZero():
+		case s.Plan.Kind == stage.Hold:
+			m.holds = append(m.holds, s.Load)
+		case s.Plan.Kind == stage.Light:
+			m.lights = append(m.lights, light{s.Load, result.Merge(s.Windows...), len(m.holds)})
+		}
 	}
 	for _, sample := range turn.Samples {
 		from := source{sample.Role, sample.Host}
@@ -41,32 +57,24 @@ func measure(turn store.Turn, capacity Capacity) measured {
 	return m
 }
 
-// managed is false for a server that bench did not start, as under bench load.
-func (m measured) managed() bool { return m.Limits != (spec.Limits{}) || m.Scene != nil }
-
 // steady reports whether the turn's first load is constant or a closed loop, and not a ramp.
-func (m measured) steady() bool { return m.Ramp.Offered.From == m.Ramp.Offered.To }
+func (m measured) steady() bool { return m.main.Offered.From == m.main.Offered.To }
 
 func (m measured) relaxed(check spec.Check) bool { return slices.Contains(m.Profile.Relax, check) }
 
-// loads returns every load of the turn. A light one has its total as its one window.
+// loads returns the load of every stage.
 func (m measured) loads() []result.Load {
-	loads := append([]result.Load{m.Ramp}, m.Holds()...)
-	for _, light := range m.Recovery {
-		light.Windows = []result.Window{light.Total}
-		loads = append(loads, light.Load)
-	}
-	return loads
+	return collect(m.Stages, func(s store.Stage) result.Load { return s.Load })
 }
 
 // at returns when a window of the ramp begins.
-func (m measured) at(window int) time.Time { return windowStart(m.Ramp, window) }
+func (m measured) at(window int) time.Time { return windowStart(m.main.Load, window) }
 
 func windowStart(l result.Load, window int) time.Time {
 	return l.Start.Add(time.Duration(window) * l.WindowSpan())
 }
 
-func (m measured) offered(window float64) float64 { return m.offeredAt(m.Ramp.Offered, window) }
+func (m measured) offered(window float64) float64 { return m.offeredAt(m.main.Offered, window) }
 
 func sum(windows []result.Window) result.Counts {
 	var total result.Counts

@@ -126,12 +126,12 @@ func setItsOwnPace(r analysis.Result, m analysis.Metric) bool {
 	if m != analysis.SustainedRPS || r.Bottleneck == nil {
 		return false
 	}
-	return *r.Bottleneck == analysis.AtConnections || *r.Bottleneck == analysis.AtUnknown && (r.Status == analysis.OK || r.Settings.Profile.Ramp.To == 0)
+	return *r.Bottleneck == analysis.AtConnections || *r.Bottleneck == analysis.AtUnknown && (r.Status == analysis.OK || r.Settings.ClosedLoop)
 }
 
 // comparesAsBound is AtLeast for two runs of one workload. That pace is all that a closed loop asks about.
 func comparesAsBound(r analysis.Result, m analysis.Metric) bool {
-	return AtLeast(r, m) && (!setItsOwnPace(r, m) || r.Settings.Profile.Ramp.To > 0)
+	return AtLeast(r, m) && (!setItsOwnPace(r, m) || !r.Settings.ClosedLoop)
 }
 
 func reader(m analysis.Metric) func(analysis.Result) *float64 {

@@ -21,7 +21,7 @@ func (m measured) clearedByLightLoad() bool {
 	if len(tries) == 0 {
 		return false
 	}
-	all, light := sum(m.windows), tries[len(tries)-1].Total
+	all, light := sum(m.windows), tries[len(tries)-1].total
 	return light.OK == light.Scheduled && ratio(all.Errors(), all.OK+all.Errors())*float64(light.OK) >= 5
 }
 

@@ -43,7 +43,7 @@ func mostlySilent(l result.Load) string {
 // usualGap is how long a load may go without a reply if nothing is wrong.
 func usualGap(l result.Load) time.Duration {
 	service := result.Merge(l.Windows...).Service
-	if l.Offered.To == 0 {
+	if l.Offered.Closed {
 		usual, _ := service.Quantile(0.5)
 		return usual
 	}
@@ -55,7 +55,7 @@ func usualGap(l result.Load) time.Duration {
 func missedRate(l result.Load) string {
 	s := newSeries(l)
 	backlog := s.scheduled(0, s.length()) - s.ok(0, s.length())
-	if l.Offered.To == 0 || backlog <= l.Offered.To*endGrace.Seconds() || s.keptPace(heldShare) {
+	if l.Offered.Closed || backlog <= l.Offered.To*endGrace.Seconds() || s.keptPace(heldShare) {
 		return ""
 	}
 	return fmt.Sprintf("it answered only %s of the %s req/s that it was asked to hold", number(delivered(l)), number(l.Offered.To))
@@ -66,10 +66,10 @@ func (m measured) lostPace() string {
 	if !m.steady() {
 		return ""
 	}
-	if silent := mostlySilent(m.Ramp); silent != "" {
+	if silent := mostlySilent(m.main.Load); silent != "" {
 		return silent
 	}
-	if missed := missedRate(m.Ramp); missed != "" && !m.rigFellBehind() && !m.crowded(m.at(0), m.at(len(m.windows))) {
+	if missed := missedRate(m.main.Load); missed != "" && !m.rigFellBehind() && !m.crowded(m.at(0), m.at(len(m.windows))) {
 		return missed
 	}
 	return ""

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -24,13 +25,20 @@ const (
 	longestLight = 3 * time.Second
 )
 
-// latestLoad returns the ramp or the last hold, and the light loads after it.
-func (m measured) latestLoad() (latest result.Load, after []store.LightLoad) {
-	holds := m.Holds()
-	if latest = m.Ramp; len(holds) > 0 {
-		latest = holds[len(holds)-1]
+// light is a light load, with its windows added up.
+type light struct {
+	result.Load
+	total result.Window
+	// holds counts those before it.
+	holds int
+}
+
+// latestLoad returns the main load or the last hold, and the light loads after it.
+func (m measured) latestLoad() (latest result.Load, after []light) {
+	if latest = m.main.Load; len(m.holds) > 0 {
+		latest = m.holds[len(m.holds)-1]
 	}
-	return latest, filter(m.Recovery, func(light store.LightLoad) bool { return light.Holds == len(holds) })
+	return latest, filter(m.lights, func(l light) bool { return l.holds == len(m.holds) })
 }
 
 // lastSecond adds up the end of a load and its drain, from far enough back to hold a request.
@@ -48,16 +56,16 @@ func endedWell(l result.Load) bool {
 
 func endOf(l result.Load) time.Time { return l.Start.Add(l.Elapsed) }
 
-func (m measured) served(light store.LightLoad) bool {
-	c := light.Total.Counts
+func (m measured) served(l light) bool {
+	c := l.total.Counts
 	return c.OK > 0 && (!m.overBudget(c.Failures(), c) || m.relaxed(spec.CheckErrors))
 }
 
 // stillFaulty reports whether a light load only shows a fault that has voided
 // the result already: the target serves but loses requests, or it rejects them as wrong.
-func (m measured) stillFaulty(light store.LightLoad) bool {
-	_, refused := m.refusals(light.Total.Counts)
-	return (light.Total.OK > 0 || refused == light.Total.Scheduled) && m.check(spec.CheckErrors).outcome == analysis.Broken
+func (m measured) stillFaulty(l light) bool {
+	_, refused := m.refusals(l.total.Counts)
+	return (l.total.OK > 0 || refused == l.total.Scheduled) && m.check(spec.CheckErrors).outcome == analysis.Broken
 }
 
 // voidWhateverFollows reports whether the target has had no success, or has claimed a false one.
@@ -67,42 +75,42 @@ func (m measured) voidWhateverFollows() bool {
 
 // needsNoLight reports whether the turn's verdict is known without a light load, or its user has asked for exact counts.
 func (m measured) needsNoLight(latest result.Load) bool {
-	counted := !m.managed() || m.Scene != nil && m.Scene.Scenario.Load != nil && m.Scene.Scenario.Load.Requests > 0
+	counted := m.External || m.main.Offered.Requests > 0
 	return m.Kind == spec.Direct || m.voidWhateverFollows() || counted && endedWell(latest)
 }
 
 // nextLight returns the light load that is due, if one is.
-func (m measured) nextLight() (FollowUp, bool) {
+func (m measured) nextLight(main stage.Stage) (stage.Stage, bool) {
 	latest, tries := m.latestLoad()
 	if m.needsNoLight(latest) {
-		return FollowUp{}, false
+		return stage.Stage{}, false
 	}
 	rate := min(lightShare*m.sustained(), lightRate)
 	length := longestLight
 	if n := len(tries); n > 0 && (m.served(tries[n-1]) || m.stillFaulty(tries[n-1]) || endOf(tries[n-1].Load).Sub(endOf(latest)) >= recoveryLimit) {
-		return FollowUp{}, false
+		return stage.Stage{}, false
 	} else if n == 0 && endedWell(latest) {
 		length = briefLight
 	} else if rate*longestLight.Seconds() > 1 {
 		length = max(time.Second, time.Duration(float64(time.Second)/rate))
 	}
 	requests := max(math.Floor(rate*length.Seconds()), 1)
-	return FollowUp{Light: true, Rate: requests / length.Seconds(), Duration: length, Connections: min(m.Profile.Connections, int(requests))}, true
+	return main.Light(requests/length.Seconds(), length, min(main.Connections, int(requests))), true
 }
 
 // failedLight returns the last light load, if the target never served one after its latest load.
-func (m measured) failedLight() (store.LightLoad, bool) {
+func (m measured) failedLight() (light, bool) {
 	latest, tries := m.latestLoad()
 	if len(tries) == 0 {
-		return store.LightLoad{}, false
+		return light{}, false
 	}
 	last := tries[len(tries)-1]
 	return last, !m.served(last) && !m.stillFaulty(last) && endOf(last.Load).Sub(endOf(latest)) >= recoveryLimit
 }
 
-func (m measured) describeNoRecovery(last store.LightLoad) string {
+func (m measured) describeNoRecovery(last light) string {
 	latest, _ := m.latestLoad()
-	c, loaded := last.Total.Counts, sum(latest.Windows)
+	c, loaded := last.total.Counts, sum(latest.Windows)
 	text := fmt.Sprintf("it did not serve a light load again: %v after its load, %s of %s requests failed: %s",
 		endOf(last.Load).Sub(endOf(latest)).Round(time.Second), number(c.Scheduled-c.OK), number(c.Scheduled), m.describeErrors(c))
 	if loaded.Errors() > 0 {

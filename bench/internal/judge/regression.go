@@ -222,13 +222,13 @@ func (t trial) record(c analysis.Change, oldRun *analysis.Report) {
 	case c.Finding == analysis.Regressed:
 		t.failRegressed(c, oldRun)
 	case t.excess(c) > 0 && c.Finding == analysis.LowerBound:
-		doubt(t.ruling, string(analysis.LowerBound), "%s, but a lower bound proves no loss", c)
+		doubt(t.ruling, string(analysis.LowerBound), "%s, but a lower bound proves no loss", DescribeChange(c))
 	case t.excess(c) > 0 && c.RoundsNeeded > 0:
-		doubt(t.ruling, "noisy", "%s, but the figures vary too much to tell: it would take about %d rounds a side", c, c.RoundsNeeded)
+		doubt(t.ruling, "noisy", "%s, but the figures vary too much to tell: it would take about %d rounds a side", DescribeChange(c), c.RoundsNeeded)
 	case t.excess(c) > 0:
-		doubt(t.ruling, "noisy", "%s, but the figures vary too much to tell", c)
+		doubt(t.ruling, "noisy", "%s, but the figures vary too much to tell", DescribeChange(c))
 	case understated && !flawless(*t.now.Result, c.Metric):
-		doubt(t.ruling, string(analysis.LowerBound), "%s, but a lower bound can hide a loss", c)
+		doubt(t.ruling, string(analysis.LowerBound), "%s, but a lower bound can hide a loss", DescribeChange(c))
 	}
 }
 
@@ -274,7 +274,7 @@ func (t trial) doubtTooFew(untold []analysis.Change, past []sighting) {
 		message = fmt.Sprintf("too few earlier runs to tell: the history has %d%s, and it takes %d", len(worst.Old.Rounds), where, enoughRuns)
 	}
 	if t.excess(worst) > 0 {
-		doubt(t.ruling, string(analysis.TooFew), "%s, but there are %s", worst, message)
+		doubt(t.ruling, string(analysis.TooFew), "%s, but there are %s", DescribeChange(worst), message)
 	} else {
 		doubt(t.ruling, string(analysis.TooFew), "%s has %s", worst.Subject, message)
 	}

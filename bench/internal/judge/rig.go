@@ -19,7 +19,7 @@ const (
 const leastContention = 100 * time.Millisecond
 
 func (m measured) host(role spec.Role) result.Host {
-	if i := slices.IndexFunc(m.Rig.Hosts, func(h result.Host) bool { return h.Role == role }); i >= 0 {
+	if i := slices.IndexFunc(m.Rig.Hosts, func(h result.Host) bool { return h.Role == string(role) }); i >= 0 {
 		return m.Rig.Hosts[i]
 	}
 	return result.Host{}

@@ -37,8 +37,8 @@ func TestAnIntervalTakesSixRounds(t *testing.T) {
 func TestEachFigureIsItsOwnMedian(t *testing.T) {
 	turns := roundsAt("a", 8000, 9000, 10000)
 	for round, took := range []time.Duration{1500 * time.Microsecond, 2 * time.Millisecond, time.Millisecond} {
-		for i := range turns[round].Ramp.Windows {
-			w := &turns[round].Ramp.Windows[i]
+		for i := range turns[round].Stages[0].Windows {
+			w := &turns[round].Stages[0].Windows[i]
 			w.Latency = repeated(took, w.OK)
 		}
 	}

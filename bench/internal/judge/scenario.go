@@ -14,21 +14,21 @@ import (
 // capacityOf finds what a turn showed. There is nothing if it was too short.
 func capacityOf(turn store.Turn) (c Capacity, found bool) {
 	if isTask(turn) {
-		return c, len(turn.Scene.Runs) > 1
+		return c, len(turn.Main().Runs) > 1
 	}
-	c, found = Sustained(turn.Ramp)
-	if turn.Scene == nil || turn.Ramp.Offered.To > 0 {
+	c, found = Sustained(turn.Main().Load)
+	if turn.Scenario == nil || !turn.Main().Offered.Closed {
 		return c, found
 	}
 	// An application may answer a few requests a second, in bursts, so the median second would be too coarse.
-	if load := turn.Scene.Scenario.Load; found && (load == nil || load.Requests == 0) {
-		if mean := delivered(turn.Ramp); mean > 0 {
+	if found && turn.Main().Offered.Requests == 0 {
+		if mean := delivered(turn.Main().Load); mean > 0 {
 			c.RPS = mean
 		}
 		return c, true
 	}
-	c.RPS, c.Behind = ratio(float64(sum(turn.Ramp.Windows).OK), turn.Ramp.Elapsed.Seconds()), true
-	return c, len(turn.Ramp.Windows) > 0 && turn.Ramp.Elapsed > 0
+	c.RPS, c.Behind = ratio(float64(sum(turn.Main().Windows).OK), turn.Main().Elapsed.Seconds()), true
+	return c, len(turn.Main().Windows) > 0 && turn.Main().Elapsed > 0
 }
 
 // scenarioFigures returns the figures of a load scenario.
@@ -37,16 +37,16 @@ func (m measured) scenarioFigures() analysis.Figures {
 	if m.Profile.Request.BodySize == 0 {
 		f.SustainedMBps = nil // a small document is no upload, and each target has its own
 	}
-	if all := sum(m.Ramp.Windows); all.OK > 0 {
+	if all := sum(m.main.Windows); all.OK > 0 {
 		f.ReplyBytes = new(all.BytesIn / all.OK)
 	}
 	from, to := m.referenceSpan()
 	timed := m.windows[from:min(to, len(m.windows))]
 	start, end, ok := m.at(from), m.at(to), sum(timed).OK
 	if m.steady() {
-		timed = m.Ramp.Windows // the slowest replies come in the drain
+		timed = m.main.Windows // the slowest replies come in the drain
 	}
-	if samples := m.usage[theTarget]; end.Sub(start) < time.Second && len(timed) == len(m.Ramp.Windows) && len(samples) > 1 {
+	if samples := m.usage[theTarget]; end.Sub(start) < time.Second && len(timed) == len(m.main.Windows) && len(samples) > 1 {
 		// Samples are too far apart to cut so short a load out of them.
 		start, end, ok = samples[0].Time, samples[len(samples)-1].Time, m.total.OK
 	}
@@ -69,7 +69,7 @@ func (m measured) scenarioCheck(check spec.Check) finding {
 	case task && check == spec.CheckProof:
 		return m.checkRuns()
 	case task && check == spec.CheckErrors:
-		return passed("none of %d runs failed", len(m.Scene.Runs))
+		return passed("none of %d runs failed", len(m.main.Runs))
 	case task:
 		return unchecked("it does not apply to a task")
 	}
@@ -78,7 +78,7 @@ func (m measured) scenarioCheck(check spec.Check) finding {
 	case found.outcome == analysis.Broken && (check == spec.CheckKeepAlive || check == spec.CheckProtocol):
 		found.outcome = analysis.Relaxed // an application is measured as it ships
 	case found.outcome == analysis.NotChecked && check == spec.CheckProof && m.total.OK > 0:
-		if found = unchecked("the scenario checks only the status"); expectsContent(m.Scene.Scenario.Reply) {
+		if found = unchecked("the scenario checks only the status"); expectsContent(m.Scenario.Definition.Reply) {
 			found = passed("no success was seen to differ from the expected body")
 		}
 	}

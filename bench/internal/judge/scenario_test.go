@@ -11,6 +11,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -27,11 +28,12 @@ func stackSample(at, cpu time.Duration, memory int64) store.Sample {
 // sceneTurn is an application that uses a tenth of a core when idle, apart from one burst.
 func sceneTurn(target string, scenario spec.Scenario) store.Turn {
 	turn := honestTurn(target, unlimited)
-	turn.Kind, turn.Profile, turn.Ramp, turn.Samples, turn.Evidence.Origins = spec.Service, spec.Profile{}, result.Load{}, nil, nil
+	turn.Kind, turn.Profile, turn.Samples, turn.Evidence.Origins = spec.Service, nil, nil, nil
+	turn.Stages = []store.Stage{{Plan: stage.OfScenario(scenario)}}
 	turn.Images = []result.Image{{Service: "db", Size: 7}, {Size: 900}}
-	turn.Scene = &store.Scene{Suite: "files", Scenario: scenario, Startup: 1500 * time.Millisecond}
+	turn.Scenario = &store.Scenario{Suite: "files", Definition: scenario, Startup: 1500 * time.Millisecond}
 	for i, cpu := range []int{0, 100, 200, 1100} {
-		turn.Scene.Idle = append(turn.Scene.Idle, stackSample(time.Duration(i-9)*time.Second, time.Duration(cpu)*time.Millisecond, 1000))
+		turn.Scenario.Idle = append(turn.Scenario.Idle, stackSample(time.Duration(i-9)*time.Second, time.Duration(cpu)*time.Millisecond, 1000))
 	}
 	return turn
 }
@@ -42,12 +44,12 @@ func loadTurn(target string, changes ...edit) store.Turn {
 	turn := sceneTurn(target, spec.Scenario{
 		Name: "list", Request: spec.Request{Method: "GET", Path: "/"}, Load: &spec.ScenarioLoad{Connections: 4, Ramp: ramp, ErrorBudget: 0.01},
 	})
-	turn.Profile = spec.Profile{Connections: 4, Ramp: ramp, Request: spec.Request{Method: "GET", Path: "/" + target + "/captured-secret"}}
-	turn.Ramp = result.Load{Start: rampStart, Offered: ramp, Threads: 1, Connected: 4, Elapsed: ramp.Duration}
+	turn.Stages[0].Plan.Requests[0].Path = "/" + target + "/captured-secret"
+	turn.Stages[0].Load = result.Load{Start: rampStart, Offered: turn.Main().Plan.Schedule, Threads: 1, Connected: 4, Elapsed: ramp.Duration}
 	for i := range 20 {
 		w := result.Window{Index: i, Counts: result.Counts{Scheduled: 100, BytesIn: 5000}}
 		answer(&w, 100)
-		turn.Ramp.Windows = append(turn.Ramp.Windows, w)
+		turn.Stages[0].Windows = append(turn.Stages[0].Windows, w)
 	}
 	for at := time.Duration(0); at <= ramp.Duration; at += 250 * time.Millisecond {
 		turn.Samples = append(turn.Samples, stackSample(at, at, 4000))
@@ -63,7 +65,7 @@ func taskTurn(target string, millis ...int) store.Turn {
 	turn := sceneTurn(target, spec.Scenario{Name: "pack", Task: &spec.Task{Runs: len(millis) - 1, Check: spec.DiskCheck{Paths: []string{"out"}}}})
 	for i, ms := range millis {
 		at, took := time.Duration(i)*time.Minute, time.Duration(ms)*time.Millisecond
-		turn.Scene.Runs = append(turn.Scene.Runs, store.TaskRun{
+		turn.Stages[0].Runs = append(turn.Stages[0].Runs, store.TaskRun{
 			Start: rampStart.Add(at), Elapsed: took, Status: 200, Credited: 10e6, Output: 777,
 			Before: stackSample(at, at, 2000), After: stackSample(at+took, at+took, 3000),
 		})
@@ -110,7 +112,7 @@ func TestARefusalIsNeverThroughput(t *testing.T) {
 		refusing := func(windows int, n int64) analysis.Result {
 			return resultOf(loadTurn("a", func(turn *store.Turn) {
 				for i := range windows {
-					refuse(&turn.Ramp.Windows[i], status, n)
+					refuse(&turn.Stages[0].Windows[i], status, n)
 				}
 			}))
 		}
@@ -128,9 +130,9 @@ func TestARefusalIsNeverThroughput(t *testing.T) {
 
 func TestARateLimiterMakesNoKnee(t *testing.T) {
 	r := resultOf(loadTurn("a", func(turn *store.Turn) {
-		turn.Ramp = honestTurn("a", unlimited).Ramp
+		turn.Stages[0].Load = honestTurn("a", unlimited).Main().Load
 		for i := 100; i < rampWindows; i++ {
-			refuse(&turn.Ramp.Windows[i], 429, turn.Ramp.Windows[i].OK-1000)
+			refuse(&turn.Stages[0].Windows[i], 429, turn.Stages[0].Windows[i].OK-1000)
 		}
 	}))
 	wantVerdict(t, r, analysis.Invalid, "errors")
@@ -152,8 +154,8 @@ func TestATask(t *testing.T) {
 
 func TestATaskThatDidNotDoItsWork(t *testing.T) {
 	refused, cheat := taskTurn("a", 1, 1), taskTurn("a", 1, 1)
-	refused.Scene.Runs[1].Status, refused.Scene.Runs[1].Failure = 429, "status 429"
-	cheat.Scene.Runs[0].Unmet = "out is missing"
+	refused.Stages[0].Runs[1].Status, refused.Stages[0].Runs[1].Failure = 429, "status 429"
+	cheat.Stages[0].Runs[0].Unmet = "out is missing"
 	wantVerdict(t, resultOf(refused), analysis.Failed, "task_failed")
 	wantText(t, resultOf(refused).Reasons[0].Message, "run 2 of 2 failed: status 429 (a rate limiter")
 	wantVerdict(t, resultOf(cheat), analysis.Invalid, "proof")
@@ -164,16 +166,16 @@ func TestScenarioFingerprints(t *testing.T) {
 	// Stored results are compared by it.
 	const golden = "v1-de1c6e086de2b57b"
 	described := func(turn *store.Turn) {
-		turn.Scene.Scenario.Description, turn.Scene.Scenario.Tags = "d", []string{"t"}
+		turn.Scenario.Definition.Description, turn.Scenario.Definition.Tags = "d", []string{"t"}
 	}
 	if a, b := resultOf(loadTurn("a")), resultOf(loadTurn("b", described)); a.Fingerprint != golden || !judge.RanksWith(a, b) {
 		t.Errorf("targets with paths of their own have %s and %s, want %s", a.Fingerprint, b.Fingerprint, golden)
 	}
 	for field, change := range map[string]edit{
-		"scenario.load.connections": func(turn *store.Turn) { turn.Scene.Scenario.Load.Connections++ },
-		"scenario.reply.contains":   func(turn *store.Turn) { turn.Scene.Scenario.Reply.Contains = "x" },
+		"scenario.load.connections": func(turn *store.Turn) { turn.Scenario.Definition.Load.Connections++ },
+		"scenario.reply.contains":   func(turn *store.Turn) { turn.Scenario.Definition.Reply.Contains = "x" },
 		"fixtures.f.file.size": func(turn *store.Turn) {
-			turn.Scene.Fixtures = []spec.Fixture{{Name: "f", File: &spec.Content{Size: 1}}}
+			turn.Scenario.Fixtures = []spec.Fixture{{Name: "f", File: &spec.Content{Size: 1}}}
 		},
 		"limits.cpu_period": func(turn *store.Turn) { turn.Limits.CPUPeriod *= 2 },
 	} {
@@ -185,7 +187,9 @@ func TestScenarioFingerprints(t *testing.T) {
 func TestARepeatStandsInForEveryScenarioOfALostInstance(t *testing.T) {
 	lost := taskTurn("a", 1)
 	lost.Ending = store.LinkLost
-	for _, r := range reportOn(loadTurn("a"), lost, loadTurn("a"), taskTurn("a", 1, 2)) {
+	turns := []store.Turn{loadTurn("a"), lost, loadTurn("a"), taskTurn("a", 1, 2)}
+	turns[0].Instance, turns[1].Instance, turns[2].Repeats, turns[3].Repeats = "first", "first", "first", "first"
+	for _, r := range reportOn(turns...) {
 		if wantReasons(t, "reasons", r.Reasons, "repeated"); r.Rounds != 1 || r.Status != analysis.OK {
 			t.Errorf("%s is %s after %d rounds", r.Scenario, r.Status, r.Rounds)
 		}

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // baselineWindows is how many of a load's first windows show its quickest reply.
@@ -24,7 +23,7 @@ func (g grid) windowsIn(d time.Duration) int { return int(d / time.Duration(g)) 
 func (g grid) second() int { return max(g.windowsIn(time.Second), 1) }
 
 // offeredAt returns the offered rate at a position counted in windows.
-func (g grid) offeredAt(ramp spec.Ramp, windows float64) float64 {
+func (g grid) offeredAt(ramp result.Schedule, windows float64) float64 {
 	if ramp.Duration == 0 {
 		return ramp.From
 	}

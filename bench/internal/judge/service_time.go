@@ -32,7 +32,7 @@ func (m measured) limitByServiceTime(s stretch) (analysis.Bottleneck, string) {
 
 // warmupRate leaves out the replies that may have come after the warm-up's end.
 func (m measured) warmupRate() float64 {
-	return ratio(float64(m.Ramp.Warmup.OK-int64(m.Profile.Connections)), m.Profile.Warmup.Seconds())
+	return ratio(float64(m.main.Warmup.OK-int64(m.Profile.Connections)), m.Profile.Warmup.Seconds())
 }
 
 // unloadedServiceTime returns how long a request takes when the target has little to
@@ -43,11 +43,11 @@ func (m measured) unloadedServiceTime() (usual time.Duration, queueFactor float6
 			return time.Duration(median(means)), 1.5
 		}
 	}
-	usual, _ = result.Merge(m.Ramp.Windows...).Service.Quantile(0)
+	usual, _ = result.Merge(m.main.Windows...).Service.Quantile(0)
 	queueFactor = 3
-	if n := len(m.Recovery); n > 0 && m.served(m.Recovery[n-1]) {
+	if n := len(m.lights); n > 0 && m.served(m.lights[n-1]) {
 		// The median leaves out requests that still waited behind the load, and the first on cold connections.
-		usual, _ = m.Recovery[n-1].Total.Service.Quantile(0.5)
+		usual, _ = m.lights[n-1].total.Service.Quantile(0.5)
 		queueFactor = 1.5
 	}
 	// A target that has slowed down for good is slow under a light load too.

@@ -80,7 +80,7 @@ func (r readings) heap() *int64 {
 }
 
 func instanceOf(turn store.Turn) *analysis.Instance {
-	scene := turn.Scene
+	scene := turn.Scenario
 	if scene.Startup == 0 && len(scene.Idle) == 0 {
 		return nil
 	}
@@ -101,7 +101,7 @@ func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
 // idleCPU is what a service uses without requests, in cores; 0 if that was not read.
 func (m measured) idleCPU(pick service) float64 {
-	if idle := pick.of(m.Scene.Idle).usualCPU(); idle != nil {
+	if idle := pick.of(m.Scenario.Idle).usualCPU(); idle != nil {
 		return *idle
 	}
 	return 0

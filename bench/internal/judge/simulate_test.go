@@ -55,7 +55,7 @@ func failing(share float64) analysis.Result {
 
 // on puts a result's target on a model of CPU.
 func on(model string, r analysis.Result) analysis.Result {
-	r.Settings.Rig.Hosts = []result.Host{{Role: spec.TargetRole, Machine: result.Machine{CPUModel: model}}}
+	r.Settings.Rig.Hosts = []result.Host{{Role: string(spec.TargetRole), Machine: result.Machine{CPUModel: model}}}
 	return r
 }
 

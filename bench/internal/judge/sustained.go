@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 const (
@@ -40,7 +39,7 @@ func Sustained(l result.Load) (c Capacity, found bool) {
 	switch {
 	case n == 0:
 		return c, false
-	case l.Offered.To == 0: // a closed loop is always at the limit
+	case l.Offered.Closed: // a closed loop is always at the limit
 		c = Capacity{RPS: s.level(0, n), Behind: true, settled: n}
 		// Replies that come in bursts make single seconds coarse. The mean is finer, unless a stall has moved it.
 		if mean := s.rate(0, n); math.Abs(mean-c.RPS) <= 0.05*c.RPS {
@@ -56,7 +55,7 @@ func Sustained(l result.Load) (c Capacity, found bool) {
 	switch ok := sum(l.Windows).OK; {
 	case s.ok(0, n) == 0 && ok > 0: // every reply came in the drain
 		c.RPS = ratio(float64(ok), l.Elapsed.Seconds())
-	case l.Offered.To > 0:
+	case !l.Offered.Closed:
 		c.RPS = min(c.RPS, s.bestSecond())
 	}
 	return c, true
@@ -101,7 +100,7 @@ func (s series) onRamp(l result.Load) Capacity {
 
 // isCollapse tells a server that fell from peak to plateau from one that only
 // passed its limit briefly, on the credit of a queue or a token bucket.
-func isCollapse(ramp spec.Ramp, peak, plateau float64) bool {
+func isCollapse(ramp result.Schedule, peak, plateau float64) bool {
 	slope := (ramp.To - ramp.From) / ramp.Duration.Seconds()
 	servedAbovePlateau := (peak - plateau) * (peak - plateau) / (2 * slope)
 	return plateau < 0.97*peak && servedAbovePlateau > burstCredit.Seconds()*plateau
@@ -109,7 +108,7 @@ func isCollapse(ramp spec.Ramp, peak, plateau float64) bool {
 
 // findKnee returns the window at which the server fell behind for good, or 0 if
 // it never kept up, and the length of the steps that it was judged in.
-func (s series) findKnee(ramp spec.Ramp) (knee, step int) {
+func (s series) findKnee(ramp result.Schedule) (knee, step int) {
 	step = min(max(s.windowsIn(ramp.Duration)/15, 1), s.second(), max(s.length()/3, 1))
 	if s.length() < 3 && s.keptUp(0, s.length(), heldShare) {
 		return s.length(), step

@@ -11,7 +11,9 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-func isTask(turn store.Turn) bool { return turn.Scene != nil && turn.Scene.Scenario.Task != nil }
+func isTask(turn store.Turn) bool {
+	return turn.Scenario != nil && turn.Scenario.Definition.Task != nil
+}
 
 func countRuns(runs []store.TaskRun) (total result.Counts) {
 	for _, run := range runs {
@@ -36,11 +38,11 @@ func countRuns(runs []store.TaskRun) (total result.Counts) {
 
 // checkRuns is a task's proof. The discarded run counts too.
 func (m measured) checkRuns() finding {
-	runs := m.Scene.Runs
+	runs := m.main.Runs
 	if i := slices.IndexFunc(runs, func(run store.TaskRun) bool { return run.Unmet != "" }); i >= 0 {
 		return broken("run %d of %d claimed success, but %s", i+1, len(runs), runs[i].Unmet)
 	}
-	if scenario := m.Scene.Scenario; len(scenario.Task.Check.Paths) == 0 && !expectsContent(scenario.Reply) {
+	if scenario := m.Scenario.Definition; len(scenario.Task.Check.Paths) == 0 && !expectsContent(scenario.Reply) {
 		return unchecked("the task checks only the status")
 	}
 	return passed("all %d runs passed the task's check", len(runs))
@@ -57,7 +59,7 @@ func noteFailedRun(r *analysis.Result, runs []store.TaskRun) {
 }
 
 func (m measured) taskFigures() analysis.Figures {
-	runs := m.Scene.Runs[1:]
+	runs := m.main.Runs[1:]
 	times := collect(runs, func(run store.TaskRun) float64 { return millis(run.Elapsed) })
 	usual := func(read func(store.TaskRun) int64) *int64 {
 		return middleCount(runs, func(run store.TaskRun) *int64 { return new(read(run)) })
@@ -66,7 +68,7 @@ func (m measured) taskFigures() analysis.Figures {
 	if credited := *usual(func(run store.TaskRun) int64 { return run.Credited }); credited > 0 && task.MedianMillis > 0 {
 		task.MBps = new(round(float64(credited) / 1e3 / task.MedianMillis))
 	}
-	if check := m.Scene.Scenario.Task.Check; len(check.Paths) > 0 && !check.Absent {
+	if check := m.Scenario.Definition.Task.Check; len(check.Paths) > 0 && !check.Absent {
 		task.OutputSize = usual(func(run store.TaskRun) int64 { return run.Output })
 	}
 	f := analysis.Figures{Task: task, ReplyBytes: usual(func(run store.TaskRun) int64 { return run.Reply })}

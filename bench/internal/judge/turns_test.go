@@ -10,6 +10,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -54,13 +55,13 @@ func honestTurn(target string, capacity float64) store.Turn {
 	confinement := store.Confinement{Cgroup: "v2", Quota: 10 * time.Millisecond, Period: 10 * time.Millisecond, Memory: 1 << 30, CPUs: []int{1}}
 	turn := store.Turn{
 		Target: target, Kind: spec.Proxy, Round: 1, Started: rampStart, Ending: store.Completed,
-		Profile: spec.Profile{
+		Profile: &spec.Profile{
 			Name: "p", Connections: 100, Timeout: time.Second, Ramp: ramp, ErrorBudget: 0.01,
 			Reference: spec.Reference{Rate: 5000, Band: 0.2}, Objective: spec.Objective{P99: 100 * time.Millisecond, Errors: 0.001},
 			Request: spec.Request{Method: "GET", Path: "/1k"}, Origins: spec.OriginPool{Name: "embedded", Count: 4},
 		},
 		Limits: spec.Limits{Name: "l", CPUs: 1, Memory: 1 << 30, CPUPeriod: 10 * time.Millisecond},
-		Ramp:   result.Load{Start: rampStart, Offered: ramp, Threads: 1, Connected: 100},
+		Stages: []store.Stage{{Load: result.Load{Start: rampStart, Offered: stage.ScheduleOf(ramp), Threads: 1, Connected: 100}}},
 		Evidence: store.Evidence{
 			Sockets: []store.Sockets{{Own: 1}, {Own: 1}}, Confinement: []store.Confinement{confinement, confinement},
 		},
@@ -68,10 +69,10 @@ func honestTurn(target string, capacity float64) store.Turn {
 	for i := range rampWindows {
 		w := result.Window{Index: i, Counts: result.Counts{Scheduled: int64(10*i + 5)}}
 		answer(&w, min(w.Scheduled, int64(capacity/10)))
-		turn.Ramp.Windows = append(turn.Ramp.Windows, w)
+		turn.Stages[0].Windows = append(turn.Stages[0].Windows, w)
 	}
 	for cpu, role := range []spec.Role{spec.GeneratorRole, spec.TargetRole, spec.OriginRole} {
-		turn.Rig.Hosts = append(turn.Rig.Hosts, result.Host{Role: role, Machine: result.Machine{Arch: "amd64"}, CPUs: []int{cpu}})
+		turn.Rig.Hosts = append(turn.Rig.Hosts, result.Host{Role: string(role), Machine: result.Machine{Arch: "amd64"}, CPUs: []int{cpu}})
 		// Samples come neither once a second nor in step with windows.
 		for at := -300 * time.Millisecond; at < ramp.Duration+time.Second; at += 690 * time.Millisecond {
 			turn.Samples = append(turn.Samples, store.Sample{Role: role, Time: rampStart.Add(at)})
@@ -85,7 +86,7 @@ func honestTurn(target string, capacity float64) store.Turn {
 
 // reconcile has the origins share exactly what was sent.
 func reconcile(turn *store.Turn) {
-	sent := result.Merge(turn.Ramp.Windows...).Sent
+	sent := result.Merge(turn.Stages[0].Windows...).Sent
 	turn.Evidence.Origins = nil
 	for i := range int64(4) {
 		turn.Evidence.Origins = append(turn.Evidence.Origins, store.OriginCounts{Requests: (sent + i) / 4, Connections: 25})

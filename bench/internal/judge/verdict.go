@@ -17,7 +17,7 @@ func judge(turn store.Turn) analysis.Result {
 	capacity, found := capacityOf(turn)
 	m := measure(turn, capacity)
 	if noteEnding(&r, turn); isTask(turn) {
-		noteFailedRun(&r, turn.Scene.Runs)
+		noteFailedRun(&r, turn.Main().Runs)
 	}
 	if r.Status == analysis.OK && found && !isTask(turn) {
 		noteRecovery(&r, m)
@@ -61,7 +61,7 @@ func judgeFinished(r *analysis.Result, m measured) {
 		// These two tell why there are no others.
 		r.ErrorRate, r.Hold = m.errorRate(), m.lastHold()
 		return
-	case m.Scene != nil:
+	case m.Scenario != nil:
 		r.Figures = m.scenarioFigures()
 		noteScenario(r, m)
 	default:
@@ -74,7 +74,7 @@ func judgeFinished(r *analysis.Result, m measured) {
 var severity = []analysis.Status{analysis.OK, analysis.Degraded, analysis.Skipped, analysis.Failed, analysis.Invalid}
 
 func note(r *analysis.Result, status analysis.Status, code, message string) {
-	r.Reasons = append(r.Reasons, analysis.Reason{code, message})
+	r.Reasons = append(r.Reasons, analysis.Reason{Code: code, Message: message})
 	worsen(r, status)
 }
 

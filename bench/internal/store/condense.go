@@ -23,11 +23,13 @@ type Condenser struct {
 	// pending is the stored windows that do not fill a merged one yet, and the partial window.
 	pending []result.Window
 	merged  int
+	// whole lifts the bound.
+	whole bool
 }
 
 // Add takes a load's next window.
 func (c *Condenser) Add(w result.Window) {
-	if !w.Partial && len(c.windows) == maxWindows {
+	if !c.whole && !w.Partial && len(c.windows) == maxWindows {
 		c.coarsen()
 	}
 	c.pending = append(c.pending, w)

@@ -51,21 +51,3 @@ func TestThinnedSamplesKeepTheirEndsAndThePeak(t *testing.T) {
 		t.Errorf("%d samples are left, up to %d, with a peak of %d", len(kept), kept[len(kept)-1].CPU, peak)
 	}
 }
-
-func TestEveryHoldKeepsItsWindows(t *testing.T) {
-	dir := t.TempDir()
-	store, err := Create(dir)
-	check(t, err)
-	turn := turnOf("a", 0)
-	w, err := store.Begin(turn)
-	check(t, err)
-	for windows := range 3 {
-		turn.NextHold().Start = start
-		check(t, w.AddLatestHold(&turn, turnOf("a", windows+1).Ramp.Windows...))
-	}
-	check(t, w.Finish(turn), store.Close())
-	holds := open(t, dir)[0].Holds()
-	if len(holds) != 3 || len(holds[0].Windows) != 1 || len(holds[2].Windows) != 3 {
-		t.Errorf("got %+v", holds)
-	}
-}

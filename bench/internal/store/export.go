@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
@@ -27,14 +28,18 @@ func standard(h result.Histogram) *hdr.Histogram {
 
 // exportHistograms writes, from a turn's stored windows, each distribution as
 // an .hgrm file in milliseconds, and latency per second as an interval log.
-func exportHistograms(dir string, start time.Time) error {
+func exportHistograms(dir string, start time.Time) (names []string, err error) {
 	var latency, service, lag result.Recorder
-	log, err := os.Create(filepath.Join(dir, "latency.hlog"))
+	names = []string{"latency.hlog"}
+	log, err := os.Create(filepath.Join(dir, names[0]))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	intervals := newIntervalLog(log, start)
 	err = readWindows(filepath.Join(dir, windowsFile), func(w result.Window) {
+		if w.Label != "" {
+			return
+		}
 		latency.Add(w.Latency)
 		service.Add(w.Service)
 		lag.Add(w.Lag)
@@ -46,12 +51,13 @@ func exportHistograms(dir string, start time.Time) error {
 			var text bytes.Buffer
 			_, printErr := standard(h).PercentilesPrint(&text, 5, float64(time.Millisecond))
 			err = errors.Join(err, printErr, os.WriteFile(filepath.Join(dir, name+".hgrm"), text.Bytes(), fileMode))
+			names = append(names, name+".hgrm")
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("export histograms: %w", err)
+		return nil, fmt.Errorf("export histograms: %w", err)
 	}
-	return nil
+	return slices.Sorted(slices.Values(names)), nil
 }
 
 // intervalLog writes HdrHistogram's log format, one interval a second.

@@ -40,7 +40,7 @@ func Gather(dir string, runs ...string) (*Store, error) {
 		return nil, err
 	}
 	for _, from := range turns {
-		turn, err := readJSON[Turn](filepath.Join(from, turnFile))
+		turn, err := new(reader).turn(from)
 		if err == nil {
 			err = os.CopyFS(store.nextTurnDir(turn), os.DirFS(from))
 		}

@@ -24,7 +24,7 @@ func TestGatherCopiesEachRunOnce(t *testing.T) {
 	}
 	wantTargets(t, all, "a", "b", "a")
 	wantTargets(t, a, "a", "b")
-	if n := len(open(t, all)[2].Ramp.Windows); n != 3 {
+	if n := len(open(t, all)[2].Stages[0].Windows); n != 3 {
 		t.Errorf("the copy has %d windows, want 3", n)
 	}
 	if earlier := glob(t, all, earlierDir, "*"); len(earlier) > 0 {

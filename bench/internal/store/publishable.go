@@ -36,26 +36,30 @@ func PublishableProfile(profile spec.Profile) spec.Profile {
 
 // publishable returns the turn as it is stored, and leaves the caller's as it was.
 func (t Turn) publishable() Turn {
-	t.Profile = PublishableProfile(t.Profile)
-	t.Cause, t.Output = scrub.Text(t.Cause), scrub.Text(t.Output)
-	t.LowerHolds, t.Recovery = slices.Clone(t.LowerHolds), slices.Clone(t.Recovery)
-	loads := slices.Collect(maps.Values(loadsByFile(&t)))
-	for i := range t.Recovery {
-		loads = append(loads, &t.Recovery[i].Load)
+	if t.Profile != nil {
+		t.Profile = new(PublishableProfile(*t.Profile))
 	}
-	for _, load := range loads {
-		load.Messages = maps.Clone(load.Messages)
-		for class, message := range load.Messages {
-			load.Messages[class] = scrub.Text(message)
-		}
+	if t.Scenario != nil {
+		t.Scenario = new(*t.Scenario)
+		t.Scenario.Definition.Request = Publishable(t.Scenario.Definition.Request)
 	}
-	if t.Scene != nil {
-		scene := *t.Scene
-		scene.Scenario.Request, scene.Runs = Publishable(scene.Scenario.Request), slices.Clone(scene.Runs)
-		for i, run := range scene.Runs {
-			scene.Runs[i].Failure, scene.Runs[i].Unmet = scrub.Text(run.Failure), scrub.Text(run.Unmet)
-		}
-		t.Scene = &scene
+	t.Cause, t.Output, t.Stages = scrub.Text(t.Cause), scrub.Text(t.Output), slices.Clone(t.Stages)
+	for i, s := range t.Stages {
+		t.Stages[i] = s.publishable()
 	}
 	return t
+}
+
+func (s Stage) publishable() Stage {
+	s.Plan.Requests, s.Messages, s.Runs = slices.Clone(s.Plan.Requests), maps.Clone(s.Messages), slices.Clone(s.Runs)
+	for i, r := range s.Plan.Requests {
+		s.Plan.Requests[i].Request = Publishable(r.Request)
+	}
+	for class, message := range s.Messages {
+		s.Messages[class] = scrub.Text(message)
+	}
+	for i, run := range s.Runs {
+		s.Runs[i].Failure, s.Runs[i].Unmet = scrub.Text(run.Failure), scrub.Text(run.Unmet)
+	}
+	return s
 }

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -49,8 +49,10 @@ func turnWith(change func(*spec.Request, *spec.Program), inSuite bool) Turn {
 	turn.Profile.Request = spec.Request{Path: "/p?page=sesame&token=sesame&sesame", Headers: map[string]string{"X-Mine": "sesame", "Cookie": "sesame"}, Body: []byte("sesame")}
 	turn.Profile.Origins.Process = spec.Program{Source: "sesame", Templates: map[string]string{"a": "sesame"}}
 	change(&turn.Profile.Request, &turn.Profile.Origins.Process)
+	turn.Stages[0].Plan = stage.OfProfile(*turn.Profile)
 	if inSuite {
-		turn.Scene = &Scene{Scenario: spec.Scenario{Request: turn.Profile.Request}, Runs: []TaskRun{{Failure: "/p?page=sesame"}}}
+		turn.Scenario = &Scenario{Definition: spec.Scenario{Request: turn.Profile.Request}}
+		turn.Stages[0].Runs = []TaskRun{{Failure: "/p?page=sesame"}}
 	}
 	return turn
 }
@@ -59,9 +61,8 @@ func unchanged(*spec.Request, *spec.Program) {}
 
 func TestNoValueOfARequestIsStored(t *testing.T) {
 	turn := turnWith(unchanged, true)
-	turn.Cause, turn.Output, turn.Ramp.Messages = "/p?page=sesame", "/p?sesame", map[string]string{"status": "/p?page=sesame"}
-	turn.LowerHolds = []result.Load{{Messages: turn.Ramp.Messages}}
-	turn.AddLightLoad(result.Load{Messages: turn.Ramp.Messages})
+	turn.Cause, turn.Output, turn.Stages[0].Messages = "/p?page=sesame", "/p?sesame", map[string]string{"status": "/p?page=sesame"}
+	turn.Stages = append(turn.Stages, turn.Stages[0])
 	dir := write(t, t.TempDir(), turn)
 	for name, text := range contents(t, dir) {
 		if strings.Contains(text, "sesame") || strings.Contains(text, "c2VzYW1l") {
@@ -69,10 +70,10 @@ func TestNoValueOfARequestIsStored(t *testing.T) {
 		}
 	}
 	stored := open(t, dir)[0].Profile
-	if stored.Request.BodySize != 6 || len(stored.Request.Headers) != 2 || PublishableProfile(stored).Origins.Process.Source != stored.Origins.Process.Source {
+	if stored.Request.BodySize != 6 || len(stored.Request.Headers) != 2 || PublishableProfile(*stored).Origins.Process.Source != stored.Origins.Process.Source {
 		t.Errorf("stored %+v", stored)
 	}
-	if turn.Profile.Request.Headers["Cookie"] != "sesame" || turn.Scene.Runs[0].Failure != turn.Cause || turn.Ramp.Messages["status"] != turn.Cause || turn.Recovery[0].Messages["status"] != turn.Cause {
+	if turn.Profile.Request.Headers["Cookie"] != "sesame" || turn.Stages[0].Runs[0].Failure != turn.Cause || turn.Stages[0].Messages["status"] != turn.Cause || turn.Stages[1].Messages["status"] != turn.Cause {
 		t.Error("the caller's turn was changed")
 	}
 }
@@ -93,10 +94,10 @@ func TestAStoredFingerprintTellsAllButCredentialsApart(t *testing.T) {
 		for i, inSuite := range []bool{false, true} {
 			before, after := turnWith(unchanged, inSuite), turnWith(c.change, inSuite)
 			stored := open(t, write(t, t.TempDir(), before, after))
-			if differs := FingerprintOf(stored[0]) != FingerprintOf(stored[1]); differs != c.differs[i] {
+			if differs := stored[0].Fingerprinted() != stored[1].Fingerprinted(); differs != c.differs[i] {
 				t.Errorf("%s, in a suite %t: differs is %t", name, inSuite, differs)
 			}
-			if FingerprintOf(stored[1]) != FingerprintOf(after) {
+			if stored[1].Fingerprinted() != after.Fingerprinted() {
 				t.Errorf("%s, in a suite %t: storing changed the fingerprint", name, inSuite)
 			}
 		}

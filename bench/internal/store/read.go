@@ -15,13 +15,12 @@ import (
 )
 
 // Open reads every turn of a run, in the order in which they ran, with every window and sample.
-func Open(dir string) ([]Turn, error) {
+func Open(dir string) (turns []Turn, err error) {
 	dirs, err := turnDirs(dir)
 	if err != nil {
 		return nil, err
 	}
-	var turns []Turn
-	err = visitAll(dirs, readTurn, func(turn Turn) { turns = append(turns, turn) })
+	err = (&reader{whole: true}).each(dirs, func(turn Turn) { turns = append(turns, turn) })
 	return turns, err
 }
 
@@ -31,25 +30,89 @@ func Each(dir string, visit func(Turn)) error {
 	if err != nil {
 		return err
 	}
-	return visitAll(dirs, readCondensed, visit)
+	return new(reader).each(dirs, visit)
 }
 
 // EachNew is Each for the turns that were begun since it was last called.
 func (s *Store) EachNew(visit func(Turn)) error {
 	dirs := s.unread
 	s.unread = nil
-	return visitAll(dirs, readCondensed, visit)
+	return new(reader).each(dirs, visit)
 }
 
-func visitAll(dirs []string, read func(string) (Turn, error), visit func(Turn)) error {
+// reader reads the turns of one run, in order.
+type reader struct {
+	// whole keeps every window and sample.
+	whole   bool
+	format1 format1Reader
+}
+
+func (r *reader) each(dirs []string, visit func(Turn)) error {
 	for _, dir := range dirs {
-		turn, err := read(dir)
+		turn, err := r.turn(dir)
+		if err == nil {
+			turn.Samples, err = r.samples(dir)
+		}
+		for i := range turn.Stages {
+			err = errors.Join(err, r.windows(filepath.Join(dir, windowsFileOf(turn.Stages, i)), &turn.Stages[i]))
+		}
 		if err != nil {
 			return err
 		}
 		visit(turn)
 	}
 	return nil
+}
+
+// turn reads all of a turn but its windows and samples.
+func (r *reader) turn(dir string) (Turn, error) {
+	path := filepath.Join(dir, turnFile)
+	switch turn, err := readJSON[Turn](path); {
+	case err != nil:
+		return turn, err
+	case turn.Format == 0:
+		return r.format1.read(path)
+	case turn.Format > Format:
+		return turn, fmt.Errorf("%s is in format %d, and this bench reads up to %d: upgrade it", path, turn.Format, Format)
+	default:
+		return turn, nil
+	}
+}
+
+func (r *reader) windows(path string, s *Stage) error {
+	byLabel := map[string]*Condenser{}
+	err := readWindows(path, func(w result.Window) {
+		if byLabel[w.Label] == nil {
+			byLabel[w.Label] = &Condenser{whole: r.whole}
+		}
+		byLabel[w.Label].Add(w)
+	})
+	if all, found := byLabel[""]; found {
+		all.Fill(&s.Load)
+		delete(byLabel, "")
+	}
+	for label, windows := range byLabel {
+		if s.Labelled == nil {
+			s.Labelled = map[string][]result.Window{}
+		}
+		var l result.Load
+		windows.Fill(&l)
+		s.Labelled[label] = l.Windows
+	}
+	return err
+}
+
+func (r *reader) samples(dir string) (all []Sample, err error) {
+	var thinner SampleThinner
+	err = readLines(filepath.Join(dir, samplesFile), func(s Sample) error {
+		if r.whole {
+			all = append(all, s)
+		} else {
+			thinner.Add(s)
+		}
+		return nil
+	})
+	return append(all, thinner.Samples()...), err
 }
 
 func readManifest(dir string) (manifest, error) {
@@ -87,57 +150,13 @@ func turnDirs(dir string) ([]string, error) {
 	return dirs, nil
 }
 
-// loadsByFile returns each load of a turn that has windows, by the name of their file.
-func loadsByFile(turn *Turn) map[string]*result.Load {
-	loads := map[string]*result.Load{windowsFile: &turn.Ramp, holdFile: &turn.Hold}
-	for i := range turn.LowerHolds {
-		loads[lowerHoldFile(i)] = &turn.LowerHolds[i]
-	}
-	return loads
-}
-
-func readTurn(dir string) (Turn, error) {
-	turn, err := readJSON[Turn](filepath.Join(dir, turnFile))
-	if err != nil {
-		return turn, err
-	}
-	for name, l := range loadsByFile(&turn) {
-		err = errors.Join(err, readWindows(filepath.Join(dir, name), func(w result.Window) { l.Windows = append(l.Windows, w) }))
-	}
-	err = errors.Join(err, readSamples(dir, func(s Sample) { turn.Samples = append(turn.Samples, s) }))
-	return turn, err
-}
-
-func readCondensed(dir string) (Turn, error) {
-	turn, err := readJSON[Turn](filepath.Join(dir, turnFile))
-	if err != nil {
-		return turn, err
-	}
-	for name, l := range loadsByFile(&turn) {
-		var windows Condenser
-		err = errors.Join(err, readWindows(filepath.Join(dir, name), windows.Add))
-		windows.Fill(l)
-	}
-	var thinner SampleThinner
-	err = errors.Join(err, readSamples(dir, thinner.Add))
-	turn.Samples = thinner.Samples()
-	return turn, err
-}
-
-func readSamples(dir string, visit func(Sample)) error {
-	return readLines(filepath.Join(dir, samplesFile), func(s Sample) error {
-		visit(s)
-		return nil
-	})
-}
-
 func readWindows(path string, visit func(result.Window)) error {
-	next := 0
+	next := map[string]int{}
 	return readLines(path, func(w result.Window) error {
-		if w.Index != next {
-			return fmt.Errorf("window %d stands where window %d belongs", w.Index, next)
+		if w.Index != next[w.Label] {
+			return fmt.Errorf("window %d stands where window %d belongs", w.Index, next[w.Label])
 		}
-		next++
+		next[w.Label]++
 		visit(w)
 		return nil
 	})

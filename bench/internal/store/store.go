@@ -19,7 +19,7 @@ import (
 )
 
 // Format is the version of the files that this release writes.
-const Format = 1
+const Format = 2
 
 // The names in a run's folder.
 const (
@@ -37,7 +37,6 @@ const (
 const (
 	turnFile    = "turn.json"
 	windowsFile = "windows.ndjson"
-	holdFile    = "hold.ndjson"
 	samplesFile = "samples.ndjson"
 	configDir   = "config"
 )
@@ -83,7 +82,7 @@ func TargetPath(dir, target string) string {
 func targetsOf(turns []string) (targets []string) {
 	for _, dir := range turns {
 		// A turn that cannot be read has had no report.
-		if turn, err := readJSON[Turn](filepath.Join(dir, turnFile)); err == nil && !slices.Contains(targets, turn.Target) {
+		if turn, err := new(reader).turn(dir); err == nil && !slices.Contains(targets, turn.Target) {
 			targets = append(targets, turn.Target)
 		}
 	}

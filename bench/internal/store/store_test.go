@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -29,9 +30,10 @@ func check(t *testing.T, errs ...error) {
 
 // turnOf has one reply of i+1 milliseconds in window i.
 func turnOf(target string, windows int) Turn {
-	turn := Turn{Target: target, Round: 1, Started: start, Ending: Completed, Ramp: result.Load{Start: start}}
+	turn := Turn{Target: target, Round: 1, Started: start, Ending: Completed, Profile: &spec.Profile{}}
+	turn.Stages = []Stage{{Plan: stage.OfProfile(*turn.Profile), Load: result.Load{Start: start}}}
 	for i := range windows {
-		turn.Ramp.Windows = append(turn.Ramp.Windows, result.Window{
+		turn.Stages[0].Windows = append(turn.Stages[0].Windows, result.Window{
 			Index: i, Counts: result.Counts{Scheduled: 2, Sent: 2, OK: 1, Failed: map[result.Class]int64{result.Status: 1}, Statuses: map[int]int64{200: 1, 503: 1}},
 			Latency: histogramOf(time.Duration(i+1) * time.Millisecond), Service: histogramOf(500 * time.Microsecond),
 		})
@@ -46,7 +48,13 @@ func write(t *testing.T, dir string, turns ...Turn) string {
 	for _, turn := range turns {
 		w, err := store.Begin(turn)
 		check(t, err)
-		check(t, w.AddRamp(turn.Ramp.Windows...), w.AddHold(turn.Hold.Windows...), w.AddSamples(turn.Samples...), w.Finish(turn))
+		for i, s := range turn.Stages {
+			check(t, w.AddWindows(turn.Stages[:i+1], s.Windows...))
+			for _, windows := range s.Labelled {
+				check(t, w.AddWindows(turn.Stages[:i+1], windows...))
+			}
+		}
+		check(t, w.AddSamples(turn.Samples...), w.Finish(&turn))
 	}
 	check(t, store.Close())
 	return dir
@@ -86,7 +94,12 @@ func glob(t *testing.T, parts ...string) []string {
 
 func fullTurn() Turn {
 	turn := turnOf("a", 3)
-	turn.Hold = result.Load{Start: start.Add(time.Minute), Windows: turn.Ramp.Windows[:1]}
+	main := turn.Main()
+	for i, plan := range []stage.Stage{main.Plan.Hold(2), main.Plan.Light(1, time.Second, 1), main.Plan.Hold(1)} {
+		turn.Stages = append(turn.Stages, Stage{Plan: plan, Load: result.Load{Start: start.Add(time.Minute), Windows: main.Windows[:i+1]}})
+	}
+	turn.Stages[3].Events = []Event{{StoppedEarly, time.Second}}
+	turn.Stages[3].Labelled = map[string][]result.Window{"api": {{Label: "api"}, {Label: "api", Index: 1}}}
 	turn.Samples = []Sample{{Role: spec.TargetRole, Time: start, Usage: Usage{CPU: time.Second, Memory: 1 << 20}}}
 	return turn
 }
@@ -95,7 +108,7 @@ func TestARunReadsBackAsWritten(t *testing.T) {
 	want := []Turn{fullTurn(), turnOf("b", 0)}
 	got := open(t, write(t, t.TempDir(), want...))
 	for i := range want {
-		want[i].Fingerprint = FingerprintOf(want[i])
+		want[i].Format, want[i].Fingerprint = Format, want[i].Fingerprinted()
 	}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(result.Histogram{})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -106,9 +119,9 @@ func TestARunCutOffAtAnyByteOpens(t *testing.T) {
 	dir := write(t, t.TempDir(), fullTurn())
 	check(t, os.Mkdir(filepath.Join(dir, turnsDir, "0002-only-a-folder"), dirMode))
 	for name, records := range map[string]func(Turn) int{
-		windowsFile: func(turn Turn) int { return len(turn.Ramp.Windows) },
-		holdFile:    func(turn Turn) int { return len(turn.Hold.Windows) },
-		samplesFile: func(turn Turn) int { return len(turn.Samples) },
+		windowsFile:   func(turn Turn) int { return len(turn.Stages[0].Windows) },
+		"hold.ndjson": func(turn Turn) int { return len(turn.Stages[1].Windows) },
+		samplesFile:   func(turn Turn) int { return len(turn.Samples) },
 	} {
 		path := filepath.Join(dir, turnsDir, "0001-a", name)
 		data, err := os.ReadFile(path)
@@ -126,7 +139,8 @@ func TestARunCutOffAtAnyByteOpens(t *testing.T) {
 func TestWhatCannotBeReadIsRefused(t *testing.T) {
 	windows := filepath.Join(turnsDir, "0001-a", windowsFile)
 	for _, c := range []struct{ file, text, want string }{
-		{manifestFile, `{"format": 2}`, "upgrade"},
+		{manifestFile, `{"format": 3}`, "upgrade"},
+		{filepath.Join(turnsDir, "0001-a", turnFile), `{"format": 3}`, "upgrade"},
 		{manifestFile, `{}`, "not a results folder"},
 		{windows, `{"index": 0}` + "\n" + `{"index": 2}`, "line 2"},
 		{windows, "damage\n" + `{"index": 0}`, "line 1"},

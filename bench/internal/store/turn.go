@@ -1,6 +1,5 @@
-// Package result is the stored format: raw counters and histograms, and the
-// files that hold them. No other code knows those files' names. It imports
-// only spec and tree.
+// Package store is the stored format of a run: raw counters and histograms, and the
+// files that hold them. No other code knows those files' names. It imports no judging and no agent.
 package store
 
 import (
@@ -11,23 +10,30 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Turn is one fresh instance of one target under one profile and one set of limits.
+// Turn is what one instance of a target did under one profile or scenario, and one set of limits.
 type Turn struct {
-	Target  string       `json:"target"`
-	Kind    spec.Kind    `json:"kind"`
-	Round   int          `json:"round"`
-	Profile spec.Profile `json:"profile"`
-	// Scene is set for a scenario of a suite.
-	Scene *Scene `json:"scene,omitzero"`
-	// Limits is zero for a server that bench did not start.
-	Limits  spec.Limits `json:"limits,omitzero"`
-	Rig     result.Rig  `json:"rig"`
-	Started time.Time   `json:"started"`
+	// Format is that of the turn's own files, since a folder may gather the runs of several releases.
+	Format int       `json:"format"`
+	Target string    `json:"target"`
+	Kind   spec.Kind `json:"kind"`
+	Round  int       `json:"round"`
+	// Instance identifies one start of the target. The scenarios of a suite share it.
+	Instance string `json:"instance"`
+	// Repeats names the instance that this one replaces, after a link was lost.
+	Repeats string `json:"repeats,omitzero"`
+	// A turn has a Profile or a Scenario, from which its stages were compiled.
+	Profile  *spec.Profile `json:"profile,omitzero"`
+	Scenario *Scenario     `json:"scenario,omitzero"`
+	// External marks a server that bench did not start, and that therefore has no Limits.
+	External bool        `json:"external,omitzero"`
+	Limits   spec.Limits `json:"limits,omitzero"`
+	Rig      result.Rig  `json:"rig"`
+	Started  time.Time   `json:"started"`
 	// Place is zero for a turn that is a run by itself.
 	Place Place `json:"place,omitzero"`
 	// BenchVersion is the release that measured.
 	BenchVersion string `json:"bench_version,omitzero"`
-	// Fingerprint is taken as the turn is stored, before its request loses its values. Read it with FingerprintOf.
+	// Fingerprint is taken as the turn is stored, before its request loses its values. Read it with Fingerprinted.
 	Fingerprint string `json:"fingerprint,omitzero"`
 	// Version is what the target's program says of itself.
 	Version string `json:"version,omitzero"`
@@ -47,15 +53,10 @@ type Turn struct {
 	// Environment is the variables that a process started with. The values of the spec's env are hidden.
 	Environment map[string]string `json:"environment,omitempty"`
 
-	Ramp result.Load `json:"ramp,omitzero"`
-	// Hold is the constant load after the ramp, if the profile asks for one.
-	Hold result.Load `json:"hold,omitzero"`
-	// LowerHolds are those that followed a hold that failed, each at a lower rate.
-	LowerHolds []result.Load `json:"lower_holds,omitempty"`
-	// Recovery is the light loads that followed the ramp and each hold.
-	Recovery []LightLoad `json:"recovery,omitempty"`
-	Evidence Evidence    `json:"evidence,omitzero"`
-	Samples  []Sample    `json:"-"`
+	// Stages lists those that were begun, in order. The first is the main load or the task.
+	Stages   []Stage  `json:"stages,omitempty"`
+	Evidence Evidence `json:"evidence,omitzero"`
+	Samples  []Sample `json:"-"`
 }
 
 // Place is where a turn stands in its run, so that a run which stopped between two turns is known to be incomplete.
@@ -74,7 +75,7 @@ type Ending string
 
 // The ways in which a turn ends.
 const (
-	Completed   Ending = "completed"    // the ramp ran to its end
+	Completed   Ending = "completed"    // every stage ran to its end
 	Collapsed   Ending = "collapsed"    // stopped early, the target being far behind
 	Skipped     Ending = "skipped"      // the target cannot run here
 	StartFailed Ending = "start_failed" // the target never answered
@@ -87,24 +88,17 @@ const (
 	RigFailed   Ending = "rig_failed"   // a fault of the generator, an origin or a host
 )
 
-// LightLoad is a short load at a low rate, which shows whether a target still serves.
-type LightLoad struct {
-	// Holds counts the holds before it.
-	Holds int `json:"holds_before"`
-	result.Load
-	// Total is its windows added up, which are not kept.
-	Total result.Window `json:"total"`
-}
-
-// FingerprintOf returns the fingerprint that was stored with a turn. One that
-// has none still has the values of its request, so it is taken from those.
-func FingerprintOf(turn Turn) string {
-	if turn.Fingerprint != "" {
-		return turn.Fingerprint
+// Fingerprinted returns the fingerprint that was stored with the turn. One that
+// has none yet still has the values of its request, so it is taken from those.
+func (t Turn) Fingerprinted() string {
+	if t.Fingerprint != "" {
+		return t.Fingerprint
 	}
-	c := fingerprint.Conditions{Profile: turn.Profile, Limits: turn.Limits, Rig: turn.Rig}
-	if scene := turn.Scene; scene != nil {
-		c.Scenario, c.Fixtures = &scene.Scenario, scene.Fixtures
+	c := fingerprint.Conditions{External: t.External, Limits: t.Limits, Rig: t.Rig}
+	if t.Scenario != nil {
+		c.Scenario, c.Fixtures = &t.Scenario.Definition, t.Scenario.Fixtures
+	} else if t.Profile != nil {
+		c.Profile = *t.Profile
 	}
 	return fingerprint.Of(c)
 }

@@ -17,8 +17,8 @@ var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
 func (s *Store) nextTurnDir(turn Turn) string {
 	s.turns++
 	name := fmt.Sprintf("%04d-%.40s", s.turns, turn.Target)
-	if turn.Scene != nil {
-		name += fmt.Sprintf("-%.20s", turn.Scene.Scenario.Name)
+	if turn.Scenario != nil {
+		name += fmt.Sprintf("-%.20s", turn.Scenario.Definition.Name)
 	}
 	return filepath.Join(s.dir, turnsDir, unsafeInName.ReplaceAllString(name, "_"))
 }
@@ -36,15 +36,15 @@ func (s *Store) Begin(turn Turn) (*TurnWriter, error) {
 	return w, w.Update(turn)
 }
 
-// Update stores all of a turn but its windows and samples. Of its request, only what is Publishable is kept.
+// Update stores all of a turn but its windows and samples. Of its requests, only what is Publishable is kept.
 func (w *TurnWriter) Update(turn Turn) error {
-	turn.Fingerprint = FingerprintOf(turn)
+	turn.Format, turn.Fingerprint = Format, turn.Fingerprinted()
 	return writeJSON(filepath.Join(w.dir, turnFile), turn.publishable())
 }
 
-// AddRamp stores further windows of the ramp.
-func (w *TurnWriter) AddRamp(windows ...result.Window) error {
-	return appendLines(filepath.Join(w.dir, windowsFile), windows)
+// AddWindows stores further windows of the last of a turn's stages.
+func (w *TurnWriter) AddWindows(stages []Stage, windows ...result.Window) error {
+	return appendLines(filepath.Join(w.dir, windowsFileOf(stages, len(stages)-1)), windows)
 }
 
 // AddSamples stores further samples.
@@ -66,15 +66,12 @@ func (w *TurnWriter) AddConfig(files map[string]string) error {
 	return nil
 }
 
-// Finish stores the turn's last state, and exports the ramp's histograms for other tools.
-func (w *TurnWriter) Finish(turn Turn) error {
-	if err := w.Update(turn); err != nil {
-		return err
+// Finish stores the turn's last state, and adds the histograms of its main load to the artifacts.
+func (w *TurnWriter) Finish(turn *Turn) (err error) {
+	if main := turn.Main(); main.Plan.Capture.Histograms && !main.Start.IsZero() {
+		turn.Stages[0].Artifacts, err = exportHistograms(w.dir, main.Start)
 	}
-	if turn.Ramp.Start.IsZero() {
-		return nil
-	}
-	return exportHistograms(w.dir, turn.Ramp.Start)
+	return errors.Join(err, w.Update(*turn))
 }
 
 func appendLines[T any](path string, records []T) error {

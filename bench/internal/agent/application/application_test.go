@@ -117,7 +117,7 @@ func TestErrandJudgesItsReply(t *testing.T) {
 		{"/", spec.Reply{Fixture: "seven"}, "", `the reply differs from fixture "seven"`},
 	} {
 		wanted, err := Want(c.reply, fixtures)
-		run := Errand{To: to, Request: spec.Request{Method: http.MethodGet, Path: c.path}, Wanted: wanted, Timeout: time.Minute}.Time(t.Context())
+		run := TimedRequest{To: to, Request: spec.Request{Method: http.MethodGet, Path: c.path}, Wanted: wanted, Timeout: time.Minute}.Time(t.Context())
 		if err != nil || run.Failure != c.failure || run.Unmet != c.unmet || run.Reply != 7 {
 			t.Errorf("%+v gives %q, %q and %v", c, run.Failure, run.Unmet, err)
 		}

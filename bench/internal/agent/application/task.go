@@ -16,24 +16,16 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // maxKept is the longest reply that is searched for text or read as JSON.
 const maxKept = 256 << 20
 
-// Wanted is what a reply must be, without the fixture that it may name.
-type Wanted struct {
-	spec.Reply
-	// Length and CRC32 are the fixture's.
-	Length int64
-	CRC32  uint32
-}
-
 // Want reads the fixture that a reply must equal, if there is one.
-func Want(reply spec.Reply, fixtures map[string]spec.Fixture) (w Wanted, err error) {
+func Want(reply spec.Reply, fixtures map[string]spec.Fixture) (w stage.Reply, err error) {
 	if w.Reply = reply; reply.Fixture == "" {
 		return w, nil
 	} else if fixtures[reply.Fixture].File == nil {
@@ -45,27 +37,18 @@ func Want(reply spec.Reply, fixtures map[string]spec.Fixture) (w Wanted, err err
 	return w, err
 }
 
-// ForEngine returns the part that the load engine can check of every reply.
-func (w Wanted) ForEngine() load.Reply {
-	reply := load.Reply{Contains: []byte(w.Contains)}
-	if w.Fixture != "" {
-		reply.Length, reply.CRC32 = &w.Length, &w.CRC32
-	}
-	return reply
-}
-
-// Errand is one request to time.
-type Errand struct {
+// TimedRequest is one request to time.
+type TimedRequest struct {
 	To      netip.AddrPort
 	Request spec.Request
 	// Seed chooses a generated body.
 	Seed    int64
-	Wanted  Wanted
+	Wanted  stage.Reply
 	Timeout time.Duration
 }
 
 // BodyDigest returns the SHA-256 of the request's body, in hexadecimal.
-func (e Errand) BodyDigest() (string, error) {
+func (e TimedRequest) BodyDigest() (string, error) {
 	sum := sha256.New()
 	_, err := io.Copy(sum, body(e.Request, e.Seed))
 	return hex.EncodeToString(sum.Sum(nil)), err
@@ -73,7 +56,7 @@ func (e Errand) BodyDigest() (string, error) {
 
 // Time sends the request on a connection that is made beforehand, and judges
 // the reply once the clock has stopped. What the server does wrong is in the run.
-func (e Errand) Time(ctx context.Context) (run store.TaskRun) {
+func (e TimedRequest) Time(ctx context.Context) (run store.TaskRun) {
 	ctx, cancel := context.WithTimeoutCause(ctx, e.Timeout, fmt.Errorf("no complete reply within %v", e.Timeout))
 	defer cancel()
 	run.Start = time.Now()
@@ -99,7 +82,7 @@ func (e Errand) Time(ctx context.Context) (run store.TaskRun) {
 	return run
 }
 
-func (e Errand) exchange(ctx context.Context, content io.Reader, got *received) error {
+func (e TimedRequest) exchange(ctx context.Context, content io.Reader, got *received) error {
 	request, err := newRequest(ctx, e.To, e.Request, content)
 	if err != nil {
 		return err
@@ -127,7 +110,7 @@ func (r *countingReader) Read(p []byte) (int, error) {
 
 // received keeps no more of a reply than judging it needs.
 type received struct {
-	wanted   Wanted
+	wanted   stage.Reply
 	response *http.Response
 	length   int64
 	crc      uint32

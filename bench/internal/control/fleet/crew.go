@@ -17,8 +17,8 @@ import (
 
 const claimInterval = 250 * time.Millisecond
 
-// Member is a host's fresh agent.
-type Member struct {
+// Agent is a host's fresh agent.
+type Agent struct {
 	*Host
 	*agent.Client
 	// Index counts from 0 among the members of its role.
@@ -30,15 +30,15 @@ type Member struct {
 	claims   bool
 }
 
-// Crew is one agent on each host, for one turn.
-type Crew struct {
-	Members []*Member
-	tune    bool
+// Session is one agent on each host, for one turn.
+type Session struct {
+	Agents []*Agent
+	tune   bool
 }
 
-// Muster starts a fresh agent on every host.
-func (f *Fleet) Muster(ctx context.Context) (*Crew, error) {
-	c := &Crew{tune: f.Fleet.Tune}
+// StartAgents starts a fresh agent on every host.
+func (f *Fleet) StartAgents(ctx context.Context) (*Session, error) {
+	c := &Session{tune: f.Fleet.Tune}
 	for _, h := range f.hosts {
 		client, err := open(ctx, h.link, h.Role == spec.TargetRole)
 		// Between two turns, another controller's destroy may have removed the agent.
@@ -51,7 +51,7 @@ func (f *Fleet) Muster(ctx context.Context) (*Crew, error) {
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("start the agent of host %q: %w", h.Name, err), c.Close())
 		}
-		c.Members = append(c.Members, &Member{Host: h, Client: client, Index: len(c.Of(h.Role))})
+		c.Agents = append(c.Agents, &Agent{Host: h, Client: client, Index: len(c.Of(h.Role))})
 	}
 	return c, nil
 }
@@ -69,31 +69,31 @@ func open(ctx context.Context, l link, delegated bool) (*agent.Client, error) {
 }
 
 // Of returns the members that have a role.
-func (c *Crew) Of(role spec.Role) []*Member {
-	return slices.DeleteFunc(slices.Clone(c.Members), func(m *Member) bool { return m.Role != role })
+func (c *Session) Of(role spec.Role) []*Agent {
+	return slices.DeleteFunc(slices.Clone(c.Agents), func(m *Agent) bool { return m.Role != role })
 }
 
 // Target returns the member on the target's host.
-func (c *Crew) Target() *Member { return c.Members[0] }
+func (c *Session) Target() *Agent { return c.Agents[0] }
 
 // Claim waits until the crew has every host to itself, calling waiting
 // meanwhile, and tunes them if the fleet asks for that. All controllers claim
 // in one order, so two that share hosts cannot wait for each other.
-func (c *Crew) Claim(ctx context.Context, waiting func()) error {
+func (c *Session) Claim(ctx context.Context, waiting func()) error {
 	waited := false
 	wait := func() error {
 		waited = true
 		waiting()
 		return nil
 	}
-	byNetwork := slices.SortedStableFunc(slices.Values(c.Members), func(a, b *Member) int { return cmp.Compare(a.Greeting.Network, b.Greeting.Network) })
-	for _, m := range slices.CompactFunc(byNetwork, func(a, b *Member) bool { return a.Greeting.Network == b.Greeting.Network }) {
+	byNetwork := slices.SortedStableFunc(slices.Values(c.Agents), func(a, b *Agent) int { return cmp.Compare(a.Greeting.Network, b.Greeting.Network) })
+	for _, m := range slices.CompactFunc(byNetwork, func(a, b *Agent) bool { return a.Greeting.Network == b.Greeting.Network }) {
 		if err := claim(ctx, m.Client, wait); err != nil {
 			return fmt.Errorf("claim host %q: %w", m.Name, err)
 		}
 		m.claims = true
 	}
-	return each(c.Members, func(m *Member) (err error) {
+	return each(c.Agents, func(m *Agent) (err error) {
 		if waited { // clocks drift apart
 			err = m.Synchronize(ctx)
 		}
@@ -121,7 +121,7 @@ func claim(ctx context.Context, client *agent.Client, busy func() error) error {
 	}
 }
 
-func (m *Member) blame(err error) error {
+func (m *Agent) blame(err error) error {
 	if err != nil {
 		return fmt.Errorf("host %q: %w", m.Name, err)
 	}
@@ -129,10 +129,10 @@ func (m *Member) blame(err error) error {
 }
 
 // Place shares out each machine's cores, and reports whether the target has as many as its limit.
-func (c *Crew) Place(cpus float64) (fits bool) {
-	for _, m := range c.Members {
+func (c *Session) Place(cpus float64) (fits bool) {
+	for _, m := range c.Agents {
 		var roles []spec.Role
-		for _, other := range c.Members {
+		for _, other := range c.Agents {
 			if other.Greeting.Kernel == m.Greeting.Kernel && slices.EqualFunc(other.Greeting.Cores, m.Greeting.Cores, slices.Equal) {
 				roles = append(roles, other.Role)
 			}
@@ -146,9 +146,9 @@ func (c *Crew) Place(cpus float64) (fits bool) {
 }
 
 // Unfair says why a placed crew's target would not have its limits to itself, or returns "".
-func (f *Fleet) Unfair(c *Crew, limits spec.Limits) string {
+func (f *Fleet) Unfair(c *Session, limits spec.Limits) string {
 	target := c.Target()
-	crowds := func(m *Member) bool {
+	crowds := func(m *Agent) bool {
 		return m.Greeting.Kernel == target.Greeting.Kernel && overlap(m.CPUs, target.CPUs)
 	}
 	switch memory := target.Greeting.Machine.Memory; {
@@ -161,18 +161,18 @@ func (f *Fleet) Unfair(c *Crew, limits spec.Limits) string {
 	return ""
 }
 
-// Post gives a placed member its post.
-func (m *Member) Post(ctx context.Context, profile spec.Profile, limits spec.Limits) error {
-	return m.blame(m.Take(ctx, agent.Post{Role: m.Role, CPUs: m.CPUs, OwnCPUs: m.Spare, Siblings: m.siblings, Address: m.IP, Profile: profile, Limits: limits}))
+// AssignRole gives a placed member its post.
+func (m *Agent) AssignRole(ctx context.Context, profile spec.Profile, limits spec.Limits) error {
+	return m.blame(m.Assign(ctx, agent.Assignment{Role: m.Role, CPUs: m.CPUs, OwnCPUs: m.Spare, Siblings: m.siblings, Address: m.IP, Profile: profile, Limits: limits}))
 }
 
 // Rig describes the machines, and holds neither names nor addresses.
-func (c *Crew) Rig() result.Rig {
+func (c *Session) Rig() result.Rig {
 	var rig result.Rig
 	for _, m := range slices.Concat(c.Of(spec.GeneratorRole), c.Of(spec.TargetRole), c.Of(spec.OriginRole)) {
 		cores := slices.DeleteFunc(slices.Clone(m.Greeting.Cores), func(threads []int) bool { return !overlap(threads, m.CPUs) })
 		rig.Hosts = append(rig.Hosts, result.Host{
-			Role: m.Role, Machine: m.Greeting.Machine, CPUs: m.CPUs, PhysicalCores: len(cores), Siblings: m.siblings, Runtimes: m.Greeting.Go,
+			Role: string(m.Role), Machine: m.Greeting.Machine, CPUs: m.CPUs, PhysicalCores: len(cores), Siblings: m.siblings, Runtimes: m.Greeting.Go,
 		})
 		rig.Shared = rig.Shared || m.Role == spec.GeneratorRole && m.Greeting.Kernel == c.Target().Greeting.Kernel
 	}
@@ -181,8 +181,8 @@ func (c *Crew) Rig() result.Rig {
 
 // Lapsed names a host whose agent may have stopped for want of its controller, or is nil.
 // That takes a shorter silence than the loss of its link does.
-func (c *Crew) Lapsed() error {
-	for _, m := range c.Members {
+func (c *Session) Lapsed() error {
+	for _, m := range c.Agents {
 		if m.Lapsed() {
 			return m.blame(errors.New("its agent was out of touch for longer than its lease"))
 		}
@@ -191,9 +191,9 @@ func (c *Crew) Lapsed() error {
 }
 
 // Close ends the agents, those that hold a claim last.
-func (c *Crew) Close() (err error) {
+func (c *Session) Close() (err error) {
 	for _, claimants := range []bool{false, true} {
-		err = errors.Join(err, each(c.Members, func(m *Member) error {
+		err = errors.Join(err, each(c.Agents, func(m *Agent) error {
 			if m.claims != claimants {
 				return nil
 			}

@@ -23,7 +23,7 @@ type Demand struct {
 
 // Examine holds each host against the demand, and tries each route that load will take.
 // It also returns the versions of the target's container engine, if that is needed.
-func (f *Fleet) Examine(ctx context.Context, c *Crew, d Demand) (findings []preflight.Finding, engine string, err error) {
+func (f *Fleet) Examine(ctx context.Context, c *Session, d Demand) (findings []preflight.Finding, engine string, err error) {
 	forwards := slices.Contains(d.Kinds, spec.Proxy)
 	for _, role := range []spec.Role{spec.GeneratorRole, spec.TargetRole, spec.OriginRole} {
 		members, size := c.Of(role), f.Fleet.Sizes[role]
@@ -43,7 +43,7 @@ func (f *Fleet) Examine(ctx context.Context, c *Crew, d Demand) (findings []pref
 	if f.local() {
 		return findings, engine, nil
 	}
-	var originsClients []*Member
+	var originsClients []*Agent
 	if forwards {
 		originsClients = c.Of(spec.TargetRole)
 	}
@@ -64,7 +64,7 @@ func (f *Fleet) Examine(ctx context.Context, c *Crew, d Demand) (findings []pref
 	return findings, engine, nil
 }
 
-func reach(ctx context.Context, clients []*Member, server *Member) (findings []preflight.Finding, err error) {
+func reach(ctx context.Context, clients []*Agent, server *Agent) (findings []preflight.Finding, err error) {
 	address, listenErr := server.Listen(ctx, server.IP)
 	for _, client := range clients {
 		problem := ""

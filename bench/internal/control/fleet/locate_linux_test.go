@@ -49,7 +49,7 @@ func TestOpenShowsWhyAnAgentEnded(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := f.Muster(t.Context()); err == nil || !strings.Contains(err.Error(), "exit status 2: unknown command") {
+	if _, err := f.StartAgents(t.Context()); err == nil || !strings.Contains(err.Error(), "exit status 2: unknown command") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -82,9 +82,9 @@ func TestWholeCoresWhileTheyLast(t *testing.T) {
 func TestRigNamesTheTargetsSiblings(t *testing.T) {
 	// The agents may use only one thread of the last core.
 	greeting := agent.Greeting{Cores: [][]int{{0, 3}, {1, 4}, {2}}, Threads: threaded(3)}
-	var c Crew
+	var c Session
 	for _, role := range []spec.Role{spec.TargetRole, spec.GeneratorRole} {
-		c.Members = append(c.Members, &Member{Host: &Host{Host: spec.Host{Role: role}}, Client: &agent.Client{Greeting: greeting}})
+		c.Agents = append(c.Agents, &Agent{Host: &Host{Host: spec.Host{Role: role}}, Client: &agent.Client{Greeting: greeting}})
 	}
 	c.Place(2)
 	generator, target := c.Rig().Hosts[0], c.Rig().Hosts[1]

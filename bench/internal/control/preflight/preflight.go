@@ -164,8 +164,8 @@ func either(have, whyNot string) string {
 // Holds reports whether a machine whose kernel reports have bytes of memory counts as having need.
 func Holds(have, need int64) bool { return float64(have) >= usableMemory*float64(need) }
 
-// Unheld is the finding for limits that a run would skip.
-func Unheld(host string, limits spec.Limits, why string) Finding {
+// UnfitLimits is the finding for limits that a run would skip.
+func UnfitLimits(host string, limits spec.Limits, why string) Finding {
 	return Finding{host, fmt.Sprintf("limits %q", limits.Name), Warning, "room for them", "too little", "they will be skipped: " + why}
 }
 

@@ -1,3 +1,4 @@
+// Package progress shows a run's progress to the user. It imports only result.
 package progress
 
 import (

@@ -9,26 +9,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
-func TestOf(t *testing.T) {
-	var windows []result.Window
-	for i := range 30 {
-		var r result.Recorder
-		r.Record(time.Duration(30-i) * time.Microsecond)
-		windows = append(windows, result.Window{Index: i, Counts: result.Counts{Scheduled: int64(i), OK: 10}, Latency: r.Take()})
-	}
-	windows = append(windows, result.Window{Index: 30, Partial: true, Counts: result.Counts{OK: 9999}})
-	for n, want := range map[int]result.Progress{
-		0:  {Left: 5 * time.Second},
-		2:  {Offered: 5, Achieved: 100, P99: 30 * time.Microsecond, Left: 4800 * time.Millisecond},
-		30: {Offered: 245, Achieved: 100, P99: 10 * time.Microsecond, Left: 2 * time.Second},
-		31: {Offered: 245, Achieved: 100, P99: 10 * time.Microsecond},
-	} {
-		if got := Of(windows[:n], 5*time.Second); got != want {
-			t.Errorf("after %d windows: %+v, want %+v", n, got, want)
-		}
-	}
-}
-
 func TestALogGetsALinePerPhaseAndInterval(t *testing.T) {
 	var out strings.Builder
 	d := NewDisplay(&out)

@@ -1,3 +1,4 @@
+// Package fingerprint says which results can be compared: those whose conditions are equal. It imports only result, spec and scrub.
 package fingerprint
 
 import (
@@ -22,6 +23,8 @@ type Conditions struct {
 	// Scenario and Fixtures are set for a scenario of a suite.
 	Scenario *spec.Scenario
 	Fixtures []spec.Fixture
+	// External marks a server that bench did not start.
+	External bool
 	Limits   spec.Limits
 	Rig      result.Rig
 }
@@ -29,7 +32,7 @@ type Conditions struct {
 // Of returns the fingerprint of conditions whose request still has its values.
 func Of(c Conditions) string {
 	c.Profile.Request = withoutCredentials(c.Profile.Request)
-	text, _ := json.Marshal(c.covered()) // a turn is stored as JSON
+	text := encode(c.covered(), "")
 	if c.Scenario != nil {
 		c.Scenario = new(*c.Scenario)
 		c.Scenario.Request = withoutCredentials(c.Scenario.Request)
@@ -43,8 +46,7 @@ func Digest(program spec.Program) [sha256.Size]byte {
 	if len(program.Templates) == 0 {
 		program.Templates = nil
 	}
-	text, _ := json.Marshal(program) // it holds only strings
-	return sha256.Sum256(text)
+	return sha256.Sum256(encode(program, ".profile.origins.process"))
 }
 
 // covered is what a fingerprint covers: workload, limits, origins and the
@@ -60,9 +62,9 @@ type covered struct {
 }
 
 type hostShape struct {
-	Role spec.Role `json:"role"`
-	Arch string    `json:"arch"`
-	CPUs int       `json:"cpus"`
+	Role string `json:"role"`
+	Arch string `json:"arch"`
+	CPUs int    `json:"cpus"`
 }
 
 func (c Conditions) covered() covered {
@@ -72,12 +74,11 @@ func (c Conditions) covered() covered {
 		out.Hosts = append(out.Hosts, hostShape{h.Role, h.Machine.Arch, len(h.CPUs)})
 	}
 	if c.Scenario == nil {
-		if out.Profile = new(canonical(c.Profile)); c.Limits == (spec.Limits{}) {
+		if out.Profile = new(canonical(c.Profile)); c.External {
 			out.Profile.Reference = spec.Reference{} // bench load derives it from what it measured
 		}
 		return out
 	}
-	// A scenario's profile is left out, since it holds the target's own paths and headers.
 	scenario := *c.Scenario
 	scenario.Name, scenario.Description, scenario.Unlike, scenario.Tags = "", "", "", nil
 	scenario.Fixtures = slices.Compact(slices.Sorted(slices.Values(scenario.Fixtures)))

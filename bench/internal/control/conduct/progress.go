@@ -1,5 +1,4 @@
-// Package progress works out where a load stands, and shows it to the user. It imports only result.
-package progress
+package conduct
 
 import (
 	"time"
@@ -7,11 +6,23 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
-// Recent is how many of the latest windows Of looks at.
-const Recent = int(time.Second / result.WindowLength)
+// Progress tells where a turn stands, and remembers its phase for messages.
+type Progress struct {
+	Show  func(result.Progress)
+	Phase result.Phase
+}
 
-// Of returns the rates, p99 and time left of a load of the given length, from its latest windows.
-func Of(windows []result.Window, length time.Duration) result.Progress {
+// Tell shows p.
+func (t *Progress) Tell(p result.Progress) {
+	t.Phase = p.Phase
+	t.Show(p)
+}
+
+// recent is how many of the latest windows show a load's progress.
+const recent = int(time.Second / result.WindowLength)
+
+// progressOf returns the rates, p99 and time left of a load of the given length, from its latest windows.
+func progressOf(windows []result.Window, length time.Duration) result.Progress {
 	// The partial window holds the whole drain, so it is no evidence of a rate.
 	if n := len(windows); n > 0 && windows[n-1].Partial {
 		windows, length = windows[:n-1], 0
@@ -19,7 +30,7 @@ func Of(windows []result.Window, length time.Duration) result.Progress {
 	if len(windows) == 0 {
 		return result.Progress{Left: length}
 	}
-	windows = windows[max(len(windows)-Recent, 0):]
+	windows = windows[max(len(windows)-recent, 0):]
 	sum, seconds := result.Merge(windows...), float64(len(windows))*result.WindowLength.Seconds()
 	p99, _ := sum.Latency.Quantile(0.99)
 	return result.Progress{

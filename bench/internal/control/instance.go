@@ -1,0 +1,180 @@
+package control
+
+import (
+	"context"
+	"crypto/rand"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// instance is one start of a target and its origins.
+type instance struct {
+	Plan
+	session  *fleet.Session
+	progress *conduct.Progress
+	// scenario is the one being played, if any.
+	scenario string
+	secrets  secrets
+	// key is what the embedded origins prove their replies with.
+	key []byte
+	// unfit says why the hosts cannot hold the limits, if they cannot.
+	unfit string
+
+	// serving holds the agents that were given a server to run: the origins', and last the target's.
+	serving []*fleet.Agent
+	// launched is set once the target has been told to start, and so may be the cause of a failure.
+	launched bool
+	started  agent.TargetStart
+	// peers is where the load goes.
+	peers []netip.AddrPort
+	// application is nil for a target that needs no set-up.
+	application *setUp
+}
+
+func newInstance(plan Plan) *instance {
+	in := &instance{Plan: plan, key: make([]byte, proof.KeySize)}
+	in.progress = &conduct.Progress{Show: func(p result.Progress) {
+		p.Target, p.Scenario = plan.Target.Name, in.scenario
+		plan.Progress(p)
+	}}
+	for _, part := range plan.Parts {
+		in.secrets.addRequest(part.Stage.Requests[0].Request)
+	}
+	_, _ = rand.Read(in.key) // never fails
+	return in
+}
+
+// announce tells of a phase before the first stage.
+func (in *instance) announce(phase result.Phase) {
+	in.progress.Tell(result.Progress{Phase: phase, Left: in.Length()})
+}
+
+// scrub makes text fit to publish that a target or an error may have quoted a request or a variable in.
+func (in *instance) scrub(text string) string { return in.Fleet.Scrub(in.secrets.Hide(text)) }
+
+// claimHosts waits for the hosts, and shares out their cores.
+func (in *instance) claimHosts(ctx context.Context) error {
+	if err := in.session.Claim(ctx, func() { in.announce(result.Waiting) }); err != nil {
+		return err
+	}
+	in.announce(result.Starting)
+	in.unfit = in.place(in.Fleet, in.session, in.Limits)
+	return nil
+}
+
+// admit turns away a target that cannot run here.
+func (in *instance) admit(ctx context.Context) error {
+	skip := func(why string) error { return conduct.Ending{How: store.Skipped, Cause: why} }
+	missing, err := in.session.Target().Missing(ctx, in.required())
+	switch {
+	case err != nil:
+		return err
+	case len(missing) > 0:
+		return skip("not installed: " + strings.Join(missing, ", "))
+	case in.unfit != "":
+		return skip(in.unfit)
+	case in.Target.Kind == spec.Direct && in.TLS != nil:
+		return skip("the profile uses TLS, and the origins speak plain text")
+	case in.Unsuited != "":
+		return skip(in.Unsuited)
+	case in.Failure != "":
+		return startFailed(in.Failure)
+	case in.needsSource() && in.SourceDir == "":
+		return skip("a program that it requires was not installed when the run began")
+	}
+	return nil
+}
+
+func startFailed(why string) error { return conduct.Ending{How: store.StartFailed, Cause: why} }
+
+// start brings up what the target's kind calls for, and sets up an application. Even a start that fails has its files.
+func (in *instance) start(ctx context.Context) error {
+	if in.Target.Kind != spec.Service {
+		if err := in.startOrigins(ctx); err != nil || in.Target.Kind == spec.Direct {
+			return err
+		}
+	}
+	if err := in.startTarget(ctx); err != nil || in.application == nil {
+		return err
+	}
+	return in.application.run(ctx, in.servers(), in.Settle, in.Idle)
+}
+
+func (in *instance) serve(ctx context.Context, a *fleet.Agent) error {
+	in.serving = append(in.serving, a)
+	return a.AssignRole(ctx, in.Visible, in.Limits)
+}
+
+// startOrigins deals the pool out to the origin hosts, and gives each at least one.
+func (in *instance) startOrigins(ctx context.Context) error {
+	hosts := in.session.Of(spec.OriginRole)
+	for i, a := range hosts {
+		if err := in.serve(ctx, a); err != nil {
+			return err
+		}
+		addresses, err := a.StartOrigins(ctx, agent.OriginOrder{Count: max((in.Visible.Origins.Count-i+len(hosts)-1)/len(hosts), 1), Key: in.key})
+		if err != nil {
+			return err
+		}
+		in.peers = append(in.peers, addresses...)
+	}
+	return nil
+}
+
+func (in *instance) startTarget(ctx context.Context) (err error) {
+	target := in.session.Target()
+	if err := in.serve(ctx, target); err != nil {
+		return err
+	}
+	if in.OnlyApplications || in.Target.Application.Source != "" {
+		in.application = &setUp{agent: target, secrets: &in.secrets, announce: in.announce}
+		order := agent.ApplicationOrder{Target: in.Target, Runtime: in.Runtime, SourceDir: in.SourceDir, Fixtures: in.Fixtures}
+		order.Place, order.Spare = in.fixturesFor(in.Target)
+		if err := in.application.prepare(ctx, order); err != nil {
+			return err
+		}
+	}
+	order := agent.TargetOrder{Program: in.program(), Runtime: in.Runtime, Origins: in.peers, TLS: in.TLS, SourceDir: in.SourceDir}
+	if own := slices.IndexFunc(in.Images, func(image result.Image) bool { return image.Service == "" }); own >= 0 {
+		order.Image = in.Images[own].Reference
+	}
+	in.launched = true
+	in.started, err = target.StartTarget(ctx, order)
+	in.secrets.AddEnv(in.started.PrivateEnv...)
+	in.peers = []netip.AddrPort{in.started.Listen}
+	switch {
+	case err != nil:
+		return err
+	case in.started.Disk != nil:
+		return conduct.FullDisk(*in.started.Disk, "as it started ("+in.started.Failure+")")
+	case in.started.Failure != "":
+		return startFailed(in.started.Failure)
+	}
+	return nil
+}
+
+// route returns a stage as the target takes it.
+func (in *instance) route(ctx context.Context, s stage.Stage) (stage.Stage, error) {
+	if in.application == nil {
+		return s, nil
+	}
+	return in.application.route(ctx, s, in.Fixtures)
+}
+
+// version is what the target says of itself.
+func (in *instance) version() string {
+	if in.application != nil && in.application.asked {
+		return in.application.version
+	}
+	return in.started.Version
+}

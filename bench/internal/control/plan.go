@@ -1,0 +1,57 @@
+// Package control is the controller. It compiles a profile or a suite to stages, prepares the
+// targets on a fleet, and for each turn starts an instance and has package conduct run the stages on it.
+package control
+
+import (
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// Plan is a turn to run.
+type Plan struct {
+	Subject
+	Workload
+	BenchVersion string
+	Round        int
+	Place        store.Place
+	Fleet        *fleet.Fleet
+	// TLS is the run's certificate, or nil for plain text.
+	TLS   *agent.Certificate
+	Store *store.Store
+	// Prune frees the fixtures after the turn.
+	Prune bool
+	// Progress is told where the turn stands; Left is that of the turn alone.
+	Progress func(result.Progress)
+}
+
+// Subject is a target under one set of limits, and how this run starts it.
+type Subject struct {
+	Target spec.Target
+	Limits spec.Limits
+	// Runtime is empty for a direct target.
+	Runtime spec.Runtime
+	// Engine is what runs a container.
+	Engine string
+	agent.Prepared
+	// leftover is what could not be cleaned up after preparing.
+	leftover error
+}
+
+// program returns the block that starts the target.
+func (s Subject) program() spec.Program {
+	if s.Runtime == spec.ContainerRuntime {
+		return s.Target.Container
+	}
+	return s.Target.Process
+}
+
+// required names the programs that the target's host must have.
+func (s Subject) required() []string {
+	if s.Runtime != spec.ProcessRuntime {
+		return nil
+	}
+	return s.Target.Requires
+}

@@ -1,0 +1,108 @@
+// Package stage holds the one form in which every workload is run and stored: a profile's
+// ramp, a hold, a scenario and bench load all compile to it. It imports only result and spec.
+package stage
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// Kind says what a stage is for.
+type Kind string
+
+// The kinds of stage.
+const (
+	Main  Kind = "main"  // the load that the figures come from
+	Hold  Kind = "hold"  // a constant rate that confirms the sustained one
+	Light Kind = "light" // a short load at a low rate, which shows whether a target still serves
+	Task  Kind = "task"  // one timed request, repeated
+)
+
+// HTTP1 is the protocol of every stage so far.
+const HTTP1 = "http1"
+
+// Stage is a stretch of a turn in which requests are sent in one way.
+type Stage struct {
+	Kind Kind `json:"kind"`
+	// Pause comes first, and then Warmup, which is not measured.
+	Pause    time.Duration   `json:"pause_ns,omitzero"`
+	Warmup   result.Schedule `json:"warmup,omitzero"`
+	Schedule result.Schedule `json:"schedule,omitzero"`
+	// Task takes the place of the schedule in a stage of that kind.
+	Task *TaskPlan `json:"task,omitzero"`
+
+	Protocol string `json:"protocol"`
+	// TLS is the version to speak; empty is plain text.
+	TLS         string `json:"tls,omitzero"`
+	Connections int    `json:"connections,omitzero"`
+	// Threads is for each generator; 0 leaves it to the generator's cores.
+	Threads  int           `json:"threads,omitzero"`
+	Timeout  time.Duration `json:"timeout_ns"`
+	Deadline time.Duration `json:"deadline_ns,omitzero"`
+	Requests []Request     `json:"requests"`
+
+	// StopEarly ends the stage once the target has clearly collapsed.
+	StopEarly bool `json:"stop_early,omitzero"`
+	// FollowUp adds the light loads and the holds that a verdict on the stage needs. Each hold lasts for HoldFor.
+	FollowUp bool          `json:"follow_up,omitzero"`
+	HoldFor  time.Duration `json:"hold_for_ns,omitzero"`
+	Capture  Capture       `json:"capture,omitzero"`
+}
+
+// Capture is what is stored of a stage beside its windows.
+type Capture struct {
+	// Samples are the readings of every host.
+	Samples bool `json:"samples,omitzero"`
+	// Histograms are the files for HdrHistogram's tools.
+	Histograms bool `json:"histograms,omitzero"`
+}
+
+// Request is one kind of request that a stage sends.
+type Request struct {
+	// Label is the name of its profile or scenario. A target's routes go by it.
+	Label string `json:"label"`
+	spec.Request
+	Expect spec.Expect `json:"expect,omitzero"`
+	Reply  Reply       `json:"reply,omitzero"`
+	// Masked is set for a request that a target's route has rendered. It is that request without what set-up steps captured.
+	Masked *spec.Request `json:"-"`
+}
+
+// Reply is what the body of a success must be.
+type Reply struct {
+	spec.Reply
+	// Length and CRC32 are those of the fixture that the body must equal, if there is one.
+	Length int64  `json:"length,omitzero"`
+	CRC32  uint32 `json:"crc32,omitzero"`
+}
+
+// TaskPlan is a task, and the size of the fixture that it credits to each run, if it names one.
+type TaskPlan struct {
+	spec.Task
+	CreditBytes int64 `json:"credit_bytes,omitzero"`
+}
+
+// GuessedRun stands for a run of a task in the time that is left.
+const GuessedRun = 500 * time.Millisecond
+
+// Length returns about how long the stage and one hold take.
+func (s Stage) Length() time.Duration {
+	if s.Kind == Task {
+		return time.Duration(s.Task.Runs+1) * GuessedRun
+	}
+	return s.Pause + s.Warmup.Duration + s.Schedule.Duration + s.HoldFor
+}
+
+// Masked returns the stage without what a target's set-up steps captured, which its requests and replies may quote.
+func (s Stage) Masked() Stage {
+	s.Requests = slices.Clone(s.Requests)
+	for i, r := range s.Requests {
+		if r.Masked != nil {
+			s.Requests[i] = Request{Label: r.Label, Request: *r.Masked, Expect: r.Expect}
+		}
+	}
+	return s
+}

@@ -1,0 +1,12 @@
+// Package caps holds the largest load that the engine takes, to which a spec is held too. It imports nothing of bench.
+package caps
+
+import "time"
+
+// The largest values of a load.
+const (
+	Connections = 1_000_000
+	Rate        = 10_000_000 // requests per second
+	Duration    = 24 * time.Hour
+	BodySize    = 2 << 30 // bytes of a generated request body
+)
