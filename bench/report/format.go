@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 )
 
 // dash stands for an absent figure.
@@ -56,14 +54,6 @@ func percent(share float64) string { return exact(share*100) + "%" }
 
 // errorShare writes a measured error rate, which is 0% only if nothing failed.
 func errorShare(share float64) string { return trimmed(share*100) + "%" }
-
-// withUnit returns how to write a metric's values where no heading gives the unit.
-func withUnit(metric analysis.Metric) func(float64) string {
-	if metric == analysis.SustainedRPS {
-		return perSecond
-	}
-	return notationOf(metric).format
-}
 
 // shareOf never rounds up to 100%, which would hide failures.
 func shareOf(part, whole int64) string {

@@ -199,3 +199,11 @@ func roundsNote(results []analysis.Result) string {
 	}
 	return fmt.Sprintf("Medians of %d rounds, which are too few for a 95%% interval.", rounds)
 }
+
+// withUnit returns how to write a metric's values where no heading gives the unit.
+func withUnit(metric analysis.Metric) func(float64) string {
+	if metric == analysis.SustainedRPS {
+		return perSecond
+	}
+	return notationOf(metric).format
+}
