@@ -105,7 +105,7 @@ func TestFleetFaults(t *testing.T) {
 	for name, signal := range map[string]syscall.Signal{"killed": syscall.SIGKILL, "frozen": syscall.SIGSTOP} {
 		t.Run("the controller is "+name, func(t *testing.T) {
 			o := options(t, trial{ramp: endless})
-			job, err := json.Marshal(controllerJob{o.Targets, o.Profile, o.Limits, o.Fleet, o.Dir})
+			job, err := json.Marshal(controllerJob{Targets: o.Targets, Profile: o.Profile, Limits: o.Limits, Fleet: o.Fleet, Dir: o.Dir})
 			check(t, err)
 			controller := exec.Command(os.Args[0], controllerCommand)
 			controller.Stdin, controller.Stderr = strings.NewReader(string(job)), t.Output()

@@ -13,8 +13,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
 // Rendered is a report, and the absolute paths of its files.
@@ -44,11 +44,11 @@ func Report(dir string, runs ...string) (_ Rendered, err error) {
 		return r, err
 	}
 	var text bytes.Buffer
-	if err := report.JSON(&text, r.Report); err != nil {
+	if err := page.JSON(&text, r.Report); err != nil {
 		return r, err
 	}
 	r.JSONPath = store.PinnedJSONPath(dir, text.Bytes())
-	return r, render(dir, reportFile{r.JSONPath, report.JSON, r.Report})
+	return r, render(dir, reportFile{r.JSONPath, page.JSON, r.Report})
 }
 
 // HoldsOtherRuns reports whether dir holds a report that [Report] did not make from just these runs, which need not exist any more.
@@ -71,7 +71,7 @@ type reportFile struct {
 
 func renderAll(dir string, all analysis.Report) (Rendered, error) {
 	r := Rendered{all, store.HTMLPath(dir), store.JSONPath(dir)}
-	files := []reportFile{{r.HTMLPath, report.HTML, all}, {r.JSONPath, report.JSON, all}}
+	files := []reportFile{{r.HTMLPath, page.HTML, all}, {r.JSONPath, page.JSON, all}}
 	listed := map[string]bool{}
 	for _, figures := range all.Results {
 		if !listed[figures.Target] {
@@ -91,7 +91,7 @@ func renderTarget(dir string, r analysis.Report, target string) error {
 
 func targetFile(dir string, r analysis.Report, target string) reportFile {
 	r.Results = slices.DeleteFunc(slices.Clone(r.Results), func(figures analysis.Result) bool { return figures.Target != target })
-	return reportFile{store.TargetPath(dir, target), report.JSON, r}
+	return reportFile{store.TargetPath(dir, target), page.JSON, r}
 }
 
 // render writes none of the files if another's is in the place of one.

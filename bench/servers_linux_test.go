@@ -104,7 +104,7 @@ func newProxy(origins string, behave func(exchange)) *proxy {
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A readiness request is not part of the load, and is answered at once.
 	if r.Method != http.MethodGet || r.Header.Get(http1.NonceHeader) != "" {
-		p.behave(exchange{p, w, r, p.requests.Add(1)})
+		p.behave(exchange{proxy: p, w: w, r: r, n: p.requests.Add(1)})
 	}
 }
 
@@ -142,7 +142,7 @@ func (e exchange) forwardTo(origin int64, body []byte) reply {
 	if err != nil {
 		return reply{status: http.StatusBadGateway}
 	}
-	return reply{response.StatusCode, response.Header, body}
+	return reply{status: response.StatusCode, header: response.Header, body: body}
 }
 
 func (e exchange) forward() reply { return e.forwardTo(e.n, e.body()) }

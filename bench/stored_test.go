@@ -16,8 +16,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
 // firstFormat is a real run of the first release, with a profile and a suite. It must never be
@@ -119,7 +119,7 @@ func FuzzStoredRun(f *testing.F) {
 			return
 		}
 		r := builder.Report()
-		if err := errors.Join(report.HTML(io.Discard, r), report.JSON(io.Discard, r), report.Table(io.Discard, r)); err != nil {
+		if err := errors.Join(page.HTML(io.Discard, r), page.JSON(io.Discard, r), page.Table(io.Discard, r)); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	})

@@ -78,7 +78,7 @@ func accept(t *testing.T, test func(w workspace)) {
 			if err := buildPlugin(); err != nil {
 				t.Fatal(err)
 			}
-			test(workspace{t, program, t.TempDir()})
+			test(workspace{T: t, program: program, dir: t.TempDir()})
 		})
 	}
 }

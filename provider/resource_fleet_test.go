@@ -61,7 +61,7 @@ func onTestFleet(t *testing.T, test func(w workspace, fleet spec.Fleet)) {
 		}
 		t.Skip("the test fleet is made of network namespaces, which needs root")
 	}
-	w := workspace{t, findProgram(t, "terraform"), t.TempDir()}
+	w := workspace{T: t, program: findProgram(t, "terraform"), dir: t.TempDir()}
 	if os.Getenv(sharedPlugins) == "" {
 		w.check(buildPlugin())
 		self, err := os.Executable()

@@ -11,7 +11,7 @@ import (
 
 func TestAccConfigurationsThatShareAResultsFolder(t *testing.T) {
 	accept(t, func(bad workspace) {
-		good, shared := workspace{bad.T, bad.program, bad.TempDir()}, bad.TempDir()
+		good, shared := workspace{T: bad.T, program: bad.program, dir: bad.TempDir()}, bad.TempDir()
 		for w, target := range map[workspace]string{bad: "broken", good: "absent"} {
 			w.setUp(strings.NewReplacer("SHARED", shared, "TARGET", target).Replace(`
 				variable "site" { default = "first" }

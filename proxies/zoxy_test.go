@@ -12,7 +12,7 @@ func TestZoxySlotsFollowTheProfile(t *testing.T) {
 		Conn     int `json:"conn_slots"`
 		Upstream int `json:"upstream_slots"`
 	}
-	want := map[string]slots{"c1k": {1386, 5544}, "c10k": {14300, 14300}} // the others keep its defaults
+	want := map[string]slots{"c1k": {Conn: 1386, Upstream: 5544}, "c10k": {Conn: 14300, Upstream: 14300}} // the others keep its defaults
 	for _, j := range jobs {
 		launch, _ := render(t, "zoxy", j)
 		var config struct {

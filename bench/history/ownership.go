@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/site"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
 // monthStart also takes a file that git merged.
@@ -29,7 +29,7 @@ func isOurs(name string, text []byte) bool {
 
 // checkRoom refuses a run, before any of it is written, if it would overwrite what bench did not make.
 func (s *Store) checkRoom(ctx context.Context, r record) error {
-	pages, err := report.Site([]report.PastRun{r.pastRun(false)})
+	pages, err := site.Render([]site.PastRun{r.pastRun(false)})
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
-	"github.com/rampbench/terraform-provider-bench/bench/report"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/site"
 )
 
 // Entry is a run to publish.
@@ -80,9 +81,9 @@ func isWebURL(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "http
 
 // add stores a run, with its record last. One that is there is left as it is, unless it is damaged.
 func (s *Store) add(ctx context.Context, r record, run analysis.Report) error {
-	var page, data bytes.Buffer
+	var html, data bytes.Buffer
 	line, err := json.Marshal(r)
-	if err = errors.Join(err, report.HTML(&page, run), report.JSON(&data, run), s.checkLayout(ctx)); err != nil {
+	if err = errors.Join(err, page.HTML(&html, run), page.JSON(&data, run), s.checkLayout(ctx)); err != nil {
 		return err
 	}
 	if err := s.checkRoom(ctx, r); err != nil {
@@ -101,7 +102,7 @@ func (s *Store) add(ctx context.Context, r record, run analysis.Report) error {
 		return err
 	}
 	for _, step := range []map[string][]byte{
-		{reportPage(r.ID): page.Bytes(), reportData(r.ID): data.Bytes()},
+		{reportPage(r.ID): html.Bytes(), reportData(r.ID): data.Bytes()},
 		{recordFile(r.ID): append(line, '\n')},
 	} {
 		if err := s.update(ctx, step); err != nil {
@@ -158,13 +159,13 @@ func (s *Store) site(ctx context.Context, records []record) (map[string][]byte, 
 	if len(records) == 0 {
 		return nil, fmt.Errorf("the store does not list what was just written to %s/", recordsFolder)
 	}
-	runs, newest := make([]report.PastRun, len(records)), ""
+	runs, newest := make([]site.PastRun, len(records)), ""
 	for i, r := range records {
 		if runs[i] = r.pastRun(s.postdated(r)); !runs[i].Postdated {
 			newest = r.ID
 		}
 	}
-	site, err := report.Site(runs)
+	site, err := site.Render(runs)
 	if err != nil || newest == "" {
 		return site, err
 	}
@@ -172,9 +173,9 @@ func (s *Store) site(ctx context.Context, records []record) (map[string][]byte, 
 	if err != nil {
 		return nil, err
 	}
-	var page, data bytes.Buffer
-	err = errors.Join(report.HTML(&page, latest), report.JSON(&data, latest))
-	site[latestIndex], site[latestPage], site[latestData] = page.Bytes(), page.Bytes(), data.Bytes()
+	var html, data bytes.Buffer
+	err = errors.Join(page.HTML(&html, latest), page.JSON(&data, latest))
+	site[latestIndex], site[latestPage], site[latestData] = html.Bytes(), html.Bytes(), data.Bytes()
 	return site, err
 }
 

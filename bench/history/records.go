@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
-	"github.com/rampbench/terraform-provider-bench/bench/report"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/site"
 )
 
 // record is what the site needs of a run.
@@ -28,8 +28,8 @@ func (r record) whole() bool {
 	return recordName.MatchString(r.ID+".json") && !r.Started.IsZero() && len(r.Results) > 0
 }
 
-func (r record) pastRun(postdated bool) report.PastRun {
-	return report.PastRun{Digest: r.Digest, Page: reportPage(r.ID), Data: reportData(r.ID), Link: r.Link, Postdated: postdated}
+func (r record) pastRun(postdated bool) site.PastRun {
+	return site.PastRun{Digest: r.Digest, Page: reportPage(r.ID), Data: reportData(r.ID), Link: r.Link, Postdated: postdated}
 }
 
 // clockSkew is how far the clock of the machine that measured may be ahead of this one's.

@@ -1,3 +1,4 @@
+// Package report puts a run, and a gate's ruling on it, into words.
 package report
 
 import (
@@ -8,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
 const (
@@ -32,7 +35,7 @@ type SummarySection struct{ Title, Text string }
 func (s Summary) Title() string {
 	switch {
 	case !s.Ruling.Passed():
-		return "Benchmark failed: " + plural(float64(len(s.Ruling.Failures)), "failure")
+		return "Benchmark failed: " + textfmt.Plural(float64(len(s.Ruling.Failures)), "failure")
 	case len(s.Ruling.Doubts) > 0:
 		return "Benchmark passed, with too little evidence for some checks"
 	}
@@ -41,7 +44,7 @@ func (s Summary) Title() string {
 
 // Banner warns of a generator that shared the target's machine, or is empty.
 func (s Summary) Banner() string {
-	return when(slices.ContainsFunc(s.Report.Results, shared), sharedWarning)
+	return textfmt.When(slices.ContainsFunc(s.Report.Results, page.Shared), page.SharedWarning)
 }
 
 // Sections returns as much as fits accepts, and counts what it leaves out. A nil fits accepts all.
@@ -50,9 +53,9 @@ func (s Summary) Sections(fits func([]SummarySection) bool) []SummarySection {
 		for _, p := range parts {
 			lines := slices.Clone(p.lines)
 			if len(p.rows) > 0 {
-				lines = fitted(append([][]string{p.columns}, p.rows...), p.names...)
+				lines = textfmt.Fitted(append([][]string{p.columns}, p.rows...), p.names...)
 			}
-			sections = append(sections, SummarySection{p.title, joinSet("\n", strings.Join(lines, "\n"), p.rest())})
+			sections = append(sections, SummarySection{p.title, textfmt.JoinNonEmpty("\n", strings.Join(lines, "\n"), p.rest())})
 		}
 		return sections
 	})
@@ -62,12 +65,12 @@ func (s Summary) Sections(fits func([]SummarySection) bool) []SummarySection {
 func (s Summary) Markdown() string {
 	fits := func(text string) bool { return len(text) <= summaryMarkdownBytes }
 	return mostThatFits(s.parts(true), fits, func(parts []summaryPart) string {
-		blocks := []string{"## " + s.Title(), when(s.Banner() != "", "> "+s.Banner())}
+		blocks := []string{"## " + s.Title(), textfmt.When(s.Banner() != "", "> "+s.Banner())}
 		for _, p := range parts {
 			blocks = append(blocks, "### "+p.title, p.markdown(), p.rest())
 		}
-		link := strings.NewReplacer("<", "%3C", ">", "%3E", `\`, "%5C", "&", "&amp;").Replace(printable(s.Link))
-		return joinSet("\n\n", append(blocks, when(link != "", "[Details](<"+link+">)"))...) + "\n"
+		link := strings.NewReplacer("<", "%3C", ">", "%3E", `\`, "%5C", "&", "&amp;").Replace(textfmt.Printable(s.Link))
+		return textfmt.JoinNonEmpty("\n\n", append(blocks, textfmt.When(link != "", "[Details](<"+link+">)"))...) + "\n"
 	})
 }
 
@@ -91,15 +94,15 @@ func (p summaryPart) first(n int) summaryPart {
 }
 
 func (p summaryPart) rest() string {
-	return when(p.omitted > 0, fmt.Sprintf("… and %d more", p.omitted))
+	return textfmt.When(p.omitted > 0, fmt.Sprintf("… and %d more", p.omitted))
 }
 
 func (p summaryPart) markdown() string {
 	var lines []string
 	for _, line := range p.lines {
-		lines = append(lines, "- "+markdownText(line))
+		lines = append(lines, "- "+textfmt.MarkdownText(line))
 	}
-	lines = append(lines, markdownTable(append([][]string{p.columns}, p.rows...), p.names...)...)
+	lines = append(lines, textfmt.MarkdownTable(append([][]string{p.columns}, p.rows...), p.names...)...)
 	return strings.Join(lines, "\n")
 }
 

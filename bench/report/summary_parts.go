@@ -8,6 +8,9 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/comparison"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
 // These keep one entry from crowding out the rest.
@@ -31,7 +34,7 @@ func summaryLines(reasons []analysis.Reason) (lines []string) {
 
 // clipped counts runes, since a text of marks without width has no end in columns.
 func clipped(text string, most int) string {
-	runes := []rune(printable(text))
+	runes := []rune(textfmt.Printable(text))
 	if len(runes) > most {
 		runes = slices.Concat(runes[:most/2], []rune("…"), runes[len(runes)-most/2+1:])
 	}
@@ -45,10 +48,10 @@ func (s Summary) changes() (lines []string) {
 	workload, unchanged := s.workloads(), 0
 	var gains []string
 	for _, c := range changes {
-		format := withUnit(c.Metric)
-		line := fmt.Sprintf("%s: %s %s, %s → %s (%s)", joinSet(" · ", clipped(c.Target, summaryNameRunes), workload(c.Subject)),
-			judge.Title(c.Metric), c.Finding, bounded(format(c.Old.Median), c.OldAtLeast), bounded(format(c.New.Median), c.NewAtLeast), deltaOf(c))
-		line += when(len(c.Controls) > 0, ", scaled by the controls")
+		format := page.WithUnit(c.Metric)
+		line := fmt.Sprintf("%s: %s %s, %s → %s (%s)", textfmt.JoinNonEmpty(" · ", clipped(c.Target, summaryNameRunes), workload(c.Subject)),
+			judge.Title(c.Metric), c.Finding, textfmt.Bounded(format(c.Old.Median), c.OldAtLeast), textfmt.Bounded(format(c.New.Median), c.NewAtLeast), comparison.DeltaOf(c))
+		line += textfmt.When(len(c.Controls) > 0, ", scaled by the controls")
 		switch c.Finding {
 		case analysis.Regressed:
 			lines = append(lines, line)
@@ -59,10 +62,10 @@ func (s Summary) changes() (lines []string) {
 		}
 	}
 	if lines = append(lines, gains...); unchanged > 0 {
-		lines = append(lines, "No change beyond the limit in "+plural(float64(unchanged), when(len(lines) > 0, "other ")+"figure")+".")
+		lines = append(lines, "No change beyond the limit in "+textfmt.Plural(float64(unchanged), textfmt.When(len(lines) > 0, "other ")+"figure")+".")
 	}
-	if open := countFindings(changes, analysis.Inconclusive, analysis.LowerBound); open != "" {
-		lines = append(lines, joinSet(" ", "Not settled: "+open+".", roundsAdvice(changes)))
+	if open := comparison.CountFindings(changes, analysis.Inconclusive, analysis.LowerBound); open != "" {
+		lines = append(lines, textfmt.JoinNonEmpty(" ", "Not settled: "+open+".", comparison.RoundsAdvice(changes)))
 	}
 	return lines
 }
@@ -76,7 +79,7 @@ func (s Summary) workloads() func(analysis.Subject) string {
 		limits = limits || res.Limits != first.Limits
 	}
 	return func(of analysis.Subject) string {
-		return clipped(joinSet(" · ", when(work, cmp.Or(of.Scenario, of.Profile)), when(limits, of.Limits)), summaryNameRunes)
+		return clipped(textfmt.JoinNonEmpty(" · ", textfmt.When(work, cmp.Or(of.Scenario, of.Profile)), textfmt.When(limits, of.Limits)), summaryNameRunes)
 	}
 }
 
@@ -94,9 +97,13 @@ func (s Summary) figures(wide bool) summaryPart {
 		{"target", true, func(res analysis.Result) string { return clipped(res.Target, summaryNameRunes) }},
 		{"result", false, summaryScore},
 		{"p99", false, func(res analysis.Result) string { return summaryFigure(res, analysis.LatencyP99) }},
-		{"errors", false, func(res analysis.Result) string { return when(anyErrors, summaryFigure(res, analysis.ErrorRate)) }},
-		{"CPU per request", false, func(res analysis.Result) string { return when(wide, summaryFigure(res, analysis.CPUPerRequest)) }},
-		{"memory", false, func(res analysis.Result) string { return when(wide, summaryFigure(res, analysis.PeakMemory)) }},
+		{"errors", false, func(res analysis.Result) string {
+			return textfmt.When(anyErrors, summaryFigure(res, analysis.ErrorRate))
+		}},
+		{"CPU per request", false, func(res analysis.Result) string {
+			return textfmt.When(wide, summaryFigure(res, analysis.CPUPerRequest))
+		}},
+		{"memory", false, func(res analysis.Result) string { return textfmt.When(wide, summaryFigure(res, analysis.PeakMemory)) }},
 		{"status", true, func(res analysis.Result) string { return clipped(string(res.Status), summaryNameRunes) }},
 	}
 	part := summaryPart{title: "Results", rows: make([][]string, len(s.Report.Results))}
@@ -109,20 +116,20 @@ func (s Summary) figures(wide bool) summaryPart {
 		}
 		part.columns = append(part.columns, f.title)
 		for i, res := range s.Report.Results {
-			part.rows[i] = append(part.rows[i], cmp.Or(f.read(res), dash))
+			part.rows[i] = append(part.rows[i], cmp.Or(f.read(res), textfmt.Dash))
 		}
 	}
 	return part
 }
 
 func summaryScore(res analysis.Result) string {
-	switch value := score(res); {
+	switch value := page.Score(res); {
 	case value == nil:
 		return ""
 	case res.Task != nil:
-		return fromMillis(*value)
+		return textfmt.FromMillis(*value)
 	default:
-		return bounded(trimmed(*value)+" "+cmp.Or(when(inBytes(res), "MB/s"), "req/s"), lowerBound(res))
+		return textfmt.Bounded(textfmt.Trimmed(*value)+" "+cmp.Or(textfmt.When(page.InBytes(res), "MB/s"), "req/s"), page.LowerBound(res))
 	}
 }
 
@@ -132,7 +139,7 @@ func summaryFigure(res analysis.Result, metric analysis.Metric) string {
 		return ""
 	}
 	if metric == analysis.ErrorRate {
-		return errorShare(spread.Max) // the worst round, as in the ranking and in thresholds
+		return textfmt.ErrorShare(spread.Max) // the worst round, as in the ranking and in thresholds
 	}
-	return bounded(withUnit(metric)(spread.Median), judge.AtLeast(res, metric))
+	return textfmt.Bounded(page.WithUnit(metric)(spread.Median), judge.AtLeast(res, metric))
 }

@@ -40,15 +40,15 @@ func TestBudgetHoldsWhereverASpecIsRead(t *testing.T) {
 	}
 	const call = "this call of format takes the most"
 	wantOneMessageEach(t, nil, []mistake{
-		{profileWith("hold = " + tooWide), "2", call},
-		{"origins \"o\" {\ncount = " + tooWide + "\nbodies = { \"/a\" = 1 }\n}\n" + profileWith(`origins = "o"`), "2", call},
-		{"template \"t\" {\nvars = { a = " + tooWide + " }\n}", "2", call},
-		{processWith("env = { A = " + tooWide + " }"), "3", call},
-		{processWith(`file "f" { template = "1e600000000" + 1 }`), "3", refusal},
-		{processWith("file \"f\" {\ncontent = <<EOT\n" + strings.Repeat("\n", 200_000) + "EOT\n}"), "4", "parsing this text"},
-		{"target \"t\" {\ncontainer {\nimage = " + tooWide + "\n}\n}", "3", call},
-		{service(`step "s" { command = [` + tooWide + `] }`), "3", call},
-		{service(`prefix = ` + tooWide), "3", call},
+		{text: profileWith("hold = " + tooWide), line: "2", want: call},
+		{text: "origins \"o\" {\ncount = " + tooWide + "\nbodies = { \"/a\" = 1 }\n}\n" + profileWith(`origins = "o"`), line: "2", want: call},
+		{text: "template \"t\" {\nvars = { a = " + tooWide + " }\n}", line: "2", want: call},
+		{text: processWith("env = { A = " + tooWide + " }"), line: "3", want: call},
+		{text: processWith(`file "f" { template = "1e600000000" + 1 }`), line: "3", want: refusal},
+		{text: processWith("file \"f\" {\ncontent = <<EOT\n" + strings.Repeat("\n", 200_000) + "EOT\n}"), line: "4", want: "parsing this text"},
+		{text: "target \"t\" {\ncontainer {\nimage = " + tooWide + "\n}\n}", line: "3", want: call},
+		{text: service(`step "s" { command = [` + tooWide + `] }`), line: "3", want: call},
+		{text: service(`prefix = ` + tooWide), line: "3", want: call},
 	})
 }
 
@@ -92,7 +92,7 @@ func TestAllBlocksTogetherHaveALimit(t *testing.T) {
 		return text
 	}
 	loadText(t, heirs(20))
-	wantOneMessageEach(t, nil, []mistake{{heirs(1000), "3", "600,000,000 steps for all blocks together, and this call of format"}})
+	wantOneMessageEach(t, nil, []mistake{{text: heirs(1000), line: "3", want: "600,000,000 steps for all blocks together, and this call of format"}})
 }
 
 func TestWhatBlocksShareCountsForEach(t *testing.T) {

@@ -178,7 +178,7 @@ func dial(t *testing.T, scope spec.Scope, config *tls.Config) *client {
 		}
 		conn = secure
 	}
-	return &client{conn, bufio.NewReader(conn)}
+	return &client{Conn: conn, reader: bufio.NewReader(conn)}
 }
 
 func (c *client) send(t *testing.T, text string) {

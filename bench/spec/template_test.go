@@ -45,9 +45,9 @@ target "t" {
 func TestTemplateMistakes(t *testing.T) {
 	const base = "template \"base\" {\nprocess { command = [vars.program] }\n}\n"
 	wantOneMessageEach(t, nil, []mistake{
-		{base + `target "t" { extends = "bsae" }`, "4", `Did you mean "base"?`},
-		{base + `target "t" { extends = "base" }`, "2", `"program"`},
-		{`template "a" { extends = "a" }`, "1", "extend itself"},
-		{`template "a" { vars = [1] }`, "1", "vars must be"},
+		{text: base + `target "t" { extends = "bsae" }`, line: "4", want: `Did you mean "base"?`},
+		{text: base + `target "t" { extends = "base" }`, line: "2", want: `"program"`},
+		{text: `template "a" { extends = "a" }`, line: "1", want: "extend itself"},
+		{text: `template "a" { vars = [1] }`, line: "1", want: "vars must be"},
 	})
 }

@@ -13,14 +13,14 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
-	"github.com/rampbench/terraform-provider-bench/bench/report"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/comparison"
 )
 
 var comparisonFormats = map[string]func(io.Writer, judge.Comparison) error{
-	"table":     report.ComparisonTable,
-	"markdown":  report.ComparisonMarkdown,
-	"json":      report.ComparisonJSON,
-	"benchmark": report.ComparisonBenchmark,
+	"table":     comparison.WriteTable,
+	"markdown":  comparison.WriteMarkdown,
+	"json":      comparison.WriteJSON,
+	"benchmark": comparison.WriteBenchmark,
 }
 
 func compareCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
 func reportCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func reportCommand() *cobra.Command {
 
 func printReport(out io.Writer, r analysis.Report, dir string) error {
 	fmt.Fprintln(out)
-	if err := report.Table(out, r); err != nil {
+	if err := page.Table(out, r); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintf(out, "\nReport: %s\n", store.HTMLPath(dir))

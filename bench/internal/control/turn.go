@@ -127,7 +127,7 @@ func (a *attempt) playPart(ctx context.Context, index int) (halt *conduct.Ending
 
 func (a *attempt) startInstance(ctx context.Context) error {
 	if err := a.admit(ctx); err != nil {
-		a.record.Output = a.Prepared.Output
+		a.record.Output = a.Output
 		return err
 	}
 	err := a.start(ctx)

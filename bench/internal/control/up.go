@@ -57,7 +57,7 @@ func Up(ctx context.Context, plan Plan, started func(Running)) (err error) {
 	if ctx.Err() != nil {
 		return nil
 	}
-	left := store.Turn{Output: in.Prepared.Output}
+	left := store.Turn{Output: in.Output}
 	_ = in.stop(ctx, &left) // the first failure is the one to tell
 	return fmt.Errorf("target %q: %w%s", in.Target.Name, err, strings.TrimRight("\n"+left.Output, "\n"))
 }

@@ -73,7 +73,7 @@ func night(day int, results ...analysis.Result) analysis.Report {
 // noisy makes results with five metrics and six rounds, each with independent noise of 3%.
 type noisy struct{ *rand.Rand }
 
-func newNoisy(seed uint64) noisy { return noisy{rand.New(rand.NewPCG(seed, 7))} }
+func newNoisy(seed uint64) noisy { return noisy{Rand: rand.New(rand.NewPCG(seed, 7))} }
 
 // result is measured on a machine of the given speed, and is 10% worse in the lost metric, if that is one.
 func (n noisy) result(target string, speed float64, lost analysis.Metric) analysis.Result {

@@ -9,6 +9,7 @@ import (
 // Hidden stands in for a value that must not be published.
 const Hidden = "(hidden)"
 
+// Query hides the values in the query and the fragment of an address.
 func Query(address string) string {
 	address, _, hasFragment := strings.Cut(address, "#")
 	if path, query, found := strings.Cut(address, "?"); found {

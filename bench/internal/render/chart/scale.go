@@ -1,0 +1,121 @@
+package chart
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+)
+
+// Scale maps values onto an axis. Its range is never empty, whatever the data.
+type Scale struct {
+	Low, High float64
+	Log       bool
+	Ticks     []Tick
+}
+
+// Tick is a labelled value on a scale.
+type Tick struct {
+	Value float64
+	Label string
+}
+
+// At returns where v lies on the axis, from 0 to 1.
+func (s Scale) At(v float64) float64 {
+	v = min(max(v, s.Low), s.High)
+	if s.Log {
+		return math.Log(v/s.Low) / math.Log(s.High/s.Low)
+	}
+	return (v - s.Low) / (s.High - s.Low)
+}
+
+func (s Scale) holds(v float64) bool { return s.Low <= v && v <= s.High }
+
+// slack absorbs the error of floating point where a value lies on a tick.
+const slack = 1e-9
+
+// roundStep returns 1, 2 or 5 times a power of ten, which cuts span into six steps at most.
+func roundStep(span float64) float64 {
+	least := span / 6.5 // the half is for the room past the last tick
+	power := math.Pow(10, math.Floor(math.Log10(least)))
+	for _, factor := range []float64{1, 2, 5} {
+		if factor*power >= least*(1-slack) {
+			return factor * power
+		}
+	}
+	return 10 * power
+}
+
+// FittedScale ends where the data does. It starts at zero, unless that would waste much of it.
+func FittedScale(low, high float64, label func(float64) string) Scale {
+	if low < high/3 || low >= high {
+		low = 0
+	}
+	if high <= 0 {
+		low, high = 0, 1
+	}
+	s, step := Scale{Low: low, High: high}, roundStep(high-low)
+	for i := math.Ceil(low / step); i <= high/step+slack; i++ {
+		value := math.Abs(i * step) // Ceil can give -0
+		s.Ticks = append(s.Ticks, Tick{value, label(value)})
+	}
+	return s
+}
+
+// CountScale runs from zero, for counts and rates.
+func CountScale(_, high float64) Scale { return FittedScale(0, high, textfmt.Compact) }
+
+// ByteScale has ticks that are round in binary units.
+func ByteScale(_, high float64) Scale {
+	unit, name := textfmt.ByteUnit(high)
+	s := FittedScale(0, high/unit, func(v float64) string { return textfmt.Exact(v) + textfmt.When(v > 0, " "+name) })
+	s.High *= unit
+	for i := range s.Ticks {
+		s.Ticks[i].Value *= unit
+	}
+	return s
+}
+
+// LatencyScale is logarithmic, over microseconds. Its ends are 1, 2 or 5 times a power of ten.
+func LatencyScale(low, high float64) Scale {
+	low = max(low, 1)
+	high = max(high, low*1.01)
+	rung := func(i int) float64 { return []float64{1, 2, 5}[i%3] * math.Pow10(i/3) }
+	first := 0
+	for rung(first+1) <= low {
+		first++
+	}
+	last := first + 1
+	for rung(last) < high {
+		last++
+	}
+	s := Scale{Low: rung(first), High: rung(last), Log: true}
+	for i := first; i <= last; i++ {
+		if i%3 == 0 || last-first <= 6 {
+			s.Ticks = append(s.Ticks, Tick{rung(i), textfmt.RoundLatency(rung(i))})
+		}
+	}
+	return s
+}
+
+// Nines stretches the tail of a distribution: 0.9 is 1, 0.99 is 2, and so on.
+func Nines(q float64) float64 { return -math.Log10(1 - q) }
+
+// PercentileName writes a number of nines as a percentile, such as p99.9.
+func PercentileName(nines float64) string {
+	decimals := int(nines) + 1
+	return "p" + textfmt.TrimZeros(strconv.FormatFloat(100*(1-math.Pow(10, -nines)), 'f', decimals, 64))
+}
+
+// PercentileScale gives each further nine the same room.
+func PercentileScale(_, high float64) Scale {
+	s := Scale{High: max(high, 1)}
+	stride := math.Ceil(s.High / 5.2) // labels grow with each nine
+	if stride == 1 {
+		s.Ticks = []Tick{{Nines(0.5), "p50"}}
+	}
+	for n := stride; n <= s.High+1e-6; n += stride {
+		s.Ticks = append(s.Ticks, Tick{n, PercentileName(n)})
+	}
+	return s
+}

@@ -1,0 +1,257 @@
+package page
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// BaselineLead is how far the x axis follows the baseline past the last
+// target. Any further would squeeze the targets into a corner.
+const BaselineLead = 1.3
+
+// overhang lets the x axis reach a round end that the last point falls just short of.
+const overhang = 1.01
+
+const (
+	// achievedChart is the one chart in which lower is worse.
+	achievedChart = "achieved"
+	// spectrumChart is the one chart that is not drawn from the curve.
+	spectrumChart = "spectrum"
+)
+
+// mostPoints bounds a line, and so the page, however long the load ran.
+const mostPoints = 400
+
+// plotter chooses the charts of a group.
+type plotter struct {
+	group
+	names []chart.Label
+	// start and end bound the x axis, which all charts of the load share.
+	start, end float64
+	// cut is set if the baseline runs on past end.
+	cut bool
+	// stride is how many readings make one point.
+	stride int
+}
+
+func (g group) charts(names []chart.Label) []chart.Chart {
+	p := newPlotter(g, names)
+	var charts []chart.Chart
+	for _, candidate := range []chart.Plot{p.achieved(), p.p50(), p.p99(), p.cpu(), p.memory(), p.errors(), p.shed(), p.spectrum()} {
+		if p.stride > 1 && candidate.ID != spectrumChart {
+			candidate.Note += fmt.Sprintf(" Each point is the worst of %d readings.", p.stride)
+		}
+		if mostRounds(g.Results) > 1 {
+			candidate.Note = "Median of the rounds. " + candidate.Note
+		}
+		if c, ok := candidate.LayOut(); ok {
+			charts = append(charts, c)
+		}
+	}
+	return charts
+}
+
+func newPlotter(g group, names []chart.Label) plotter {
+	p := plotter{group: g, names: names, start: math.Inf(1)}
+	var targetsEnd float64
+	for _, res := range g.Results {
+		for _, point := range res.Curve {
+			if x := p.position(point); res.Measured() && (chart.Sample{X: x}).Present() {
+				p.start, p.end = min(p.start, x), max(p.end, x)
+				if res.Kind != spec.Direct {
+					targetsEnd = max(targetsEnd, x)
+				}
+			}
+		}
+	}
+	if targetsEnd > 0 && p.end > targetsEnd*BaselineLead {
+		p.end, p.cut = targetsEnd*BaselineLead, true
+	}
+	for _, res := range g.Results {
+		p.stride = max(p.stride, (len(p.shown(res))+mostPoints-1)/mostPoints, 1)
+	}
+	return p
+}
+
+// shown returns the part of a result's curve that the x axis holds.
+func (p plotter) shown(res analysis.Result) []analysis.Point {
+	if !res.Measured() {
+		return nil
+	}
+	if past := slices.IndexFunc(res.Curve, func(point analysis.Point) bool { return p.position(point) > p.end }); past >= 0 {
+		return res.Curve[:past]
+	}
+	return res.Curve
+}
+
+// worstOf makes one point of several readings, so that thinning a line hides no spike or dip.
+func (p plotter) worstOf(points []analysis.Point, read func(analysis.Point) chart.Sample, lowest bool) chart.Sample {
+	worst := read(points[0])
+	for _, point := range points[1:] {
+		if at := read(point); at.Present() && (!worst.Present() || at.Y < worst.Y == lowest) {
+			worst = at
+		}
+	}
+	worst.X = p.position(points[len(points)/2])
+	return worst
+}
+
+func (p plotter) position(point analysis.Point) float64 {
+	if p.steady() {
+		return point.Seconds
+	}
+	return point.Offered
+}
+
+// overLoad plots one reading of every measured result against offered load, or against time.
+func (p plotter) overLoad(id, title string, y chart.Axis, read func(analysis.Point) chart.Sample) chart.Plot {
+	x := chart.Axis{
+		Title:  "offered load, req/s",
+		Fit:    func(_, _ float64) chart.Scale { return chart.FittedScale(p.start, p.end*overhang, textfmt.Compact) },
+		Format: func(v float64) string { return textfmt.PerSecond(v) + " offered" },
+	}
+	if p.steady() {
+		x = chart.Axis{Title: "time", Fit: func(_, _ float64) chart.Scale { return chart.FittedScale(0, p.end*overhang, textfmt.Seconds) }, Format: textfmt.Seconds}
+	}
+	out := chart.Plot{ID: id, Title: title, X: x, Y: y}
+	for i, res := range p.Results {
+		if !res.Measured() {
+			continue
+		}
+		s := chart.Series{Label: p.names[i]}
+		for points := range slices.Chunk(p.shown(res), p.stride) {
+			s.Samples = append(s.Samples, p.worstOf(points, read, id == achievedChart))
+		}
+		out.Series = append(out.Series, s)
+	}
+	return out
+}
+
+func reading[T int64 | float64](value *T) chart.Sample {
+	if value == nil {
+		return chart.Sample{Y: math.NaN()}
+	}
+	return chart.Sample{Y: float64(*value)}
+}
+
+func rateAxis() chart.Axis    { return chart.Axis{Fit: chart.CountScale, Format: textfmt.Trimmed} }
+func latencyAxis() chart.Axis { return chart.Axis{Fit: chart.LatencyScale, Format: textfmt.Latency} }
+
+func (p plotter) achieved() chart.Plot {
+	out := p.overLoad(achievedChart, "Achieved rate", rateAxis(), func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Achieved} })
+	out.Note = "Good responses per second."
+	if p.steady() {
+		out.Levels = []chart.Guide{{Value: p.settings.Profile.Ramp.To, Label: "offered"}}
+		return out
+	}
+	out.Diagonal = true
+	out.Note += " The pale diagonal is the ideal; a ring marks the sustained rate, where a target fell behind for good." +
+		textfmt.When(mostRounds(p.Results) > 1, " Its band spans the rates that the rounds sustained.") +
+		textfmt.When(p.cut, " The baseline goes on past the edge.")
+	// There is a series for each measured result.
+	for i, res := range slices.DeleteFunc(slices.Clone(p.Results), func(res analysis.Result) bool { return !res.Measured() }) {
+		if res.KneeRPS != nil && res.SustainedRPS != nil {
+			// A target may sustain more than was offered when it fell behind, but no point lies above the diagonal.
+			x := max(*res.KneeRPS, *res.SustainedRPS)
+			out.Series[i].Knee = &chart.Sample{X: x, Y: *res.SustainedRPS}
+			if spread := res.Spread[analysis.SustainedRPS]; len(spread.Rounds) > 1 {
+				out.Series[i].Whiskers = []chart.Whisker{{X: x, From: spread.Min, To: spread.Max}}
+			}
+		}
+	}
+	return out
+}
+
+func (p plotter) latencyOverLoad(id, title string, read func(analysis.Point) chart.Sample) chart.Plot {
+	out := p.overLoad(id, title, latencyAxis(), read)
+	out.Note = "Log scale."
+	if !p.steady() {
+		out.Verticals = []chart.Guide{{Value: p.settings.Profile.Reference.Rate, Label: "reference rate"}}
+	}
+	return out
+}
+
+func (p plotter) p50() chart.Plot {
+	return p.latencyOverLoad("p50", "Median latency", func(at analysis.Point) chart.Sample { return reading(at.P50) })
+}
+
+func (p plotter) p99() chart.Plot {
+	out := p.latencyOverLoad("p99", "p99 latency", func(at analysis.Point) chart.Sample {
+		s := reading(at.P99)
+		s.AtLeast = at.AtLeast
+		return s
+	})
+	out.Note += boundsNote(&out)
+	objective := p.settings.Profile.Objective.P99
+	levelIfNear(&out, chart.Guide{Value: float64(objective / time.Microsecond), Label: "objective"}, 10)
+	return out
+}
+
+func (p plotter) cpu() chart.Plot {
+	y := chart.Axis{Fit: chart.CountScale, Format: func(v float64) string { return textfmt.Exact(math.Round(v*1000) / 1000) }}
+	out := p.overLoad("cpu", "CPU", y, func(at analysis.Point) chart.Sample { return reading(at.CPU) })
+	out.Note = "Cores used by the whole process tree."
+	out.Levels = []chart.Guide{{Value: p.settings.Limits.CPUs, Label: "limit"}}
+	return out
+}
+
+func (p plotter) memory() chart.Plot {
+	out := p.overLoad("memory", "Memory", chart.Axis{Fit: chart.ByteScale, Format: textfmt.Size}, func(at analysis.Point) chart.Sample { return reading(at.Memory) })
+	limit := float64(p.settings.Limits.Memory)
+	out.Note = "Without the page cache." + textfmt.When(limit > 0, " The limit is "+textfmt.Size(limit)+".")
+	levelIfNear(&out, chart.Guide{Value: limit, Label: "limit"}, 2)
+	return out
+}
+
+func (p plotter) errors() chart.Plot {
+	out := p.overLoad("errors", "Errors", rateAxis(), func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Errors} })
+	out.Note = "Requests per second that were tried and failed."
+	return out
+}
+
+func (p plotter) shed() chart.Plot {
+	out := p.overLoad("shed", "Shed load", rateAxis(), func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Shed} })
+	out.Note = "Requests per second that were too late to send."
+	return out
+}
+
+func (p plotter) spectrum() chart.Plot {
+	out := chart.Plot{ID: spectrumChart, Title: "Latency by percentile", X: chart.Axis{Title: "percentile", Fit: chart.PercentileScale, Format: chart.PercentileName}, Y: latencyAxis()}
+	for i, res := range p.Results {
+		if !res.Measured() {
+			continue
+		}
+		s := chart.Series{Label: p.names[i]}
+		for _, q := range res.Spectrum {
+			s.Samples = append(s.Samples, chart.Sample{X: chart.Nines(q.Q), Y: float64(q.Micros), AtLeast: q.AtLeast})
+		}
+		out.Series = append(out.Series, s)
+	}
+	out.Note = textfmt.When(!p.steady(), "At the reference rate, "+textfmt.PerSecond(p.settings.Profile.Reference.Rate)+". ") + "Log scale." + boundsNote(&out)
+	return out
+}
+
+// levelIfNear draws a level unless it is so far above the data that it would flatten it.
+func levelIfNear(p *chart.Plot, level chart.Guide, factor float64) {
+	if _, high, ok := p.Bounds(); ok && level.Value <= high.Y*factor {
+		p.Levels = append(p.Levels, level)
+	}
+}
+
+func boundsNote(p *chart.Plot) string {
+	for _, s := range p.Series {
+		for _, at := range s.Samples {
+			if at.AtLeast {
+				return " Timeouts make some values lower bounds."
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,92 @@
+package page
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// SharedWarning stands above the results for which Shared holds.
+const SharedWarning = "The load generator ran on the same machine as the target. " +
+	"Compare these figures with each other, not with those from separate hosts."
+
+// group is results that rank with each other.
+type group struct {
+	Results []analysis.Result
+	// settings are those of a result that ran, since a skipped one may not know its rig.
+	settings analysis.Settings
+}
+
+func groupsOf(r analysis.Report) []group {
+	var groups []group
+	byFingerprint := map[string][]int{}
+	for _, res := range r.Results {
+		candidates := byFingerprint[res.Fingerprint]
+		i := len(groups)
+		if at := slices.IndexFunc(candidates, func(i int) bool { return judge.RanksWith(groups[i].Results[0], res) }); at >= 0 {
+			i = candidates[at]
+		} else {
+			groups, byFingerprint[res.Fingerprint] = append(groups, group{}), append(candidates, i)
+		}
+		groups[i].Results = append(groups[i].Results, res)
+	}
+	for i, g := range groups {
+		groups[i].settings = g.Results[max(slices.IndexFunc(g.Results, analysis.Result.Measured), 0)].Settings
+	}
+	return groups
+}
+
+// LowerBound reports whether the target could have sustained more than it was seen to.
+func LowerBound(res analysis.Result) bool { return judge.AtLeast(res, analysis.SustainedRPS) }
+
+// Shared reports whether the generator ran on the target's machine.
+func Shared(res analysis.Result) bool { return res.Settings.Rig.Shared }
+
+// steady reports whether the load does not rise, so that only time can be the x axis.
+func (g group) steady() bool { return g.settings.Profile.Ramp.From == g.settings.Profile.Ramp.To }
+
+// managed reports whether bench started the targets, and so could limit and sample them.
+func (g group) managed() bool { return !g.settings.External }
+
+func (g group) title() string {
+	return textfmt.Printable(textfmt.JoinNonEmpty(" · ", g.Results[0].Profile, g.Results[0].Limits))
+}
+
+// workload sums up the settings in a few phrases.
+func (g group) workload() []string {
+	profile := g.settings.Profile
+	phrases := []string{
+		textfmt.Printable(textfmt.JoinNonEmpty(" ", profile.Request.Method, profile.Request.Path)),
+		textfmt.When(bodySize(profile.Request) > 0, textfmt.Size(bodySize(profile.Request))+" body"),
+		textfmt.When(profile.TLS != "", "TLS "+textfmt.Printable(profile.TLS)),
+		textfmt.Plural(float64(profile.Connections), "connection"),
+		scheduleOf(profile.Ramp, g.settings.ClosedLoop),
+		g.allowance(),
+		textfmt.When(mostRounds(g.Results) > 1, textfmt.Plural(float64(mostRounds(g.Results)), "round")),
+	}
+	return slices.DeleteFunc(phrases, func(phrase string) bool { return phrase == "" })
+}
+
+// allowance is the limits in a phrase.
+func (g group) allowance() string {
+	limits := g.settings.Limits
+	return textfmt.When(g.managed(), textfmt.Plural(limits.CPUs, "CPU")+", "+textfmt.Size(float64(limits.Memory)))
+}
+
+func scheduleOf(ramp spec.Ramp, closed bool) string {
+	switch {
+	case closed:
+		return "closed loop" + textfmt.When(ramp.Duration > 0, " for "+textfmt.Duration(ramp.Duration))
+	case ramp.From == ramp.To:
+		return textfmt.PerSecond(ramp.To) + " for " + textfmt.Duration(ramp.Duration)
+	}
+	return fmt.Sprintf("%s to %s in %s", textfmt.Trimmed(ramp.From), textfmt.PerSecond(ramp.To), textfmt.Duration(ramp.Duration))
+}
+
+func bodySize(request spec.Request) float64 {
+	return float64(max(request.BodySize, int64(len(request.Body))))
+}

@@ -1,0 +1,166 @@
+// Package page renders one run: as a self-contained HTML page, as the same tables for a terminal, and as
+// JSON. It measures and judges nothing. Of the rendering packages it imports only chart and textfmt.
+package page
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+)
+
+// The assets of the page. The site shares those that are exported.
+var (
+	//go:embed assets/*.html
+	templates embed.FS
+	//go:embed assets/page.css
+	PageCSS string
+	//go:embed assets/tables.css
+	TablesCSS string
+	//go:embed assets/chart.css
+	ChartCSS string
+	//go:embed assets/rounds.css
+	roundsCSS string
+	//go:embed assets/suite.css
+	suiteCSS string
+	//go:embed assets/chart.js
+	ChartJS string
+	//go:embed assets/hint.js
+	hintJS string
+)
+
+// ParsePages returns the templates of the page, which the site builds on.
+func ParsePages() (*template.Template, error) {
+	return template.New("page.html").Funcs(template.FuncMap{
+		"percent": func(at float64) string { return textfmt.Exact(math.Round(at*100)/100) + "%" },
+		"grid":    func() int { return chart.Grid },
+	}).ParseFS(templates, "assets/*.html")
+}
+
+// HTML writes r as one page that needs no network and no script.
+func HTML(w io.Writer, r analysis.Report) error {
+	t, err := ParsePages()
+	if err != nil {
+		return fmt.Errorf("parse the report's templates: %w", err)
+	}
+	buffered := bufio.NewWriter(w)
+	if err = t.Execute(buffered, newPage(r)); err == nil {
+		err = buffered.Flush()
+	}
+	if err != nil {
+		return fmt.Errorf("write the report as HTML: %w", err)
+	}
+	return nil
+}
+
+type document struct {
+	Title, Started, Warning string
+	Incomplete              string
+	Sections                []section
+	Suites                  []suiteSection
+	// Repeated is set if any result has several rounds.
+	Repeated bool
+	Inlined
+}
+
+// Inlined is a page's style and script, and the policy that allows nothing else.
+type Inlined struct {
+	Policy string
+	Style  template.CSS
+	Script template.JS
+}
+
+// Inline returns the style and script of a page, with the policy that allows them.
+func Inline(style, script string) Inlined {
+	// A browser hashes these after it has normalised their line ends.
+	style, script = strings.ReplaceAll(style, "\r\n", "\n"), strings.ReplaceAll(script, "\r\n", "\n")
+	policy := fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s; base-uri 'none'; form-action 'none'",
+		hashSource(style), hashSource(script))
+	return Inlined{policy, template.CSS(style), template.JS(script)}
+}
+
+// section is the part of the page for one group.
+type section struct {
+	ID, Title string
+	Workload  []string
+	Headline  headline
+	Ranking   ranking
+	// Names has an entry for each row of Ranking, and Legend for each that is drawn.
+	Names, Legend []chart.Label
+	Charts        []chart.Chart
+	Rounds        []roundChart
+	RoundsNote    string
+	Fairness      fairness
+	Endings       []ending
+	Tallies       []tally
+	Facts         []factList
+}
+
+func newPage(r analysis.Report) document {
+	p := document{
+		Warning:    textfmt.When(slices.ContainsFunc(r.Results, Shared), SharedWarning),
+		Incomplete: textfmt.Printable(r.Incomplete),
+		Started:    textfmt.When(!r.Started.IsZero(), r.Started.UTC().Format("2 January 2006, 15:04 MST")),
+		Repeated:   mostRounds(r.Results) > 1,
+		Inlined:    Inline(PageCSS+TablesCSS+ChartCSS+roundsCSS+suiteCSS, ChartJS+hintJS),
+	}
+	pens := NewPens(r.Results)
+	profiles, sweeps := splitSuites(groupsOf(r))
+	for i, g := range profiles {
+		p.Sections = append(p.Sections, newSection("s"+strconv.Itoa(i+1), g, pens.names(g)))
+	}
+	for i, s := range sweeps {
+		p.Suites = append(p.Suites, newSuiteSection("suite"+strconv.Itoa(i+1), s, pens))
+	}
+	if links := p.Links(); len(links) == 1 {
+		p.Title = links[0].Title
+	}
+	p.Title = textfmt.JoinNonEmpty(" · ", p.Title, "bench report")
+	return p
+}
+
+type sectionLink struct{ ID, Title string }
+
+// Links lists the sections of both kinds.
+func (p document) Links() []sectionLink {
+	var links []sectionLink
+	for _, s := range p.Sections {
+		links = append(links, sectionLink{s.ID, s.Title})
+	}
+	for _, s := range p.Suites {
+		links = append(links, sectionLink{s.ID, s.Title})
+	}
+	return links
+}
+
+func newSection(id string, g group, names []chart.Label) section {
+	s := section{
+		ID: id, Title: g.title(), Workload: g.workload(), Ranking: g.ranking(), Names: names,
+		Charts: g.charts(names), Rounds: g.roundCharts(names), RoundsNote: roundsNote(g.Results), Fairness: g.fairness(id, names),
+		Endings: g.endings(names), Tallies: g.tallies(names), Facts: g.facts(),
+	}
+	s.Headline = g.headline(s.Ranking.Unit)
+	for i, res := range g.Results {
+		if res.Measured() && len(res.Curve)+len(res.Spectrum) > 0 {
+			s.Legend = append(s.Legend, names[i])
+		}
+	}
+	return s
+}
+
+// hashSource lets exactly this inline content through a content security policy.
+func hashSource(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}

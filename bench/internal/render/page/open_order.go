@@ -1,0 +1,85 @@
+package page
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+)
+
+// peers returns the results that share a rank with res, and res itself, in the table's order.
+func (g group) peers(res analysis.Result) []analysis.Result {
+	return slices.DeleteFunc(slices.Clone(g.Results), func(other analysis.Result) bool {
+		return other.Target != res.Target && !slices.Contains(res.Tied, other.Target)
+	})
+}
+
+// sharedRank says with whom a result shares its rank and why, or is empty.
+func (g group) sharedRank(res analysis.Result) string {
+	if len(res.Tied) == 0 {
+		return ""
+	}
+	return "shares its rank with " + textfmt.Listed(res.Tied, 3) + ". " + whyOpen(g.peers(res))
+}
+
+// contenders returns those of results, given best first, that may be first. It does not go by
+// ranks alone, since a stored report.json can hold ranks that its rounds do not support.
+func contenders(results []analysis.Result) []analysis.Result {
+	last, few := 0, results[0].Rounds < judge.RoundsToRank
+	for i, res := range results {
+		if few || res.Rounds < judge.RoundsToRank || onlyBound(res) || slices.Contains(results[0].Tied, res.Target) {
+			last = i
+		}
+	}
+	return results[:last+1]
+}
+
+func onlyBound(res analysis.Result) bool { return judge.AtLeast(res, rankedBy(res)) }
+
+func keptUp(res analysis.Result) bool {
+	return res.Bottleneck != nil && *res.Bottleneck == analysis.AtNone
+}
+
+func allKeptUp(results []analysis.Result) bool {
+	return !slices.ContainsFunc(results, func(res analysis.Result) bool { return !keptUp(res) })
+}
+
+func fewestRounds(results []analysis.Result) int {
+	fewest := results[0].Rounds
+	for _, res := range results {
+		fewest = min(fewest, res.Rounds)
+	}
+	return fewest
+}
+
+// whyOpen says why results, given best first, have no order, and what would give them one.
+func whyOpen(results []analysis.Result) string {
+	var bounds []string
+	for _, res := range results[1:] {
+		if onlyBound(res) {
+			bounds = append(bounds, res.Target)
+		}
+	}
+	rounds := fewestRounds(results)
+	few := textfmt.When(rounds < judge.RoundsToRank, textfmt.Capitalised(roundsFallShort(rounds, "them")))
+	switch {
+	case allKeptUp(results):
+		return textfmt.JoinNonEmpty(" ", few, "Each kept up until the load ended, so only a higher load can tell them apart.")
+	case bounds != nil:
+		return textfmt.JoinNonEmpty(" ", few, "The order stays open while there is only a lower bound for "+textfmt.Listed(bounds, 3)+".")
+	}
+	return textfmt.Capitalised(roundsFallShort(rounds, "them"))
+}
+
+// roundsFallShort ends a sentence on targets that the rounds did not put in order.
+func roundsFallShort(rounds int, targets string) string {
+	switch {
+	case rounds <= 1:
+		return fmt.Sprintf("one round cannot rank %s: that takes %d rounds or more.", targets, judge.RoundsToRank)
+	case rounds < judge.RoundsToRank:
+		return fmt.Sprintf("%d rounds cannot rank %s: that takes %d or more.", rounds, targets, judge.RoundsToRank)
+	}
+	return fmt.Sprintf("%d rounds cannot tell %s apart; more rounds may.", rounds, targets)
+}

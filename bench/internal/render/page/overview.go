@@ -1,0 +1,104 @@
+package page
+
+import (
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+)
+
+// overviewColumns is how many figures fit side by side on the page and in print.
+const overviewColumns = 12
+
+// overview has a row for each scenario, and a column for each variant and target.
+type overview struct {
+	Variants []variant
+	Targets  []chart.Label
+	Bands    []overviewBand
+}
+
+// overviewBand is the scenarios of one kind.
+type overviewBand struct {
+	Title, Note string
+	Rows        []overviewRow
+}
+
+type overviewRow struct {
+	ID, Title, Unit string
+	Unranked        bool
+	// Cells is by variant, then by target.
+	Cells [][]overviewCell
+}
+
+type overviewCell struct {
+	Name chart.Label
+	// Status is empty where the scenario was not asked for.
+	Status        analysis.Status
+	Measured      bool
+	Text, Tip     string
+	Bar           float64
+	First, Shared bool
+}
+
+// overviews cuts the overview into as many tables as its width takes.
+func overviews(scenarios []scenarioSection, variants []variant, targets []chart.Label) []overview {
+	var tables []overview
+	for some := range slices.Chunk(variants, max(overviewColumns/len(targets), 1)) {
+		for among := range slices.Chunk(targets, overviewColumns) {
+			tables = append(tables, newOverview(scenarios, some, among))
+		}
+	}
+	return tables
+}
+
+func newOverview(scenarios []scenarioSection, variants []variant, targets []chart.Label) overview {
+	loads, tasks := overviewBand{Title: "Load", Note: "req/s; more is better"}, overviewBand{Title: "Tasks", Note: "median time; less is better"}
+	for _, s := range scenarios {
+		r := overviewRow{ID: s.ID, Title: s.Title, Unit: s.Unit, Unranked: s.Unlike != ""}
+		for _, v := range variants {
+			cells := make([]overviewCell, len(targets))
+			for i, target := range targets {
+				cells[i] = s.cells[cellKey{v.key, target.Series}]
+				cells[i].Name = target
+			}
+			r.Cells = append(r.Cells, cells)
+		}
+		if s.Task {
+			tasks.Rows = append(tasks.Rows, r)
+		} else {
+			loads.Rows = append(loads.Rows, r)
+		}
+	}
+	return overview{variants, targets, slices.DeleteFunc([]overviewBand{loads, tasks}, func(b overviewBand) bool { return len(b.Rows) == 0 })}
+}
+
+type cellKey struct {
+	limits string
+	series int
+}
+
+// newOverviewCell sums up a row of a scenario's table. Only the winner is first; those that share the first rank may be.
+func newOverviewCell(res analysis.Result, r row, unit, winner string) overviewCell {
+	c := overviewCell{Status: res.Status, Measured: r.Measured, Text: textfmt.Printable(string(res.Status)), Bar: r.Bar}
+	lines := []string{textfmt.Printable(textfmt.JoinNonEmpty(" · ", res.Target, res.Limits))}
+	if r.Measured {
+		c.Text = textfmt.Bounded(r.Sustained, r.AtLeast)
+		c.Shared = res.Rank != nil && *res.Rank == 1 && len(res.Tied) > 0
+		c.First = res.Target == winner
+		lines = append(lines, textfmt.JoinNonEmpty(" ", c.Text, unit), r.Spread, r.Tie)
+		for _, figure := range r.Cells {
+			lines = append(lines, textfmt.When(figure.Text != "", figure.Title+": "+figure.Text))
+		}
+	} else if codes := unexpectedStatuses(res); len(codes) > 0 {
+		c.Text = statusLabel(codes[0])
+	}
+	for _, n := range r.Notes {
+		lines = append(lines, textfmt.Shorten(n.Text, 200))
+	}
+	c.Tip = textfmt.JoinNonEmpty("\n", lines...)
+	return c
+}
+
+// Columns counts the table's columns.
+func (o overview) Columns() int { return 1 + len(o.Variants)*len(o.Targets) }

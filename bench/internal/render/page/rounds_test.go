@@ -1,0 +1,56 @@
+package page
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+)
+
+func TestRoundsShowWhatTheirNumberAllows(t *testing.T) {
+	for rounds, want := range map[int]struct {
+		charts                     int
+		whisker                    bool
+		span, interval, note, lead string
+	}{
+		1: {0, false, "", "", "", "Also measured: nginx with 37,000 req/s and caddy with 14,000 req/s. One round cannot rank them: that takes 4 rounds or more."},
+		3: {5, true, "36,860–38,760", "", "Medians of 3 rounds, which are too few for a 95% interval.", "Also measured: nginx with 37,000 req/s and caddy with 14,000 req/s. 3 rounds cannot rank them: that takes 4 or more."},
+		7: {5, true, "36,860–39,520", "37,240–38,760", "Medians of 7 rounds.", "Also measured: nginx with 37,000 req/s. 7 rounds cannot tell them apart; more rounds may."},
+	} {
+		s := newPage(closeRace(rounds)).Sections[0]
+		got := want
+		got.charts, got.whisker, got.span = len(s.Rounds), len(s.Charts[0].Marks) > 0, s.Ranking.Rows[0].Range
+		got.note, got.lead = s.RoundsNote, s.Headline.Comparison
+		if len(s.Rounds) > 0 {
+			got.interval = s.Rounds[0].Rows[0].Interval
+		}
+		if got != want {
+			t.Errorf("%d rounds:\n got %+v\nwant %+v", rounds, got, want)
+		}
+	}
+}
+
+func TestEveryRoundLiesOnItsAxis(t *testing.T) {
+	for _, c := range newPage(closeRace(7)).Sections[0].Rounds {
+		for _, r := range c.Rows {
+			if r.RangeAt.From <= 0 || r.RangeAt.From >= r.MedianAt || r.MedianAt >= r.RangeAt.To || r.RangeAt.To >= 100 || len(r.Dots) != 7 {
+				t.Errorf("%s of %s: %d dots in %+v, around %g", c.Title, r.Name.Text, len(r.Dots), r.RangeAt, r.MedianAt)
+			}
+		}
+	}
+}
+
+func TestAnUploadsRangeIsInBytes(t *testing.T) {
+	r := newPage(ReportOf(inRounds(uploads().Results[0], 3))).Sections[0].Ranking.Rows[0]
+	if got, want := r.Sustained+" in "+r.Range, "1,032 in 1,001–1,052"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAnInvalidResultShowsNoRound(t *testing.T) {
+	r := closeRace(7)
+	r.Results[2].Status = analysis.Invalid
+	if out := render(t, HTML, r) + render(t, Table, r); strings.Contains(out, "14,560") {
+		t.Error("the invalid result's best round is shown")
+	}
+}

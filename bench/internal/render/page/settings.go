@@ -1,0 +1,173 @@
+package page
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// factList is a titled list of settings.
+type factList struct {
+	Title string
+	Facts []fact
+}
+
+type fact struct {
+	Label, Value string
+}
+
+// add leaves out a fact without a value.
+func (l *factList) add(label, value string) {
+	if value != "" {
+		l.Facts = append(l.Facts, fact{label, textfmt.Printable(value)})
+	}
+}
+
+func (g group) facts() []factList {
+	lists := []factList{g.loadFacts(), g.ruleFacts(), g.rigFacts()}
+	return slices.DeleteFunc(lists, func(l factList) bool { return len(l.Facts) == 0 })
+}
+
+func (g group) loadFacts() factList {
+	profile := g.settings.Profile
+	request := profile.Request
+	l := factList{Title: "Load"}
+	l.add("Request", textfmt.JoinNonEmpty(" ", request.Method, request.Path))
+	l.add("Header names", strings.Join(slices.Sorted(maps.Keys(request.Headers)), ", "))
+	if bodySize(request) > 0 {
+		l.add("Body", textfmt.JoinNonEmpty(", ", textfmt.Size(bodySize(request)), textfmt.When(request.Chunked, "chunked")))
+	}
+	l.add("Schedule", scheduleOf(profile.Ramp, g.settings.ClosedLoop))
+	l.add("Arrivals", textfmt.When(profile.Ramp.Poisson, fmt.Sprintf("Poisson, seed %d", profile.Ramp.Seed)))
+	l.add("Connections", textfmt.Trimmed(float64(profile.Connections)))
+	l.add("TLS", profile.TLS)
+	l.add("Negotiated", g.handshakes())
+	l.add("Timeout", textfmt.Duration(profile.Timeout))
+	l.add("Deadline", textfmt.Duration(profile.Deadline))
+	l.add("Warm-up", textfmt.Duration(profile.Warmup))
+	l.add("Hold", textfmt.When(profile.Hold > 0, textfmt.Duration(profile.Hold)))
+	l.add("Cool-down", textfmt.When(profile.Cooldown > 0, textfmt.Duration(profile.Cooldown)))
+	l.add("Stops early", textfmt.When(profile.StopEarly, "once collapsed"))
+	return l
+}
+
+// handshakes lists what any target negotiated, since they need not agree.
+func (g group) handshakes() string {
+	seen := map[string]bool{}
+	for _, res := range g.Results {
+		for _, h := range res.Settings.TLS {
+			seen[textfmt.JoinNonEmpty(" ", h.Version, h.Cipher, h.ALPN, textfmt.When(h.Resumed, "resumed"))] = true
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Keys(seen)), "; ")
+}
+
+func (g group) ruleFacts() factList {
+	profile := g.settings.Profile
+	l := factList{Title: "Rules"}
+	g.addLimits(&l)
+	l.add("Error budget", textfmt.When(g.managed(), textfmt.Percent(profile.ErrorBudget)))
+	if !g.steady() && profile.Reference.Rate > 0 {
+		l.add("Reference rate", textfmt.PerSecond(profile.Reference.Rate)+" ± "+textfmt.Percent(profile.Reference.Band))
+	}
+	if objective := profile.Objective; objective.P99 > 0 {
+		l.add("Objective", "p99 within "+textfmt.Duration(objective.P99)+", errors within "+textfmt.Percent(objective.Errors))
+	}
+	l.add("Expected reply", expectation(profile.Expect))
+	l.add("Access log", textfmt.When(profile.AccessLog, "to a file"))
+	l.add("Relaxed rules", strings.Join(checkTitles(profile.Relax), ", "))
+	l.add("Origins", textfmt.When(profile.Origins.Count > 0, fmt.Sprintf("%d × %s", profile.Origins.Count, profile.Origins.Name)))
+	l.add("Rounds", textfmt.When(mostRounds(g.Results) > 1, fmt.Sprintf("%d; the curves are of the median round", mostRounds(g.Results))))
+	l.add("Fingerprint", g.Results[0].Fingerprint)
+	return l
+}
+
+func expectation(expect spec.Expect) string {
+	status := "any 2xx"
+	if expect.Status != 0 {
+		status = strconv.Itoa(expect.Status)
+	}
+	switch {
+	case expect.TailBytes > 0:
+		return fmt.Sprintf("%s with the body's last %s", status, textfmt.Plural(float64(expect.TailBytes), "byte"))
+	case expect.Echo != "":
+		return fmt.Sprintf("%s with the body's %s", status, expect.Echo)
+	}
+	return status
+}
+
+func (g group) addLimits(l *factList) {
+	if limits := g.settings.Limits; g.managed() {
+		l.add("CPU limit", textfmt.Plural(limits.CPUs, "CPU")+textfmt.When(limits.CPUPeriod > 0, ", counted per "+textfmt.Duration(limits.CPUPeriod)))
+		l.add("Memory limit", textfmt.Size(float64(limits.Memory)))
+	}
+}
+
+func (g group) rigFacts() factList {
+	l := factList{Title: "Machine"}
+	g.addHosts(&l)
+	for _, res := range g.Results {
+		addProvenance(&l, res)
+	}
+	return l
+}
+
+func (g group) addHosts(l *factList) {
+	hosts := g.settings.Rig.Hosts
+	alike := !slices.ContainsFunc(hosts, func(h result.Host) bool { return h.Machine != hosts[0].Machine })
+	if alike && len(hosts) > 0 {
+		l.add("Hardware", hardware(hosts[0].Machine))
+		l.add("System", system(hosts[0].Machine))
+	}
+	for _, host := range hosts {
+		if host.Role == string(spec.OriginRole) && g.Results[0].Suite != "" {
+			continue // an application answers by itself
+		}
+		l.add(textfmt.Printable(textfmt.Capitalised(host.Role)), textfmt.JoinNonEmpty("; ", textfmt.When(!alike, hardware(host.Machine)), textfmt.When(!alike, system(host.Machine)), cores(host.CPUs), host.Runtimes))
+	}
+	l.add("Engine", textfmt.JoinNonEmpty(", ", g.settings.Engine, textfmt.When(g.settings.Threads > 0, textfmt.Plural(float64(g.settings.Threads), "thread"))))
+	l.add("Measured by", textfmt.When(g.settings.BenchVersion != "", "bench "+g.settings.BenchVersion))
+}
+
+func addProvenance(l *factList, res analysis.Result) {
+	from := res.Source
+	l.add(textfmt.Printable(res.Target+" source"), textfmt.JoinNonEmpty(", ", from.URL, textfmt.JoinNonEmpty(" at ", from.Ref, textfmt.When(from.Commit != from.Ref, from.Commit)), textfmt.When(from.SHA256 != "", "SHA-256 "+from.SHA256)))
+	var variables []string
+	for _, name := range slices.Sorted(maps.Keys(res.Settings.Environment)) {
+		variables = append(variables, name+"="+res.Settings.Environment[name])
+	}
+	l.add(textfmt.Printable(res.Target+" environment"), strings.Join(variables, " "))
+	for _, image := range res.Images {
+		l.add(textfmt.Printable(textfmt.JoinNonEmpty(" ", res.Target, image.Service, "image")), textfmt.JoinNonEmpty(", ", image.Reference, image.Digest, textfmt.Size(float64(image.Size))))
+	}
+}
+
+func hardware(m result.Machine) string {
+	return textfmt.JoinNonEmpty(", ", m.CPUModel, textfmt.When(m.Cores > 0, textfmt.Plural(float64(m.Cores), "core")), textfmt.When(m.Memory > 0, textfmt.Size(float64(m.Memory))))
+}
+
+func system(m result.Machine) string { return textfmt.JoinNonEmpty(" ", m.OS, m.Kernel, m.Arch) }
+
+// cores writes a list of cores with its runs as ranges.
+func cores(cpus []int) string {
+	if len(cpus) == 0 {
+		return ""
+	}
+	var runs []string
+	for first := 0; first < len(cpus); {
+		last := first
+		for last+1 < len(cpus) && cpus[last+1] == cpus[last]+1 {
+			last++
+		}
+		runs = append(runs, strconv.Itoa(cpus[first])+textfmt.When(last > first, "–"+strconv.Itoa(cpus[last])))
+		first = last + 1
+	}
+	return "on core" + textfmt.When(len(cpus) > 1, "s") + " " + strings.Join(runs, ", ")
+}

@@ -1,0 +1,113 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+)
+
+// standing is a suite's answer. Like a headline, it claims no more than the figures prove.
+type standing struct {
+	// Leader is empty unless one target is first more often than any other.
+	Leader, Score, Rest string
+}
+
+// winner returns the target that is shown to be first in a group. Where the group
+// compares targets and none is, it returns the results that may be first instead.
+func (g group) winner() (target string, open []analysis.Result) {
+	ranked := slices.DeleteFunc(slices.Clone(g.Results), func(res analysis.Result) bool { return res.Rank == nil || !res.Measured() })
+	if len(ranked) < 2 {
+		return "", nil
+	}
+	if open = contenders(ranked); len(open) > 1 {
+		return "", open
+	}
+	return ranked[0].Target, nil
+}
+
+// openComparisons counts the comparisons without a winner, by what they lack.
+type openComparisons struct {
+	byRounds, byBound int
+	// rounds is the fewest among those that lack rounds.
+	rounds int
+}
+
+func (o *openComparisons) add(open []analysis.Result) {
+	if slices.ContainsFunc(open[1:], onlyBound) {
+		o.byBound++
+		return
+	}
+	o.byRounds++
+	o.rounds = min(cmp.Or(o.rounds, fewestRounds(open)), fewestRounds(open))
+}
+
+func (o openComparisons) sentences() string {
+	in := func(n int, text string) string {
+		return textfmt.When(n > 0, "In "+textfmt.Plural(float64(n), "comparison")+", "+text)
+	}
+	return textfmt.JoinNonEmpty(" ", in(o.byRounds, roundsFallShort(o.rounds, "the targets")), in(o.byBound, "a lower bound leaves the order open."))
+}
+
+func (s *sweep) standing() standing {
+	wins, comparisons := map[string]int{}, 0
+	var undecided openComparisons
+	for _, g := range s.groups {
+		if target, open := g.winner(); target != "" {
+			wins[target]++
+			comparisons++
+		} else if open != nil {
+			undecided.add(open)
+			comparisons++
+		}
+	}
+	figures, lacking := s.census()
+	switch {
+	case figures == 0:
+		return standing{Score: "No target has a figure", Rest: lacking}
+	case comparisons == 0:
+		with := slices.DeleteFunc(slices.Clone(s.results), func(res analysis.Result) bool { return !res.Measured() })
+		measuredTargets := distinct(with, func(res analysis.Result) string { return res.Target })
+		return standing{Score: textfmt.Plural(float64(figures), "result") + " for " + textfmt.Listed(measuredTargets, 3), Rest: lacking}
+	}
+
+	leaders := slices.SortedStableFunc(slices.Values(s.targets), func(a, b string) int { return cmp.Compare(wins[b], wins[a]) })
+	leaders = slices.DeleteFunc(leaders, func(target string) bool { return wins[target] == 0 })
+	out := standing{Score: "No target is shown to lead"}
+	if len(leaders) == 1 || len(leaders) > 1 && wins[leaders[0]] > wins[leaders[1]] {
+		out = standing{Leader: textfmt.Printable(leaders[0]), Score: fmt.Sprintf("%d of %s", wins[leaders[0]], textfmt.Plural(float64(comparisons), "comparison"))}
+		leaders = leaders[1:]
+	}
+	var others []string
+	for i, target := range leaders {
+		others = append(others, fmt.Sprintf("%s%s in %d", target, textfmt.When(i == 0, " is first"), wins[target]))
+	}
+	out.Rest = textfmt.JoinNonEmpty(" ", textfmt.When(len(others) > 0, textfmt.Listed(others, 4)+"."), undecided.sentences(), lacking)
+	return out
+}
+
+// census counts the results with figures, and says what became of the others.
+func (s *sweep) census() (figures int, lacking string) {
+	byStatus := map[analysis.Status]int{}
+	for _, res := range s.results {
+		byStatus[res.Status]++
+	}
+	var parts []string
+	for _, status := range []analysis.Status{analysis.Failed, analysis.Invalid, analysis.Skipped} {
+		if n := byStatus[status]; n > 0 {
+			parts = append(parts, textfmt.JoinNonEmpty(" ", strconv.Itoa(n), textfmt.When(status != analysis.Failed, isOrAre(n)), string(status)))
+		}
+	}
+	lacking = textfmt.When(len(parts) > 0, "Of "+textfmt.Plural(float64(len(s.results)), "result")+", "+textfmt.Listed(parts, len(parts))+".")
+	return byStatus[analysis.OK] + byStatus[analysis.Degraded], lacking
+}
+
+func isOrAre(n int) string { return cmp.Or(textfmt.When(n == 1, "is"), "are") }
+
+// Sentence is the standing as plain text.
+func (s standing) Sentence() string {
+	return textfmt.JoinNonEmpty(" ", textfmt.When(s.Leader != "", s.Leader+" is first in"), s.Score+".", s.Rest)
+}

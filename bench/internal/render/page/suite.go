@@ -1,0 +1,164 @@
+package page
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+)
+
+// sweep is the results of one suite, by scenario, limits and target.
+type sweep struct {
+	suite string
+	// scenarios are in the suite's order, limits from small to large, and targets by name.
+	scenarios, limits, targets []string
+	groups                     map[slot]group
+	results                    []analysis.Result
+}
+
+type slot struct{ scenario, limits string }
+
+// splitSuites parts the groups of profiles from those of suites. A group whose slot is
+// taken has another fingerprint, and so goes to a further sweep of its suite.
+func splitSuites(groups []group) (profiles []group, sweeps []*sweep) {
+	for _, g := range groups {
+		first := g.Results[0]
+		if first.Suite == "" {
+			profiles = append(profiles, g)
+			continue
+		}
+		at := slot{first.Scenario, first.Limits}
+		i := slices.IndexFunc(sweeps, func(s *sweep) bool { return s.suite == first.Suite && s.groups[at].Results == nil })
+		if i < 0 {
+			i, sweeps = len(sweeps), append(sweeps, &sweep{suite: first.Suite, groups: map[slot]group{}})
+		}
+		sweeps[i].groups[at], sweeps[i].results = g, append(sweeps[i].results, g.Results...)
+	}
+	for _, s := range sweeps {
+		s.order()
+	}
+	return profiles, sweeps
+}
+
+func (s *sweep) order() {
+	s.scenarios = distinct(s.results, func(res analysis.Result) string { return res.Scenario })
+	s.targets = slices.Sorted(slices.Values(distinct(s.results, func(res analysis.Result) string { return res.Target })))
+	bySize := slices.SortedStableFunc(slices.Values(s.results), func(a, b analysis.Result) int {
+		return cmp.Or(cmp.Compare(a.Settings.Limits.CPUs, b.Settings.Limits.CPUs), cmp.Compare(a.Settings.Limits.Memory, b.Settings.Limits.Memory))
+	})
+	s.limits = distinct(bySize, func(res analysis.Result) string { return res.Limits })
+}
+
+// distinct lists the keys of items in order of first appearance.
+func distinct[T any, K comparable](items []T, key func(T) K) []K {
+	var keys []K
+	seen := map[K]bool{}
+	for _, item := range items {
+		if k := key(item); !seen[k] {
+			keys, seen[k] = append(keys, k), true
+		}
+	}
+	return keys
+}
+
+func ran(res analysis.Result) bool { return res.Status != analysis.Skipped }
+
+// variant is one set of limits under which something ran.
+type variant struct {
+	Name, Size string
+	key        string
+	// group is any of its groups that ran, for the settings.
+	group group
+}
+
+func (s *sweep) variants() []variant {
+	var variants []variant
+	for _, limits := range s.limits {
+		for _, scenario := range s.scenarios {
+			if g := s.groups[slot{scenario, limits}]; slices.ContainsFunc(g.Results, ran) {
+				variants = append(variants, variant{textfmt.Printable(limits), g.allowance(), limits, g})
+				break
+			}
+		}
+	}
+	return variants
+}
+
+// names gives each target a series that holds throughout the sweep.
+func (s *sweep) names(p Pens) map[string]chart.Label {
+	names := map[string]chart.Label{}
+	for i, target := range s.targets {
+		names[target] = chart.Label{Text: textfmt.Printable(target), Pen: p[target], Series: i}
+	}
+	return names
+}
+
+func namesIn(g group, all map[string]chart.Label) []chart.Label {
+	names := make([]chart.Label, len(g.Results))
+	for i, res := range g.Results {
+		names[i] = all[res.Target]
+	}
+	return names
+}
+
+// suiteSection is the part of the page for one sweep, in words that the terminal uses too.
+type suiteSection struct {
+	ID, Title string
+	Workload  []string
+	Standing  standing
+	Rounds    string
+	Legend    []chart.Label
+	Overview  []overview
+	Scaling   []chart.Chart
+	Omissions []omission
+	Instances instanceTable
+	Scenarios []scenarioSection
+	Fairness  fairness
+	Facts     []factList
+}
+
+func newSuiteSection(id string, s *sweep, p Pens) suiteSection {
+	names, variants, rounds := s.names(p), s.variants(), mostRounds(s.results)
+	section := suiteSection{
+		ID: id, Title: textfmt.Printable(s.suite), Standing: s.standing(), Rounds: roundsNote(s.results), Omissions: s.omissions(),
+		Scaling: s.scaling(variants, names), Instances: s.instances(variants, names), Fairness: s.fairness(id, names), Facts: s.facts(variants),
+		Workload: []string{textfmt.Plural(float64(len(s.targets)), "target"), textfmt.Plural(float64(len(s.scenarios)), "scenario")},
+	}
+	if len(variants) == 1 && variants[0].Size != "" {
+		section.Workload = append(section.Workload, variants[0].Size)
+	} else if len(variants) > 1 {
+		section.Workload = append(section.Workload, textfmt.Plural(float64(len(variants)), "set")+" of limits")
+	}
+	if rounds > 1 {
+		section.Workload = append(section.Workload, textfmt.Plural(float64(rounds), "round"))
+	}
+	for _, target := range s.targets {
+		section.Legend = append(section.Legend, names[target])
+	}
+	for i, scenario := range s.scenarios {
+		section.Scenarios = append(section.Scenarios, s.scenario(id, i, scenario, variants, names))
+	}
+	section.Overview = overviews(section.Scenarios, variants, section.Legend)
+	return section
+}
+
+func (s *sweep) facts(variants []variant) []factList {
+	var lists []factList
+	for _, v := range variants {
+		l := factList{Title: cmp.Or(v.Name, "Machine")}
+		v.group.addLimits(&l)
+		v.group.addHosts(&l)
+		lists = append(lists, l)
+	}
+	targets := factList{Title: "Targets"}
+	for _, res := range s.results {
+		if res.Measured() {
+			targets.add(textfmt.Printable(res.Target), textfmt.JoinNonEmpty(", ", res.Version, string(res.Runtime)))
+		}
+		addProvenance(&targets, res)
+	}
+	targets.Facts = distinct(targets.Facts, func(f fact) fact { return f })
+	return slices.DeleteFunc(append(lists, targets), func(l factList) bool { return len(l.Facts) == 0 })
+}

@@ -1,0 +1,217 @@
+package site
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+)
+
+const (
+	// recentRuns is how many runs a series shows first.
+	recentRuns = 90
+	// crowdedRuns is the most that a pointer can tell apart. Past it, each year gets a page.
+	crowdedRuns = 400
+	// mostTrendEvents bounds the list under the charts.
+	mostTrendEvents = 200
+)
+
+// trend is a series of comparable runs, as the site shows it.
+type trend struct {
+	judge.Trend
+	site *builder
+}
+
+func (t trend) lastRun() int         { return t.Steps[len(t.Steps)-1].Run }
+func (t trend) run(step int) PastRun { return t.site.runs[t.Steps[step].Run] }
+
+func (t trend) title() string {
+	return cmp.Or(textfmt.Printable(textfmt.JoinNonEmpty(" · ", t.Profile, t.Suite, t.Scenario, t.Limits)), "Unnamed load")
+}
+
+var unfitForPaths = regexp.MustCompile(`[^a-z0-9]+`)
+
+// folder reads like the title, and its hash keeps apart the series whose titles are spelled alike.
+func (t trend) folder() string {
+	const longest = 48
+	words := unfitForPaths.ReplaceAllString(strings.ToLower(t.title()), "-")
+	key := fmt.Appendf(nil, "%q %t", []string{t.Profile, t.Suite, t.Scenario, t.Limits, t.Fingerprint}, t.Shared)
+	// The first machine keeps the address that the series had before there was another.
+	if t.Machine > 0 {
+		key = fmt.Appendf(key, " %q", t.CPUModels)
+	}
+	return "trends/" + textfmt.JoinNonEmpty("-", strings.Trim(words[:min(len(words), longest)], "-"), fmt.Sprintf("%.6x", sha256.Sum256(key))) + "/"
+}
+
+func (t trend) name(i int) chart.Label {
+	return chart.Label{Text: textfmt.Printable(t.Targets[i].Name), Pen: t.site.pens[t.Targets[i].Name], Series: i}
+}
+
+// metrics lists those that have a line, first the one that targets are ranked by.
+// Any other is left out if it was never above zero, as is usual for errors.
+func (t trend) metrics() []analysis.Metric {
+	var metrics []analysis.Metric
+	for _, metric := range judge.Metrics() {
+		switch {
+		case !t.hasPoint(metric, func(judge.TrendPoint) bool { return true }):
+		case metric == analysis.TaskTime:
+			metrics = slices.Insert(metrics, 0, metric)
+		default:
+			metrics = append(metrics, metric)
+		}
+	}
+	return append(metrics[:1], slices.DeleteFunc(metrics[1:], func(metric analysis.Metric) bool {
+		return !t.hasPoint(metric, func(p judge.TrendPoint) bool { return max(p.Median, p.Max) > 0 })
+	})...)
+}
+
+func (t trend) hasPoint(metric analysis.Metric, wanted func(judge.TrendPoint) bool) bool {
+	return slices.ContainsFunc(t.Targets, func(target judge.TrendTarget) bool {
+		return slices.ContainsFunc(target.Lines[metric].Points, wanted)
+	})
+}
+
+// trendView is the steps [from, to) of a series, which have a page.
+type trendView struct {
+	Label, File string
+	from, to    int
+}
+
+func (v trendView) holds(step int) bool { return v.from <= step && step < v.to }
+
+// views begins with the recent runs.
+func (t trend) views() []trendView {
+	n := len(t.Steps)
+	views := []trendView{{fmt.Sprintf("Last %d runs", recentRuns), "index.html", max(n-recentRuns, 0), n}}
+	if n > recentRuns {
+		views = append(views, trendView{"All", "all.html", 0, n})
+	}
+	for step := n - 1; step >= 0 && n > crowdedRuns; step-- {
+		if year := strconv.Itoa(t.run(step).Started.UTC().Year()); views[len(views)-1].Label != year {
+			views = append(views, trendView{Label: year, File: year + ".html", to: step + 1})
+		}
+		views[len(views)-1].from = step
+	}
+	return views
+}
+
+// trendSummary is where a series stands.
+type trendSummary struct {
+	Title, Page, Extent, Fingerprint string
+	// CPU is set if the same workload has also run on another model.
+	CPU     string
+	Shared  bool
+	Columns []trendColumn
+	Rows    []trendRow
+	Legend  []chart.Label
+	Charts  []trendChart
+}
+
+func (t trend) summary(top string) trendSummary {
+	first, last := siteDay(t.run(0).Started), siteDay(t.run(len(t.Steps)-1).Started)
+	s := trendSummary{
+		Title: t.title(), Page: top + t.folder() + "index.html", Fingerprint: textfmt.Printable(t.Fingerprint), Shared: t.Shared,
+		Extent: textfmt.Plural(float64(len(t.Steps)), "run") + ", " + first + textfmt.When(last != first, " to "+last),
+		CPU:    textfmt.When(t.Machines > 1, textfmt.Printable(t.CPUModels.String())),
+	}
+	s.Columns, s.Rows = t.table(top)
+	return s
+}
+
+// trendPage is one view of a series.
+type trendPage struct {
+	trendSummary
+	Warning string
+	View    trendView
+	Views   []trendView
+	// Events has the newest first, and EarlierEvents counts those that it leaves out.
+	Events        []trendEvent
+	EarlierEvents int
+}
+
+func (t trend) page(view trendView) *trendPage {
+	const top = "../../"
+	p := &trendPage{trendSummary: t.summary(top), Warning: textfmt.When(t.Shared, page.SharedWarning), View: view, Views: t.views()}
+	p.Legend, p.Charts = t.charts(view, top, t.metrics())
+	events := t.events(view)
+	p.Events = events[:min(len(events), mostTrendEvents)]
+	p.EarlierEvents = len(events) - len(p.Events)
+	for i, e := range p.Events {
+		p.Events[i].Started, p.Events[i].Page = siteMinute(t.run(e.step).Started), top+t.run(e.step).Page
+	}
+	return p
+}
+
+// trendEvent is something that happened to a target in a run.
+type trendEvent struct {
+	step          int
+	Name          chart.Label
+	Started, Page string
+	// Kind is a word for it, and Class the style of that word.
+	Kind, Class, Text string
+}
+
+func (t trend) events(view trendView) []trendEvent {
+	var events []trendEvent
+	for i, target := range t.Targets {
+		add := func(step int, kind, class, text string) {
+			if view.holds(step) {
+				events = append(events, trendEvent{step: step, Name: t.name(i), Kind: kind, Class: class, Text: textfmt.Printable(text)})
+			}
+		}
+		for _, upgrade := range target.Upgrades {
+			add(upgrade.To, "version", "", describeUpgrade(target, upgrade))
+		}
+		for _, metric := range judge.Metrics() {
+			for _, shift := range target.Lines[metric].Shifts {
+				change, format := shift.After/shift.Before-1, page.NotationOf(metric).Format
+				way := direction(metric, change)
+				add(shift.Step, way, way, fmt.Sprintf("%s %s, from %s to %s", textfmt.Capitalised(judge.Title(metric)), signedShare(change), format(shift.Before), format(shift.After)))
+			}
+		}
+		for step, r := range target.Results {
+			if r != nil && (r.Status == analysis.Failed || r.Status == analysis.Invalid) {
+				add(step, string(r.Status), string(r.Status), textfmt.Capitalised(r.Reason))
+			}
+		}
+	}
+	slices.SortStableFunc(events, func(a, b trendEvent) int { return cmp.Compare(b.step, a.step) })
+	return events
+}
+
+func describeUpgrade(target judge.TrendTarget, upgrade judge.TrendUpgrade) string {
+	from, to := target.Results[upgrade.From], target.Results[upgrade.To]
+	if from.Version != to.Version {
+		return cmp.Or(from.Version, "unknown") + " → " + cmp.Or(to.Version, "unknown")
+	}
+	return textfmt.JoinNonEmpty(", ", to.Version, "build "+shortBuild(from.Build)+" → "+shortBuild(to.Build))
+}
+
+func shortBuild(build string) string {
+	return fmt.Sprintf("%.10s", cmp.Or(build[strings.LastIndex(build, ":")+1:], "unknown"))
+}
+
+func direction(metric analysis.Metric, change float64) string {
+	if change > 0 == judge.HigherIsBetter(metric) {
+		return "better"
+	}
+	return "worse"
+}
+
+func signedShare(share float64) string {
+	number := strconv.FormatFloat(math.Abs(share)*100, 'f', 1, 64)
+	if number == "0.0" {
+		return "0.0%"
+	}
+	return textfmt.When(share > 0, "+") + textfmt.When(share < 0, "−") + number + "%"
+}

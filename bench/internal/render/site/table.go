@@ -1,0 +1,120 @@
+package site
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// sparkRuns is how many runs the small line in a table's row shows.
+const sparkRuns = 30
+
+type trendColumn struct{ Title, Unit string }
+
+// trendRow is a target's last result in a series.
+type trendRow struct {
+	Name                  chart.Label
+	Version, Page, Reason string
+	// Since is the day of the result, if the series has run without the target since.
+	Since  string
+	Status analysis.Status
+	// Spark is the path of the first metric's recent values.
+	Spark string
+	// Cells is empty for a result without figures.
+	Cells []trendCell
+	// order is lower for a row that stands higher.
+	order float64
+}
+
+type trendCell struct {
+	Metric        analysis.Metric
+	Value, Change string
+	Finding       analysis.Finding
+}
+
+// table has a row for each target that took part in the recent runs, the best first.
+func (t trend) table(top string) ([]trendColumn, []trendRow) {
+	metrics := t.metrics()
+	var columns []trendColumn
+	for _, metric := range metrics {
+		columns = append(columns, trendColumn{textfmt.Capitalised(judge.Title(metric)), textfmt.When(metric == analysis.SustainedRPS, "req/s")})
+	}
+	var rows []trendRow
+	for i, target := range t.Targets {
+		step := len(t.Steps) - 1
+		for target.Results[step] == nil {
+			step--
+		}
+		if step >= len(t.Steps)-recentRuns {
+			row := t.row(i, step, metrics)
+			row.Page = top + t.run(step).Page
+			rows = append(rows, row)
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b trendRow) int { return cmp.Compare(a.order, b.order) })
+	return columns, rows
+}
+
+func (t trend) row(i, step int, metrics []analysis.Metric) trendRow {
+	target := t.Targets[i]
+	r := target.Results[step]
+	row := trendRow{
+		Name: t.name(i), Version: textfmt.Printable(r.Version), Status: r.Status, Reason: textfmt.Capitalised(textfmt.Printable(r.Reason)),
+		Since: textfmt.When(step < len(t.Steps)-1, siteDay(t.run(step).Started)), Spark: t.spark(target.Lines[metrics[0]]), order: math.Inf(1),
+	}
+	if len(r.Figures) == 0 {
+		return row
+	}
+	for _, metric := range metrics {
+		cell := trendCell{Metric: metric}
+		if figure, ok := r.Figures[metric]; ok {
+			cell.Value = textfmt.Bounded(page.NotationOf(metric).Format(figure.Median), figure.AtLeast)
+			if move, ok := target.Lines[metric].LastMove(metric); ok {
+				cell.Change, cell.Finding = signedShare(move.Delta), move.Finding
+			}
+		}
+		row.Cells = append(row.Cells, cell)
+	}
+	if figure, ok := r.Figures[metrics[0]]; ok && target.Kind != spec.Direct && row.Since == "" {
+		if row.order = figure.Median; judge.HigherIsBetter(metrics[0]) {
+			row.order = -row.order
+		}
+	}
+	return row
+}
+
+// spark has a scale of its own, which is never so tight that noise fills it.
+func (t trend) spark(line judge.TrendLine) string {
+	const leastSpan = 0.1
+	view := trendView{from: max(len(t.Steps)-sparkRuns, 0), to: len(t.Steps)}
+	columns := t.columns(view)
+	p := chart.Plot{Series: []chart.Series{{Samples: columns.samples(line)}}}
+	low, high, ok := p.Bounds()
+	if !ok || high.Y <= 0 {
+		return ""
+	}
+	middle := (low.Y + high.Y) / 2
+	y := chart.Scale{Low: min(low.Y, middle*(1-leastSpan)), High: max(high.Y, middle*(1+leastSpan))}
+	return chart.Frame{X: columns.scale, Y: y}.Path(p.Series[0].Samples)
+}
+
+// Way puts a clear finding in a word.
+func (c trendCell) Way() string {
+	return textfmt.When(c.Finding == analysis.Improved, "better") + textfmt.When(c.Finding == analysis.Regressed, "worse")
+}
+
+// noteMoves adds the target under each of its findings, with the first figure that has it.
+func (r trendRow) noteMoves(moves map[analysis.Finding][]string, scenario string) {
+	for i, cell := range r.Cells {
+		if slices.IndexFunc(r.Cells, func(other trendCell) bool { return other.Finding == cell.Finding }) == i {
+			moves[cell.Finding] = append(moves[cell.Finding], r.Name.Text+" ("+textfmt.JoinNonEmpty(" ", scenario, judge.Title(cell.Metric), cell.Change)+")")
+		}
+	}
+}

@@ -1,0 +1,46 @@
+package textfmt
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// wordJoiner is invisible, and parts what GitHub would read as one reference.
+const wordJoiner = "\u2060"
+
+var (
+	markdownSyntax = regexp.MustCompile("[\\\\`*_~\\[\\]<>|&#$!]")
+	// markdownBlock matches a start that would open a list or underline a heading.
+	markdownBlock = regexp.MustCompile(`^(\d*)([-+=]|\b[.)](?: |$))`)
+	// markdownReference matches the start of a mention, an address, an issue's
+	// number or an emoji. GitHub finds those after it has undone escapes.
+	markdownReference = regexp.MustCompile(`(?i)[@#:]|gh-|www`)
+)
+
+// MarkdownText keeps s plain text in GitHub Markdown, on one line and within one table cell.
+func MarkdownText(s string) string {
+	s = markdownReference.ReplaceAllString(strings.TrimSpace(Printable(s)), "${0}"+wordJoiner)
+	s = strings.ReplaceAll(s, wordJoiner+" ", " ")
+	return markdownBlock.ReplaceAllString(markdownSyntax.ReplaceAllString(s, `\$0`), `$1\$2`)
+}
+
+// MarkdownTable is fitted for Markdown.
+func MarkdownTable(rows [][]string, names ...int) []string {
+	if len(rows) < 2 {
+		return nil
+	}
+	rule := "|"
+	for i := range rows[0] {
+		rule += "---" + When(!slices.Contains(names, i), ":") + "|"
+	}
+	var lines []string
+	for _, cells := range rows {
+		line := "|"
+		for _, text := range cells {
+			line += " " + MarkdownText(text) + " |"
+		}
+		lines = append(lines, line)
+	}
+	return slices.Insert(lines, 1, rule)
+}
