@@ -25,172 +25,153 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Data flows one way: spec -> turns -> agents -> raw results -> analysis -> report -> history.
+    # Data flows one way: spec -> stages -> agents -> raw results -> judging -> rendering.
     depguard:
       rules:
-        # The built-in specs, and any new package until it has a rule.
+        # The built-in specs, result, and any new folder until it has a rule.
         unplaced:
           list-mode: lax
           files:
             - "${config-path}/**"
             - "!${config-path}/bench/*.go"
-            - "!${config-path}/bench/{analysis,cmd,history,internal,load,report,result,spec}/**"
+            - "!${config-path}/bench/{analysis,cmd,history,load,report,spec}/**"
+            - "!${config-path}/bench/internal/{agent,cli,control,dev,judge,render,specfile,stage,store,wire}/**"
             - "!${config-path}/provider/**"
             - "!$test"
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
               desc: give this package its place in .golangci.yml
+        wire:
+          list-mode: lax
+          files:
+            - "${config-path}/bench/load/**"
+            - "${config-path}/bench/internal/wire/**"
+            - "!$test"
+          allow:
+            - github.com/rampbench/terraform-provider-bench/bench/result
+            - github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire
+          deny:
+            - pkg: github.com/rampbench/terraform-provider-bench/
+              desc: the engine knows nothing of specs, hosts or judging
         spec:
           list-mode: lax
           files:
             - "${config-path}/bench/spec/**"
+            - "${config-path}/bench/internal/specfile/**"
             - "!$test"
           allow:
             - github.com/rampbench/terraform-provider-bench/backend
             - github.com/rampbench/terraform-provider-bench/proxies
             - github.com/rampbench/terraform-provider-bench/specs
-          deny:
-            - pkg: github.com/rampbench/terraform-provider-bench/
-              desc: spec may import only the built-in specs
-        result:
-          list-mode: lax
-          files:
-            - "${config-path}/bench/result/**"
-            - "!$test"
-          allow:
-            - github.com/rampbench/terraform-provider-bench/bench/internal/store/tree
-            - github.com/rampbench/terraform-provider-bench/bench/spec
-          deny:
-            - pkg: github.com/rampbench/terraform-provider-bench/
-              desc: result may import only spec and tree
-        engine:
-          list-mode: lax
-          files:
-            - "${config-path}/bench/load/**"
-            - "${config-path}/bench/internal/{http1,merge,poll,proof}/**"
-            - "!$test"
-          allow:
-            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/http1
-            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/merge
-            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll
-            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof
             - github.com/rampbench/terraform-provider-bench/bench/result
-            - github.com/rampbench/terraform-provider-bench/bench/spec
+            - github.com/rampbench/terraform-provider-bench/bench/internal/judge/check
+            - github.com/rampbench/terraform-provider-bench/bench/internal/specfile
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
-              desc: the engine may import only its own parts, result and spec
-        # The agent and its parts. A new internal package starts here.
-        hosts:
+              desc: reading a spec needs only the names of the checks and the limits of the engine
+        store:
           list-mode: lax
           files:
-            - "${config-path}/bench/internal/**"
-            - "!${config-path}/bench/internal/{calibrate,fleet,remote,turn,cli,cmd,notify,test*}/**"
+            - "${config-path}/bench/internal/{stage,store}/**"
             - "!$test"
           allow:
-            - github.com/rampbench/terraform-provider-bench/bench/internal/
+            - github.com/rampbench/terraform-provider-bench/bench/result
+            - github.com/rampbench/terraform-provider-bench/bench/spec$
+            - github.com/rampbench/terraform-provider-bench/bench/internal/stage
+            - github.com/rampbench/terraform-provider-bench/bench/internal/store
+          deny:
+            - pkg: github.com/rampbench/terraform-provider-bench/
+              desc: what is stored depends only on values
+        agent:
+          list-mode: lax
+          files:
+            - "${config-path}/bench/internal/agent/**"
+            - "!$test"
+          allow:
             - github.com/rampbench/terraform-provider-bench/bench/load
             - github.com/rampbench/terraform-provider-bench/bench/result
-            - github.com/rampbench/terraform-provider-bench/bench/spec
+            - github.com/rampbench/terraform-provider-bench/bench/spec$
+            - github.com/rampbench/terraform-provider-bench/bench/internal/agent
+            - github.com/rampbench/terraform-provider-bench/bench/internal/specfile
+            - github.com/rampbench/terraform-provider-bench/bench/internal/stage
+            - github.com/rampbench/terraform-provider-bench/bench/internal/store
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
-              desc: what runs on a host may not import analysis or what follows it
-        below-the-controller:
-          list-mode: lax
-          files:
-            - "${config-path}/bench/internal/**"
-            - "!${config-path}/bench/internal/{calibrate,fleet,remote,turn,cli,cmd,notify,test*}/**"
-            - "!$test"
-          deny:
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate
-              desc: what runs on a host knows nothing of the controller
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet
-              desc: what runs on a host knows nothing of the controller
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/control/remote
-              desc: what runs on a host knows nothing of the controller
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/control
-              desc: what runs on a host knows nothing of the controller
-        controller:
-          list-mode: lax
-          files:
-            - "${config-path}/bench/internal/{calibrate,fleet,remote,turn}/**"
-            - "!$test"
-          allow:
-            - github.com/rampbench/terraform-provider-bench/bench/analysis
-            - github.com/rampbench/terraform-provider-bench/bench/internal/
-            - github.com/rampbench/terraform-provider-bench/bench/load
-            - github.com/rampbench/terraform-provider-bench/bench/result
-            - github.com/rampbench/terraform-provider-bench/bench/spec
-          deny:
-            - pkg: github.com/rampbench/terraform-provider-bench/
-              desc: the controller may not import report or what follows it
-        analysis:
+              desc: what runs on a host knows nothing of the controller or of judging
+        judge:
           list-mode: lax
           files:
             - "${config-path}/bench/analysis/**"
-            - "!$test"
-          allow:
-            - github.com/rampbench/terraform-provider-bench/bench/result
-            - github.com/rampbench/terraform-provider-bench/bench/spec
-          deny:
-            - pkg: github.com/rampbench/terraform-provider-bench/
-              desc: analysis may import only result and spec
-        report:
-          list-mode: lax
-          files:
-            - "${config-path}/bench/report/**"
+            - "${config-path}/bench/internal/judge/**"
             - "!$test"
           allow:
             - github.com/rampbench/terraform-provider-bench/bench/analysis
             - github.com/rampbench/terraform-provider-bench/bench/result
-            - github.com/rampbench/terraform-provider-bench/bench/spec
+            - github.com/rampbench/terraform-provider-bench/bench/spec$
+            - github.com/rampbench/terraform-provider-bench/bench/internal/judge
+            - github.com/rampbench/terraform-provider-bench/bench/internal/stage
+            - github.com/rampbench/terraform-provider-bench/bench/internal/store
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
-              desc: report may import only analysis, result and spec
-        publishing:
+              desc: judging reads only stored results
+        control:
           list-mode: lax
           files:
-            - "${config-path}/bench/{history,internal/render/notify}/**"
+            - "${config-path}/bench/internal/control/**"
+            - "!$test"
+          allow:
+            - github.com/rampbench/terraform-provider-bench/bench/load
+            - github.com/rampbench/terraform-provider-bench/bench/result
+            - github.com/rampbench/terraform-provider-bench/bench/spec$
+            - github.com/rampbench/terraform-provider-bench/bench/internal/agent
+            - github.com/rampbench/terraform-provider-bench/bench/internal/control
+            - github.com/rampbench/terraform-provider-bench/bench/internal/judge
+            - github.com/rampbench/terraform-provider-bench/bench/internal/specfile
+            - github.com/rampbench/terraform-provider-bench/bench/internal/stage
+            - github.com/rampbench/terraform-provider-bench/bench/internal/store
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire
+          deny:
+            - pkg: github.com/rampbench/terraform-provider-bench/
+              desc: the controller renders nothing
+        render:
+          list-mode: lax
+          files:
+            - "${config-path}/bench/{history,report}/**"
+            - "${config-path}/bench/internal/render/**"
             - "!$test"
           allow:
             - github.com/rampbench/terraform-provider-bench/bench/analysis
-            - github.com/rampbench/terraform-provider-bench/bench/internal/store/tree
             - github.com/rampbench/terraform-provider-bench/bench/report
             - github.com/rampbench/terraform-provider-bench/bench/result
-            - github.com/rampbench/terraform-provider-bench/bench/spec
+            - github.com/rampbench/terraform-provider-bench/bench/spec$
+            - github.com/rampbench/terraform-provider-bench/bench/internal/judge
+            - github.com/rampbench/terraform-provider-bench/bench/internal/render
+            - github.com/rampbench/terraform-provider-bench/bench/internal/store
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
-              desc: history and notify may import only tree, report and what comes before it
+              desc: rendering measures nothing
+        shipped:
+          list-mode: lax
+          files:
+            - "${config-path}/bench/**"
+            - "!${config-path}/bench/internal/dev/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/dev
+              desc: the library and the command use neither the provider nor what never ships
+            - pkg: github.com/rampbench/terraform-provider-bench/provider
+              desc: the library and the command use neither the provider nor what never ships
         library:
           list-mode: lax
           files:
-            - "${config-path}/bench/**"
-            - "!${config-path}/bench/{cmd,internal/cli,internal/cmd,internal/test*}/**"
+            - "${config-path}/bench/*.go"
             - "!$test"
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/cli
-              desc: the library may not import its programs or the helpers of tests
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/cmd
-              desc: the library may not import its programs or the helpers of tests
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/render/notify
-              desc: the library may not import its programs or the helpers of tests
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal/test
-              desc: the library may not import its programs or the helpers of tests
-        bench:
-          list-mode: lax
-          files:
-            - "${config-path}/bench/**"
-            - "!$test"
-          deny:
-            - pkg: github.com/rampbench/terraform-provider-bench/provider
-              desc: the provider adapts the library, never the reverse
-        provider:
-          list-mode: lax
-          files:
-            - "${config-path}/provider/**"
-            - "!$test"
-          deny:
-            - pkg: github.com/rampbench/terraform-provider-bench/bench/internal
-              desc: the provider uses only the public API
+              desc: the command uses the library, never the reverse
   exclusions:
     presets:
       - std-error-handling

@@ -24,7 +24,7 @@ install-into = dir="$(1)/$(PROVIDER)" && mkdir -p "$$dir" && \
 		if [ -e "bin/$$agent" ]; then put "bin/$$agent" "$$agent" || exit; else rm -f "$$dir/$$agent"; fi; \
 	done
 
-.PHONY: build agents $(AGENTS) install run up rehearse test lint benchmark
+.PHONY: build agents $(AGENTS) install run up rehearse test test-quick lint benchmark
 
 # On Linux each binary is its own agent, so agents are only kept up to date once they exist.
 build: $(if $(filter linux,$(shell go env GOOS)),$(wildcard $(AGENTS)),$(AGENTS))
@@ -74,6 +74,10 @@ test:
 	$(TOOLS) -optional terraform tofu haproxy nginx traefik caddy apache2 weed chromium dockerd docker docker-compose \
 		actionlint shellcheck $(FLEET_TOOLS)
 	TF_ACC=1 go test -p 3 -timeout 30m ./...
+
+# The tests that need no root and no outside program.
+test-quick:
+	go test -short -p 4 ./...
 
 # A cache shared between checkouts replays findings under the other's paths, without their nolint lines.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache

@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -18,11 +19,13 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// firstFormat is a real run of the first release, with a profile and a suite. It must never be
-// rewritten, but for figures.json, which is a part of its report, if a figure is found to be wrong.
-const firstFormat = "testdata/format1"
+// Each is a real run of the release that brought its format, with a profile and a suite. It must never
+// be rewritten, but for figures.json, which is a part of its report, if a figure is found to be wrong.
+const firstFormat, secondFormat = "testdata/format1", "testdata/format2"
 
 // wantKept reports what the stored JSON holds and the other lacks, or has differently. Additions are fine.
 func wantKept(t *testing.T, place string, stored, now any) {
@@ -56,9 +59,51 @@ func asJSON(t *testing.T, text []byte, err error) (value any) {
 	return value
 }
 
+// asFormat1 returns a turn's JSON with its parts where format 1 had them.
+func asFormat1(t *testing.T, turn store.Turn) any {
+	t.Helper()
+	type scene struct {
+		*store.Scenario
+		Definition spec.Scenario   `json:"scenario"`
+		Runs       []store.TaskRun `json:"runs"`
+	}
+	var judged judge.Builder
+	judged.Add(turn)
+	old := struct {
+		store.Turn
+		Profile spec.Profile `json:"profile"`
+		Scene   *scene       `json:"scene"`
+		Ramp    result.Load  `json:"ramp"`
+		Hold    result.Load  `json:"hold"`
+	}{Turn: turn, Ramp: turn.Main().Load, Hold: turn.Stages[len(turn.Stages)-1].Load}
+	if c := turn.Scenario; c != nil {
+		old.Scene, old.Profile = &scene{c, c.Definition, turn.Main().Runs}, judged.Report().Results[0].Settings.Profile
+		old.Profile.Request = spec.Request{}
+		if c.Definition.Load != nil {
+			old.Profile.Request = turn.Main().Plan.Requests[0].Request
+		}
+	} else {
+		old.Profile = *turn.Profile
+	}
+	text, err := json.Marshal(old)
+	return asJSON(t, text, err)
+}
+
 func TestTheFirstFormatOpensWholeAndRenders(t *testing.T) {
+	wantWhole(t, firstFormat, asFormat1)
+}
+
+func TestTheSecondFormatOpensWholeAndRenders(t *testing.T) {
+	wantWhole(t, secondFormat, func(t *testing.T, turn store.Turn) any {
+		text, err := json.Marshal(turn)
+		return asJSON(t, text, err)
+	})
+}
+
+func wantWhole(t *testing.T, sample string, asStored func(*testing.T, store.Turn) any) {
+	t.Helper()
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(firstFormat)); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(sample)); err != nil {
 		t.Fatal(err)
 	}
 	turns, err := store.Open(dir)
@@ -68,15 +113,26 @@ func TestTheFirstFormatOpensWholeAndRenders(t *testing.T) {
 	}
 	for i, turn := range turns {
 		stored, storedErr := os.ReadFile(files[i])
-		now, nowErr := json.Marshal(turn)
-		wantKept(t, files[i], asJSON(t, stored, storedErr), asJSON(t, now, nowErr))
+		wantKept(t, files[i], asJSON(t, stored, storedErr), asStored(t, turn))
+		lines, _ := filepath.Glob(filepath.Join(filepath.Dir(files[i]), "*.ndjson"))
+		unread := -len(turn.Samples)
+		for _, name := range lines {
+			text, _ := os.ReadFile(name)
+			unread += bytes.Count(text, []byte("\n"))
+		}
+		for _, s := range turn.Stages {
+			unread -= len(s.Windows)
+		}
+		if unread != 0 {
+			t.Errorf("%d windows or samples beside %s were not read", unread, files[i])
+		}
 	}
 
 	rendered, err := bench.Report(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	stored, storedErr := os.ReadFile(filepath.Join(firstFormat, "figures.json"))
+	stored, storedErr := os.ReadFile(filepath.Join(sample, "figures.json"))
 	now, nowErr := os.ReadFile(rendered.JSONPath)
 	wantKept(t, "report", asJSON(t, stored, storedErr), asJSON(t, now, nowErr))
 	page, err := os.ReadFile(rendered.HTMLPath)
@@ -89,8 +145,8 @@ func TestTheFirstFormatOpensWholeAndRenders(t *testing.T) {
 
 // A turn with any one file damaged is refused by that file's name, or else renders.
 func FuzzStoredRun(f *testing.F) {
-	stored := os.DirFS(firstFormat)
-	names, _ := fs.Glob(stored, "turns/*/*json")
+	stored := os.DirFS("testdata")
+	names, _ := fs.Glob(stored, "format*/turns/*/*json")
 	for i, name := range names {
 		text, err := fs.ReadFile(stored, name)
 		if err != nil {
@@ -103,10 +159,11 @@ func FuzzStoredRun(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file uint8, text []byte) {
 		dir, name := t.TempDir(), names[int(file)%len(names)]
+		_, inRun, _ := strings.Cut(name, "/")
 		err := errors.Join(
-			os.CopyFS(filepath.Join(dir, path.Dir(name)), os.DirFS(path.Join(firstFormat, path.Dir(name)))),
-			os.WriteFile(filepath.Join(dir, "run.json"), []byte(`{"format": 1}`), 0o644),
-			os.WriteFile(filepath.Join(dir, name), text, 0o644),
+			os.CopyFS(filepath.Join(dir, path.Dir(inRun)), os.DirFS(path.Join("testdata", path.Dir(name)))),
+			os.WriteFile(filepath.Join(dir, "run.json"), []byte(`{"format": 2}`), 0o644),
+			os.WriteFile(filepath.Join(dir, inRun), text, 0o644),
 		)
 		if err != nil {
 			t.Fatal(err)

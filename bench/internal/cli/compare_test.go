@@ -25,7 +25,7 @@ func storedRounds(t *testing.T, rounds, connections int, rates map[string]int64)
 	must(err)
 	for round := range rounds {
 		for target, rate := range rates {
-			turn := store.Turn{Target: target, Round: round + 1, Started: time.Now(), Ending: store.Completed, Profile: &spec.Profile{Name: "p", Connections: connections}}
+			turn := store.Turn{Target: target, Round: round + 1, External: true, Started: time.Now(), Ending: store.Completed, Profile: &spec.Profile{Name: "p", Connections: connections}}
 			turn.Stages = []store.Stage{{Load: result.Load{Offered: result.Schedule{Closed: true}}}}
 			if rate == 0 {
 				turn.Ending = store.Crashed

@@ -1,5 +1,6 @@
 // Package testparts finds what a test needs from the machine. A missing part
 // skips the test, except under CI, where a skip would hide lost coverage.
+// With -short, as in make test-quick, every test that asks for a part is left out.
 //
 // It imports only the standard library.
 package testparts
@@ -14,6 +15,7 @@ import (
 // Program returns the path of a program on PATH, in /usr/sbin or in the checkout's .tools/bin.
 func Program(t testing.TB, name string) string {
 	t.Helper()
+	Slow(t, "it needs "+name)
 	candidates := []string{name, filepath.Join("/usr/sbin", name)}
 	if root, ok := checkout(); ok {
 		// First, since set-up has checked this one, and links PATH's copy where that works.
@@ -31,8 +33,17 @@ func Program(t testing.TB, name string) string {
 // Root ends the test unless it runs as root.
 func Root(t testing.TB) {
 	t.Helper()
+	Slow(t, "it needs root")
 	if os.Geteuid() != 0 {
 		missing(t, "this test needs root")
+	}
+}
+
+// Slow leaves the test out of make test-quick.
+func Slow(t testing.TB, why string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("not a quick test: " + why)
 	}
 }
 
