@@ -128,7 +128,8 @@ func (a *application) files(w http.ResponseWriter, r *http.Request) {
 		}
 		content, err = json.Marshal(map[string][]string{"names": names})
 	default:
-		if content, err = os.ReadFile(path); lazy {
+		content, err = os.ReadFile(path)
+		if lazy {
 			clear(content)
 		}
 	}

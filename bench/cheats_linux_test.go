@@ -111,13 +111,15 @@ func TestStaleProcessOnThePort(t *testing.T) {
 			serving.Go(func() {
 				var text []byte
 				for ; !strings.HasSuffix(string(text), "\n"); text, _ = os.ReadFile(announcement) {
-					if time.Sleep(10 * time.Millisecond); t.Context().Err() != nil {
+					time.Sleep(10 * time.Millisecond)
+					if t.Context().Err() != nil {
 						return
 					}
 				}
 				addresses := strings.Fields(string(text))
 				listener, err := listenShared(addresses[0])
-				if _ = os.Remove(announcement); err != nil {
+				_ = os.Remove(announcement)
+				if err != nil {
 					t.Error(err)
 					return
 				}

@@ -134,7 +134,8 @@ func TestFleetFaults(t *testing.T) {
 			}
 		}
 		r := run(t, midRamp(o, func() { restore, silenced = f.Silence(testfleet.Target), time.Now() }))["nginx"]
-		if wantFigure(t, r); r.Rounds != 1 || !slices.Contains(codes(r), "repeated") {
+		wantFigure(t, r)
+		if r.Rounds != 1 || !slices.Contains(codes(r), "repeated") {
 			t.Errorf("%d rounds, with reasons %v", r.Rounds, r.Reasons)
 		}
 		lost := storedTurns(t, o.Dir)[0]

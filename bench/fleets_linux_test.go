@@ -37,7 +37,8 @@ func wantNoAddressOrKey(t *testing.T, f *testfleet.Fleet, dir string) {
 	secrets := []string{strings.Split(string(f.KeyPEM), "\n")[1]}
 	for _, h := range f.Spec.Hosts {
 		address, _, _ := net.SplitHostPort(h.Address)
-		if secrets = append(secrets, address); h.LoadAddress != "" {
+		secrets = append(secrets, address)
+		if h.LoadAddress != "" {
 			secrets = append(secrets, h.LoadAddress)
 		}
 	}
@@ -224,7 +225,8 @@ func TestContainerTargets(t *testing.T) {
 			t.Errorf("nginx %q ran as a %s from %+v", nginx.Version, nginx.Runtime, nginx.Images)
 		}
 		wantNoFigure(t, results["haproxy"], analysis.Failed, "images could not be had", "start_failed")
-		if wantFigure(t, results["reference"]); results["reference"].Runtime != spec.ProcessRuntime {
+		wantFigure(t, results["reference"])
+		if results["reference"].Runtime != spec.ProcessRuntime {
 			t.Errorf("a target without a container ran as a %s", results["reference"].Runtime)
 		}
 		wantNothingLeft := func(t *testing.T) {

@@ -88,7 +88,8 @@ origins "talkative" {
 }`
 	t.Setenv("GOGC", "99")
 	r := run(t, trial{blocks: pool, profile: `origins = "talkative"`}.options(t, "reference"))["reference"]
-	if wantNoFigure(t, r, analysis.Failed, "KEY=(hidden)", "rig_failed"); strings.Contains(r.Reasons[0].Message, "GOGC") {
+	wantNoFigure(t, r, analysis.Failed, "KEY=(hidden)", "rig_failed")
+	if strings.Contains(r.Reasons[0].Message, "GOGC") {
 		t.Error("the origin has inherited variables")
 	}
 }

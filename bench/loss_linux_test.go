@@ -88,7 +88,8 @@ func TestFolderMountedIntoAWorkdirIsKept(t *testing.T) {
 		t.Helper()
 		for began := time.Now(); time.Since(began) < 10*time.Minute; {
 			warnings, err := bench.Destroy(t.Context(), bench.Access{})
-			if check(t, err); done(strings.Join(warnings, "\n")) {
+			check(t, err)
+			if done(strings.Join(warnings, "\n")) {
 				return
 			}
 		}

@@ -134,7 +134,8 @@ func TestFailedSourcesFailAlone(t *testing.T) {
 		t.Errorf("git printed %q, and the build %.100q", results["private"].Output, results["broken"].Output)
 	}
 	r := results["sound"]
-	if wantFigure(t, r); r.Version != "released" || r.Source.URL != server.URL+"/proxy" || r.Source.SHA256 == "" {
+	wantFigure(t, r)
+	if r.Version != "released" || r.Source.URL != server.URL+"/proxy" || r.Source.SHA256 == "" {
 		t.Errorf("it ran %q from %+v", r.Version, r.Source)
 	}
 	check(t, filepath.WalkDir(o.Dir, func(path string, _ fs.DirEntry, err error) error {

@@ -21,7 +21,8 @@ import (
 // decodeFleet checks the arguments of a bench_fleet, and returns true if all are known and valid.
 func decodeFleet(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) (spec.Fleet, bool) {
 	var arguments types.Object
-	if diags.Append(config.Get(ctx, &arguments)...); diags.HasError() {
+	diags.Append(config.Get(ctx, &arguments)...)
+	if diags.HasError() {
 		return spec.Fleet{}, false
 	}
 	fleet, ok := convert.Fleet.Decode(path.Empty(), arguments, diags)

@@ -59,7 +59,8 @@ func (*publishResource) Schema(_ context.Context, _ resource.SchemaRequest, resp
 // Create stores nothing after an error, so that the next apply publishes again.
 func (*publishResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var m publishModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &m)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &m)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	run, ok := readReport(m.Report, &resp.Diagnostics)

@@ -76,7 +76,8 @@ func (*reportResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 
 func (r *reportResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var report reportModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &report)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &report)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	rendered, err := r.render(report)
@@ -105,7 +106,8 @@ func (r *reportResource) render(report reportModel) (bench.Rendered, error) {
 // Read forgets a report that is deleted, or whose folder now holds other runs, so that apply renders it again.
 func (*reportResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var report reportModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &report)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.State.Get(ctx, &report)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	html, figures := report.HTMLPath.ValueString(), report.JSONPath.ValueString()

@@ -131,7 +131,8 @@ func scenarioFilter(description string) schema.Attribute {
 
 func (*runResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var run runModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &run)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &run)...)
+	if !resp.Diagnostics.HasError() {
 		run.options(&resp.Diagnostics)
 	}
 }
@@ -143,7 +144,8 @@ func (*runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReque
 		return
 	}
 	var run runModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &run)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &run)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	if names, all := run.targetNames(); all {
@@ -155,7 +157,8 @@ func (*runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReque
 // afresh. A bad verdict is no error: that would taint a finished run.
 func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var run runModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &run)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &run)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	options, ok := run.options(&resp.Diagnostics)
@@ -190,7 +193,8 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 // Read keeps a run whose folder is gone: forgetting it would measure again unasked.
 func (*runResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var dir string
-	if resp.Diagnostics.Append(req.State.GetAttribute(ctx, path.Root("dir"), &dir)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.State.GetAttribute(ctx, path.Root("dir"), &dir)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	if missing(dir) {

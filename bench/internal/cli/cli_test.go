@@ -139,7 +139,8 @@ func TestWrongUsageExitsWith2AndDoesNothing(t *testing.T) {
 			args[i] = paths.Replace(args[i])
 		}
 		stdout, stderr := exits(t, exitUsage, args...)
-		if says(t, stderr, want); stdout != "" {
+		says(t, stderr, want)
+		if stdout != "" {
 			t.Errorf("bench %s printed %q", line, stdout)
 		}
 	}

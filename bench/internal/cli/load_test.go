@@ -249,7 +249,8 @@ func TestLoadHoldsAndWritesARun(t *testing.T) {
 	}
 	stored, _ := json.Marshal(turn)
 	page := contentOf(t, store.HTMLPath(dir))
-	if says(t, page, "Local run", "100 to 300 req/s"); strings.Contains(page+string(stored), "sesame") {
+	says(t, page, "Local run", "100 to 300 req/s")
+	if strings.Contains(page+string(stored), "sesame") {
 		t.Error("a secret was written")
 	}
 	exits(t, exitFine, "report", dir)

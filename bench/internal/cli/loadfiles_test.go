@@ -29,7 +29,8 @@ func TestLoadAndReportOverwriteOnlyTheirOwnFiles(t *testing.T) {
 		}
 		for _, args := range [][]string{load, {"report", dir}} {
 			_, stderr := exits(t, exitUsage, args...)
-			if says(t, stderr, path+" is in the way"); contentOf(t, path) != "mine" || requests.Load() != sent {
+			says(t, stderr, path+" is in the way")
+			if contentOf(t, path) != "mine" || requests.Load() != sent {
 				t.Errorf("bench %s overwrote %s, or sent load", args[0], path)
 			}
 		}

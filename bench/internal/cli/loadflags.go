@@ -79,7 +79,8 @@ func (f *loadFlags) register(cmd *cobra.Command) {
 // config turns the flags into the engine's settings. The engine checks their sense.
 func (f *loadFlags) config(url string, durationGiven bool) (load.Config, error) {
 	f.cfg.URL = url
-	if f.cfg.Schedule.Requests = int64(f.requests); f.requests > 0 && !durationGiven {
+	f.cfg.Schedule.Requests = int64(f.requests)
+	if f.requests > 0 && !durationGiven {
 		f.cfg.Schedule.Duration = 0
 	}
 	err := errors.Join(f.readSchedule(), f.readHeaders(), f.readBody(), f.readSources(), f.readTLS())
@@ -132,7 +133,8 @@ func (f *loadFlags) readHeaders() error {
 }
 
 func (f *loadFlags) readBody() (err error) {
-	switch f.cfg.Body = []byte(f.body); {
+	f.cfg.Body = []byte(f.body)
+	switch {
 	case f.bodySize != "":
 		f.cfg.BodySize, err = spec.ParseSize(f.bodySize)
 	case f.bodyFile != "":

@@ -66,7 +66,8 @@ func finishLoad(record *conduct.Record, outcome error) error {
 	main := record.Main()
 	ramp := main.Plan.Schedule
 	record.Profile.Reference = spec.Reference{Rate: ramp.From, Band: 0.2}
-	if capacity, _ := judge.Sustained(main.Load); ramp.From < ramp.To {
+	capacity, _ := judge.Sustained(main.Load)
+	if ramp.From < ramp.To {
 		record.Profile.Reference.Rate = math.Round((ramp.From + max(capacity.RPS, ramp.From)) / 2)
 	}
 	ending, isEnding := errors.AsType[conduct.Ending](outcome)

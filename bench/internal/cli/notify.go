@@ -69,7 +69,8 @@ func (f notifyFlags) summarise(ctx context.Context, dir string, hooks []notify.W
 		fail(text)
 	}
 	own, err := bench.ReadReport(dir)
-	if s.Report = judge.Public(own); err != nil {
+	s.Report = judge.Public(own)
+	if err != nil {
 		if len(failures) == 0 {
 			return s, err
 		}
@@ -105,7 +106,8 @@ func (f notifyFlags) deliver(ctx context.Context, out io.Writer, s report.Summar
 	}
 	for _, hook := range hooks {
 		err := hook.Send(ctx, s)
-		if errs = errors.Join(errs, err); err == nil {
+		errs = errors.Join(errs, err)
+		if err == nil {
 			fmt.Fprintf(out, "Sent to %s: %s.\n", hook.Name, s.Title())
 		}
 	}

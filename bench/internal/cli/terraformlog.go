@@ -57,7 +57,8 @@ func (l *terraformLog) flush() {
 	if json.Unmarshal(l.pending, &m) == nil && m.Level != "" {
 		text = m.text()
 	}
-	if l.pending = l.pending[:0]; m.Type == "diagnostic" && m.Level == "error" {
+	l.pending = l.pending[:0]
+	if m.Type == "diagnostic" && m.Level == "error" {
 		l.errors += text
 	} else if text != "" {
 		fmt.Fprint(l.out, text)

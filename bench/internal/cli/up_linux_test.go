@@ -35,7 +35,8 @@ func bringUp(t *testing.T, args ...string) (c *call, interrupt func(), exited ch
 	c, exited = new(call), make(chan int, 1)
 	go func() { exited <- Main(ctx, append([]string{"up"}, args...), &c.stdout, &c.stderr) }()
 	for !strings.Contains(c.stdout.String(), " is up") {
-		if time.Sleep(10 * time.Millisecond); len(exited) > 0 {
+		time.Sleep(10 * time.Millisecond)
+		if len(exited) > 0 {
 			t.Fatalf("it exited:\n%s%s", &c.stdout, &c.stderr)
 		}
 	}
@@ -58,7 +59,8 @@ func TestUp(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if response.Body.Close(); response.StatusCode != http.StatusOK || response.ContentLength != 1024 {
+			response.Body.Close()
+			if response.StatusCode != http.StatusOK || response.ContentLength != 1024 {
 				t.Errorf("got %s with %d bytes", response.Status, response.ContentLength)
 			}
 

@@ -43,7 +43,8 @@ func TestThinnedSamplesKeepTheirEndsAndThePeak(t *testing.T) {
 	kept := thinner.hosts[0].kept
 	var peak int64
 	for i, s := range kept {
-		if peak = max(peak, s.Memory); s.Time != start.Add(s.CPU) || i > 0 && s.CPU <= kept[i-1].CPU {
+		peak = max(peak, s.Memory)
+		if s.Time != start.Add(s.CPU) || i > 0 && s.CPU <= kept[i-1].CPU {
 			t.Fatalf("sample %d is %+v", i, s)
 		}
 	}

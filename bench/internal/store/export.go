@@ -78,7 +78,8 @@ func newIntervalLog(w io.Writer, start time.Time) *intervalLog {
 
 func (l *intervalLog) add(w result.Window) {
 	l.latency.Add(w.Latency)
-	if l.after++; l.after-l.first == windowsPerInterval {
+	l.after++
+	if l.after-l.first == windowsPerInterval {
 		l.flush()
 	}
 }
@@ -87,7 +88,8 @@ func (l *intervalLog) flush() {
 	h := standard(l.latency.Take())
 	h.SetStartTimeMs(l.start.Add(time.Duration(l.first) * result.WindowLength).UnixMilli())
 	h.SetEndTimeMs(l.start.Add(time.Duration(l.after) * result.WindowLength).UnixMilli())
-	if l.first = l.after; l.err == nil {
+	l.first = l.after
+	if l.err == nil {
 		l.err = l.writer.OutputIntervalHistogram(h)
 	}
 }

@@ -52,7 +52,8 @@ func wantRefusal(t *testing.T, dir, name string) {
 	before := contents(t, dir)
 	_, createErr := Create(dir, "a")
 	for _, err := range []error{CheckFolder(dir, "a"), createErr, gather(dir, write(t, t.TempDir(), turnOf("a", 1)))} {
-		if wantError(t, err, filepath.Join(dir, name)+" "); !errors.Is(err, ErrForeign) {
+		wantError(t, err, filepath.Join(dir, name)+" ")
+		if !errors.Is(err, ErrForeign) {
 			t.Errorf("%s: %v is not ErrForeign", name, err)
 		}
 	}

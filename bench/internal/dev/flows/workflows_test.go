@@ -65,7 +65,8 @@ func TestTimeoutsNest(t *testing.T) {
 		check(t, err)
 		for _, s := range job.Steps {
 			// The script allows 5 minutes to stop, and the machines live 30 beyond its limit.
-			if sum += s.Minutes; s.Minutes == 0 || s.ID == measuring && (s.Minutes <= own+5 || s.Minutes >= own+30) {
+			sum += s.Minutes
+			if s.Minutes == 0 || s.ID == measuring && (s.Minutes <= own+5 || s.Minutes >= own+30) {
 				t.Errorf("%s has the step %+v", name, s)
 			}
 		}

@@ -66,7 +66,8 @@ func TestEveryArchiveIsSummedAndHoldsTheAgents(t *testing.T) {
 			isSummed(name)
 			got, want := u.members(u.checkout("dist", name)), []string{binary, "bench-agent-linux-amd64", "bench-agent-linux-arm64"}
 			slices.Sort(got)
-			if slices.Sort(want); !slices.Equal(got, want) {
+			slices.Sort(want)
+			if !slices.Equal(got, want) {
 				t.Errorf("%s holds %v, want %v", name, got, want)
 			}
 		}

@@ -47,7 +47,8 @@ func TestWrongLoginsAreRefused(t *testing.T) {
 			"Cookie": {c.cookie}, "X-Xsrf-Token": {c.xsrf}, "X-Requested-With": {"XMLHttpRequest"},
 			"Accept": {"application/json"}, "Content-Type": {"application/json"},
 		}
-		if panel.logIn(got, request); got.Code != c.want {
+		panel.logIn(got, request)
+		if got.Code != c.want {
 			t.Errorf("%+v: got %d", c, got.Code)
 		}
 	}

@@ -74,7 +74,8 @@ func (c Conditions) covered() covered {
 		out.Hosts = append(out.Hosts, hostShape{h.Role, h.Machine.Arch, len(h.CPUs)})
 	}
 	if c.Scenario == nil {
-		if out.Profile = new(canonical(c.Profile)); c.External {
+		out.Profile = new(canonical(c.Profile))
+		if c.External {
 			out.Profile.Reference = spec.Reference{} // bench load derives it from what it measured
 		}
 		return out

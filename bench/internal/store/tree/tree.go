@@ -82,7 +82,8 @@ func empty(parent *os.Root, name string) (first error) {
 	defer folder.Close()
 	entries, first := fs.ReadDir(folder.FS(), ".")
 	for _, entry := range entries {
-		if err := remove(folder, entry.Name()); first == nil {
+		err := remove(folder, entry.Name())
+		if first == nil {
 			first = err
 		}
 	}
