@@ -14,6 +14,7 @@ const pauseBeforeHold = 2 * time.Second
 // OfProfile returns a profile's ramp.
 func OfProfile(p spec.Profile) Stage {
 	s := mainStage(ScheduleOf(p.Ramp), p.Warmup, p.Connections, p.Reference.Rate)
+	s.Phase = result.Ramping
 	s.TLS, s.Threads, s.Timeout, s.Deadline, s.StopEarly, s.HoldFor = p.TLS, p.Threads, p.Timeout, p.Deadline, p.StopEarly, p.Hold
 	s.Requests = []Request{{Label: p.Name, Request: p.Request, Expect: p.Expect}}
 	return s
@@ -25,9 +26,9 @@ func OfScenario(c spec.Scenario) (s Stage) {
 		schedule := ScheduleOf(l.Ramp)
 		schedule.Closed, schedule.Requests = l.Closed(), l.Requests
 		s = mainStage(schedule, l.Warmup, l.Connections, 0)
-		s.Timeout = l.Timeout
+		s.Phase, s.Timeout = result.Loading, l.Timeout
 	} else if c.Task != nil {
-		s = Stage{Kind: Task, Task: &TaskPlan{Task: *c.Task}, Protocol: HTTP1, Timeout: c.Task.Timeout, Capture: Capture{Samples: true}}
+		s = Stage{Kind: Task, Phase: result.Timing, Task: &TaskPlan{Task: *c.Task}, Protocol: HTTP1, Timeout: c.Task.Timeout, Capture: Capture{Samples: true}}
 	}
 	s.Requests = []Request{{Label: c.Name, Request: c.Request, Expect: spec.Expect{Status: c.Reply.Status}, Reply: Reply{Reply: c.Reply}}}
 	return s
@@ -64,7 +65,7 @@ func WarmupFor(schedule result.Schedule, length time.Duration, connections int, 
 
 // Hold returns a hold of the stage's requests at a rate.
 func (s Stage) Hold(rate float64) Stage {
-	hold := s.after(Hold, constant(rate, s.HoldFor))
+	hold := s.after(Hold, result.Holding, constant(rate, s.HoldFor))
 	hold.Schedule.Poisson, hold.Schedule.Seed = s.Schedule.Poisson, s.Schedule.Seed
 	hold.Pause, hold.Warmup, hold.Capture.Samples = pauseBeforeHold, constant(min(s.Warmup.To, rate), s.Warmup.Duration), true
 	return hold
@@ -72,13 +73,13 @@ func (s Stage) Hold(rate float64) Stage {
 
 // Light returns a light load of the stage's requests. It is no part of any figure, so it is not sampled.
 func (s Stage) Light(rate float64, length time.Duration, connections int) Stage {
-	light := s.after(Light, constant(rate, length))
+	light := s.after(Light, result.Recovering, constant(rate, length))
 	light.Connections = connections
 	return light
 }
 
-func (s Stage) after(kind Kind, schedule result.Schedule) Stage {
-	s.Kind, s.Schedule, s.Warmup = kind, schedule, result.Schedule{}
+func (s Stage) after(kind Kind, phase result.Phase, schedule result.Schedule) Stage {
+	s.Kind, s.Phase, s.Schedule, s.Warmup = kind, phase, schedule, result.Schedule{}
 	s.StopEarly, s.FollowUp, s.HoldFor, s.Capture = false, false, 0, Capture{}
 	return s
 }

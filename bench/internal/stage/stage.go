@@ -27,6 +27,8 @@ const HTTP1 = "http1"
 // Stage is a stretch of a turn in which requests are sent in one way.
 type Stage struct {
 	Kind Kind `json:"kind"`
+	// Phase is what progress and messages call the stage.
+	Phase result.Phase `json:"phase"`
 	// Pause comes first, and then Warmup, which is not measured.
 	Pause    time.Duration   `json:"pause_ns,omitzero"`
 	Warmup   result.Schedule `json:"warmup,omitzero"`

@@ -197,18 +197,6 @@ func (f *follower) progress() result.Progress {
 		return result.Progress{Phase: result.WarmingUp, Left: s.Warmup.Duration + s.Schedule.Duration + after}
 	}
 	p := progressOf(f.shares.recent, s.Schedule.Duration)
-	p.Phase, p.Left = phaseOf(s), p.Left+after
+	p.Phase, p.Left = s.Phase, p.Left+after
 	return p
-}
-
-func phaseOf(s stage.Stage) result.Phase {
-	switch {
-	case s.Kind == stage.Hold:
-		return result.Holding
-	case s.Kind == stage.Light:
-		return result.Recovering
-	case s.Schedule.From < s.Schedule.To:
-		return result.Ramping
-	}
-	return result.Loading
 }

@@ -52,7 +52,7 @@ type task struct {
 func (t task) run(ctx context.Context) error {
 	request, runs, stored := t.timed(t.stage), t.stage.Task.Runs+1, t.Record.current()
 	for i := range runs {
-		t.Progress.Tell(result.Progress{Phase: result.Timing, Left: time.Duration(runs-i)*stage.GuessedRun + t.After})
+		t.Progress.Tell(result.Progress{Phase: t.stage.Phase, Left: time.Duration(runs-i)*stage.GuessedRun + t.After})
 		// Each run has a body of its own, so that what an earlier one left cannot pass the check.
 		request.Seed = int64(i)
 		run, err := t.runOnce(ctx, request)
@@ -62,7 +62,7 @@ func (t task) run(ctx context.Context) error {
 		run.Failure, run.Unmet = t.Record.Scrub(run.Failure), t.Record.Scrub(run.Unmet)
 		stored.Runs = append(stored.Runs, run)
 		if run.Failure != "" || run.Unmet != "" {
-			if err := t.Servers.Check(ctx, result.Timing); err != nil {
+			if err := t.Servers.Check(ctx, t.stage.Phase); err != nil {
 				return err
 			}
 			break
@@ -115,7 +115,7 @@ func (t task) runOnce(ctx context.Context, request application.TimedRequest) (st
 // timeAndSample samples the target just before the request, during it and just after it.
 func (t task) timeAndSample(ctx context.Context, request application.TimedRequest) (run store.TaskRun, err error) {
 	target := t.Servers.Target()
-	before, err := target.Sample(ctx, result.Timing)
+	before, err := target.Sample(ctx, t.stage.Phase)
 	if err != nil {
 		return run, err
 	}
@@ -130,7 +130,7 @@ func (t task) timeAndSample(ctx context.Context, request application.TimedReques
 	for last := false; !last && err == nil; {
 		last = Pause(running, taskInterval) != nil
 		var sample store.Sample
-		if sample, err = target.Sample(ctx, result.Timing); err == nil {
+		if sample, err = target.Sample(ctx, t.stage.Phase); err == nil {
 			samples = append(samples, sample)
 		}
 	}
