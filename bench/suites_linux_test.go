@@ -139,7 +139,7 @@ func TestSuite(t *testing.T) {
 	}
 	turns := wantEndings(t, o.Dir, "completed completed completed completed skipped")
 	download, deletion := turns[0], turns[3]
-	if download.Stages[0].Warmup.OK == 0 || len(download.Scenario.Idle) != 3 || !strings.HasSuffix(download.Profile.Request.Path, "/small.bin") {
+	if download.Stages[0].Warmup.OK == 0 || len(download.Scenario.Idle) != 3 || !strings.HasSuffix(download.Main().Plan.Requests[0].Path, "/small.bin") {
 		t.Errorf("the download is %+v", download)
 	}
 	for _, run := range deletion.Stages[0].Runs {
