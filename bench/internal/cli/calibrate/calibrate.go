@@ -1,6 +1,6 @@
 // Package calibrate runs the engine against servers of known behaviour on this
 // machine, to show its ceiling, its latency floor and its error. It imports
-// model, origin, host and the public packages.
+// model, judge, wire's packages and result.
 package calibrate
 
 import (
@@ -11,7 +11,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -56,8 +56,8 @@ func Run(ctx context.Context, ramp time.Duration, report func(Reading)) error {
 		// The last second before a collapse lies below the capacity, by what the ramp gains in half a second.
 		{"sustained rate, server collapses", model.Switch(model.Delay(0), ramp/2, model.Queue(capacity/4)), min(0.015*ramp.Seconds(), 0.9)},
 	} {
-		schedule := load.Schedule{From: capacity * (1 - c.reach), To: capacity * (1 + c.reach), Duration: ramp}
-		l, _, err := play(ctx, c.server, load.Config{Schedule: schedule, Connections: 100, Timeout: time.Second})
+		schedule := result.Schedule{From: capacity * (1 - c.reach), To: capacity * (1 + c.reach), Duration: ramp}
+		l, _, err := play(ctx, c.server, engine.Config{Schedule: schedule, Connections: 100, Timeout: time.Second})
 		if err != nil {
 			return err
 		}
@@ -67,13 +67,13 @@ func Run(ctx context.Context, ramp time.Duration, report func(Reading)) error {
 	return nil
 }
 
-func play(ctx context.Context, m model.Server, cfg load.Config) (l result.Load, served int64, err error) {
+func play(ctx context.Context, m model.Server, cfg engine.Config) (l result.Load, served int64, err error) {
 	server, err := serve(ctx, m)
 	if err != nil {
 		return l, 0, err
 	}
 	cfg.URL = server.url
-	l, err = load.Run(ctx, cfg)
+	l, err = engine.Run(ctx, cfg)
 	return l, server.close(), err
 }
 
@@ -84,21 +84,21 @@ func micros(h result.Histogram, q float64) float64 {
 
 // limits measures how fast and how promptly the engine and an origin can work together here.
 func limits(ctx context.Context, length time.Duration, report func(Reading)) (err error) {
-	cfg := load.Config{Connections: 100, Timeout: time.Second, Schedule: load.Schedule{Closed: true, Duration: length}}
+	cfg := engine.Config{Connections: 100, Timeout: time.Second, Schedule: result.Schedule{Closed: true, Duration: length}}
 	stop, err := startInstantServer(ctx, &cfg)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, stop()) }()
-	l, err := load.Run(ctx, cfg)
+	l, err := engine.Run(ctx, cfg)
 	if err != nil {
 		return err
 	}
 	ceiling, _ := judge.Sustained(l)
 	report(Reading{Name: "ceiling of one generator thread", Unit: "req/s", Measured: ceiling.RPS})
 
-	cfg.Schedule = load.Schedule{From: capacity, To: capacity, Duration: length}
-	if l, err = load.Run(ctx, cfg); err != nil {
+	cfg.Schedule = result.Schedule{From: capacity, To: capacity, Duration: length}
+	if l, err = engine.Run(ctx, cfg); err != nil {
 		return err
 	}
 	total := result.Merge(l.Windows...)
@@ -113,7 +113,7 @@ func limits(ctx context.Context, length time.Duration, report func(Reading)) (er
 func stall(ctx context.Context, length time.Duration, report func(Reading)) error {
 	const rate = 1000
 	pause := length / 5
-	cfg := load.Config{Schedule: load.Schedule{From: rate, To: rate, Duration: length}, Connections: 20, Threads: 2, Timeout: length}
+	cfg := engine.Config{Schedule: result.Schedule{From: rate, To: rate, Duration: length}, Connections: 20, Threads: 2, Timeout: length}
 	l, served, err := play(ctx, model.Stall(model.Delay(0), pause, pause), cfg)
 	if err != nil {
 		return err

@@ -4,14 +4,15 @@ import (
 	"context"
 	"net/netip"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/origin"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
 )
 
 // startInstantServer points cfg at an embedded origin, with proofs checked as in a turn.
-func startInstantServer(_ context.Context, cfg *load.Config) (stop func() error, err error) {
-	cfg.Audit = &load.Audit{Length: 1024, Key: make([]byte, proof.KeySize)}
+func startInstantServer(_ context.Context, cfg *engine.Config) (stop func() error, err error) {
+	cfg.Audit = &audit.Fairness{Length: 1024, Key: make([]byte, proof.KeySize)}
 	pool, err := origin.Start(origin.Config{
 		Address: netip.MustParseAddr("127.0.0.1"), Count: 1, Bodies: map[string]int64{"/": cfg.Audit.Length}, Key: cfg.Audit.Key,
 	})

@@ -11,76 +11,77 @@ import (
 const (
 	NonceHeader = "Bench-Nonce"
 	ProofHeader = "Bench-Proof"
-	// TagLength is the number of hex digits in a tag.
-	TagLength = 16
+	// tagLength is the number of hex digits in a tag.
+	tagLength = 16
 )
 
 const (
-	protocol          = "HTTP/1."
+	versionPrefix     = "HTTP/1."
 	statusSwitching   = 101
 	statusNoContent   = 204
 	statusNotModified = 304
 )
 
-// Head is what bench needs of a message's start line and headers.
-type Head struct {
-	// Status is 0 in a request.
-	Status int
-	// Path is a request's target without the query.
-	Path []byte
-	// Tag is a request's nonce or a response's proof, if Tagged.
-	Tag    uint64
-	Tagged bool
-	IsHEAD bool
-	HTTP10 bool
-	// Close says that the connection ends with this message.
-	Close bool
-	// Encoded says that the body has a content coding, such as gzip.
-	Encoded bool
-	// Continue says that the request waits for a 100 before it sends its body.
-	Continue bool
+// head is what bench needs of a message's start line and headers.
+type head struct {
+	// status is 0 in a request.
+	status int
+	// path is a request's target without the query.
+	path []byte
+	// tag is a request's nonce or a response's proof, if tagged.
+	tag    uint64
+	tagged bool
+	isHEAD bool
+	http10 bool
+	// closes says that the connection ends with this message.
+	closes bool
+	// encoded says that the body has a content coding, such as gzip.
+	encoded bool
+	// expectsContinue says that the request waits for a 100 before it sends its body.
+	expectsContinue bool
 
 	chunked, keepAlive bool
 	foldable           bool  // the last line was a header whose value does not matter
 	length             int64 // -1 if not stated
 }
 
-func (h *Head) reset() { *h = Head{Path: h.Path[:0], length: -1} }
+func (h *head) reset() { *h = head{path: h.path[:0], length: -1} }
 
-// PutTag writes tag into the first TagLength bytes of dst.
-func PutTag(dst []byte, tag uint64) {
+// putTag writes tag into the first tagLength bytes of dst.
+func putTag(dst []byte, tag uint64) {
 	var raw [8]byte
 	binary.BigEndian.PutUint64(raw[:], tag)
 	hex.Encode(dst, raw[:])
 }
 
-func (h *Head) readVersion(version []byte) bool {
-	h.HTTP10 = string(version) == protocol+"0"
-	return h.HTTP10 || string(version) == protocol+"1"
+func (h *head) readVersion(version []byte) bool {
+	h.http10 = string(version) == versionPrefix+"0"
+	return h.http10 || string(version) == versionPrefix+"1"
 }
 
-func (h *Head) readStatusLine(line []byte) error {
+func (h *head) readStatusLine(line []byte) error {
 	version, rest, _ := bytes.Cut(line, []byte{' '})
 	for len(rest) > 0 && rest[0] == ' ' {
 		rest = rest[1:]
 	}
 	if !h.readVersion(version) || len(rest) < 3 || len(rest) > 3 && rest[3] != ' ' {
-		return ErrStartLine
+		return errStartLine
 	}
-	if h.Status = int(decimal(rest[:3])); h.Status < 100 {
-		return ErrStartLine
+	h.status = int(decimal(rest[:3]))
+	if h.status < 100 {
+		return errStartLine
 	}
 	return nil
 }
 
-func (h *Head) readRequestLine(line []byte) error {
+func (h *head) readRequestLine(line []byte) error {
 	method, rest, _ := bytes.Cut(line, []byte{' '})
 	target, version, _ := bytes.Cut(rest, []byte{' '})
 	if !h.readVersion(version) {
-		return ErrStartLine
+		return errStartLine
 	}
 	path, _, _ := bytes.Cut(target, []byte{'?'})
-	h.Path, h.IsHEAD = append(h.Path, path...), string(method) == "HEAD"
+	h.path, h.isHEAD = append(h.path, path...), string(method) == "HEAD"
 	return nil
 }
 
@@ -97,7 +98,7 @@ const (
 )
 
 // fieldOf goes by length first, so that most headers cost one comparison.
-func (h *Head) fieldOf(name []byte) field {
+func (h *head) fieldOf(name []byte) field {
 	var known field
 	var spelling string
 	switch len(name) {
@@ -106,7 +107,8 @@ func (h *Head) fieldOf(name []byte) field {
 	case len("connection"):
 		known, spelling = connectionField, "connection"
 	case len(ProofHeader):
-		if known, spelling = tagField, "bench-proof"; h.Status == 0 {
+		known, spelling = tagField, "bench-proof"
+		if h.status == 0 {
 			spelling = "bench-nonce"
 		}
 	case len("content-length"):
@@ -122,60 +124,61 @@ func (h *Head) fieldOf(name []byte) field {
 	return known
 }
 
-func (h *Head) readField(line []byte, clipped bool) error {
+func (h *head) readField(line []byte, clipped bool) error {
 	if isBlank(line[0]) {
 		if !h.foldable {
-			return ErrHeader
+			return errHeader
 		}
 		return nil
 	}
 	colon := bytes.IndexByte(line, ':')
 	if colon <= 0 {
-		return ErrHeader
+		return errHeader
 	}
 	known := h.fieldOf(line[:colon])
-	if h.foldable = known == otherField; h.foldable {
+	h.foldable = known == otherField
+	if h.foldable {
 		return nil
 	}
 	if clipped {
-		return ErrLineSize
+		return errLineSize
 	}
 	return h.readValue(known, trim(line[colon+1:]))
 }
 
-func (h *Head) readValue(known field, value []byte) error {
+func (h *head) readValue(known field, value []byte) error {
 	switch known {
 	case lengthField:
 		length := decimal(value)
 		if length < 0 || h.length >= 0 && h.length != length {
-			return ErrLength
+			return errLength
 		}
 		h.length = length
 	case transferField:
-		if h.HTTP10 {
+		if h.http10 {
 			return nil // it has no transfer codings
 		}
 		if h.chunked || !equalLower(value, "chunked") {
-			return ErrCoding
+			return errCoding
 		}
 		h.chunked = true
 	case connectionField:
 		for more := true; more; {
 			var token []byte
 			token, value, more = bytes.Cut(value, []byte{','})
-			h.Close = h.Close || equalLower(trim(token), "close")
+			h.closes = h.closes || equalLower(trim(token), "close")
 			h.keepAlive = h.keepAlive || equalLower(trim(token), "keep-alive")
 		}
 	case tagField:
 		var raw [8]byte
-		if len(value) == TagLength {
+		if len(value) == tagLength {
 			_, err := hex.Decode(raw[:], value)
-			h.Tag, h.Tagged = binary.BigEndian.Uint64(raw[:]), err == nil
+			h.tag, h.tagged = binary.BigEndian.Uint64(raw[:]), err == nil
 		}
 	case encodingField:
-		h.Encoded = h.Encoded || len(value) > 0 && !equalLower(value, "identity")
+		h.encoded = h.encoded || len(value) > 0 && !equalLower(value, "identity")
 	case expectField:
-		h.Continue = equalLower(value, "100-continue")
+		h.expectsContinue = equalLower(value, "100-continue")
 	case otherField:
 	}
 	return nil

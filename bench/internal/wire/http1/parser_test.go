@@ -21,25 +21,25 @@ type framed struct {
 
 // frame parses a response that arrives in the given pieces, after which the connection closes.
 func frame(toHEAD bool, pieces ...[]byte) (framed, error) {
-	var p Parser
+	var p parser
 	var body []byte
-	p.ExpectResponse(toHEAD)
+	p.expectResponse(toHEAD)
 	for i, data := range pieces {
-		for event := HeadDone; event != NeedMore; {
+		for event := headDone; event != needMore; {
 			var piece []byte
 			var err error
-			if event, piece, data, err = p.Next(data); err != nil {
+			if event, piece, data, err = p.next(data); err != nil {
 				return framed{}, err
 			}
-			if body = append(body, piece...); event == Done {
-				return framed{p.Head.Status, string(body), p.Head.Close, len(data) + len(bytes.Join(pieces[i+1:], nil))}, nil
+			if body = append(body, piece...); event == messageDone {
+				return framed{p.head.status, string(body), p.head.closes, len(data) + len(bytes.Join(pieces[i+1:], nil))}, nil
 			}
 		}
 	}
-	if !p.EndsAtClose() {
+	if !p.endsAtClose() {
 		return framed{}, io.ErrUnexpectedEOF
 	}
-	return framed{p.Head.Status, string(body), true, 0}, nil
+	return framed{p.head.status, string(body), true, 0}, nil
 }
 
 func frameWithNetHTTP(toHEAD bool, data []byte) (framed, error) {
@@ -103,24 +103,24 @@ func TestFramesAsNetHTTPDoesWhereverTheStreamIsSplit(t *testing.T) {
 func TestMalformed(t *testing.T) {
 	chunked := ok + "Transfer-Encoding: chunked\r\n\r\n"
 	for text, want := range map[string]error{
-		"\x16\x03\x01":                          ErrStartLine,
-		"HTTP/2.0 200 OK\r\n\r\n":               ErrStartLine,
-		"HTTP/1.1 20 OK\r\n\r\n":                ErrStartLine,
-		ok + "no colon\r\n\r\n":                 ErrHeader,
-		ok + "Content-Length: 1\r\n 2\r\n\r\n":  ErrHeader,
-		ok + "Content-Length: -1\r\n\r\n":       ErrLength,
-		ok + "Transfer-Encoding: gzip\r\n\r\n":  ErrCoding,
-		chunked + "x\r\n":                       ErrChunk,
-		chunked + "1\nx\r\n0\r\n\r\n":           ErrChunk,
-		chunked + "1\r\nxy\r\n":                 ErrChunk,
-		chunked + "ffffffffffffffff\r\n":        ErrChunk,
+		"\x16\x03\x01":                          errStartLine,
+		"HTTP/2.0 200 OK\r\n\r\n":               errStartLine,
+		"HTTP/1.1 20 OK\r\n\r\n":                errStartLine,
+		ok + "no colon\r\n\r\n":                 errHeader,
+		ok + "Content-Length: 1\r\n 2\r\n\r\n":  errHeader,
+		ok + "Content-Length: -1\r\n\r\n":       errLength,
+		ok + "Transfer-Encoding: gzip\r\n\r\n":  errCoding,
+		chunked + "x\r\n":                       errChunk,
+		chunked + "1\nx\r\n0\r\n\r\n":           errChunk,
+		chunked + "1\r\nxy\r\n":                 errChunk,
+		chunked + "ffffffffffffffff\r\n":        errChunk,
 		ok + "Content-Length: 4\r\n\r\nabc":     io.ErrUnexpectedEOF,
-		ok + "X: " + strings.Repeat("x", 1<<20): ErrHeadSize,
+		ok + "X: " + strings.Repeat("x", 1<<20): errHeadSize,
 
-		ok + "Content-Length: 1\r\nContent-Length: 2\r\n\r\n":          ErrLength,
-		ok + "Content-Length: 99999999999999999999\r\n\r\n":            ErrLength,
-		ok + "Connection: " + strings.Repeat("x", MaxLine) + "\r\n":    ErrLineSize,
-		strings.Repeat("HTTP/1.1 100 Continue\r\n\r\n", MaxHead/25+10): ErrHeadSize,
+		ok + "Content-Length: 1\r\nContent-Length: 2\r\n\r\n":          errLength,
+		ok + "Content-Length: 99999999999999999999\r\n\r\n":            errLength,
+		ok + "Connection: " + strings.Repeat("x", maxLine) + "\r\n":    errLineSize,
+		strings.Repeat("HTTP/1.1 100 Continue\r\n\r\n", maxHead/25+10): errHeadSize,
 	} {
 		if _, err := frame(false, []byte(text)); !errors.Is(err, want) {
 			t.Errorf("%.80q: got %v, want %v", text, err, want)
@@ -129,29 +129,29 @@ func TestMalformed(t *testing.T) {
 }
 
 func TestLongHeaderIsStreamedInBoundedMemory(t *testing.T) {
-	var p Parser
-	p.ExpectResponse(false)
+	var p parser
+	p.expectResponse(false)
 	for _, piece := range append([]string{ok + "X: "}, strings.SplitAfter(strings.Repeat(strings.Repeat("x", 999)+"y", 900), "y")...) {
-		if event, _, _, err := p.Next([]byte(piece)); event != NeedMore || err != nil {
+		if event, _, _, err := p.next([]byte(piece)); event != needMore || err != nil {
 			t.Fatal(event, err)
 		}
 	}
-	if event, _, _, err := p.Next([]byte("\r\n\r\n")); event != HeadDone || err != nil || cap(p.carry) > 2*MaxLine {
+	if event, _, _, err := p.next([]byte("\r\n\r\n")); event != headDone || err != nil || cap(p.carry) > 2*maxLine {
 		t.Errorf("event %v, error %v, %d bytes kept", event, err, cap(p.carry))
 	}
 }
 
 func TestRequestHead(t *testing.T) {
-	var p Parser
-	p.ExpectRequest()
-	tag := make([]byte, TagLength)
-	PutTag(tag, 0xfeedface00000001)
-	event, _, rest, err := p.Next(fmt.Appendf(nil, "HEAD /a?b HTTP/1.0\r\n%s: %s\r\nExpect: 100-continue\r\n\r\n", NonceHeader, tag))
-	h := p.Head
-	if event != HeadDone || err != nil || string(h.Path) != "/a" || !h.Tagged || h.Tag != 0xfeedface00000001 || !h.IsHEAD || !h.HTTP10 || !h.Close || !h.Continue {
+	var p parser
+	p.expectRequest()
+	tag := make([]byte, tagLength)
+	putTag(tag, 0xfeedface00000001)
+	event, _, rest, err := p.next(fmt.Appendf(nil, "HEAD /a?b HTTP/1.0\r\n%s: %s\r\nExpect: 100-continue\r\n\r\n", NonceHeader, tag))
+	h := p.head
+	if event != headDone || err != nil || string(h.path) != "/a" || !h.tagged || h.tag != 0xfeedface00000001 || !h.isHEAD || !h.http10 || !h.closes || !h.expectsContinue {
 		t.Errorf("event %v, error %v, head %+v", event, err, h)
 	}
-	if event, _, _, _ := p.Next(rest); event != Done {
+	if event, _, _, _ := p.next(rest); event != messageDone {
 		t.Errorf("a request without a length has no body, but the event is %v", event)
 	}
 }
@@ -191,5 +191,5 @@ func onlyNetHTTPChecks(err error) bool {
 
 // onlyBenchChecks lists where bench is stricter: other versions and odd status codes, folded framing headers, and its limits.
 func onlyBenchChecks(err error) bool {
-	return errors.Is(err, ErrStartLine) || errors.Is(err, ErrHeader) || errors.Is(err, ErrLineSize) || errors.Is(err, ErrHeadSize)
+	return errors.Is(err, errStartLine) || errors.Is(err, errHeader) || errors.Is(err, errLineSize) || errors.Is(err, errHeadSize)
 }

@@ -7,9 +7,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http1"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 )
 
 const (
@@ -27,7 +27,6 @@ type loop struct {
 	pool    *Pool
 	origins []*origin
 	prover  proof.Prover
-	replies map[string]*reply
 	poller  *poll.Poller
 	conns   []*conn // by descriptor
 	input   []byte
@@ -37,15 +36,10 @@ type loop struct {
 type conn struct {
 	fd      int
 	origin  *origin
-	parser  http1.Parser
-	digest  proof.Digest
+	session protocol.Server
 	unsent  [][]byte
 	counted bool
 	closing bool // close once unsent is empty
-}
-
-func newLoop(pool *Pool, origins []*origin, prover proof.Prover, bodies map[string]int64) *loop {
-	return &loop{pool: pool, origins: origins, prover: prover, replies: newReplies(bodies), input: make([]byte, 128<<10)}
 }
 
 func (l *loop) run() (err error) {
@@ -101,8 +95,9 @@ func (l *loop) accept(o *origin) error {
 		if fd >= len(l.conns) {
 			l.conns = append(l.conns, make([]*conn, fd+1-len(l.conns))...)
 		}
-		l.conns[fd] = &conn{fd: fd, origin: o}
-		l.conns[fd].parser.ExpectRequest()
+		c := &conn{fd: fd, origin: o}
+		c.session = l.pool.protocol.NewServer(func(r protocol.Incoming) protocol.Answer { return l.answer(c, r) })
+		l.conns[fd] = c
 		if err := l.poller.Add(fd, fd, 0); err != nil {
 			return err
 		}
@@ -134,27 +129,45 @@ func (l *loop) read(c *conn, ended bool) bool {
 	return l.poller.Again(c.fd, c.fd, 0) == nil
 }
 
+// consume feeds data to c's session, and sends what that has to say.
 func (l *loop) consume(c *conn, data []byte) bool {
 	for !c.closing {
-		event, piece, rest, err := c.parser.Next(data)
-		data = rest
-		switch {
-		case err != nil:
-			c.closing = true
-			return c.send(badRequest, nil)
-		case event == http1.NeedMore:
-			return true
-		case event == http1.Body:
-			c.digest.Add(piece)
-		case event == http1.HeadDone:
-			if c.parser.Head.Continue && !c.send(goOn, nil) {
-				return false
-			}
-		case !c.send(l.answer(c)):
+		head, body, rest := c.session.Serve(data, l.output[:0])
+		c.closing = c.session.Closing()
+		if len(head) == 0 {
+			break
+		}
+		l.output, data = head, rest
+		if !c.send(head, body) {
 			return false
 		}
 	}
 	return true
+}
+
+// answer decides the reply to a request, and counts the request if it has a nonce.
+func (l *loop) answer(c *conn, r protocol.Incoming) (a protocol.Answer) {
+	a.Length, a.Found = l.pool.bodies[string(r.Path)]
+	secret := l.prover.Secret(r.Nonce)
+	if !r.IsHEAD {
+		a.Body = l.prover.Content(secret, a.Length)
+	}
+	if !r.HasNonce {
+		return a
+	}
+	a.Proof = l.prover.Proof(secret, r.Body, int64(len(a.Body)))
+	c.origin.requests.Add(1)
+	if !c.counted {
+		c.counted = true
+		c.origin.connections.Add(1)
+	}
+	if l.pool.seen.repeats(r.Nonce) {
+		c.origin.repeats.Add(1)
+	}
+	if r.HTTP10 {
+		c.origin.http10.Add(1)
+	}
+	return a
 }
 
 // send writes what it can and keeps the rest. The head is copied, and the body must not change.
@@ -181,7 +194,8 @@ func (c *conn) flush() bool {
 		if err != nil {
 			return poll.WouldBlock(err)
 		}
-		if c.unsent[0] = c.unsent[0][n:]; len(c.unsent[0]) == 0 {
+		c.unsent[0] = c.unsent[0][n:]
+		if len(c.unsent[0]) == 0 {
 			c.unsent = slices.Delete(c.unsent, 0, 1)
 		}
 	}

@@ -9,14 +9,18 @@ import (
 	"sync/atomic"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 )
 
 // Config describes a pool.
 type Config struct {
-	Address netip.Addr
-	Count   int
+	// Protocol is the name of the one that the origins speak.
+	Protocol string
+	Address  netip.Addr
+	Count    int
 	// Bodies gives the length of the reply for each path; other paths get a 404.
 	Bodies map[string]int64
 	Key    []byte
@@ -26,12 +30,14 @@ type Config struct {
 
 // Pool is a set of running origins.
 type Pool struct {
-	origins []*origin
-	seen    nonceTable
-	stop    atomic.Bool
-	loops   sync.WaitGroup
-	mu      sync.Mutex
-	err     error
+	protocol protocol.Protocol
+	bodies   map[string]int64
+	origins  []*origin
+	seen     nonceTable
+	stop     atomic.Bool
+	loops    sync.WaitGroup
+	mu       sync.Mutex
+	err      error
 }
 
 type origin struct {
@@ -54,7 +60,10 @@ func Start(cfg Config) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{}
+	p := &Pool{bodies: cfg.Bodies}
+	if p.protocol, err = wire.Protocol(cfg.Protocol); err != nil {
+		return nil, err
+	}
 	shares := make([][]*origin, max(min(cfg.Threads, cfg.Count), 1))
 	for i := range cfg.Count {
 		o := &origin{}
@@ -65,7 +74,7 @@ func Start(cfg Config) (*Pool, error) {
 		shares[i%len(shares)] = append(shares[i%len(shares)], o)
 	}
 	for _, share := range shares {
-		l := newLoop(p, share, *prover, cfg.Bodies)
+		l := &loop{pool: p, origins: share, prover: *prover, input: make([]byte, 128<<10)}
 		p.loops.Go(func() {
 			err := l.run()
 			p.mu.Lock()

@@ -1,0 +1,160 @@
+// Package audit makes each request's body, and decides whether a reply is what was expected and
+// shows that the work was done. It imports protocol, proof and result.
+package audit
+
+import (
+	"bytes"
+	"hash"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+const (
+	// Replies up to compareAll bytes all have their content compared. Of
+	// longer ones, a secret sample of one in compareOneIn does.
+	compareAll   = 16 << 10
+	compareOneIn = 32
+)
+
+// Rules are what a reply must be to count. Package load documents Expect and Reply.
+type Rules struct {
+	Expect Expect
+	Reply  Reply
+	// Audit turns on the fairness checks.
+	Audit *Fairness
+}
+
+// Fairness makes the engine look for replies that claim work that was not done.
+// It notes compression that was not asked for, and now and then holds back the
+// last byte of a request body to see that no success comes before it.
+type Fairness struct {
+	// Length is that of every reply's body, or -1 if it is not known.
+	Length int64
+	// Key, if set, is shared with bench's embedded origins. Each request then
+	// carries a nonce, and each reply must carry their proof and content.
+	Key []byte
+}
+
+// Auditor is what the requests of a load share. Each worker has its own copy.
+type Auditor struct {
+	Rules
+	// Proves says that requests carry a nonce, and Plain that replies must not be compressed.
+	Proves, Plain bool
+
+	body   body
+	prover proof.Prover
+	// length is that of every reply's body, or -1.
+	length  int64
+	scratch []byte
+}
+
+// New returns the auditor of a request.
+func New(rules Rules, r protocol.Request) (Auditor, error) {
+	a := Auditor{Rules: rules, body: newBody(r), length: -1}
+	if rules.Audit == nil {
+		return a, nil
+	}
+	_, asked := r.Header("Accept-Encoding")
+	a.length, a.Plain, a.Proves = rules.Audit.Length, !asked, rules.Audit.Key != nil
+	if a.Proves {
+		prover, err := proof.New(rules.Audit.Key, max(a.length, 0))
+		if err != nil {
+			return a, err
+		}
+		a.prover = *prover
+		a.body.prepareDigests()
+	}
+	return a, nil
+}
+
+// Check follows one request and its reply. Begin reuses it for the next, without allocating.
+type Check struct {
+	// BytesOut and BytesIn count the two bodies so far.
+	BytesOut, BytesIn int64
+
+	auditor *Auditor
+	serial  uint64
+	secret  proof.Secret
+	differs bool // the reply's content is not the origin's
+	found   bool // the reply holds Reply.Contains
+	crc     uint32
+	echo    hash.Hash
+	start   []byte // the start of the reply's body, kept only to look for the echo
+	latest  []byte // the body's latest bytes, in which Reply.Contains may begin
+}
+
+// Begin starts on a request. Its serial number decides a generated body.
+func (c *Check) Begin(a *Auditor, serial, nonce uint64) {
+	*c = Check{auditor: a, serial: serial, echo: c.echo, start: c.start[:0], latest: c.latest[:0]}
+	if a.Proves {
+		c.secret = a.prover.Secret(nonce)
+	}
+	if c.echo != nil {
+		c.echo.Reset()
+	} else if a.Expect.Echo != "" {
+		c.echo = newEcho(a.Expect)
+	}
+}
+
+// Unsent returns the next bytes of the request's body.
+func (c *Check) Unsent() []byte { return c.auditor.body.from(c.BytesOut, c.serial) }
+
+// Sent notes that n bytes of Unsent were written.
+func (c *Check) Sent(n int) {
+	if c.echo != nil {
+		_, _ = c.echo.Write(c.Unsent()[:n]) // never fails
+	}
+	c.BytesOut += int64(n)
+}
+
+func (c *Check) comparesContent() bool {
+	a := c.auditor
+	return a.Proves && a.length >= 0 && (a.length <= compareAll || c.secret.OneIn(compareOneIn))
+}
+
+// WantsBody reports whether the rest of the reply's body must be seen.
+func (c *Check) WantsBody() bool {
+	return c.echo != nil || c.comparesContent() || c.auditor.Reply.CRC32 != nil || c.seeksText()
+}
+
+// Body takes the next piece of the reply's body.
+func (c *Check) Body(piece []byte) {
+	if a := c.auditor; c.comparesContent() {
+		c.differs = c.differs || !bytes.HasPrefix(a.prover.Content(c.secret, a.length)[min(c.BytesIn, a.length):], piece)
+	}
+	if c.echo != nil {
+		c.start = append(c.start, piece[:min(len(piece), maxEchoReply-len(c.start))]...)
+	}
+	c.readForReply(piece)
+	c.BytesIn += int64(len(piece))
+}
+
+// Breach returns what is wrong with a complete success, if anything, and how to say so.
+func (c *Check) Breach(head protocol.Head) (result.Breach, string) {
+	a, length := c.auditor, c.BytesIn
+	if head.Encoded && a.length >= 0 {
+		// The origin's bytes cannot be seen, but its proof still can.
+		length, c.differs = a.length, false
+	}
+	switch {
+	case a.Proves && !head.HasProof:
+		return result.NoProof, "without an origin's proof"
+	case a.length >= 0 && length != a.length:
+		return result.WrongLength, "which is not the origin's length"
+	case a.Proves && head.Proof != a.prover.Proof(c.secret, a.body.digest(c.serial), length):
+		return result.WrongProof, "with a proof for another request or request body"
+	case c.differs:
+		return result.WrongContent, "which are not the origin's"
+	case c.echo != nil && !holdsEcho(c.start, c.echo, &a.scratch):
+		return result.WrongEcho, "without the echo of the request body"
+	case a.Reply.Length != nil && c.BytesIn != *a.Reply.Length:
+		return result.WrongLength, "which is not the expected length"
+	case a.Reply.CRC32 != nil && c.crc != *a.Reply.CRC32:
+		return result.WrongContent, "which are not the expected ones"
+	case c.seeksText():
+		return result.WrongContent, "without the expected text"
+	}
+	return "", ""
+}

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/schedule"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+// maxThreads is far above any core count, and bounds the memory of a typing mistake.
+const maxThreads = 1024
+
+// Config describes a load. Package load documents what it shares with this.
+type Config struct {
+	// Protocol is the name of the one to speak.
+	Protocol string
+	protocol.Request
+	audit.Rules
+	network.Options
+
+	Schedule, Warmup     result.Schedule
+	Connections, Threads int
+	Timeout, Deadline    time.Duration
+	// Shard makes this load one part of a larger one.
+	Shard Shard
+
+	OnStart  func(result.Load)
+	OnWindow func(result.Window)
+}
+
+// Shard is one of Count generators that are given the same Config. Together
+// they open its connections and send its schedule, and their windows add up exactly.
+type Shard struct {
+	Index, Count int
+	// Start is called once connected and warm, and returns the instant at which all begin.
+	Start func() time.Time
+}
+
+// lanes returns this generator's threads.
+func (c Config) lanes() []schedule.Lane {
+	shards := max(c.Shard.Count, 1)
+	lanes := make([]schedule.Lane, min(max(c.Threads, 1), c.Connections/shards))
+	for i := range lanes {
+		lanes[i] = schedule.Lane{Thread: i*shards + c.Shard.Index, Threads: len(lanes) * shards, Connections: c.Connections}
+	}
+	return lanes
+}
+
+// clientTLS returns the TLS settings for the target, or nil for plain text.
+func (c Config) clientTLS(target *url.URL, alpn string) *tls.Config {
+	if target.Scheme != "https" {
+		return nil
+	}
+	config := cmp.Or(c.TLS, &tls.Config{}).Clone()
+	if host, found := c.Header("Host"); found {
+		target = &url.URL{Host: host}
+	}
+	config.ServerName, config.NextProtos = cmp.Or(config.ServerName, target.Hostname()), []string{alpn}
+	return config
+}
+
+// Validate returns why the Config makes no sense, or nil. Run calls it too.
+func (c Config) Validate() error {
+	target, err := url.Parse(c.URL)
+	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" {
+		return fmt.Errorf("%q is not a URL such as http://localhost:8080/", scrub.URL(c.URL))
+	}
+	return cmp.Or(c.checkLoad(), c.checkRequest(), c.Rules.Validate())
+}
+
+func (c Config) checkLoad() error {
+	switch {
+	case c.Connections < 1 || c.Connections > caps.Connections:
+		return fmt.Errorf("connections must be from 1 to %d, not %d", caps.Connections, c.Connections)
+	case c.Threads < 0 || c.Threads > maxThreads:
+		return fmt.Errorf("threads must be from 1 to %d, not %d", maxThreads, c.Threads)
+	case c.Shard.Index < 0 || c.Shard.Index >= max(c.Shard.Count, 1) || c.Shard.Count > c.Connections:
+		return fmt.Errorf("there is no shard %d of %d for %d connections", c.Shard.Index, c.Shard.Count, c.Connections)
+	case c.Timeout <= 0 || c.Timeout > caps.Duration:
+		return fmt.Errorf("the timeout must be above 0 and at most %v, not %v", caps.Duration, c.Timeout)
+	case c.Deadline < 0 || c.Deadline > caps.Duration:
+		return fmt.Errorf("the deadline must be from 0 to %v, not %v", caps.Duration, c.Deadline)
+	}
+	if c.Warmup.Duration != 0 {
+		if err := checkSchedule(c.Warmup); err != nil {
+			return fmt.Errorf("warm-up: %w", err)
+		}
+	}
+	if err := checkSchedule(c.Schedule); err != nil {
+		return err
+	}
+	if s := c.Schedule; !s.Closed && schedule.Total(s) < 1 {
+		return fmt.Errorf("%g requests a second for %v is less than one request: raise the rate or the duration", (s.From+s.To)/2, s.Duration)
+	}
+	return nil
+}
+
+func checkSchedule(s result.Schedule) error {
+	switch {
+	case s.Requests < 0 || s.Requests > 0 && !s.Closed:
+		return errors.New("a number of requests must be positive, and needs a closed loop")
+	case s.Duration < 0 || s.Duration > caps.Duration || s.Duration == 0 && s.Requests == 0:
+		return fmt.Errorf("the duration must be above 0 and at most %v, not %v", caps.Duration, s.Duration)
+	case s.Closed && (s.From != 0 || s.To != 0 || s.Poisson):
+		return errors.New("a closed loop has no rate and no arrival pattern")
+	case s.Closed:
+		return nil
+	case s.From > s.To:
+		return fmt.Errorf("the ramp falls, from %g to %g", s.From, s.To)
+	case s.From >= 0 && s.To > 0 && s.To <= caps.Rate:
+		return nil
+	}
+	return fmt.Errorf("the rate must be above 0 and at most %d requests a second", int(caps.Rate))
+}
+
+func (c Config) checkRequest() error {
+	for name, value := range c.Headers {
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			return fmt.Errorf("%q is not a header name", name)
+		case !httpguts.ValidHeaderFieldValue(value):
+			return fmt.Errorf("the value of header %s holds a control character", name)
+		case strings.EqualFold(name, "Content-Length") || strings.EqualFold(name, "Transfer-Encoding"):
+			return fmt.Errorf("header %s follows from the body and cannot be set", name)
+		}
+	}
+	switch {
+	case c.Method != "" && !httpguts.ValidHeaderFieldName(c.Method):
+		return fmt.Errorf("%q is not a method", c.Method)
+	case len(c.Body) > 0 && c.BodySize != 0:
+		return errors.New("a request has a body or a body size, not both")
+	case c.BodySize < 0 || c.BodyLength() > caps.BodySize:
+		return fmt.Errorf("the body must be from 0 to %d bytes, not %d", int64(caps.BodySize), c.BodyLength())
+	case (c.Chunked || c.Expect.Echo != "") && c.BodyLength() == 0:
+		return errors.New("chunks and echoes need a request body")
+	}
+	return nil
+}

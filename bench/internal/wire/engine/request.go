@@ -1,0 +1,216 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+// request is a request from when it gets a connection until its outcome. It is the
+// protocol.Stream that a session reports to, and is reused for a later request.
+type request struct {
+	audit.Check
+	worker *worker
+	conn   *conn
+	// place is in a queue of its connection, or among the spare requests. Timer is
+	// among the requests in flight, since the instant at which it was begun.
+	place, timer entry[request]
+	due          time.Duration
+	nonce        uint64
+	head         protocol.Head
+	// sent says that some of it was written, and whole that all was.
+	sent, whole    bool
+	resent, probed bool
+}
+
+func (w *worker) addSpare(r *request) {
+	r.worker, r.place.item, r.timer.item = w, r, r
+	w.spare.push(&r.place, 0)
+}
+
+// assign gives c the request that fell due at the given instant.
+func (w *worker) assign(c *conn, due time.Duration) {
+	if w.spare.tail == nil {
+		w.addSpare(new(request))
+	}
+	r := w.spare.tail.item
+	r.conn, r.due, r.sent, r.resent = c, due, false, false
+	c.waiting.push(&r.place, 0)
+	w.pending++
+	w.tick()
+	if w.schedule.Closed {
+		r.due = w.now
+	} else {
+		if c.since > due {
+			w.tally.Waited++
+		}
+		w.tally.lag.Record(w.now - max(due, c.since))
+	}
+	switch {
+	case c.idleErr != nil:
+		failAll(&c.waiting, result.Protocol, c.idleErr)
+		c.idleErr = nil
+		w.replace(c)
+	case c.queue == &w.down:
+		w.dial(c)
+	default:
+		w.advance(c)
+	}
+}
+
+// begin hands r to its connection's session, and starts its timeout.
+func (r *request) begin() {
+	w := r.worker
+	r.conn.active.push(&r.place, 0)
+	w.inFlight.push(&r.timer, w.now)
+	if w.auditor.Proves {
+		r.nonce = w.random.Uint64()
+	}
+	r.Begin(&w.auditor, w.serial, r.nonce)
+	r.head.Status, r.whole = 0, false
+	r.conn.session.Begin(r)
+	r.probed = w.offerProbe(r)
+	w.serial += uint64(w.lane.Threads)
+}
+
+func (r *request) Nonce() uint64           { return r.nonce }
+func (r *request) Head(head protocol.Head) { r.head = head }
+func (r *request) Skipped(n int)           { r.BytesIn += int64(n) }
+
+func (r *request) Unsent() []byte {
+	body := r.Check.Unsent()
+	if w := r.worker; w.probe.request == r {
+		return body[:min(int64(len(body)), w.bodyLength-1-r.BytesOut)]
+	}
+	return body
+}
+
+func (r *request) Sent(n int, whole bool) {
+	w := r.worker
+	if !r.sent {
+		w.tally.Sent++
+	}
+	r.sent, r.whole, r.conn.lastWritten = true, whole, r
+	r.Check.Sent(n)
+	if w.probe.request == r && r.BytesOut == w.bodyLength-1 {
+		w.holdProbe()
+	}
+}
+
+func (r *request) End(err error) {
+	if err != nil {
+		r.interrupt(err, r.head.Status != 0, errors.Is(err, protocol.ErrRefused))
+		return
+	}
+	w := r.worker
+	w.tick()
+	r.conn.served = true
+	w.tally.statuses[r.head.Status]++
+	if r.head.HTTP10 {
+		w.tally.HTTP10++
+	}
+	if class := r.judge(); class != "" {
+		w.tally.fail(class, 1)
+	} else {
+		w.tally.OK++
+		w.tally.BytesIn += r.BytesIn
+		w.tally.BytesOut += r.BytesOut
+		// A probe's delay is the generator's own doing.
+		if !r.probed {
+			w.tally.latency.Record(w.now - r.due)
+			w.tally.service.Record(w.now - r.timer.since)
+		}
+	}
+	r.release()
+}
+
+// judge returns the class of a complete reply, or "" if it is ok.
+func (r *request) judge() result.Class {
+	w := r.worker
+	if status, expected := r.head.Status, w.cfg.Expect.Status; status != expected && (expected != 0 || status/100 != 2) {
+		w.tally.explain(string(result.Status), func() string { return fmt.Sprintf("status %d", status) })
+		return result.Status
+	}
+	if r.head.Encoded && w.auditor.Plain {
+		r.noteBreach(result.Compressed, "", "compressed without being asked")
+	}
+	if !r.whole {
+		return r.noteBreach(result.EarlySuccess, result.Write, "before the whole request was sent")
+	}
+	if breach, text := r.Breach(r.head); breach != "" {
+		return r.noteBreach(breach, result.Mismatch, text)
+	}
+	return ""
+}
+
+// noteBreach counts a breach, and returns the class that it puts the request in.
+func (r *request) noteBreach(breach result.Breach, class result.Class, text string) result.Class {
+	tally := &r.worker.tally
+	count(&tally.Breaches, breach, 1)
+	describe := func() string {
+		return fmt.Sprintf("status %d with %d bytes of body, %s", r.head.Status, r.BytesIn, text)
+	}
+	tally.explain(string(breach), describe)
+	if class != "" {
+		tally.explain(string(class), describe)
+	}
+	return class
+}
+
+// interrupt deals with a request whose stream or connection ended before its reply did.
+// One that the server missed goes out again, once, and keeps its scheduled instant.
+func (r *request) interrupt(cause error, replyBegun, missed bool) {
+	switch {
+	case replyBegun:
+		r.fail(result.Truncated, cause.Error)
+	case missed && !r.resent:
+		r.resent = true
+		r.moveTo(&r.conn.waiting)
+	case !r.whole && r.worker.bodyLength > 0:
+		r.fail(result.Write, cmp.Or(r.conn.writeErr, cause).Error)
+	default:
+		r.fail(result.Reset, cause.Error)
+	}
+}
+
+// timeOut gives up on r alone. Its session says whether the connection can go on.
+func (r *request) timeOut() {
+	w, timeout := r.worker, r.worker.cfg.Timeout
+	w.tally.latency.RecordAtLeast(r.timer.since + timeout - r.due)
+	w.tally.service.RecordAtLeast(timeout)
+	r.conn.session.Cancel(r)
+	r.fail(result.Timeout, func() string { return fmt.Sprintf("no complete reply within %v", timeout) })
+	w.advance(r.conn)
+}
+
+func (r *request) fail(class result.Class, message func() string) {
+	r.worker.tally.fail(class, 1)
+	r.worker.tally.explain(string(class), message)
+	r.release()
+}
+
+func failAll(q *queue[request], class result.Class, cause error) {
+	for q.head != nil {
+		q.head.item.fail(class, cause.Error)
+	}
+}
+
+// release follows a request's outcome.
+func (r *request) release() {
+	r.worker.pending--
+	r.moveTo(&r.worker.spare)
+}
+
+// moveTo takes r out of flight, and puts it in q.
+func (r *request) moveTo(q *queue[request]) {
+	r.timer.leave()
+	q.push(&r.place, 0)
+	if w := r.worker; w.probe.request == r {
+		w.probe = probe{next: w.probe.next}
+	}
+}

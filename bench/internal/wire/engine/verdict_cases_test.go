@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+func TestFaultsAtAwkwardMoments(t *testing.T) {
+	const second = time.Second
+	random := rand.New(rand.NewPCG(3, 4))
+	well := model.Delay(5 * time.Millisecond)
+	during := func(from, to time.Duration, faulty model.Server) model.Server {
+		return model.Switch(well, from, model.Switch(faulty, to, well))
+	}
+	scattered := func(at time.Duration) (time.Duration, int) {
+		return at + time.Duration(random.Int64N(int64(2*second))), 200
+	}
+	closed, ramp := spec.Ramp{Duration: 6 * second}, spec.Ramp{From: 100, To: 2000, Duration: 8 * second}
+	steady := func(rate float64) spec.Ramp { return spec.Ramp{From: rate, To: rate, Duration: 5 * second} }
+	patient := func(turn *store.Turn) { turn.Profile.Timeout = 10 * second }
+	holding := func(turn *store.Turn) { turn.Profile.Timeout, turn.Profile.Hold = 10*second, 4*second }
+	for name, c := range map[string]struct {
+		ramp        spec.Ramp
+		connections int
+		server      model.Server
+		adjust      func(*store.Turn)
+		status      analysis.Status
+		says        string
+	}{
+		"a closed loop that hangs":       {closed, 2, during(second, 6500*time.Millisecond, model.Delay(time.Hour)), nil, analysis.Invalid, ""},
+		"a closed loop that freezes":     {closed, 4, model.Stall(well, second, 5500*time.Millisecond), patient, analysis.Invalid, "no request succeeded for"},
+		"a closed loop that stalls":      {closed, 4, model.Stall(well, 4*second, 5*second), patient, analysis.OK, "queued inside the target"},
+		"a constant load that freezes":   {steady(200), 50, model.Stall(well, second, 4500*time.Millisecond), patient, analysis.Invalid, "no request succeeded for"},
+		"a rate that the drain makes up": {steady(500), 50, model.Queue(300), patient, analysis.Invalid, "only 300 of the 500 req/s"},
+		"slow and scattered replies":     {steady(100), 500, scattered, patient, analysis.OK, ""},
+		"slower for good":                {steady(200), 20, model.Switch(well, second, model.Delay(400*time.Millisecond)), nil, analysis.Invalid, "unfinished"},
+		"losses behind few connections":  {steady(2000), 20, lossy(model.Delay(20*time.Millisecond), 0.017, random), nil, analysis.Invalid, "of 5,"},
+		"an outage on a ramp":            {ramp, 50, during(5*second, 7010*time.Millisecond, unavailable), nil, analysis.Invalid, "status 503"},
+		"15% lost from halfway":          {ramp, 50, during(4*second, 8*second, lossy(well, 0.15, random)), nil, analysis.Invalid, "status 502"},
+		"30% lost from halfway":          {ramp, 50, during(4*second, 8*second, lossy(well, 0.3, random)), nil, analysis.Invalid, "status 502"},
+		"a pause that ends the ramp":     {ramp, 50, model.Stall(well, 7200*time.Millisecond, 900*time.Millisecond), nil, analysis.OK, "too short to tell"},
+		"a hold that is mostly silent":   {spec.Ramp{From: 100, To: 400, Duration: 8 * second}, 2000, model.Stall(well, 8700*time.Millisecond, 2800*time.Millisecond), holding, analysis.OK, "stepped_down"},
+		"a hold that gives out":          {ramp, 50, during(11300*time.Millisecond, 12200*time.Millisecond, model.Queue(100)), holding, analysis.OK, "stepped_down"},
+		"a hold of scattered replies":    {spec.Ramp{From: 200, To: 220, Duration: 20 * second}, 1000, scattered, func(turn *store.Turn) { holding(turn); turn.Profile.Hold = 20 * second }, analysis.OK, "Held:true"},
+	} {
+		turn := profileTurn(c.ramp, c.connections)
+		if c.adjust != nil {
+			c.adjust(&turn)
+		}
+		r := judged(simulatedTurn(turn, c.server))
+		if said := fmt.Sprintf("%v %s %+v", r.Reasons, r.BottleneckEvidence, r.Hold); r.Status != c.status || !strings.Contains(said, c.says) {
+			t.Errorf("%s: it is %s, with %s", name, r.Status, said)
+		}
+	}
+}

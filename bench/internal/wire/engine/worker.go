@@ -1,0 +1,296 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/rand"
+	mathrand "math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/schedule"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+const (
+	// parallelDials keeps the opening connections within a small listen backlog.
+	parallelDials = 64
+	// warmingRequests keeps a paced warm-up from overloading a slow server before it is measured.
+	warmingRequests = 64
+	// minDialTimeout lets a lost SYN be sent again.
+	minDialTimeout = 3 * time.Second
+	// redialPause keeps a closed loop from spinning on a server that is down.
+	redialPause = 100 * time.Millisecond
+	// burst is the most requests sent before the worker looks for replies again.
+	burst = 16
+	never = schedule.Never
+)
+
+// worker runs one lane of a load on one thread. It decides everything. Its network
+// moves bytes and tells the time, and a session for each connection speaks the protocol.
+type worker struct {
+	cfg        *Config
+	lane       schedule.Lane
+	net        network.Network
+	newSession func() protocol.Client
+	bodyLength int64
+	auditor    audit.Auditor
+	stop       *atomic.Bool
+	// fault is a failure of this machine, which must not be counted against the server.
+	fault error
+
+	conns               []conn
+	down, dialing, free queue[conn] // free ones have a free stream
+	inFlight, spare     queue[request]
+	random              *mathrand.ChaCha8
+	serial              uint64
+	probe               probe
+
+	now     time.Duration
+	warming bool
+	phase
+	tally tally
+}
+
+// phase is a worker's progress through one schedule. Instants are on the network's clock.
+type phase struct {
+	schedule   result.Schedule
+	start, end time.Duration
+	// due is the next request to fall due, and unsent the next to send. The backlog lies between them.
+	due, unsent schedule.Cursor
+	backlog     int64
+	// quota is what is left of a closed loop's requests.
+	quota int64
+	// pending counts the requests that have a connection and no outcome yet.
+	pending   int
+	window    int
+	windowEnd time.Duration
+	emit      func(result.Window)
+}
+
+var betweenPhases = phase{windowEnd: never, due: schedule.Cursor{At: never}}
+
+func newWorker(cfg *Config, l schedule.Lane, proto protocol.Protocol, auditor audit.Auditor, stop *atomic.Bool) *worker {
+	var seed [32]byte
+	_, _ = rand.Read(seed[:]) // never fails
+	w := &worker{
+		cfg: cfg, lane: l, newSession: proto.NewClients(cfg.Request, auditor.Proves), bodyLength: cfg.BodyLength(), auditor: auditor, stop: stop,
+		conns: make([]conn, l.Share(l.Connections)), random: mathrand.NewChaCha8(seed), serial: uint64(l.Thread), phase: betweenPhases,
+	}
+	w.tally.messages = map[string]string{}
+	requests := make([]request, len(w.conns))
+	for id := range w.conns {
+		c := &w.conns[id]
+		c.id, c.item = id, c
+		w.down.push(&c.entry, 0)
+		w.addSpare(&requests[id])
+	}
+	return w
+}
+
+func (w *worker) open() {
+	w.net, w.fault = w.cfg.Open(w.lane, w)
+	w.connect()
+}
+
+func (w *worker) close() {
+	if w.net != nil {
+		w.net.Close()
+	}
+}
+
+func (w *worker) stopped() bool { return w.fault != nil || w.stop.Load() }
+
+func (w *worker) dialTimeout() time.Duration { return max(w.cfg.Timeout, minDialTimeout) }
+
+// connect opens the connections that are down. Those that fail stay down, to be tried when a request needs one.
+func (w *worker) connect() {
+	for next := 0; !w.stopped(); {
+		w.tick()
+		for ; next < len(w.conns) && w.dialing.length < parallelDials; next++ {
+			if c := &w.conns[next]; c.queue == &w.down {
+				w.dial(c)
+			}
+		}
+		if w.dialing.length == 0 {
+			return
+		}
+		if w.dialing.expiry(w.dialTimeout()) <= w.now {
+			next = len(w.conns) // the server takes no more, and each further try would wait as long
+		}
+		w.step(min(w.dialing.expiry(w.dialTimeout()), w.now+result.WindowLength))
+	}
+}
+
+// warmUp plays the warm-up, and opens again the connections that it cost.
+func (w *worker) warmUp(start time.Duration, emit func(result.Window)) {
+	w.warming = true
+	w.play(w.cfg.Warmup, start, emit)
+	w.warming = false
+	w.connect()
+}
+
+func (w *worker) measure(start time.Duration, emit func(result.Window)) {
+	w.play(w.cfg.Schedule, start, emit)
+}
+
+// play runs a schedule from start, and passes on each window as it ends.
+func (w *worker) play(s result.Schedule, start time.Duration, emit func(result.Window)) {
+	w.phase = phase{schedule: s, start: start, end: start + s.Duration, quota: 1 << 62, windowEnd: start, window: -1, emit: emit}
+	w.due.At = never
+	if !s.Closed {
+		w.due = schedule.NewCursor(s, w.lane)
+		w.unsent = w.due
+	}
+	if s.Requests > 0 {
+		w.quota = w.lane.Requests(s.Requests)
+	}
+	if s.Duration == 0 {
+		w.end = never
+	}
+	w.nextWindow()
+	w.probe.next = start
+	w.tick()
+	for !w.stopped() && !w.finished() {
+		w.step(w.nextWake())
+		w.tick()
+	}
+	w.tally.fail(result.Unfinished, w.backlog+int64(w.pending))
+	for id := range w.conns {
+		if c := &w.conns[id]; !c.idle() {
+			for !c.idle() {
+				cmp.Or(c.waiting.head, c.active.head).item.release()
+			}
+			w.drop(c)
+		}
+	}
+	emit(w.tally.take(w.window, true))
+	w.phase = betweenPhases
+}
+
+// step waits until wake at the latest, and acts on all that has happened.
+func (w *worker) step(wake time.Duration) {
+	polled := w.now
+	if err := w.net.Wait(wake - w.now); err != nil {
+		w.fault = err
+		return
+	}
+	for {
+		w.tick()
+		w.dispatch()
+		if !w.net.Deliver() {
+			break
+		}
+	}
+	// Only what was overdue before the wait expires: if this thread was held
+	// up since, the reply may have come in time and be unread.
+	for w.dialing.expiry(w.dialTimeout()) <= polled {
+		w.dialFailed(w.dialing.head.item, errDialTimeout)
+	}
+	for w.inFlight.expiry(w.cfg.Timeout) <= polled {
+		w.inFlight.head.item.timeOut()
+	}
+	w.releaseProbe()
+}
+
+// tick reads the clock, and ends the windows that it has passed.
+func (w *worker) tick() {
+	for w.now = w.net.Now(); w.now >= w.windowEnd; w.nextWindow() {
+		w.admit(w.windowEnd - 1)
+		w.emit(w.tally.take(w.window, false))
+	}
+	w.admit(w.now)
+}
+
+func (w *worker) nextWindow() {
+	w.window++
+	w.windowEnd += result.WindowLength
+	if w.windowEnd > w.end {
+		w.windowEnd = never
+	}
+}
+
+// admit moves what has fallen due into the backlog.
+func (w *worker) admit(until time.Duration) {
+	for ; w.start+w.due.At <= until; w.due.Advance() {
+		w.tally.Scheduled++
+		w.backlog++
+	}
+}
+
+// nextDue returns when the next request to send is or was due, or never.
+func (w *worker) nextDue() time.Duration {
+	switch {
+	case w.schedule.Closed && w.quota > 0 && w.now < w.end:
+		return max(w.now, w.start)
+	case w.backlog == 0:
+		return w.start + w.due.At
+	case w.now >= w.end && w.now-w.start-w.unsent.At > w.cfg.Timeout/2:
+		// After the end, only requests that are briefly late still go out.
+		return never
+	}
+	return w.start + w.unsent.At
+}
+
+// nextConn returns the connection for the next request, and from when it may be used.
+func (w *worker) nextConn() (*entry[conn], time.Duration) {
+	switch {
+	case w.warming && !w.schedule.Closed && w.pending >= warmingRequests:
+		return nil, never
+	case w.free.head != nil:
+		return w.free.head, 0
+	case w.schedule.Closed:
+		return w.down.head, w.down.expiry(redialPause)
+	}
+	return w.down.head, w.down.expiry(0)
+}
+
+// dispatch sheds what is past its deadline, and gives due requests to connections.
+func (w *worker) dispatch() {
+	for ; w.shedTime() <= w.now; w.unsent.Advance() {
+		w.tally.fail(result.Shed, 1)
+		w.backlog--
+	}
+	for range burst {
+		due := w.nextDue()
+		c, usable := w.nextConn()
+		if max(due, usable) > w.now {
+			return
+		}
+		if w.schedule.Closed {
+			w.tally.Scheduled++
+			w.quota--
+		} else {
+			w.backlog--
+			w.unsent.Advance()
+		}
+		w.assign(c.item, due)
+	}
+}
+
+func (w *worker) shedTime() time.Duration {
+	if w.backlog == 0 || w.cfg.Deadline == 0 {
+		return never
+	}
+	return w.start + w.unsent.At + w.cfg.Deadline + 1
+}
+
+// nextWake leaves shedding out: it can wait for the next reply or window.
+func (w *worker) nextWake() time.Duration {
+	_, usable := w.nextConn()
+	end := w.end
+	if w.now >= end {
+		end += w.cfg.Timeout
+	}
+	return min(max(w.nextDue(), usable), w.windowEnd, end, w.now+result.WindowLength,
+		w.inFlight.expiry(w.cfg.Timeout), w.dialing.expiry(w.dialTimeout()), w.probe.releaseTime())
+}
+
+func (w *worker) finished() bool {
+	if w.now >= w.end+w.cfg.Timeout {
+		return w.inFlight.expiry(w.cfg.Timeout) > w.end+w.cfg.Timeout
+	}
+	return w.pending == 0 && (w.now >= w.end || w.quota == 0) && w.nextDue() >= never
+}

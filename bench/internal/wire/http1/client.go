@@ -1,0 +1,203 @@
+// Package http1 is HTTP/1.1, for the engine and for the embedded origins. It reads
+// only the headers that they act on, and imports protocol and proof.
+package http1
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+)
+
+// Protocol is HTTP/1.1, without pipelining on the client's side.
+var Protocol = protocol.Protocol{ALPN: "http/1.1", NewClients: newClients, NewServer: newServer}
+
+const chunkSize = 64 << 10
+
+var (
+	errStrayBytes = errors.New("bytes that answer no request")
+	errAbandoned  = errors.New("a request was left unfinished")
+	endFrame      = []byte("\r\n0\r\n\r\n")
+)
+
+// framing is the bytes around a request's body. The sessions of one worker share it.
+type framing struct {
+	head            []byte
+	nonceAt         int // where the nonce goes in head; 0 if there is none
+	isHEAD, chunked bool
+	length          int64 // of the body
+	// chunk and lastChunk come before each chunk but the first, whose size is in head.
+	chunk, lastChunk []byte
+}
+
+func newClients(r protocol.Request, nonces bool) func() protocol.Client {
+	f := &framing{head: commonHead(r), isHEAD: r.Method == "HEAD", chunked: r.Chunked, length: r.BodyLength()}
+	if nonces {
+		f.nonceAt = len(f.head) + len(NonceHeader+": ")
+		f.head = fmt.Appendf(f.head, "%s: %0*d\r\n", NonceHeader, tagLength, 0)
+	}
+	switch {
+	case f.chunked:
+		f.head = fmt.Appendf(f.head, "Transfer-Encoding: chunked\r\n\r\n%x\r\n", min(f.length, chunkSize))
+		f.chunk = fmt.Appendf(nil, "\r\n%x\r\n", chunkSize)
+		f.lastChunk = fmt.Appendf(nil, "\r\n%x\r\n", (f.length-1)%chunkSize+1)
+	case f.length > 0 || slices.Contains([]string{"POST", "PUT", "PATCH"}, r.Method):
+		f.head = fmt.Appendf(f.head, "Content-Length: %d\r\n\r\n", f.length)
+	default:
+		f.head = append(f.head, "\r\n"...)
+	}
+	return func() protocol.Client { return &client{framing: f} }
+}
+
+// commonHead returns the request line and the headers that do not depend on the body.
+func commonHead(r protocol.Request) []byte {
+	target, _ := url.Parse(r.URL) // validated
+	head := fmt.Appendf(nil, "%s %s HTTP/1.1\r\n", cmp.Or(r.Method, "GET"), strings.ReplaceAll(target.RequestURI(), " ", "%20"))
+	if _, found := r.Header("Host"); !found {
+		head = fmt.Appendf(head, "Host: %s\r\n", target.Host)
+	}
+	if _, found := r.Header("Authorization"); !found && target.User != nil {
+		password, _ := target.User.Password()
+		head = fmt.Appendf(head, "Authorization: Basic %s\r\n", base64.StdEncoding.EncodeToString([]byte(target.User.Username()+":"+password)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Headers)) {
+		head = fmt.Appendf(head, "%s: %s\r\n", name, r.Headers[name])
+	}
+	return head
+}
+
+// before returns what must be written before the body's byte at offset, or after the body at its length.
+func (f *framing) before(offset int64) []byte {
+	switch {
+	case offset == 0:
+		return f.head
+	case f.chunked && offset == f.length:
+		return endFrame
+	case !f.chunked || offset%chunkSize != 0:
+		return nil
+	case f.length-offset <= chunkSize:
+		return f.lastChunk
+	}
+	return f.chunk
+}
+
+// client carries one request at a time.
+type client struct {
+	*framing
+	stream protocol.Stream // nil while idle
+	// offset counts the body's bytes that are written, and framed those of the framing that follows them.
+	offset int64
+	framed int
+	whole  bool
+	err    error
+	parser parser
+}
+
+func (c *client) Free() int {
+	if c.stream != nil || c.err != nil {
+		return 0
+	}
+	return 1
+}
+
+func (c *client) Err() error { return c.err }
+
+func (c *client) Begin(s protocol.Stream) {
+	c.stream, c.offset, c.framed, c.whole = s, 0, 0, false
+	c.parser.expectResponse(c.isHEAD)
+}
+
+// Cancel costs the connection, since HTTP/1.1 has no other way to stop a request.
+func (c *client) Cancel(protocol.Stream) bool {
+	c.stream, c.err = nil, errAbandoned
+	return c.parser.begun()
+}
+
+func (c *client) Output() (frame, body []byte) {
+	if c.stream == nil || c.whole {
+		return nil, nil
+	}
+	if c.offset == 0 && c.nonceAt > 0 {
+		putTag(c.head[c.nonceAt:], c.stream.Nonce())
+	}
+	body = c.stream.Unsent()
+	if c.chunked {
+		body = body[:min(len(body), chunkSize-int(c.offset%chunkSize))]
+	}
+	return c.before(c.offset)[c.framed:], body
+}
+
+func (c *client) Wrote(n int) {
+	c.framed += n
+	body := max(c.framed-len(c.before(c.offset)), 0)
+	if body > 0 {
+		c.offset, c.framed = c.offset+int64(body), 0
+	}
+	c.whole = c.offset == c.length && c.framed == len(c.before(c.offset))
+	c.stream.Sent(body, c.whole)
+}
+
+func (c *client) Feed(data []byte) error {
+	if c.stream == nil {
+		// A 408 only announces that an idle connection closes.
+		if bytes.HasPrefix(data[min(len(data), len("HTTP/1.1")):], []byte(" 408")) {
+			c.err = io.EOF
+			return nil
+		}
+		return errStrayBytes
+	}
+	for {
+		event, piece, rest, err := c.parser.next(data)
+		data = rest
+		switch h := &c.parser.head; {
+		case err != nil || event == needMore:
+			return err
+		case event == headDone:
+			c.stream.Head(protocol.Head{Status: h.status, Proof: h.tag, HasProof: h.tagged, Encoded: h.encoded, HTTP10: h.http10})
+		case event == bodyPiece:
+			c.stream.Body(piece)
+		case len(rest) > 0:
+			return errStrayBytes
+		default:
+			c.end()
+			return nil
+		}
+	}
+}
+
+func (c *client) end() {
+	if c.parser.head.closes {
+		c.err = io.EOF
+	} else if !c.whole {
+		c.err = errAbandoned
+	}
+	c.stream.End(nil)
+	c.stream = nil
+}
+
+func (c *client) EOF() {
+	if c.stream != nil && c.parser.endsAtClose() {
+		c.end()
+	}
+}
+
+func (c *client) Skippable() int64 {
+	if n := c.parser.opaque(); n > 0 && c.stream != nil && !c.stream.WantsBody() {
+		return n
+	}
+	return 0
+}
+
+func (c *client) Skip(n int) error {
+	c.parser.skip(n)
+	c.stream.Skipped(n)
+	return c.Feed(nil)
+}

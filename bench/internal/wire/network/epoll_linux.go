@@ -1,0 +1,187 @@
+package network
+
+import (
+	"io"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
+)
+
+const nativeEngine = "epoll"
+
+const (
+	readSize = 64 << 10
+	// peekSize is the first read where the last reply was long and not wanted:
+	// enough for a head, so that the body can be dropped without a copy.
+	peekSize = 2 << 10
+	// discardFrom is the length from which the extra call costs less than the copy.
+	discardFrom = 16 << 10
+	// readsPerTurn keeps an endless reply from starving the schedule.
+	readsPerTurn = 16
+)
+
+// epollNetwork costs one send and one receive per request, and a share of one wait.
+type epollNetwork struct {
+	wallClock
+	handler Handler
+	poller  *poll.Poller
+	routes  []route
+	sockets []socket
+	ready   []poll.Event
+	buffer  []byte
+	peek    bool
+	err     error
+}
+
+type socket struct {
+	fd         int32
+	generation int32
+	open       bool
+	connecting bool
+	full       bool // the kernel will report room by itself
+	wantsRoom  bool
+}
+
+func newNativeNetwork(routes []route, h Handler) (Network, error) {
+	// One batch holds every socket, so that a reply that has arrived is never timed out unread.
+	poller, err := poll.Open(len(routes))
+	if err != nil {
+		return nil, err
+	}
+	return &epollNetwork{
+		handler: h, poller: poller, routes: routes, sockets: make([]socket, len(routes)),
+		buffer: make([]byte, readSize),
+	}, nil
+}
+
+func (n *epollNetwork) Dial(id int) error {
+	fd, err := poll.Dial(n.routes[id].peer, n.routes[id].source)
+	if err != nil {
+		return err
+	}
+	s := &n.sockets[id]
+	*s = socket{fd: int32(fd), generation: s.generation, open: true, connecting: true}
+	return n.poller.Add(fd, id, s.generation)
+}
+
+func (n *epollNetwork) Write(id int, first, second []byte) (int, error) {
+	s := &n.sockets[id]
+	if s.full {
+		return 0, nil
+	}
+	written, err := poll.Send(int(s.fd), first, second)
+	s.full = written < len(first)+len(second)
+	if err != nil && !poll.WouldBlock(err) {
+		return 0, err
+	}
+	return written, nil
+}
+
+func (n *epollNetwork) AwaitRoom(id int) {
+	s := &n.sockets[id]
+	s.wantsRoom = true
+	if !s.full {
+		n.again(id)
+	}
+}
+
+func (n *epollNetwork) again(id int) {
+	if err := n.poller.Again(int(n.sockets[id].fd), id, n.sockets[id].generation); err != nil {
+		n.err = err
+	}
+}
+
+func (n *epollNetwork) Undelivered(id int) bool { return poll.Unacknowledged(int(n.sockets[id].fd)) }
+
+func (n *epollNetwork) HangUp(id int) {
+	if s := &n.sockets[id]; s.open {
+		poll.Close(int(s.fd))
+		*s = socket{generation: s.generation + 1}
+	}
+}
+
+func (n *epollNetwork) Wait(timeout time.Duration) error {
+	if n.err == nil {
+		n.ready, n.err = n.poller.Wait(timeout)
+	}
+	return n.err
+}
+
+func (n *epollNetwork) Deliver() bool {
+	if len(n.ready) == 0 {
+		return false
+	}
+	event := n.ready[0]
+	n.ready = n.ready[1:]
+	id, generation := event.ID(), event.Generation()
+	s := &n.sockets[id]
+	if s.generation == generation && s.connecting {
+		s.connecting = false
+		if err := poll.DialError(int(s.fd)); err != nil {
+			n.handler.Closed(id, err)
+		} else {
+			n.handler.Connected(id)
+		}
+	}
+	// Reading comes first: an early reply explains a write that is about to fail.
+	if s.generation == generation && event.Readable() {
+		n.read(id, event.Ended())
+	}
+	if s.generation == generation && event.Writable() {
+		s.full = false
+		if s.wantsRoom {
+			s.wantsRoom = false
+			n.handler.Writable(id)
+		}
+	}
+	return true
+}
+
+// read stops at the first short read, which shows the socket empty without a
+// further call, unless the end of the stream is known to follow.
+func (n *epollNetwork) read(id int, ended bool) {
+	s := &n.sockets[id]
+	generation := s.generation
+	for range readsPerTurn {
+		asked, got, err := n.readOnce(id)
+		switch {
+		case poll.WouldBlock(err):
+			return
+		case err != nil:
+			n.handler.Closed(id, err)
+		case got == 0:
+			n.handler.Closed(id, io.EOF)
+		}
+		if s.generation != generation || got < asked && !ended {
+			return
+		}
+	}
+	n.again(id)
+}
+
+func (n *epollNetwork) readOnce(id int) (asked, got int, err error) {
+	fd := int(n.sockets[id].fd)
+	if unwanted := n.handler.Unwanted(id); unwanted >= discardFrom {
+		asked, n.peek = int(min(unwanted, 1<<30)), true
+		if got, err = poll.Discard(fd, asked); got > 0 {
+			n.handler.Discarded(id, got)
+		}
+		return asked, got, err
+	}
+	buffer := n.buffer
+	if n.peek {
+		buffer = buffer[:peekSize]
+	}
+	if got, err = poll.Recv(fd, buffer); got > 0 {
+		n.peek = false
+		n.handler.Received(id, buffer[:got])
+	}
+	return len(buffer), got, err
+}
+
+func (n *epollNetwork) Close() {
+	for id := range n.sockets {
+		n.HangUp(id)
+	}
+	n.poller.Close()
+}
