@@ -15,7 +15,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -41,7 +41,7 @@ func loadCommand() *cobra.Command {
 	return cmd
 }
 
-func (f *loadFlags) run(ctx context.Context, cfg load.Config, stdout, stderr io.Writer) (err error) {
+func (f *loadFlags) run(ctx context.Context, cfg engine.Config, stdout, stderr io.Writer) (err error) {
 	turn, main := loadTurn(cfg, f.hold)
 	// A plain constant load or closed loop sends nothing but its schedule, as in wrk.
 	main.FollowUp = cfg.Schedule.From < cfg.Schedule.To || f.out != ""

@@ -17,8 +17,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -26,7 +25,7 @@ import (
 const maxBodyFile = 64 << 20
 
 type loadFlags struct {
-	cfg                      load.Config
+	cfg                      engine.Config
 	rate, arrivals           string
 	requests                 count
 	warmup, hold             time.Duration
@@ -77,7 +76,7 @@ func (f *loadFlags) register(cmd *cobra.Command) {
 }
 
 // config turns the flags into the engine's settings. The engine checks their sense.
-func (f *loadFlags) config(url string, durationGiven bool) (load.Config, error) {
+func (f *loadFlags) config(url string, durationGiven bool) (engine.Config, error) {
 	f.cfg.URL = url
 	f.cfg.Schedule.Requests = int64(f.requests)
 	if f.requests > 0 && !durationGiven {
@@ -109,7 +108,7 @@ func (f *loadFlags) readSchedule() error {
 	if f.hold > 0 && s.From >= s.To {
 		return errors.New("--hold follows a ramp: give --rate FROM:TO")
 	}
-	f.cfg.Warmup = load.Schedule(stage.WarmupFor(result.Schedule(*s), f.warmup, f.cfg.Connections, 0))
+	f.cfg.Warmup = stage.WarmupFor(*s, f.warmup, f.cfg.Connections, 0)
 	return nil
 }
 

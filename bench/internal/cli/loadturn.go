@@ -16,22 +16,22 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // loadTurn describes a load on a server that bench did not start, and compiles it to its stage.
-func loadTurn(cfg load.Config, hold time.Duration) (store.Turn, stage.Stage) {
+func loadTurn(cfg engine.Config, hold time.Duration) (store.Turn, stage.Stage) {
 	target, _ := url.Parse(cfg.URL) // validated
-	schedule := result.Schedule(cfg.Schedule)
+	schedule := cfg.Schedule
 	profile := spec.Profile{
 		Name: "load", Connections: cfg.Connections, Threads: cfg.Threads, Timeout: cfg.Timeout, Deadline: cfg.Deadline, Warmup: cfg.Warmup.Duration, Hold: hold,
 		Ramp: stage.RampOf(schedule), Objective: spec.Objective{P99: 100 * time.Millisecond, Errors: 0.001}, Expect: spec.Expect(cfg.Expect),
 		Request: spec.Request{Method: cmp.Or(cfg.Method, "GET"), Path: cmp.Or(target.Path, "/"), BodySize: cfg.BodySize + int64(len(cfg.Body)), Chunked: cfg.Chunked},
 	}
 	s := stage.OfProfile(profile)
-	s.Schedule, s.Warmup = schedule, result.Schedule(cfg.Warmup)
+	s.Schedule, s.Warmup = schedule, cfg.Warmup
 	return store.Turn{
 		Target: target.Host, Kind: spec.Service, Round: 1, Instance: rand.Text(), External: true, Profile: &profile,
 		Started: time.Now().UTC(), Rig: result.Rig{Shared: isThisMachine(target.Hostname())}, BenchVersion: bench.Version,

@@ -15,7 +15,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -50,13 +50,13 @@ type summary struct {
 	TLS          []result.Handshake    `json:"tls"`
 	Notes        []string              `json:"notes"`
 
-	cfg   load.Config
+	cfg   engine.Config
 	total result.Window
 	// bound says why the sustained rate is only a lower bound, if it is.
 	bound string
 }
 
-func summarize(cfg load.Config, l result.Load) summary {
+func summarize(cfg engine.Config, l result.Load) summary {
 	t := result.Merge(l.Windows...)
 	s := summary{
 		Engine: l.Engine, Threads: l.Threads, Connections: cfg.Connections, Seconds: l.Elapsed.Seconds(),

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // parseNumber reads a number as wrk does: 2k is 2,000 and 1M a million.
@@ -66,7 +66,7 @@ func (s *span) Set(text string) error {
 }
 
 // parseRate sets a schedule's rates from N, FROM:TO or max.
-func parseRate(text string, s *load.Schedule) error {
+func parseRate(text string, s *result.Schedule) error {
 	if s.Closed = text == "max"; s.Closed {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -41,7 +41,7 @@ func (in *instance) tasks() conduct.Tasks {
 
 // destination says where a request goes, and what the origins must be seen to answer.
 func (in *instance) destination(request spec.Request) generator.Destination {
-	d := generator.Destination{Peers: in.peers, Audit: load.Audit{Length: -1}}
+	d := generator.Destination{Peers: in.peers, Audit: audit.Fairness{Length: -1}}
 	if in.TLS != nil {
 		d.CA, d.ServerName = in.TLS.Cert, agent.ServerName
 	}

@@ -1,5 +1,5 @@
 // Package generator runs a stage's load in the background, so that a conductor can follow it by
-// polling: in an agent, or in its own process for bench load. It imports only load, result and stage.
+// polling: in an agent, or in its own process for bench load. It imports only wire's packages, result and stage.
 package generator
 
 import (
@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -35,7 +35,7 @@ type Load struct {
 }
 
 // Start connects and warms up. The load then waits for Begin, and lasts at most as long as ctx.
-func Start(ctx context.Context, cfg load.Config) *Load {
+func Start(ctx context.Context, cfg engine.Config) *Load {
 	ctx, cancel := context.WithCancel(ctx)
 	l := &Load{cancel: cancel, begin: make(chan time.Time, 1)}
 	cfg.Shard.Start = func() time.Time {
@@ -51,7 +51,7 @@ func Start(ctx context.Context, cfg load.Config) *Load {
 	cfg.OnWindow = func(w result.Window) { l.update(func(s *Status) { s.Windows = append(s.Windows, w) }) }
 	l.running.Go(func() {
 		defer cancel()
-		ended, err := load.Run(ctx, cfg)
+		ended, err := engine.Run(ctx, cfg)
 		l.update(func(s *Status) {
 			s.Load, s.Ended = &ended, true
 			if err != nil && ctx.Err() == nil {

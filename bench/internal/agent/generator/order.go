@@ -7,7 +7,10 @@ import (
 	"net/netip"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 )
 
 // Order is a generator's share of a stage.
@@ -24,18 +27,19 @@ type Destination struct {
 	// CA is the one certificate to trust, in PEM, and ServerName the name in it.
 	CA         []byte
 	ServerName string
-	Audit      load.Audit
+	Audit      audit.Fairness
 }
 
 // Config returns the engine's settings for the order.
-func (o Order) Config() (load.Config, error) {
+func (o Order) Config() (engine.Config, error) {
 	if len(o.Peers) == 0 || len(o.Stage.Requests) != 1 {
-		return load.Config{}, errors.New("a load needs somewhere to go, and one request")
+		return engine.Config{}, errors.New("a load needs somewhere to go, and one request")
 	}
 	request := o.Stage.Requests[0]
-	cfg := load.Config{
-		Peers: o.Peers, Audit: &o.Audit, Expect: load.Expect(request.Expect), Reply: load.Reply{Contains: []byte(request.Reply.Contains)},
-		Method: request.Method, Headers: request.Headers, Body: request.Body, BodySize: request.BodySize, Chunked: request.Chunked,
+	cfg := engine.Config{
+		Options: network.Options{Peers: o.Peers},
+		Rules:   audit.Rules{Audit: &o.Audit, Expect: audit.Expect(request.Expect), Reply: audit.Reply{Contains: []byte(request.Reply.Contains)}},
+		Request: protocol.Request{Method: request.Method, Headers: request.Headers, Body: request.Body, BodySize: request.BodySize, Chunked: request.Chunked},
 	}
 	if request.Reply.Fixture != "" {
 		cfg.Reply.Length, cfg.Reply.CRC32 = &request.Reply.Length, &request.Reply.CRC32
@@ -54,9 +58,9 @@ func (o Order) Config() (load.Config, error) {
 }
 
 // Pace returns settings that send their own request on the order's schedule and connections.
-func (o Order) Pace(cfg load.Config) load.Config {
+func (o Order) Pace(cfg engine.Config) engine.Config {
 	s := o.Stage
-	cfg.Schedule, cfg.Warmup, cfg.Shard = load.Schedule(s.Schedule), load.Schedule(s.Warmup), load.Shard{Index: o.Shard, Count: o.Shards}
-	cfg.Connections, cfg.Threads, cfg.Timeout, cfg.Deadline = s.Connections, s.Threads, s.Timeout, s.Deadline
+	cfg.Schedule, cfg.Warmup, cfg.Shard = s.Schedule, s.Warmup, engine.Shard{Index: o.Shard, Count: o.Shards}
+	cfg.Protocol, cfg.Connections, cfg.Threads, cfg.Timeout, cfg.Deadline = s.Protocol, s.Connections, s.Threads, s.Timeout, s.Deadline
 	return cfg
 }

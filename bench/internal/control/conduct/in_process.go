@@ -8,19 +8,19 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/load"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // InProcess returns a generator in this process, which needs no agent and so runs on any
 // system. It sends cfg's request to cfg's URL, at the pace of each stage.
-func InProcess(cfg load.Config) Generator {
+func InProcess(cfg engine.Config) Generator {
 	g := &inProcess{cfg: cfg}
 	return Generator{Host: Host{Poller: g, Role: spec.GeneratorRole}, Loader: g, CPUs: 1}
 }
 
 type inProcess struct {
-	cfg  load.Config
+	cfg  engine.Config
 	load *generator.Load
 }
 
