@@ -60,9 +60,11 @@ func (w *worker) advance(c *conn) {
 		c.waiting.head.item.begin()
 	}
 	w.write(c)
-	switch {
-	case c.session.Free() > 0:
-		w.markFree(c)
+	switch free := c.session.Free() > 0; {
+	case free && c.queue == &w.free:
+		w.free.push(&c.entry, c.since) // to the back, so that connections take requests in turn
+	case free:
+		w.free.push(&c.entry, w.now)
 	case c.active.length > 0:
 		c.leave()
 	case errors.Is(c.session.Err(), io.EOF) || c.session.Err() != nil && c.queue == &w.dialing:
@@ -73,14 +75,6 @@ func (w *worker) advance(c *conn) {
 		// As in a handshake, the server must offer a stream in time.
 		w.dialing.push(&c.entry, w.now)
 	}
-}
-
-// markFree puts c last among the free connections, which so take requests in turn.
-func (w *worker) markFree(c *conn) {
-	if c.queue != &w.free {
-		c.since = w.now
-	}
-	w.free.push(&c.entry, c.since)
 }
 
 // write stops at an error. The connection's end is reported next, behind any reply that explains it.
@@ -131,7 +125,9 @@ func (w *worker) afterRead(id int, err error) {
 		// The next request would have read these bytes as its reply.
 		w.net.HangUp(id)
 		c.idleErr = err
-		w.markFree(c)
+		if c.queue != &w.free {
+			w.free.push(&c.entry, w.now)
+		}
 	default:
 		failAll(&c.active, result.Protocol, err)
 		w.replace(c)

@@ -163,7 +163,10 @@ func (p *parser) checkPartial() error {
 
 func (p *parser) readLine(line []byte) (event, error) {
 	clipped := len(line) > maxLine
-	line, hadCR := bytes.CutSuffix(line, []byte{'\r'})
+	hadCR := len(line) > 0 && line[len(line)-1] == '\r' // bytes.CutSuffix would cost a call for every line
+	if hadCR {
+		line = line[:len(line)-1]
+	}
 	switch {
 	case p.state == inHeaders && len(line) == 0:
 		return p.endHead()
