@@ -97,8 +97,14 @@ const (
 	transferField
 )
 
-// fieldOf goes by length first, so that most headers cost one comparison.
+// fieldOf tries the usual spellings first, and then goes by length, so that most headers cost few comparisons.
 func (h *head) fieldOf(name []byte) field {
+	switch string(name) {
+	case "Content-Length", "content-length":
+		return lengthField
+	case "Connection", "connection":
+		return connectionField
+	}
 	var known field
 	var spelling string
 	switch len(name) {
@@ -166,8 +172,9 @@ func (h *head) readValue(known field, value []byte) error {
 		for more := true; more; {
 			var token []byte
 			token, value, more = bytes.Cut(value, []byte{','})
-			h.closes = h.closes || equalLower(trim(token), "close")
-			h.keepAlive = h.keepAlive || equalLower(trim(token), "keep-alive")
+			token = trim(token)
+			h.closes = h.closes || equalLower(token, "close")
+			h.keepAlive = h.keepAlive || h.http10 && equalLower(token, "keep-alive")
 		}
 	case tagField:
 		var raw [8]byte
