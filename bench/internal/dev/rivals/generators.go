@@ -15,16 +15,16 @@ import (
 	"time"
 )
 
-// A contestant is one binary of a generator.
-type contestant struct {
+// A tool is one binary of a generator.
+type tool struct {
 	name, path string
-	tool       generator
+	driver     driver
 }
 
-func (c contestant) String() string { return c.name }
+func (t tool) String() string { return t.name }
 
-func standard(bench string) []contestant {
-	return []contestant{
+func standard(bench string) []tool {
+	return []tool{
 		{"bench", bench, benchLoad{}},
 		{"wrk", "wrk", wrk{}},
 		{"h2load", "h2load", h2load{}},
@@ -32,12 +32,12 @@ func standard(bench string) []contestant {
 	}
 }
 
-// A generator knows one tool's command line and output.
-type generator interface {
-	enters(w workload) bool
+// A driver knows one tool's command line and output.
+type driver interface {
+	supports(w workload) bool
 	// args may write the files that the tool needs into the job's folder.
 	args(j job) ([]string, error)
-	read(ctx context.Context, j job, stdout []byte) (claim, error)
+	read(ctx context.Context, j job, stdout []byte) (summary, error)
 }
 
 // A job is one run of a generator.
@@ -50,15 +50,15 @@ type job struct {
 // timeout is long enough for a connection that overflowed the listen queue to try again.
 const timeout = "10s"
 
-// A claim is what a generator says of its own run.
-type claim struct {
+// A summary is what a generator says of its own run.
+type summary struct {
 	ok, failed           int64
 	latencyUS, sendLagUS *float64 // medians; nil where the tool gives none
 }
 
 type benchLoad struct{}
 
-func (benchLoad) enters(workload) bool { return true }
+func (benchLoad) supports(workload) bool { return true }
 
 func (benchLoad) args(j job) ([]string, error) {
 	rate := "max"
@@ -75,7 +75,7 @@ func (benchLoad) args(j job) ([]string, error) {
 	return args, nil
 }
 
-func (benchLoad) read(_ context.Context, _ job, stdout []byte) (claim, error) {
+func (benchLoad) read(_ context.Context, _ job, stdout []byte) (summary, error) {
 	type percentiles struct {
 		P50 *float64 `json:"p50"`
 	}
@@ -86,9 +86,9 @@ func (benchLoad) read(_ context.Context, _ job, stdout []byte) (claim, error) {
 		SendLag percentiles      `json:"send_lag_us"`
 	}
 	if err := json.Unmarshal(stdout, &out); err != nil {
-		return claim{}, err
+		return summary{}, err
 	}
-	c := claim{ok: out.OK, latencyUS: out.Latency.P50, sendLagUS: out.SendLag.P50}
+	c := summary{ok: out.OK, latencyUS: out.Latency.P50, sendLagUS: out.SendLag.P50}
 	for _, n := range out.Failed {
 		c.failed += n
 	}
@@ -97,7 +97,7 @@ func (benchLoad) read(_ context.Context, _ job, stdout []byte) (claim, error) {
 
 type wrk struct{}
 
-func (wrk) enters(w workload) bool { return !w.paced() }
+func (wrk) supports(w workload) bool { return !w.paced() }
 
 func (wrk) args(j job) ([]string, error) {
 	args := []string{"-t", "1", "-c", strconv.Itoa(j.connections), "-d", seconds(j.duration), "--timeout", timeout, j.url}
@@ -116,17 +116,17 @@ var (
 	wrkBadStatus    = regexp.MustCompile(`Non-2xx or 3xx responses: (\d+)`)
 )
 
-func (wrk) read(_ context.Context, _ job, stdout []byte) (claim, error) {
+func (wrk) read(_ context.Context, _ job, stdout []byte) (summary, error) {
 	if !wrkRequests.Match(stdout) {
-		return claim{}, errNoSummary
+		return summary{}, errNoSummary
 	}
 	bad := sumOf(wrkBadStatus, stdout)
-	return claim{ok: sumOf(wrkRequests, stdout) - bad, failed: bad + sumOf(wrkSocketErrors, stdout)}, nil
+	return summary{ok: sumOf(wrkRequests, stdout) - bad, failed: bad + sumOf(wrkSocketErrors, stdout)}, nil
 }
 
 type h2load struct{}
 
-func (h2load) enters(w workload) bool { return !w.paced() && w.bulk() == 0 }
+func (h2load) supports(w workload) bool { return !w.paced() && w.bulk() == 0 }
 
 func (h2load) args(j job) ([]string, error) {
 	return []string{"--h1", "-t", "1", "-c", strconv.Itoa(j.connections), "-D", seconds(j.duration), j.url}, nil
@@ -137,16 +137,16 @@ var (
 	h2loadFailed    = regexp.MustCompile(`succeeded, (\d+) failed`) // includes errored and timeout
 )
 
-func (h2load) read(_ context.Context, _ job, stdout []byte) (claim, error) {
+func (h2load) read(_ context.Context, _ job, stdout []byte) (summary, error) {
 	if !h2loadFailed.Match(stdout) {
-		return claim{}, errNoSummary
+		return summary{}, errNoSummary
 	}
-	return claim{ok: sumOf(h2loadSucceeded, stdout), failed: sumOf(h2loadFailed, stdout)}, nil
+	return summary{ok: sumOf(h2loadSucceeded, stdout), failed: sumOf(h2loadFailed, stdout)}, nil
 }
 
 type vegeta struct{}
 
-func (vegeta) enters(w workload) bool { return w.bulk() == 0 }
+func (vegeta) supports(w workload) bool { return w.bulk() == 0 }
 
 func (vegeta) results(j job) string { return filepath.Join(j.dir, "results.gob") }
 
@@ -164,15 +164,15 @@ func (v vegeta) args(j job) ([]string, error) {
 }
 
 // read runs vegeta's report step, whose cost is not held against it.
-func (v vegeta) read(ctx context.Context, j job, _ []byte) (claim, error) {
+func (v vegeta) read(ctx context.Context, j job, _ []byte) (summary, error) {
 	report, err := exec.CommandContext(ctx, j.program, "report", "-type", "json", v.results(j)).Output()
 	if err != nil {
-		return claim{}, fmt.Errorf("vegeta report: %w", err)
+		return summary{}, fmt.Errorf("vegeta report: %w", err)
 	}
 	return parseVegeta(report)
 }
 
-func parseVegeta(report []byte) (claim, error) {
+func parseVegeta(report []byte) (summary, error) {
 	var out struct {
 		Requests    int64            `json:"requests"`
 		StatusCodes map[string]int64 `json:"status_codes"`
@@ -181,10 +181,10 @@ func parseVegeta(report []byte) (claim, error) {
 		} `json:"latencies"`
 	}
 	if err := json.Unmarshal(report, &out); err != nil {
-		return claim{}, err
+		return summary{}, err
 	}
 	ok := out.StatusCodes["200"]
-	return claim{ok: ok, failed: out.Requests - ok, latencyUS: new(out.Latencies.MedianNS / 1e3)}, nil
+	return summary{ok: ok, failed: out.Requests - ok, latencyUS: new(out.Latencies.MedianNS / 1e3)}, nil
 }
 
 var errNoSummary = errors.New("no summary in the output")

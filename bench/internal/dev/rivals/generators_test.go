@@ -11,29 +11,29 @@ import (
 func TestReadOutput(t *testing.T) {
 	for _, tc := range []struct {
 		name   string
-		tool   generator
+		driver driver
 		output string
-		want   claim
+		want   summary
 	}{
-		{"wrk", wrk{}, "  1 threads and 100 connections\n  88250 requests in 1.00s, 99.1MB read\nRequests/sec:  88250.00\n", claim{ok: 88250}},
+		{"wrk", wrk{}, "  1 threads and 100 connections\n  88250 requests in 1.00s, 99.1MB read\nRequests/sec:  88250.00\n", summary{ok: 88250}},
 		{"wrk with errors", wrk{}, `  500 requests in 1.00s, 1.1MB read
   Socket errors: connect 1, read 2, write 3, timeout 4
   Non-2xx or 3xx responses: 100
-`, claim{ok: 400, failed: 110}},
-		{"h2load", h2load{}, "requests: 900 total, 1000 started, 900 done, 893 succeeded, 7 failed, 5 errored, 0 timeout\n", claim{ok: 893, failed: 7}},
+`, summary{ok: 400, failed: 110}},
+		{"h2load", h2load{}, "requests: 900 total, 1000 started, 900 done, 893 succeeded, 7 failed, 5 errored, 0 timeout\n", summary{ok: 893, failed: 7}},
 		{
 			"bench", benchLoad{},
 			`{"scheduled": 10, "ok": 7, "failed": {"reset": 1, "shed": 2}, "latency_us": {"p50": 127}, "send_lag_us": {"p50": 27.5}}`,
-			claim{ok: 7, failed: 3, latencyUS: new(127.0), sendLagUS: new(27.5)},
+			summary{ok: 7, failed: 3, latencyUS: new(127.0), sendLagUS: new(27.5)},
 		},
-		{"bench without figures", benchLoad{}, `{"ok": 7, "latency_us": {"p50": null}, "send_lag_us": null}`, claim{ok: 7}},
+		{"bench without figures", benchLoad{}, `{"ok": 7, "latency_us": {"p50": null}, "send_lag_us": null}`, summary{ok: 7}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			got, err := tc.tool.read(t.Context(), job{}, []byte(tc.output))
-			if diff := cmp.Diff(tc.want, got, cmp.AllowUnexported(claim{})); err != nil || diff != "" {
+			got, err := tc.driver.read(t.Context(), job{}, []byte(tc.output))
+			if diff := cmp.Diff(tc.want, got, cmp.AllowUnexported(summary{})); err != nil || diff != "" {
 				t.Errorf("error %v, diff:\n%s", err, diff)
 			}
-			if _, err := tc.tool.read(t.Context(), job{}, []byte("unable to connect")); err == nil {
+			if _, err := tc.driver.read(t.Context(), job{}, []byte("unable to connect")); err == nil {
 				t.Error("output without a summary was accepted")
 			}
 		})
@@ -42,7 +42,7 @@ func TestReadOutput(t *testing.T) {
 
 func TestParseVegeta(t *testing.T) {
 	got, err := parseVegeta([]byte(`{"latencies": {"50th": 980000}, "requests": 10, "status_codes": {"0": 1, "200": 8, "503": 1}}`))
-	if diff := cmp.Diff(claim{ok: 8, failed: 2, latencyUS: new(980.0)}, got, cmp.AllowUnexported(claim{})); err != nil || diff != "" {
+	if diff := cmp.Diff(summary{ok: 8, failed: 2, latencyUS: new(980.0)}, got, cmp.AllowUnexported(summary{})); err != nil || diff != "" {
 		t.Errorf("error %v, diff:\n%s", err, diff)
 	}
 }

@@ -13,17 +13,16 @@ import (
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 )
 
-// A rig is the server and the two cores that every run uses.
-type rig struct {
-	nginx                   string
-	serverCPU, generatorCPU int
-}
+// A rig is the two cores that every run uses.
+type rig struct{ serverCPU, generatorCPU int }
 
-func newRig(contestants []contestant) (rig, error) {
+func newRig(tools []tool) (rig, error) {
 	programs := []string{"taskset", "nginx"}
-	for _, c := range contestants {
+	for _, c := range tools {
 		programs = append(programs, c.path)
 	}
 	for _, program := range programs {
@@ -31,7 +30,7 @@ func newRig(contestants []contestant) (rig, error) {
 			return rig{}, fmt.Errorf("%w; `make benchmark` sets the programs up", err)
 		}
 	}
-	cpus, err := allowedCPUs()
+	cpus, err := host.AllowedCPUs()
 	if err != nil {
 		return rig{}, err
 	}
@@ -39,7 +38,7 @@ func newRig(contestants []contestant) (rig, error) {
 		return rig{}, errors.New("needs two cores: one for nginx and one for the generator")
 	}
 	// Neighbours, since a core's second thread is usually numbered half the machine away.
-	return rig{nginx: "nginx", serverCPU: cpus[len(cpus)-2], generatorCPU: cpus[len(cpus)-1]}, raiseFileLimit()
+	return rig{serverCPU: cpus[len(cpus)-2], generatorCPU: cpus[len(cpus)-1]}, raiseFileLimit()
 }
 
 func (r rig) String() string {
@@ -52,19 +51,7 @@ func (r rig) String() string {
 	return about
 }
 
-func allowedCPUs() ([]int, error) {
-	var set unix.CPUSet
-	if err := unix.SchedGetaffinity(0, &set); err != nil {
-		return nil, fmt.Errorf("read CPU affinity: %w", err)
-	}
-	var cpus []int
-	for cpu := 0; len(cpus) < set.Count(); cpu++ {
-		if set.IsSet(cpu) {
-			cpus = append(cpus, cpu)
-		}
-	}
-	return cpus, nil
-}
+func (r rig) cpus() []int { return []int{r.serverCPU, r.generatorCPU} }
 
 // raiseFileLimit is for the children: Go hands them the original soft limit unless it is set explicitly.
 func raiseFileLimit() error {
@@ -105,25 +92,4 @@ func peakRSS(pid int) uint64 {
 		return 0
 	}
 	return st.VmHWM
-}
-
-// coreTime is the seconds that the rig's cores have spent since boot.
-type coreTime struct{ stolen, total float64 }
-
-func (r rig) coreTime() (coreTime, error) {
-	fs, err := procfs.NewDefaultFS()
-	if err != nil {
-		return coreTime{}, err
-	}
-	stat, err := fs.Stat()
-	if err != nil {
-		return coreTime{}, err
-	}
-	var t coreTime
-	for _, cpu := range []int{r.serverCPU, r.generatorCPU} {
-		c := stat.CPU[int64(cpu)]
-		t.stolen += c.Steal
-		t.total += c.User + c.Nice + c.System + c.Idle + c.Iowait + c.IRQ + c.SoftIRQ + c.Steal
-	}
-	return t, nil
 }

@@ -4,7 +4,7 @@
 //
 // Every run gets a fresh one-process nginx on loopback, pinned to one core,
 // with the generator pinned to another. Absolute figures drift on a shared
-// machine, so contestants take turns in rotating order and are compared
+// machine, so tools take turns in rotating order and are compared
 // within each round.
 package main
 
@@ -33,24 +33,24 @@ func main() {
 }
 
 type options struct {
-	workloads   []workload
-	contestants []contestant
-	baseline    string // empty: each workload's own
-	rounds      int
-	duration    time.Duration
+	workloads []workload
+	tools     []tool
+	baseline  string // empty: each workload's own
+	rounds    int
+	duration  time.Duration
 }
 
 func parseOptions(stderr io.Writer, args []string) (options, error) {
 	var (
 		o      options
-		extras []contestant
+		extras []tool
 	)
 	flags := flag.NewFlagSet("rivals", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	cases := flags.String("cases", strings.Join(names(workloads), ","), "the cases to run")
 	tools := flags.String("tools", strings.Join(names(standard("")), ","), "the generators to run")
 	bench := flags.String("bench", "bin/bench", "the bench binary")
-	flags.StringVar(&o.baseline, "baseline", "", "the contestant that ratios divide by (default wrk; vegeta when paced)")
+	flags.StringVar(&o.baseline, "baseline", "", "the tool that ratios divide by (default wrk; vegeta when paced)")
 	flags.IntVar(&o.rounds, "rounds", 5, "runs of each generator in each case")
 	flags.DurationVar(&o.duration, "duration", 5*time.Second, "length of a run, in whole seconds")
 	flags.Func("extra", "a further bench binary, as `NAME=PATH`; may be repeated", func(value string) error {
@@ -61,7 +61,7 @@ func parseOptions(stderr io.Writer, args []string) (options, error) {
 		if slices.Contains(names(append(standard(""), extras...)), name) {
 			return fmt.Errorf("the name %s is taken", name)
 		}
-		extras = append(extras, contestant{name, path, benchLoad{}})
+		extras = append(extras, tool{name, path, benchLoad{}})
 		return nil
 	})
 	if err := flags.Parse(args); err != nil {
@@ -69,8 +69,8 @@ func parseOptions(stderr io.Writer, args []string) (options, error) {
 	}
 	var casesErr, toolsErr error
 	o.workloads, casesErr = pick(workloads, *cases)
-	o.contestants, toolsErr = pick(standard(*bench), *tools)
-	o.contestants = append(o.contestants, extras...)
+	o.tools, toolsErr = pick(standard(*bench), *tools)
+	o.tools = append(o.tools, extras...)
 	switch {
 	case casesErr != nil || toolsErr != nil:
 		return o, errors.Join(casesErr, toolsErr)
@@ -80,8 +80,8 @@ func parseOptions(stderr io.Writer, args []string) (options, error) {
 		return o, errors.New("-rounds must be at least 1")
 	case o.duration < time.Second || o.duration%time.Second != 0:
 		return o, errors.New("-duration must be whole seconds, as wrk takes nothing finer")
-	case o.baseline != "" && !slices.Contains(names(o.contestants), o.baseline):
-		return o, fmt.Errorf("-baseline %s is not among the contestants", o.baseline)
+	case o.baseline != "" && !slices.Contains(names(o.tools), o.baseline):
+		return o, fmt.Errorf("-baseline %s is not among the tools", o.baseline)
 	}
 	return o, nil
 }
@@ -112,14 +112,14 @@ func run(ctx context.Context, stdout, stderr io.Writer, args []string) error {
 	if err != nil {
 		return err
 	}
-	rig, err := newRig(o.contestants)
+	rig, err := newRig(o.tools)
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(stdout, "%s. Medians of %d rounds of %s; ratios are medians of per-round ratios.\n", rig, o.rounds, o.duration)
 	var errs []error
 	for _, w := range o.workloads {
-		c, err := hold(ctx, stderr, rig, w, o)
+		c, err := compare(ctx, stderr, rig, w, o)
 		if err != nil {
 			return err
 		}
@@ -133,17 +133,17 @@ func run(ctx context.Context, stdout, stderr io.Writer, args []string) error {
 	return errors.Join(errs...)
 }
 
-// hold runs every round of one workload.
-func hold(ctx context.Context, progress io.Writer, rig rig, w workload, o options) (contest, error) {
-	field := slices.DeleteFunc(slices.Clone(o.contestants), func(c contestant) bool { return !c.tool.enters(w) })
-	c := contest{workload: w, baseline: o.baseline}
-	for _, who := range field {
-		c.entries = append(c.entries, entry{name: who.name, ours: who.tool == benchLoad{}})
+// compare runs every round of one workload.
+func compare(ctx context.Context, progress io.Writer, rig rig, w workload, o options) (comparison, error) {
+	tools := slices.DeleteFunc(slices.Clone(o.tools), func(t tool) bool { return !t.driver.supports(w) })
+	c := comparison{workload: w, baseline: o.baseline}
+	for _, t := range tools {
+		c.entries = append(c.entries, entry{name: t.name, ours: t.driver == benchLoad{}})
 	}
 	for round := range o.rounds {
-		for _, i := range rotation(len(field), round) {
-			fmt.Fprintf(progress, "%s, round %d of %d: %s\n", w, round+1, o.rounds, field[i])
-			m, err := rig.measure(ctx, field[i], w, o.duration)
+		for _, i := range rotation(len(tools), round) {
+			fmt.Fprintf(progress, "%s, round %d of %d: %s\n", w, round+1, o.rounds, tools[i])
+			m, err := rig.measure(ctx, tools[i], w, o.duration)
 			if ctx.Err() != nil {
 				return c, ctx.Err()
 			}

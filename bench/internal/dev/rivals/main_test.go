@@ -13,10 +13,10 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func TestExtraBinariesJoinTheField(t *testing.T) {
+func TestExtraBinariesTakePart(t *testing.T) {
 	o, err := parseOptions(io.Discard, strings.Fields("-tools bench,wrk -extra old=bin/old -baseline old"))
-	if got := names(o.contestants); err != nil || !slices.Equal(got, []string{"bench", "wrk", "old"}) {
-		t.Errorf("contestants %v, error %v", got, err)
+	if got := names(o.tools); err != nil || !slices.Equal(got, []string{"bench", "wrk", "old"}) {
+		t.Errorf("tools %v, error %v", got, err)
 	}
 }
 

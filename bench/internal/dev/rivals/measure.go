@@ -11,17 +11,19 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 )
 
-// A measurement is one run of one contestant.
+// A measurement is one run of one tool.
 type measurement struct {
-	claim
+	summary
 	steady   span          // under full load, without connection set-up and the closing report
 	totalCPU time.Duration // the whole process, from rusage
 	peakRSS  uint64        // bytes
 	used     int           // connections that carried a request
 	steal    float64       // share of the two cores' time, 0 to 1
-	fault    error         // why the run does not count; nil for a sound one
+	fault    error         // why the run does not count; nil for a valid one
 }
 
 // A sample pairs nginx's counters with the generator's CPU time.
@@ -39,7 +41,7 @@ type span struct {
 
 const sampleInterval = 100 * time.Millisecond
 
-func (r rig) measure(ctx context.Context, who contestant, w workload, duration time.Duration) (measurement, error) {
+func (r rig) measure(ctx context.Context, t tool, w workload, duration time.Duration) (measurement, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*duration+time.Minute)
 	defer cancel()
 	dir, err := os.MkdirTemp("", "rivals")
@@ -47,13 +49,13 @@ func (r rig) measure(ctx context.Context, who contestant, w workload, duration t
 		return measurement{}, err
 	}
 	defer os.RemoveAll(dir)
-	srv, err := startServer(ctx, r.nginx, r.serverCPU, dir, w.connections)
+	srv, err := startServer(ctx, "nginx", r.serverCPU, dir, w.connections)
 	if err != nil {
 		return measurement{}, err
 	}
 	defer srv.stop()
 
-	m, samples, err := r.generate(ctx, srv, who.tool, job{workload: w, program: who.path, url: srv.url + w.path, dir: dir, duration: duration})
+	m, samples, err := r.generate(ctx, srv, t.driver, job{workload: w, program: t.path, url: srv.url + w.path, dir: dir, duration: duration})
 	if err != nil {
 		return m, err
 	}
@@ -70,13 +72,13 @@ func (r rig) measure(ctx context.Context, who contestant, w workload, duration t
 }
 
 // generate runs the generator to its end, sampling as it goes.
-func (r rig) generate(ctx context.Context, srv *server, tool generator, j job) (measurement, []sample, error) {
+func (r rig) generate(ctx context.Context, srv *server, driver driver, j job) (measurement, []sample, error) {
 	var m measurement
-	args, err := tool.args(j)
+	args, err := driver.args(j)
 	if err != nil {
 		return m, nil, err
 	}
-	before, err := r.coreTime()
+	before, err := host.CoreTimes(r.cpus())
 	if err != nil {
 		return m, nil, err
 	}
@@ -106,17 +108,17 @@ func (r rig) generate(ctx context.Context, srv *server, tool generator, j job) (
 	if err != nil {
 		return m, nil, fmt.Errorf("%w: %s", err, &stderr)
 	}
-	after, err := r.coreTime()
+	after, err := host.CoreTimes(r.cpus())
 	if err != nil {
 		return m, nil, err
 	}
-	m.steal = (after.stolen - before.stolen) / (after.total - before.total)
+	m.steal = float64(after.Steal-before.Steal) / float64(after.Busy+after.Idle+after.Steal-before.Busy-before.Idle-before.Steal)
 	m.totalCPU = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	// A child's rusage starts from its parent's peak, so it only tells something above that.
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok && uint64(usage.Maxrss)<<10 > peakRSS(os.Getpid()) {
 		m.peakRSS = max(m.peakRSS, uint64(usage.Maxrss)<<10)
 	}
-	if m.claim, err = tool.read(ctx, j, stdout.Bytes()); err != nil {
+	if m.summary, err = driver.read(ctx, j, stdout.Bytes()); err != nil {
 		return m, nil, fmt.Errorf("read the output: %w", err)
 	}
 	return m, samples, nil
@@ -140,7 +142,7 @@ func steadySpan(samples []sample, connections int) span {
 	return span{requests: last.requests - first.requests, wall: last.at.Sub(first.at), cpu: last.cpu - first.cpu}
 }
 
-// audit holds a generator's claim against what nginx saw.
+// audit checks a generator's summary against what nginx saw.
 func (m measurement) audit(w workload, served int64, firstRequests []int) error {
 	switch {
 	case m.failed > 0:

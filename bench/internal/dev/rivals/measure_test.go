@@ -24,22 +24,22 @@ func TestSteadySpanLeavesOutSetUpAndReport(t *testing.T) {
 func TestAudit(t *testing.T) {
 	w, steady := workload{connections: 2, upload: 100}, span{50, time.Second, time.Second}
 	for _, tc := range []struct {
-		want   string
-		claim  claim
-		steady span
-		firsts []int
+		want    string
+		summary summary
+		steady  span
+		firsts  []int
 	}{
-		{"", claim{ok: 98}, steady, []int{150, 150}},
-		{"1 requests failed", claim{ok: 99, failed: 1}, steady, []int{150, 150}},
-		{"used 0 connections", claim{ok: 100}, steady, nil},
-		{"used 1 connections", claim{ok: 100}, steady, []int{150}},
-		{"used 3 connections", claim{ok: 100}, steady, []int{150, 150, 150}},
-		{"claims 101", claim{ok: 101}, steady, []int{150, 150}},
-		{"claims 97", claim{ok: 97}, steady, []int{150, 150}},
-		{"only 50 bytes", claim{ok: 100}, steady, []int{150, 50}},
-		{"never settled", claim{ok: 100}, span{}, []int{150, 150}},
+		{"", summary{ok: 98}, steady, []int{150, 150}},
+		{"1 requests failed", summary{ok: 99, failed: 1}, steady, []int{150, 150}},
+		{"used 0 connections", summary{ok: 100}, steady, nil},
+		{"used 1 connections", summary{ok: 100}, steady, []int{150}},
+		{"used 3 connections", summary{ok: 100}, steady, []int{150, 150, 150}},
+		{"claims 101", summary{ok: 101}, steady, []int{150, 150}},
+		{"claims 97", summary{ok: 97}, steady, []int{150, 150}},
+		{"only 50 bytes", summary{ok: 100}, steady, []int{150, 50}},
+		{"never settled", summary{ok: 100}, span{}, []int{150, 150}},
 	} {
-		err := measurement{claim: tc.claim, steady: tc.steady, used: len(tc.firsts)}.audit(w, 100, tc.firsts)
+		err := measurement{summary: tc.summary, steady: tc.steady, used: len(tc.firsts)}.audit(w, 100, tc.firsts)
 		if (err == nil) != (tc.want == "") || err != nil && !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("got %v, want %q", err, tc.want)
 		}

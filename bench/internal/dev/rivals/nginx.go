@@ -23,7 +23,7 @@ import (
 //go:embed nginx.conf.tmpl
 var nginxConfig string
 
-// A server is an nginx that also witnesses what a generator really did.
+// A server is an nginx whose counters also show what a generator really did.
 type server struct {
 	url, dir string
 	cmd      *exec.Cmd

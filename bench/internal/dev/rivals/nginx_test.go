@@ -8,12 +8,13 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 )
 
-func TestServerWitnessesRequests(t *testing.T) {
+func TestServerCountsRequests(t *testing.T) {
 	testparts.Program(t, "taskset")
-	cpus, err := allowedCPUs()
+	cpus, err := host.AllowedCPUs()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -34,7 +34,7 @@ func ratios(values, baseline []float64) []float64 {
 	return out
 }
 
-// rotation returns the order of n contestants in a round, so that each goes first in turn.
+// rotation returns the order of n tools in a round, so that each goes first in turn.
 func rotation(n, round int) []int {
 	order := make([]int, n)
 	for i := range order {

@@ -10,21 +10,21 @@ import (
 	"strings"
 )
 
-// A contest is every round of one workload.
-type contest struct {
+// A comparison is every round of one workload.
+type comparison struct {
 	workload workload
 	baseline string // empty: the workload's rival
 	entries  []entry
 }
 
-// An entry is one contestant's runs, in round order.
+// An entry is one tool's runs, in round order.
 type entry struct {
 	name   string
 	ours   bool // a bench binary
 	rounds []measurement
 }
 
-func (e entry) sound() int {
+func (e entry) valid() int {
 	n := 0
 	for _, m := range e.rounds {
 		if m.fault == nil {
@@ -83,22 +83,22 @@ func orAbsent(v *float64) float64 {
 var stealColumn = column{"Steal (range)", "%.0f%%", func(m measurement) float64 { return 100 * m.steal }}
 
 // base returns the entry that ratios divide by: the one asked for, or else the first.
-func (c contest) base() entry {
+func (c comparison) base() entry {
 	want := cmp.Or(c.baseline, c.workload.rival())
 	return c.entries[max(0, slices.IndexFunc(c.entries, func(e entry) bool { return e.name == want }))]
 }
 
-// verdict fails a contest that leaves nothing to compare. Another rival's faults are only listed.
-func (c contest) verdict() error {
+// verdict fails a comparison that leaves nothing to compare. Another rival's faults are only listed.
+func (c comparison) verdict() error {
 	for _, e := range c.entries {
-		if e.sound() == 0 && (e.ours || e.name == c.base().name) {
-			return fmt.Errorf("%s: %s has no sound run", c.workload, e.name)
+		if e.valid() == 0 && (e.ours || e.name == c.base().name) {
+			return fmt.Errorf("%s: %s has no valid run", c.workload, e.name)
 		}
 	}
 	return nil
 }
 
-func (c contest) markdown() string {
+func (c comparison) markdown() string {
 	base, cols := c.base(), columns(c.workload)
 
 	var out strings.Builder
@@ -108,7 +108,7 @@ func (c contest) markdown() string {
 	for _, col := range cols[1:] {
 		head = append(head, col.title)
 	}
-	head = append(head, stealColumn.title, "Sound runs")
+	head = append(head, stealColumn.title, "Valid runs")
 	row(head)
 	row(append([]string{"---"}, slices.Repeat([]string{"--:"}, len(head)-1)...))
 
@@ -119,7 +119,7 @@ func (c contest) markdown() string {
 		for _, col := range cols[1:] {
 			cells = append(cells, medianCell(col.format, e.values(col)))
 		}
-		row(append(cells, rangeCell(stealColumn.format, e.values(stealColumn)), fmt.Sprintf("%d of %d", e.sound(), len(e.rounds))))
+		row(append(cells, rangeCell(stealColumn.format, e.values(stealColumn)), fmt.Sprintf("%d of %d", e.valid(), len(e.rounds))))
 		for i, m := range e.rounds {
 			if m.fault != nil {
 				fmt.Fprintf(&faults, "- Left out: %s, round %d: %s\n", e.name, i+1, strings.Join(strings.Fields(m.fault.Error()), " "))

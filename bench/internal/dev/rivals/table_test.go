@@ -34,7 +34,7 @@ func TestRotation(t *testing.T) {
 func entryOf(name string, requests ...int64) entry {
 	e := entry{name: name, ours: name == "bench"}
 	for _, n := range requests {
-		m := measurement{claim: claim{ok: n}, steady: span{n, 2 * time.Second, time.Second}, totalCPU: 2 * time.Second, peakRSS: 5e6, steal: 0.25}
+		m := measurement{summary: summary{ok: n}, steady: span{n, 2 * time.Second, time.Second}, totalCPU: 2 * time.Second, peakRSS: 5e6, steal: 0.25}
 		if n == 0 {
 			m.fault = errors.New("it broke")
 		}
@@ -44,7 +44,7 @@ func entryOf(name string, requests ...int64) entry {
 }
 
 func TestTableTakesRatiosWithinRounds(t *testing.T) {
-	c := contest{workload: workloads[0], entries: []entry{
+	c := comparison{workload: workloads[0], entries: []entry{
 		entryOf("bench", 200, 300, 1200, 0), // the ratio of medians would be 1.00
 		entryOf("wrk", 100, 400, 800, 200),
 		entryOf("vegeta", 0, 0, 0, 0),
@@ -61,10 +61,10 @@ func TestTableTakesRatiosWithinRounds(t *testing.T) {
 		}
 	}
 	if err := c.verdict(); err != nil {
-		t.Errorf("a bystander's faults failed the contest: %v", err)
+		t.Errorf("a rival's faults failed the comparison: %v", err)
 	}
 	c.baseline = "vegeta"
 	if c.verdict() == nil {
-		t.Error("a contest without a sound baseline passed")
+		t.Error("a comparison without a valid baseline passed")
 	}
 }

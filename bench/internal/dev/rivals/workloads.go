@@ -33,7 +33,7 @@ func (w workload) paced() bool { return w.rate > 0 }
 // bulk returns the payload bytes per request, or 0 where requests are what counts.
 func (w workload) bulk() int { return w.upload + w.download }
 
-// mustUse returns how many connections a sound run uses. A paced generator
+// mustUse returns how many connections a valid run uses. A paced generator
 // may rightly leave idle those that it does not need.
 func (w workload) mustUse() int {
 	if w.paced() {
