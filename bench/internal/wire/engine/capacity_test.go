@@ -69,6 +69,9 @@ func TestSustainedRateIsTheCapacity(t *testing.T) {
 		draws    int
 		capacity [2]float64
 	}{{20 * time.Second, 6, [2]float64{500, 2000}}, {300 * time.Second, 1, [2]float64{200, 400}}} {
+		if testing.Short() {
+			ramp.draws = 1
+		}
 		for range ramp.draws {
 			capacity := math.Round(ramp.capacity[0] + random.Float64()*(ramp.capacity[1]-ramp.capacity[0]))
 			s := result.Schedule{From: math.Round(capacity * 0.3 * random.Float64()), To: math.Round(capacity * (1.3 + 2*random.Float64())), Duration: ramp.length}

@@ -146,7 +146,11 @@ func bestSecond(l result.Load) (best float64) {
 }
 
 func TestVerdictsOnSimulatedTargets(t *testing.T) {
-	for seed := range *verdictSeeds {
+	seeds := *verdictSeeds
+	if testing.Short() {
+		seeds = 1
+	}
+	for seed := range seeds {
 		draw := rand.New(rand.NewPCG(seed, 12))
 		c, length := math.Round(300+300*draw.Float64()), time.Duration(8+draw.IntN(5))*time.Second
 		rate := func(low, high float64) float64 { return math.Round(c * (low + (high-low)*draw.Float64())) }
