@@ -20,7 +20,8 @@ var behaviours = map[string]func(capacity float64, passed time.Duration) model.S
 	"refuses after a burst": func(c float64, _ time.Duration) model.Server {
 		tokens, last := 0.0, time.Duration(0)
 		return func(at time.Duration) (time.Duration, int) {
-			if tokens, last = min(tokens+c*(at-last).Seconds(), c/10), at; tokens < 1 {
+			tokens, last = min(tokens+c*(at-last).Seconds(), c/10), at
+			if tokens < 1 {
 				return at, 503
 			}
 			tokens--
@@ -54,7 +55,8 @@ var behaviours = map[string]func(capacity float64, passed time.Duration) model.S
 // untilCollapse cuts a load where a turn would have stopped it.
 func untilCollapse(l result.Load) result.Load {
 	for all, n := l.Windows, 10; n < len(all); n += 5 {
-		if l.Windows = all[:n]; judge.Collapsed(l) {
+		l.Windows = all[:n]
+		if judge.Collapsed(l) {
 			return l
 		}
 		l.Windows = all

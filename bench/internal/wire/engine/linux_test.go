@@ -58,8 +58,11 @@ func TestProofsOfTheEmbeddedOrigins(t *testing.T) {
 				o, n := run(t, cfg), cfg.Schedule.Requests
 				if c.breach == "" {
 					wantCounts(t, o.total.Counts, n, nil)
-				} else if wantCounts(t, o.total.Counts, 0, classes{result.Mismatch: n}); o.total.Breaches[c.breach] != n {
-					t.Errorf("breaches: %v", o.total.Breaches)
+				} else {
+					wantCounts(t, o.total.Counts, 0, classes{result.Mismatch: n})
+					if o.total.Breaches[c.breach] != n {
+						t.Errorf("breaches: %v", o.total.Breaches)
+					}
 				}
 				for _, got := range pool.Counts() {
 					if got.Requests != n/2 || got.Connections > 2 || got.Repeats != 0 {
@@ -98,7 +101,8 @@ func TestSourcesTakeTurns(t *testing.T) {
 		var mu sync.Mutex
 		sources := map[string]int{}
 		cfg.URL = rawServer(t, "", answering(func(conn *net.TCPConn, nth int) bool {
-			if mu.Lock(); nth == 1 {
+			mu.Lock()
+			if nth == 1 {
 				sources[conn.RemoteAddr().(*net.TCPAddr).IP.String()]++
 			}
 			mu.Unlock()
@@ -107,7 +111,8 @@ func TestSourcesTakeTurns(t *testing.T) {
 		}))
 		cfg.Connections, cfg.Sources = 6, []netip.Addr{netip.MustParseAddr("127.0.0.2"), netip.MustParseAddr("127.0.0.3")}
 		wantCounts(t, run(t, cfg).total.Counts, 10, nil)
-		if mu.Lock(); sources["127.0.0.2"] != 3 || sources["127.0.0.3"] != 3 {
+		mu.Lock()
+		if sources["127.0.0.2"] != 3 || sources["127.0.0.3"] != 3 {
 			t.Errorf("connections came from %v", sources)
 		}
 		mu.Unlock()

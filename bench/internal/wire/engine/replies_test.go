@@ -68,7 +68,8 @@ func TestAnnouncedCloseIsAReconnect(t *testing.T) {
 			return nth < 5
 		}))
 		o := run(t, cfg)
-		if wantCounts(t, o.total.Counts, 10, nil); o.total.Reconnects != 2 {
+		wantCounts(t, o.total.Counts, 10, nil)
+		if o.total.Reconnects != 2 {
 			t.Errorf("%d reconnects, want 2", o.total.Reconnects)
 		}
 	})
@@ -103,7 +104,8 @@ func TestRefusedConnections(t *testing.T) {
 		server.Close()
 		cfg.URL, cfg.Schedule = server.URL, constant(100, 100*time.Millisecond)
 		o := run(t, cfg)
-		if wantCounts(t, o.total.Counts, 0, classes{result.Connect: 10}); !strings.Contains(o.Messages["connect"], "refused") || o.Connected != 0 {
+		wantCounts(t, o.total.Counts, 0, classes{result.Connect: 10})
+		if !strings.Contains(o.Messages["connect"], "refused") || o.Connected != 0 {
 			t.Errorf("%d connected, with messages %v", o.Connected, o.Messages)
 		}
 	})
@@ -113,7 +115,8 @@ func TestTimeout(t *testing.T) {
 	onEachPath(t, func(t *testing.T, cfg Config) {
 		cfg.URL, cfg.Timeout = rawServer(t, "", replying("", true)), 10*time.Millisecond
 		o := run(t, cfg)
-		if wantCounts(t, o.total.Counts, 0, classes{result.Timeout: 10}); o.total.Latency.Count() != 10 {
+		wantCounts(t, o.total.Counts, 0, classes{result.Timeout: 10})
+		if o.total.Latency.Count() != 10 {
 			t.Errorf("%d samples", o.total.Latency.Count())
 		}
 	})
@@ -141,7 +144,8 @@ func TestCancellingKeepsWhatWasMeasured(t *testing.T) {
 		var total result.Counts
 		cfg.URL, cfg.Schedule, cfg.Connections, cfg.Threads = rawServer(t, "", replying(okReply, true)), constant(500, time.Minute), 4, 2
 		cfg.OnWindow = func(w result.Window) {
-			if total.Add(w.Counts); total.OK > 50 {
+			total.Add(w.Counts)
+			if total.OK > 50 {
 				cancel()
 			}
 		}

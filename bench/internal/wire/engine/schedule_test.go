@@ -64,7 +64,8 @@ func TestShardsShareOneSchedule(t *testing.T) {
 				connections += s.dials
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, want) || connections != cfg.Connections {
+		slices.Sort(got)
+		if !slices.Equal(got, want) || connections != cfg.Connections {
 			t.Fatalf("%d requests on %d connections, want the same %d as from one generator", len(got), connections, len(want))
 		}
 	})
@@ -97,7 +98,8 @@ func TestPoissonGapsAreExponentialAndSeeded(t *testing.T) {
 			t.Errorf("%.4f of gaps are over %g times the mean, want %.4f", got, multiple, want)
 		}
 	}
-	if s.Seed++; slices.Equal(all, instants(s, 1, 1)) {
+	s.Seed++
+	if slices.Equal(all, instants(s, 1, 1)) {
 		t.Error("another seed gives the same arrivals")
 	}
 }

@@ -80,7 +80,8 @@ func TestBodiesArriveWhole(t *testing.T) {
 						map[bool]func(){false: server.Start, true: server.StartTLS}[secure]()
 						cfg.URL, cfg.Method, cfg.Chunked, cfg.TLS = server.URL, "PUT", chunked, &tls.Config{InsecureSkipVerify: true}
 						cfg.Connections, cfg.Threads, cfg.Schedule.Requests = 2, 2, 4
-						if cfg.BodySize = size; size < 0 {
+						cfg.BodySize = size
+						if size < 0 {
 							cfg.Body, cfg.BodySize = fixed, 0
 						}
 						o := run(t, cfg)
@@ -116,7 +117,8 @@ func TestAnswerBeforeTheBodyIsNoSuccess(t *testing.T) {
 		cfg.Method, cfg.BodySize, cfg.Schedule.Requests = "POST", 256<<20, 2
 		cfg.URL = stalled(okReply)
 		o := run(t, cfg)
-		if wantCounts(t, o.total.Counts, 0, classes{result.Write: 2}); o.total.Breaches[result.EarlySuccess] != 2 {
+		wantCounts(t, o.total.Counts, 0, classes{result.Write: 2})
+		if o.total.Breaches[result.EarlySuccess] != 2 {
 			t.Errorf("breaches: %v", o.total.Breaches)
 		}
 		cfg.URL = stalled("HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n")
@@ -190,7 +192,8 @@ func TestTLS(t *testing.T) {
 		for _, refused := range []*tls.Config{nil, {RootCAs: roots, ServerName: "other.test"}} {
 			cfg.TLS = refused
 			o := run(t, cfg)
-			if wantCounts(t, o.total.Counts, 0, classes{result.Connect: 3}); !strings.Contains(o.Messages["connect"], "certificate") {
+			wantCounts(t, o.total.Counts, 0, classes{result.Connect: 3})
+			if !strings.Contains(o.Messages["connect"], "certificate") {
 				t.Errorf("messages: %v", o.Messages)
 			}
 		}

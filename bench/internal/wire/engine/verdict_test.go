@@ -55,8 +55,8 @@ func profileTurn(ramp spec.Ramp, connections int) store.Turn {
 	}}
 }
 
-// framings are the ways in which a load reaches the engine.
-var framings = map[string]func(*store.Turn){
+// workloads are the ways in which a load reaches the engine.
+var workloads = map[string]func(*store.Turn){
 	"profile":    func(*store.Turn) {},
 	"hold":       func(turn *store.Turn) { turn.Profile.Hold = 3 * time.Second },
 	"bench load": func(turn *store.Turn) { turn.External, turn.Limits = true, spec.Limits{} },
@@ -161,7 +161,7 @@ func TestVerdictsOnSimulatedTargets(t *testing.T) {
 		}
 		for kind, makeTarget := range simulatedTargets {
 			for shape, ramp := range loads {
-				for framing, frame := range framings {
+				for workload, adjust := range workloads {
 					ramp.Duration = length
 					target := makeTarget(c, length, rand.New(rand.NewPCG(seed, 13)))
 					// Refusals take no time, so a closed loop would never end on the simulated clock.
@@ -170,13 +170,14 @@ func TestVerdictsOnSimulatedTargets(t *testing.T) {
 						return max(answer, at+time.Duration(status/500)*20*time.Millisecond), status
 					}
 					turn := profileTurn(ramp, target.connections)
-					if frame(&turn); turn.Profile.Hold > 0 && ramp.From == ramp.To {
+					adjust(&turn)
+					if turn.Profile.Hold > 0 && ramp.From == ramp.To {
 						continue
 					}
 					turn = simulatedTurn(turn, prompt)
 					if r := judged(turn); wrongVerdict(turn, target, r) != "" {
 						t.Errorf("seed %d, %s under %s (%s, capacity %g, %+v): %s, but it is %s for %v",
-							seed, kind, shape, framing, c, ramp, wrongVerdict(turn, target, r), r.Status, r.Reasons)
+							seed, kind, shape, workload, c, ramp, wrongVerdict(turn, target, r), r.Status, r.Reasons)
 					}
 				}
 			}
@@ -239,7 +240,8 @@ func TestAFailedHoldStepsDown(t *testing.T) {
 		var last time.Duration
 		return func(at time.Duration) (time.Duration, int) {
 			gap := at - last
-			if last = at; gap < 9*time.Millisecond {
+			last = at
+			if gap < 9*time.Millisecond {
 				return at, 503
 			}
 			return at, 200

@@ -64,7 +64,8 @@ func TestErrorsAreNeitherThroughputNorLatency(t *testing.T) {
 	o := simulate(Config{Schedule: constant(400, 10*time.Second), Connections: 50}, func() *sim {
 		n := 0
 		return playing(func(at time.Duration) (time.Duration, int) {
-			if n++; n%4 != 0 {
+			n++
+			if n%4 != 0 {
 				return at, 503
 			}
 			return at + 20*time.Millisecond, 200
@@ -79,7 +80,8 @@ func TestErrorsAreNeitherThroughputNorLatency(t *testing.T) {
 
 func TestRequestsInFlightDrain(t *testing.T) {
 	o := simulate(Config{Schedule: constant(200, time.Second), Connections: 100}, slow(500*time.Millisecond))
-	if wantCounts(t, o.total.Counts, 200, nil); o.total.Sent != 200 || len(o.arrivals()) != 200 {
+	wantCounts(t, o.total.Counts, 200, nil)
+	if o.total.Sent != 200 || len(o.arrivals()) != 200 {
 		t.Errorf("%d were sent, and the server counted %d", o.total.Sent, len(o.arrivals()))
 	}
 	if got, _ := judge.Sustained(o.Load); got.RPS != 200 || got.Behind || len(o.Windows) != 11 || !o.Windows[10].Partial {
@@ -172,7 +174,8 @@ func TestLatencyBeyondTheRangeIsClampedAndFlagged(t *testing.T) {
 func TestIdleCloseThatCrossesARequestIsAReconnect(t *testing.T) {
 	o := simulate(Config{Schedule: result.Schedule{Closed: true, Requests: 100}, Connections: 1}, func() *sim {
 		return &sim{answer: func(s *sim, l *simLink) {
-			if s.send(s.clock+time.Millisecond, l, okReply); l.served == 5 {
+			s.send(s.clock+time.Millisecond, l, okReply)
+			if l.served == 5 {
 				s.end(s.clock+2*time.Millisecond, l, io.EOF)
 			}
 		}}

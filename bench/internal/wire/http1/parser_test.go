@@ -31,7 +31,8 @@ func frame(toHEAD bool, pieces ...[]byte) (framed, error) {
 			if event, piece, data, err = p.next(data); err != nil {
 				return framed{}, err
 			}
-			if body = append(body, piece...); event == messageDone {
+			body = append(body, piece...)
+			if event == messageDone {
 				return framed{p.head.status, string(body), p.head.closes, len(data) + len(bytes.Join(pieces[i+1:], nil))}, nil
 			}
 		}

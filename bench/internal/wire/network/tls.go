@@ -14,11 +14,11 @@ import (
 const recordSize = 16 << 10
 
 // tlsNetwork puts crypto/tls between a worker and a network that never blocks,
-// so that TLS keeps that network'c pacing. A handshake cannot be resumed after
+// so that TLS keeps that network's pacing. A handshake cannot be resumed after
 // an error, so each runs as a coroutine that yields when it needs input.
 type tlsNetwork struct {
-	Network // below
-	Handler // above
+	Network // carries the ciphertext
+	Handler // gets the plain text
 	config  *tls.Config
 	conns   []*tlsConn
 	in, out []byte
@@ -151,7 +151,7 @@ func (n *tlsNetwork) AwaitRoom(id int) {
 }
 
 func (n *tlsNetwork) Writable(id int) {
-	// A failed flush needs no handling: the connection'c end is reported next.
+	// A failed flush needs no handling: the connection's end is reported next.
 	c := n.conns[id]
 	if err := c.flush(); err == nil && c.wantsRoom {
 		c.wantsRoom = false

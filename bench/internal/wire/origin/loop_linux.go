@@ -182,7 +182,8 @@ func (c *conn) send(head, body []byte) bool {
 	if n < len(head) {
 		c.unsent = append(c.unsent, slices.Clone(head[n:]))
 	}
-	if body = body[max(n-len(head), 0):]; len(body) > 0 {
+	body = body[max(n-len(head), 0):]
+	if len(body) > 0 {
 		c.unsent = append(c.unsent, body)
 	}
 	return len(c.unsent) <= maxUnsent

@@ -104,7 +104,8 @@ func (p *Poller) Wait(timeout time.Duration) ([]Event, error) {
 		wait = p.waitForTimer
 	}
 	n, err := wait(timeout)
-	if p.active = err == nil && n > 0; p.active {
+	p.active = err == nil && n > 0
+	if p.active {
 		return p.events[:n], nil
 	}
 	if err != nil && !errors.Is(err, unix.EINTR) {

@@ -46,7 +46,8 @@ func TestPoolGivesTheDigestOfItsSlices(t *testing.T) {
 	for i := range 200 {
 		start, length := int64(random.Uint64()%4001), []int64{1000, 1}[i%2]
 		pool.Add(&got, start, length)
-		if want.Add(data[start:][:length]); got != want {
+		want.Add(data[start:][:length])
+		if got != want {
 			t.Fatalf("after %d slices: %+v, want %+v", i+1, got, want)
 		}
 	}
