@@ -42,7 +42,6 @@ func (w *worker) assign(c *conn, due time.Duration) {
 	r.conn, r.due, r.sent, r.resent = c, due, false, false
 	c.waiting.push(&r.place, 0)
 	w.pending++
-	w.tick()
 	if w.schedule.Closed {
 		r.due = w.now
 	} else {

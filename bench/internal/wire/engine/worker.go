@@ -247,11 +247,13 @@ func (w *worker) nextConn() (*entry[conn], time.Duration) {
 	return w.down.head, w.down.expiry(0)
 }
 
-// dispatch sheds what is past its deadline, and gives due requests to connections.
+// dispatch sheds what is past its deadline, and gives due requests to connections. It follows a tick.
 func (w *worker) dispatch() {
+	stale := false // whether there has been work since the clock was read
 	for ; w.shedTime() <= w.now; w.unsent.Advance() {
 		w.tally.fail(result.Shed, 1)
 		w.backlog--
+		stale = true
 	}
 	for range burst {
 		due := w.nextDue()
@@ -266,7 +268,11 @@ func (w *worker) dispatch() {
 			w.backlog--
 			w.unsent.Advance()
 		}
+		if stale {
+			w.tick()
+		}
 		w.assign(c.item, due)
+		stale = true
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ type framing struct {
 }
 
 func newClients(r protocol.Request, nonces bool) func() protocol.Client {
-	f := &framing{head: commonHead(r), isHEAD: r.Method == "HEAD", chunked: r.Chunked, length: r.BodyLength()}
+	f := &framing{head: commonHead(r), isHEAD: r.Method == http.MethodHead, chunked: r.Chunked, length: r.BodyLength()}
 	if nonces {
 		f.nonceAt = len(f.head) + len(NonceHeader+": ")
 		f.head = fmt.Appendf(f.head, "%s: %0*d\r\n", NonceHeader, tagLength, 0)

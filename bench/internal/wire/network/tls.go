@@ -104,7 +104,7 @@ func (n *tlsNetwork) handshake(c *tlsConn) {
 	}
 	c.resume = nil
 	if c.err != nil {
-		n.Handler.Closed(c.id, c.err)
+		n.Closed(c.id, c.err)
 		return
 	}
 	state := c.tls.ConnectionState()
@@ -130,7 +130,7 @@ func (n *tlsNetwork) Received(id int, data []byte) {
 			return
 		}
 		if err != nil && n.conns[id] == c {
-			n.Handler.Closed(id, err)
+			n.Closed(id, err)
 		}
 	}
 }

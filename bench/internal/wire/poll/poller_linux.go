@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -119,10 +120,10 @@ func (p *Poller) waitPrecisely(timeout time.Duration) (int, error) {
 	// thousands of times a second. A busy loop therefore keeps its processor,
 	// as long as that leaves one for the other goroutines.
 	if timeout <= 0 || (p.active || timeout < time.Millisecond) && loops.Load() < p.procs {
-		return outcome(unix.RawSyscall6(unix.SYS_EPOLL_PWAIT2, uintptr(p.fd),
+		return outcome(syscall.RawSyscall6(unix.SYS_EPOLL_PWAIT2, uintptr(p.fd),
 			uintptr(unsafe.Pointer(&p.events[0])), uintptr(len(p.events)), uintptr(unsafe.Pointer(&p.limit)), 0, 0))
 	}
-	return outcome(unix.Syscall6(unix.SYS_EPOLL_PWAIT2, uintptr(p.fd),
+	return outcome(syscall.Syscall6(unix.SYS_EPOLL_PWAIT2, uintptr(p.fd),
 		uintptr(unsafe.Pointer(&p.events[0])), uintptr(len(p.events)), uintptr(unsafe.Pointer(&p.limit)), 0, 0))
 }
 
@@ -134,7 +135,7 @@ func (p *Poller) waitForTimer(timeout time.Duration) (int, error) {
 			return 0, err
 		}
 	}
-	n, err := outcome(unix.Syscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd),
+	n, err := outcome(syscall.Syscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd),
 		uintptr(unsafe.Pointer(&p.events[0])), uintptr(len(p.events)), uintptr(millis), 0, 0))
 	return len(slices.DeleteFunc(p.events[:n], func(e Event) bool { return e.ID() == timerID })), err
 }

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 // outcome turns a system call's returns into Go's. An Errno becomes an error without allocating.
+// The calls go through package syscall, since those of unix add two jumps to each.
 func outcome(n, _ uintptr, errno unix.Errno) (int, error) {
 	if errno != 0 {
 		return 0, errno
@@ -25,12 +27,12 @@ func WouldBlock(err error) bool {
 // Recv reads from a socket; 0 bytes and no error is the end. It uses recvfrom,
 // which skips the file layer that read goes through.
 func Recv(fd int, buf []byte) (int, error) {
-	return outcome(unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)), 0, 0, 0))
+	return outcome(syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)), 0, 0, 0))
 }
 
 // Discard is Recv without the copy: the kernel drops up to n bytes.
 func Discard(fd, n int) (int, error) {
-	return outcome(unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), 0, uintptr(n), unix.MSG_TRUNC, 0, 0))
+	return outcome(syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), 0, uintptr(n), unix.MSG_TRUNC, 0, 0))
 }
 
 // Send writes as much of first and then second as fits. Not both may be empty.
@@ -39,13 +41,13 @@ func Send(fd int, first, second []byte) (int, error) {
 		first, second = second, nil
 	}
 	if len(second) == 0 {
-		return outcome(unix.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(&first[0])), uintptr(len(first)), unix.MSG_NOSIGNAL, 0, 0))
+		return outcome(syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(&first[0])), uintptr(len(first)), unix.MSG_NOSIGNAL, 0, 0))
 	}
 	parts := [2]unix.Iovec{{Base: &first[0]}, {Base: &second[0]}}
 	parts[0].SetLen(len(first))
 	parts[1].SetLen(len(second))
 	message := unix.Msghdr{Iov: &parts[0], Iovlen: 2}
-	return outcome(unix.RawSyscall(unix.SYS_SENDMSG, uintptr(fd), uintptr(unsafe.Pointer(&message)), unix.MSG_NOSIGNAL))
+	return outcome(syscall.RawSyscall(unix.SYS_SENDMSG, uintptr(fd), uintptr(unsafe.Pointer(&message)), unix.MSG_NOSIGNAL))
 }
 
 // Unacknowledged reports whether the peer has yet to confirm some of what was sent.
@@ -117,7 +119,7 @@ func Listen(address netip.AddrPort) (fd int, bound netip.AddrPort, err error) {
 
 // Accept returns the next connection of a listening socket.
 func Accept(fd int) (int, error) {
-	return outcome(unix.RawSyscall6(unix.SYS_ACCEPT4, uintptr(fd), 0, 0, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0))
+	return outcome(syscall.RawSyscall6(unix.SYS_ACCEPT4, uintptr(fd), 0, 0, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0))
 }
 
 func open(address netip.Addr) (int, error) {
