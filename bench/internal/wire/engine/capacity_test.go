@@ -72,7 +72,7 @@ func TestSustainedRateIsTheCapacity(t *testing.T) {
 		capacity [2]float64
 	}{{20 * time.Second, 6, [2]float64{500, 2000}}, {300 * time.Second, 1, [2]float64{200, 400}}} {
 		if testing.Short() {
-			ramp.draws = 1
+			ramp.draws /= 6 // one short ramp, and no long one
 		}
 		for range ramp.draws {
 			capacity := math.Round(ramp.capacity[0] + random.Float64()*(ramp.capacity[1]-ramp.capacity[0]))
