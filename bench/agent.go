@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"sync/atomic"
 	"syscall"
 
@@ -27,10 +26,7 @@ func RunAgentIfAsked() {
 		// Caught, SIGPIPE cannot end the agent before it has cleaned up after a dead controller.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-		if slices.Contains(os.Args[2:], agent.Delegated) {
-			agent.Delegate(ctx)
-		}
-		err = agent.Serve(ctx, os.Stdin, os.Stdout)
+		err = agent.Serve(ctx, os.Args[2:], os.Stdin, os.Stdout)
 		stop()
 	case len(os.Args) > 1 && os.Args[1] == refproxy.Command:
 		err = refproxy.Main(os.Args[2:], os.Stdout)

@@ -41,11 +41,11 @@ func Prepare(ctx context.Context, a Access) ([]result.Host, error) {
 		return nil, err
 	}
 	defer f.Close()
-	crew, err := f.StartAgents(ctx)
+	session, err := f.StartAgents(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return crew.Rig().Hosts, crew.Close()
+	return session.Rig().Hosts, session.Close()
 }
 
 // Destroy removes what bench has left on a fleet's hosts: processes, cgroups,

@@ -5,138 +5,144 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
-	"net/http"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/mock"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// maxUnknown is how many requests that the mock had no route for are named.
-const maxUnknown = 20
+// applicationService sets up a target that has an application block or runs a suite, and looks after its data
+// folder. Its calls take turns with the target's, so that no step or reset overlaps a start or a stop.
+type applicationService struct{ target *targetService }
 
-var errNoApplication = errors.New("no application was started")
-
-// setting is what surrounds a target that has an application block, or runs a suite.
-type setting struct {
+// applicationState is what surrounds one application.
+type applicationState struct {
 	spec.Application
-	target  spec.Target
-	folder  fixture.Folder
-	visitor *application.Visitor
-	// placed names the fixture that bench has copied to each path of the data folder.
-	placed map[string]string
-
-	mu      sync.Mutex
-	unknown []string
+	order ApplicationOrder
+	steps *application.StepRunner
+	// mock is nil unless the application has one.
+	mock   *mock.Server
+	folder dataFolder
+	// placed names the fixture that bench has copied to each path of the data folder, and placedBytes is their footprint.
+	placed      map[string]string
+	placedBytes atomic.Int64
 }
 
-func (a *agent) PrepareApplication(order ApplicationOrder, reply *PreparedApplication) error {
-	return a.locked(func() error {
-		p, err := a.prepare()
-		if err != nil {
-			return err
+type dataFolder interface {
+	Reset(context.Context, spec.Reset) error
+	Check(ctx context.Context, check spec.DiskCheck, bodyDigest string) (fixture.Verdict, error)
+}
+
+func (a applicationService) register(s rpc.Server) {
+	prepareApplicationCall.Handle(s, in(a.target.role, a.prepare))
+	versionCall.Handle(s, onceStarted(a, askVersion))
+	runStepCall.Handle(s, onceStarted(a, runStep))
+	routeCall.Handle(s, onceStarted(a, route))
+	resetCall.Handle(s, onceStarted(a, resetData))
+	checkCall.Handle(s, onceStarted(a, checkData))
+}
+
+// onceStarted makes a handler a call that needs a running application.
+func onceStarted[Args, Reply any](a applicationService, handler func(context.Context, *program, Args) (Reply, error)) func(context.Context, Args) (Reply, error) {
+	return in(a.target.role, func(ctx context.Context, args Args) (reply Reply, _ error) {
+		if p := a.target.running.Load(); p != nil && p.application != nil {
+			return handler(ctx, p, args)
 		}
-		mockHost := netip.AddrFrom4([4]byte{127, 0, 0, 1})
-		if order.Runtime == spec.ContainerRuntime {
-			mockHost = container.HostAddress(a.ctx)
-		}
-		listener, err := listenBeside(mockHost, p.listen.Port())
-		if err != nil {
-			return fmt.Errorf("open the mock's port: %w", err)
-		}
-		p.scope.Mock, p.scope.SourceDir = endpoint(listener.Addr().(*net.TCPAddr).AddrPort()), order.SourceDir
-		s := &setting{target: order.Target, placed: map[string]string{}}
-		if s.Application, err = order.Target.RenderApplication(p.scope); err != nil {
-			reply.Failure = err.Error()
-			return listener.Close()
-		}
-		a.serveMock(s, listener)
-		p.setting, a.furnished, reply.Application = s, p, s.Application
-		if err := noteNetworks(a.ctx, p.scope.Workdir, s.Networks); err != nil {
-			return err
-		}
-		return s.place(a.ctx, p.scope.Workdir, order)
+		return reply, errors.New("no application was started")
 	})
 }
 
-// listenBeside keeps off the port that the target is about to take.
-func listenBeside(address netip.Addr, taken uint16) (net.Listener, error) {
-	for {
-		free, err := freePort(address)
-		if err != nil {
-			return nil, err
-		} else if free.Port() != taken {
-			return net.Listen("tcp4", free.String())
-		}
+func (a applicationService) prepare(ctx context.Context, order ApplicationOrder) (reply PreparedApplication, _ error) {
+	t := a.target
+	runtime, err := t.runtime(order.Deployment)
+	if err != nil {
+		return reply, err
 	}
-}
-
-func (a *agent) serveMock(s *setting, listener net.Listener) {
+	p, err := newProgram(t.role, t.assignment())
+	if err != nil {
+		return reply, err
+	}
+	// The mock keeps off the port that the target is about to take.
+	listener, address, err := listenOnFreePort(runtime.hostAddress(ctx), p.Listen.Port())
+	if err != nil {
+		return reply, fmt.Errorf("open the mock's port: %w", err)
+	}
+	p.scope.Mock, p.scope.SourceDir = endpoint(address), order.SourceDir
+	s := &applicationState{order: order, placed: map[string]string{}}
+	if s.Application, err = order.Target.RenderApplication(p.scope); err != nil {
+		return PreparedApplication{Failure: err.Error()}, listener.Close()
+	}
 	if s.Mock == nil {
 		_ = listener.Close() // it has served nothing
-		return
+	} else {
+		s.mock = mock.Serve(listener, *s.Mock)
+		t.onCleanUp(s.mock.Close)
 	}
-	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: mock.Handler(*s.Mock, func(request string) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if len(s.unknown) < maxUnknown {
-			s.unknown = append(s.unknown, fmt.Sprintf("\nbench: the mock has no route for %.200s", request))
+	s.steps = application.NewStepRunner(p.Listen, func(ctx context.Context, service string, command []string) (string, error) {
+		return t.running.Load().Exec(ctx, service, command)
+	})
+	p.application, p.awaitReady = s, (*program).awaitApplication
+	publish(t.role, &t.reserved, p)
+	if err := noteNetworks(ctx, p.Workdir, s.Networks); err != nil {
+		return reply, err
+	}
+	return PreparedApplication{Application: s.Application}, s.placeFixtures(ctx, p.Workdir)
+}
+
+// mockOutput says what the target asked of the mock in vain.
+func (s *applicationState) mockOutput() (output string) {
+	if s.mock != nil {
+		for _, request := range s.mock.Unknown() {
+			output += fmt.Sprintf("\nbench: the mock has no route for %.200s", request)
 		}
-	})}
-	go func() { _ = server.Serve(listener) }() // it ends when it is closed
-	a.cleanups = append(a.cleanups, server.Close)
-}
-
-// output is the target's, and then what it asked of the mock in vain.
-func (p *program) output() string {
-	if p.setting == nil {
-		return p.Output()
 	}
-	output := p.Output()
-	p.setting.mu.Lock()
-	defer p.setting.mu.Unlock()
-	return output + strings.Join(p.setting.unknown, "")
+	return output
 }
 
-func (s *setting) place(ctx context.Context, workdir string, order ApplicationOrder) (err error) {
-	s.folder = fixture.Folder{Data: workdir, Within: workdir, Fixtures: order.Fixtures}
+func (s *applicationState) placeFixtures(ctx context.Context, workdir string) (err error) {
+	folder := &fixture.Folder{Data: workdir, Within: workdir, Fixtures: s.order.Fixtures}
+	s.folder = folder
 	for name := range strings.SplitSeq(s.Data, "/") {
 		// The target may run as any user.
-		s.folder.Data = filepath.Join(s.folder.Data, name)
-		if err := errors.Join(os.MkdirAll(s.folder.Data, 0o777), os.Chmod(s.folder.Data, 0o777)); err != nil {
+		folder.Data = filepath.Join(folder.Data, name)
+		if err := errors.Join(os.MkdirAll(folder.Data, 0o777), os.Chmod(folder.Data, 0o777)); err != nil {
 			return err
 		}
 	}
-	if len(order.Fixtures) > 0 {
-		if s.folder.Cache, err = makeFixtureCache(filepath.Dir(workdir)); err != nil {
+	if len(folder.Fixtures) > 0 {
+		if folder.Cache, err = makeFixtureCache(filepath.Dir(workdir)); err != nil {
 			return err
 		}
-	}
-	if len(order.Fixtures) == 0 && order.Spare == 0 {
+	} else if s.order.Spare == 0 {
 		return nil
 	}
-	for _, name := range order.Place {
-		s.placed[name] = name
+	for _, name := range s.order.Place {
+		s.notePlaced(name, name)
 	}
-	if err := s.folder.Place(ctx, order.Place, order.Spare); err != nil {
+	if err := folder.Place(ctx, s.order.Place, s.order.Spare); err != nil {
 		return fmt.Errorf("place the fixtures: %w", err)
 	}
 	// Writing them out must not overlap a scenario.
-	return s.folder.Reset(ctx, spec.Reset{Sync: true})
+	return folder.Reset(ctx, spec.Reset{Sync: true})
 }
 
-func (p *program) awaitReady(ctx context.Context) error {
+func (s *applicationState) notePlaced(path, name string) {
+	if earlier, replaced := s.placed[path]; replaced {
+		s.placedBytes.Add(-fixture.Footprint(earlier, s.order.Fixtures))
+	}
+	s.placed[path] = name
+	s.placedBytes.Add(fixture.Footprint(name, s.order.Fixtures))
+}
+
+func (p *program) awaitApplication(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
@@ -146,64 +152,44 @@ func (p *program) awaitReady(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 	}()
-	p.setting.visitor = application.NewVisitor(p.listen, p.exec)
-	return application.AwaitReady(ctx, p.listen, p.setting.Ready, p.setting.ReadyTimeout)
+	return application.AwaitReady(ctx, p.Listen, p.application.Ready, p.application.ReadyTimeout)
 }
 
-// inApplication runs a call that needs a started application.
-func (a *agent) inApplication(call func(*program, *setting) error) error {
-	return a.locked(func() error {
-		if a.target == nil || a.target.setting == nil {
-			return errNoApplication
-		}
-		return call(a.target, a.target.setting)
-	})
+func askVersion(ctx context.Context, p *program, _ none) (string, error) {
+	if version := process.FindVersion("", p.application.steps.Version(ctx, p.application.Versions)); version != "" {
+		return version, nil
+	}
+	return p.instance.Version(ctx), nil
 }
 
-func (a *agent) Version(_ None, version *string) error {
-	return a.inApplication(func(p *program, s *setting) error {
-		if *version = process.FindVersion("", s.visitor.Version(a.ctx, s.Versions)); *version == "" {
-			*version = p.version(a.ctx)
-		}
-		return nil
-	})
+func runStep(ctx context.Context, p *program, name string) (StepResult, error) {
+	steps := p.application.steps
+	step, err := p.application.order.Target.RenderStep(name, p.scope, steps.Session)
+	if err == nil {
+		err = steps.Run(ctx, step)
+	}
+	// The reply is encoded while the next step may be running.
+	reply := StepResult{Request: step.Request, Session: spec.Session{Captured: maps.Clone(steps.Captured), Cookies: maps.Clone(steps.Cookies)}}
+	if err != nil {
+		reply.Failure = err.Error()
+	}
+	return reply, nil
 }
 
-func (a *agent) RunStep(name string, reply *StepResult) error {
-	return a.inApplication(func(p *program, s *setting) error {
-		step, err := s.target.RenderStep(name, p.scope, s.visitor.Session)
-		if err == nil {
-			err = s.visitor.Run(a.ctx, step)
-		}
-		if reply.Request, reply.Session = step.Request, s.visitor.Session; err != nil {
-			reply.Failure = err.Error()
-		}
-		return a.ctx.Err()
-	})
-}
-
-func (a *agent) Route(order RouteOrder, reply *Routed) error {
-	return a.locked(func() (err error) {
-		p := a.furnished
-		if p == nil {
-			return errNoApplication
-		}
-		var session spec.Session
-		if p.setting.visitor != nil {
-			session = p.setting.visitor.Session
-		}
-		if reply.Route, err = p.setting.target.RenderRoute(order.Name, order.Request, order.Reply, p.scope, session); err != nil {
-			reply.Failure = err.Error()
-			return nil
-		}
-		// Rendering again hides a captured value whatever function it has gone through.
-		sent := reply.Request
-		reply.Public = spec.Request{Method: sent.Method, Path: scrub.Hidden, Headers: masked(sent.Headers), BodySize: sent.BodySize, Chunked: sent.Chunked}
-		if public, err := p.setting.target.RenderRoute(order.Name, order.Request, order.Reply, p.scope, spec.Session{Captured: masked(session.Captured), Cookies: masked(session.Cookies)}); err == nil {
-			reply.Public.Path = public.Request.Path
-		}
-		return nil
-	})
+func route(_ context.Context, p *program, order RouteOrder) (reply Routed, err error) {
+	target, session := p.application.order.Target, p.application.steps.Session
+	if reply.Route, err = target.RenderRoute(order.Name, order.Request, order.Reply, p.scope, session); err != nil {
+		reply.Failure = err.Error()
+		return reply, nil
+	}
+	sent := reply.Request
+	reply.Public = spec.Request{Method: sent.Method, Path: scrub.Hidden, Headers: masked(sent.Headers), BodySize: sent.BodySize, Chunked: sent.Chunked}
+	// Rendering again hides a captured value whatever function it has gone through.
+	session.Captured, session.Cookies = masked(session.Captured), masked(session.Cookies)
+	if public, err := target.RenderRoute(order.Name, order.Request, order.Reply, p.scope, session); err == nil {
+		reply.Public.Path = public.Request.Path
+	}
+	return reply, nil
 }
 
 func masked(values map[string]string) map[string]string {
@@ -214,36 +200,21 @@ func masked(values map[string]string) map[string]string {
 	return values
 }
 
-func (a *agent) Reset(reset spec.Reset, _ *None) error {
-	return a.inApplication(func(p *program, s *setting) error {
-		if len(reset.Remove) > 0 || len(reset.Copy) > 0 {
-			if err := regain(a.ctx, p.scope.Workdir); err != nil {
-				return err
-			}
+func resetData(ctx context.Context, p *program, reset spec.Reset) (none, error) {
+	if len(reset.Remove) > 0 || len(reset.Copy) > 0 {
+		if err := regainAccess(ctx, p.Workdir); err != nil {
+			return none{}, err
 		}
-		maps.Copy(s.placed, reset.Copy)
-		return s.folder.Reset(a.ctx, reset)
-	})
+	}
+	for path, name := range reset.Copy {
+		p.application.notePlaced(path, name)
+	}
+	return none{}, p.application.folder.Reset(ctx, reset)
 }
 
-func (a *agent) Check(order CheckOrder, verdict *fixture.Verdict) error {
-	return a.inApplication(func(p *program, s *setting) (err error) {
-		if err := regain(a.ctx, p.scope.Workdir); err != nil {
-			return err
-		}
-		*verdict, err = s.folder.Check(a.ctx, order.Check, order.BodyDigest)
-		return err
-	})
-}
-
-// TimeRequest takes no lock, so that the generator can be polled meanwhile.
-func (a *agent) TimeRequest(errand application.TimedRequest, reply *TimedRun) error {
-	reply.Run = errand.Time(a.ctx)
-	reply.Clock = reply.Run.Start.Sub(epoch)
-	return a.ctx.Err()
-}
-
-func (a *agent) BodyDigest(errand application.TimedRequest, digest *string) (err error) {
-	*digest, err = errand.BodyDigest()
-	return err
+func checkData(ctx context.Context, p *program, order CheckOrder) (fixture.Verdict, error) {
+	if err := regainAccess(ctx, p.Workdir); err != nil {
+		return fixture.Verdict{}, err
+	}
+	return p.application.folder.Check(ctx, order.Check, order.BodyDigest)
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"reflect"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -14,27 +16,29 @@ import (
 // ErrOtherBuild is wrapped by the error for an agent that could drop a setting, or measure in another way.
 var ErrOtherBuild = errors.New("the agent is another build of bench than this program")
 
-// Build identifies the code of an agent or a controller. It is the same for every binary and platform of one checkout.
-type Build struct {
+// build identifies the code of an agent or a controller. It is the same for every binary and platform of one checkout.
+type build struct {
 	// Messages is a digest of the types that calls carry.
 	Messages string
 	// Version is that of bench's module, where the Go command has recorded one.
 	Version string
 }
 
-var thisBuild = sync.OnceValue(func() Build {
-	client, digest, seen := reflect.TypeFor[*Client](), sha256.New(), map[reflect.Type]bool{}
-	describe(digest, reflect.TypeFor[Greeting](), seen)
-	for method := range client.Methods() {
-		fmt.Fprint(digest, method.Name)
-		describe(digest, method.Type, seen)
+var thisBuild = sync.OnceValue(func() build { return build{Messages: digestOf(signatures), Version: moduleVersion()} })
+
+func digestOf(signatures map[string][2]reflect.Type) string {
+	digest, seen := sha256.New(), map[reflect.Type]bool{}
+	for _, name := range slices.Sorted(maps.Keys(signatures)) {
+		fmt.Fprint(digest, name)
+		describe(digest, signatures[name][0], seen)
+		describe(digest, signatures[name][1], seen)
 	}
-	return Build{Messages: fmt.Sprintf("%.8x", digest.Sum(nil)), Version: moduleVersion()}
-})
+	return fmt.Sprintf("%.8x", digest.Sum(nil))
+}
 
 // inModule reports whether a package belongs to the module, or is the module, that this one lies in.
 func inModule(path string) bool {
-	module, _, _ := strings.Cut(reflect.TypeFor[Build]().PkgPath(), "/bench/internal/")
+	module, _, _ := strings.Cut(reflect.TypeFor[build]().PkgPath(), "/bench/internal/")
 	return strings.HasPrefix(path+"/", module+"/")
 }
 
@@ -46,20 +50,14 @@ func describe(w io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
 		return
 	}
 	seen[t] = true
-	switch fmt.Fprint(w, t.Kind()); t.Kind() {
+	fmt.Fprint(w, t.Kind())
+	switch t.Kind() {
 	case reflect.Struct:
 		for field := range t.Fields() {
 			if field.IsExported() {
 				fmt.Fprint(w, field.Name, field.Tag)
 				describe(w, field.Type, seen)
 			}
-		}
-	case reflect.Func:
-		for in := range t.Ins() {
-			describe(w, in, seen)
-		}
-		for out := range t.Outs() {
-			describe(w, out, seen)
 		}
 	case reflect.Map:
 		describe(w, t.Key(), seen)
@@ -84,10 +82,10 @@ func moduleVersion() string {
 }
 
 // accept refuses the greeting of an agent that is not of this build.
-func (b Build) accept(g Greeting) error {
+func (b build) accept(g Greeting) error {
 	switch {
-	case g.Protocol != Protocol:
-		return fmt.Errorf("%w: it speaks protocol %d, not %d", ErrOtherBuild, g.Protocol, Protocol)
+	case g.Protocol != protocol:
+		return fmt.Errorf("%w: it speaks protocol %d, not %d", ErrOtherBuild, g.Protocol, protocol)
 	case g.Build.Version != b.Version && g.Build.Version != "" && b.Version != "":
 		return fmt.Errorf("%w: it is %s, not %s", ErrOtherBuild, g.Build.Version, b.Version)
 	case g.Build.Messages != b.Messages:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"reflect"
 	"strings"
@@ -13,8 +14,9 @@ import (
 
 func TestOtherBuildIsRefused(t *testing.T) {
 	for name, greeting := range map[string]Greeting{
-		"the first release": {Protocol: 3},
-		"other settings":    {Protocol: Protocol, Build: Build{Messages: "other"}},
+		"the first release":    {Protocol: 3},
+		"the one with net/rpc": {Protocol: 4},
+		"other settings":       {Protocol: protocol, Build: build{Messages: "other"}},
 	} {
 		near, far := net.Pipe()
 		reply := encoded(t, greeting)
@@ -32,7 +34,7 @@ func TestOtherBuildIsRefused(t *testing.T) {
 
 func TestVersionsAreComparedWhereBothAreKnown(t *testing.T) {
 	for versions, refused := range map[[2]string]bool{{"v1.0.0", "v1.0.1"}: true, {"v1.0.0", "v1.0.0"}: false, {"", "v1.0.0"}: false, {"v1.0.0", ""}: false} {
-		if err := (Build{Version: versions[0]}).accept(Greeting{Protocol: Protocol, Build: Build{Version: versions[1]}}); (err != nil) != refused {
+		if err := (build{Version: versions[0]}).accept(Greeting{Protocol: protocol, Build: build{Version: versions[1]}}); (err != nil) != refused {
 			t.Errorf("%q: got %v", versions, err)
 		}
 	}
@@ -40,8 +42,22 @@ func TestVersionsAreComparedWhereBothAreKnown(t *testing.T) {
 
 func TestBuildCoversSettingsAtAnyDepth(t *testing.T) {
 	var text strings.Builder
-	describe(&text, reflect.TypeOf((*Client).Assign), map[reflect.Type]bool{})
+	describe(&text, signatures[assignCall.Name][0], map[reflect.Type]bool{})
 	if want := `json:"threads,omitzero"`; !strings.Contains(text.String(), want) {
 		t.Errorf("a profile's %s is not in %s", want, &text)
+	}
+}
+
+func TestDigestChangesWithAnyArgumentOrReply(t *testing.T) {
+	for name := range signatures {
+		for side := range 2 {
+			changed := maps.Clone(signatures)
+			signature := changed[name]
+			signature[side] = reflect.TypeFor[struct{ Added int }]()
+			changed[name] = signature
+			if digestOf(changed) == thisBuild().Messages {
+				t.Errorf("type %d of %s is not in the digest", side, name)
+			}
+		}
 	}
 }

@@ -3,20 +3,15 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"net/rpc"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 )
 
-const (
-	callTimeout = time.Minute
-	// slowCallTimeout is for fetching and building, and for servers to start. It outlasts the agent's own limits.
-	slowCallTimeout = prepareTimeout + callTimeout
-	clockSamples    = 8
-)
+const clockSamples = 8
 
 // Client controls one agent.
 type Client struct {
@@ -26,6 +21,7 @@ type Client struct {
 
 	// epoch is when the agent's clock read 0.
 	epoch   time.Time
+	link    io.Closer
 	rpc     *rpc.Client
 	stop    context.CancelFunc
 	beating sync.WaitGroup
@@ -36,10 +32,10 @@ type Client struct {
 // until Close. Closing link must end the agent's input.
 func Connect(ctx context.Context, link io.ReadWriteCloser) (*Client, error) {
 	beat, stop := context.WithCancel(context.WithoutCancel(ctx))
-	c := &Client{rpc: newCaller(link), stop: stop}
+	c := &Client{link: link, rpc: rpc.NewClient(link), stop: stop}
 	c.beating.Go(func() { c.renewLease(beat) })
 	var err error
-	if c.Greeting, err = call[Greeting](ctx, c, "Hello", None{}); err == nil {
+	if c.Greeting, err = helloCall.Call(ctx, c.rpc, none{}); err == nil {
 		err = thisBuild().accept(c.Greeting)
 	}
 	if err == nil {
@@ -61,7 +57,7 @@ func (c *Client) renewLease(ctx context.Context) {
 		case <-ticks:
 		}
 		sent := time.Now()
-		if _, err := call[time.Duration](ctx, c, "Ping", None{}); err != nil {
+		if _, err := pingCall.Call(ctx, c.rpc, none{}); err != nil {
 			return // the next real call reports it
 		}
 		lapse.Reset(lease - time.Since(sent))
@@ -76,7 +72,7 @@ func (c *Client) Lapsed() bool { return c.lapsed.Load() }
 func (c *Client) Synchronize(ctx context.Context) error {
 	for i := range clockSamples {
 		sent := time.Now()
-		clock, err := call[time.Duration](ctx, c, "Ping", None{})
+		clock, err := pingCall.Call(ctx, c.rpc, none{})
 		if err != nil {
 			return err
 		}
@@ -90,7 +86,7 @@ func (c *Client) Synchronize(ctx context.Context) error {
 // Close makes the agent stop all that it started.
 func (c *Client) Close() error {
 	c.stop()
-	err := c.rpc.Close()
+	err := c.link.Close()
 	c.beating.Wait()
 	return err
 }
@@ -99,28 +95,4 @@ func (c *Client) Close() error {
 func Answered(err error) bool {
 	_, answered := errors.AsType[rpc.ServerError](err)
 	return answered
-}
-
-func call[Reply, Args any](ctx context.Context, c *Client, method string, args Args) (Reply, error) {
-	return callWithin[Reply](ctx, c, callTimeout, method, args)
-}
-
-func callWithin[Reply, Args any](ctx context.Context, c *Client, timeout time.Duration, method string, args Args) (none Reply, _ error) {
-	if err := ctx.Err(); err != nil {
-		return none, err
-	}
-	reply, finished := new(Reply), make(chan *rpc.Call, 1)
-	// Sending blocks while the agent does not read.
-	go c.rpc.Go("Agent."+method, args, reply, finished)
-	select {
-	case <-ctx.Done():
-		return none, ctx.Err()
-	case <-time.After(timeout):
-		return none, errors.New("the agent does not answer")
-	case done := <-finished:
-		if done.Error != nil && !Answered(done.Error) {
-			return none, fmt.Errorf("the agent is gone: %w", done.Error)
-		}
-		return *reply, done.Error
-	}
 }

@@ -1,56 +1,51 @@
 package agent
 
 import (
+	"context"
 	"net"
-	"net/rpc"
-	"net/rpc/jsonrpc"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 )
 
 // distant is an agent whose clock is far from the controller's, behind a link that is slow on the way out now and then.
 type distant struct {
 	epoch time.Time
-	pings int
+	pings atomic.Int32
 	begun time.Time
 }
 
 const oneWay = 20 * time.Millisecond
 
-func (*distant) Hello(_ None, reply *Greeting) error {
-	reply.Protocol, reply.Build = Protocol, thisBuild()
-	return nil
-}
-
-func (d *distant) Ping(_ None, clock *time.Duration) error {
-	if d.pings++; d.pings != 5 {
-		time.Sleep(3 * oneWay)
-	}
-	time.Sleep(oneWay)
-	*clock = time.Since(d.epoch)
-	time.Sleep(oneWay)
-	return nil
-}
-
-func (d *distant) Begin(clock time.Duration, _ *None) error {
-	d.begun = d.epoch.Add(clock)
-	return nil
-}
-
-func (d *distant) Poll(_ None, news *Status) error {
-	news.Clock = time.Since(d.epoch)
-	return nil
+func (d *distant) handlers() rpc.Server {
+	s := rpc.Server{}
+	helloCall.Handle(s, func(context.Context, none) (Greeting, error) {
+		return Greeting{Protocol: protocol, Build: thisBuild()}, nil
+	})
+	pingCall.Handle(s, func(context.Context, none) (time.Duration, error) {
+		if d.pings.Add(1) != 5 {
+			time.Sleep(3 * oneWay)
+		}
+		time.Sleep(oneWay)
+		defer time.Sleep(oneWay)
+		return time.Since(d.epoch), nil
+	})
+	beginCall.Handle(s, func(_ context.Context, clock time.Duration) (none, error) {
+		d.begun = d.epoch.Add(clock)
+		return none{}, nil
+	})
+	pollCall.Handle(s, func(context.Context, none) (Status, error) { return Status{Clock: time.Since(d.epoch)}, nil })
+	return s
 }
 
 func TestClockOffsetIsMeasuredAndCorrected(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, far := net.Pipe()
-		remote, server := &distant{epoch: time.Now().Add(-37 * time.Hour)}, rpc.NewServer()
-		if err := server.RegisterName("Agent", remote); err != nil {
-			t.Fatal(err)
-		}
-		go server.ServeCodec(jsonrpc.NewServerCodec(far))
+		remote := &distant{epoch: time.Now().Add(-37 * time.Hour)}
+		go func() { _ = remote.handlers().Serve(t.Context(), far, far, lease) }()
 		c, err := Connect(t.Context(), near)
 		if err != nil {
 			t.Fatal(err)
@@ -60,8 +55,8 @@ func TestClockOffsetIsMeasuredAndCorrected(t *testing.T) {
 		if err := c.Begin(t.Context(), start); err != nil || !remote.begun.Equal(start) || c.RoundTrip != 2*oneWay {
 			t.Errorf("it begins %v off, with a round trip of %v: %v", remote.begun.Sub(start), c.RoundTrip, err)
 		}
-		if news, err := c.Poll(t.Context()); err != nil || !news.Sample.Time.Equal(time.Now()) {
-			t.Errorf("the sample is stamped %v ago: %v", time.Since(news.Sample.Time), err)
+		if status, err := c.Poll(t.Context()); err != nil || !status.Sample.Time.Equal(time.Now()) {
+			t.Errorf("the sample is stamped %v ago: %v", time.Since(status.Sample.Time), err)
 		}
 	})
 }

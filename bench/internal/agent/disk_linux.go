@@ -9,7 +9,6 @@ import (
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/tree"
 )
 
@@ -65,10 +64,8 @@ func (p *program) fullDisk() *FullDisk {
 		return nil
 	}
 	written := diskUse(p.scope.Workdir, p.scope.AccessLog)
-	if p.setting != nil {
-		for _, name := range p.setting.placed {
-			written -= fixture.Footprint(name, p.setting.folder.Fixtures)
-		}
+	if p.application != nil {
+		written -= p.application.placedBytes.Load()
 	}
 	return &FullDisk{Free: p.free, Written: max(written, 0)}
 }

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -12,82 +11,103 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 const (
+	// startTimeout is how long a server has to answer its first request.
+	startTimeout = 30 * time.Second
 	// settleTime is how long a server that answers with errors is given to finish starting.
 	settleTime = 2 * time.Second
 	// Ports to listen on lie below Linux's ephemeral range, where a loaded turn leaves sockets behind.
 	lowestPort, portCount = 10000, 22000
 )
 
-// instance is a running process tree or container.
-type instance interface {
-	Done() <-chan struct{}
-	Exit() string
-	Output() string
-	Usage() (store.Usage, error)
-	Confinement() (store.Confinement, error)
-	Sockets(port int) (store.Sockets, error)
-	Stop() error
-}
-
 // program is a server started from a spec's process or container block.
 type program struct {
+	// instance is nil until a runtime has started it.
 	instance
-	listen  netip.AddrPort
-	scope   spec.Scope
-	files   map[string]string
-	command []string
-	// env lists the variables from the spec as NAME=value, and publicEnv is all of a process's, fit to publish.
-	env       []string
-	publicEnv map[string]string
+	// TargetStart is as much as is known of the start.
+	TargetStart
+	assignment *Assignment
+	scope      spec.Scope
+	// limits is nil for an origin, which has none.
+	limits *spec.Limits
+	// env lists the variables from the spec as NAME=value.
+	env []string
 	// free is the space that the workdir's disk had before a target's start.
-	free    int64
-	version func(context.Context) string
-	exec    application.Exec
-	// began is when the start did, and startup how long it took.
-	began   time.Time
-	startup time.Duration
-	// setting is nil unless the program is an application.
-	setting *setting
+	free  int64
+	began time.Time
+	// awaitReady waits until the started program can take requests.
+	awaitReady func(*program, context.Context) error
 	// probes counts the answers to readiness requests, which an access log also holds.
 	probes int64
+	// application is nil unless the program is one.
+	application *applicationState
 }
 
-// prepare gives a program its folder and port.
-func (a *agent) prepare() (*program, error) {
-	dir, dirErr := a.makeWorkdir()
+// newProgram gives a program its port, and a folder that r frees.
+func newProgram(r *role, assignment *Assignment) (*program, error) {
+	dir, dirErr := makeWorkdir(r)
 	self, err := os.Executable()
 	if err = errors.Join(dirErr, err); err != nil {
 		return nil, err
 	}
-	listen, err := freePort(a.post.Address)
-	return &program{listen: listen, scope: spec.Scope{
-		Listen: endpoint(listen), Workdir: dir, Agent: self, Profile: a.post.Profile, Limits: a.post.Limits,
-	}}, err
+	listener, listen, err := listenOnFreePort(assignment.Address)
+	if err != nil {
+		return nil, err
+	}
+	return &program{
+		TargetStart: TargetStart{Listen: listen, Workdir: dir}, assignment: assignment, awaitReady: (*program).awaitAnswer,
+		scope: spec.Scope{Listen: endpoint(listen), Workdir: dir, Agent: self, Profile: assignment.Profile, Limits: assignment.Limits},
+	}, listener.Close()
+}
+
+// provide gives a target's templates its source and origins, and writes the certificate and the empty access log that the profile calls for.
+func (p *program) provide(order TargetOrder) error {
+	p.scope.SourceDir = order.SourceDir
+	if _, err := os.Stat(order.SourceDir); order.SourceDir != "" && err != nil {
+		return fmt.Errorf("its source was removed during the run: %w", err)
+	}
+	for _, address := range order.Origins {
+		p.scope.Origins = append(p.scope.Origins, endpoint(address))
+	}
+	var errs []error
+	write := func(name string, data []byte, mode os.FileMode) string {
+		errs = append(errs, writeFile(p.Workdir, name, data, mode))
+		return filepath.Join(p.Workdir, name)
+	}
+	if certificate := order.TLS; certificate != nil {
+		p.scope.TLS = &spec.TLSFiles{
+			Cert: write("bench-cert.pem", certificate.Cert, 0o644),
+			Key:  write("bench-key.pem", certificate.Key, 0o600),
+			PEM:  write("bench-cert-and-key.pem", slices.Concat(certificate.Cert, certificate.Key), 0o600),
+		}
+	}
+	if p.scope.Profile.AccessLog {
+		p.scope.AccessLog = write("bench-access.log", nil, 0o644)
+	}
+	return errors.Join(errs...)
 }
 
 func endpoint(address netip.AddrPort) spec.Endpoint {
 	return spec.Endpoint{Host: address.Addr().String(), Port: int(address.Port())}
 }
 
-func freePort(address netip.Addr) (candidate netip.AddrPort, err error) {
+func listenOnFreePort(ip netip.Addr, except ...uint16) (listener net.Listener, address netip.AddrPort, err error) {
 	for range 100 {
-		candidate = netip.AddrPortFrom(address, uint16(lowestPort+rand.IntN(portCount)))
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", candidate.String()); err == nil {
-			return candidate, listener.Close()
+		address = netip.AddrPortFrom(ip, uint16(lowestPort+rand.IntN(portCount)))
+		if slices.Contains(except, address.Port()) {
+			continue
+		}
+		if listener, err = net.Listen("tcp", address.String()); err == nil {
+			return listener, address, nil
 		}
 	}
-	return candidate, fmt.Errorf("find a free port: %w", err)
+	return nil, address, fmt.Errorf("find a free port: %w", err)
 }
 
 func writeFile(dir, name string, data []byte, mode os.FileMode) error {
@@ -99,59 +119,6 @@ func writeFile(dir, name string, data []byte, mode os.FileMode) error {
 	return errors.Join(os.WriteFile(path, data, mode), os.Chmod(path, mode))
 }
 
-// startProcess renders and starts a prepared program, and waits until it answers.
-func (a *agent) startProcess(p *program, source spec.Program, limits *spec.Limits) error {
-	launch, err := source.Render(p.scope)
-	if err != nil {
-		return err
-	}
-	p.files, p.command = launch.Files, launch.Command
-	p.env, p.publicEnv = process.Entries(launch.Env), process.PublicEnv(launch.Env)
-	p.version = func(ctx context.Context) string { return processVersion(ctx, launch, p.scope.Workdir) }
-	p.exec = func(ctx context.Context, service string, command []string) (string, error) {
-		if service != "" {
-			return "", fmt.Errorf("a process has no side service %q", service)
-		}
-		return process.Run(ctx, process.Config{Command: command, Env: launch.Env, Dir: p.scope.Workdir})
-	}
-	for name, text := range launch.Files {
-		if err := writeFile(p.scope.Workdir, name, []byte(text), cmp.Or(launch.Modes[name], 0o644)); err != nil {
-			return err
-		}
-	}
-	started, err := process.Start(process.Config{Command: launch.Command, Env: launch.Env, Dir: p.scope.Workdir, CPUs: a.post.CPUs, Limits: limits})
-	if err != nil {
-		return err
-	}
-	p.began = time.Now()
-	return a.adopt(p, started)
-}
-
-func (a *agent) startContainer(p *program, source spec.Program) error {
-	stack, err := container.Start(a.ctx, source, p.scope, a.post.CPUs, a.post.OwnCPUs)
-	if failed, found := errors.AsType[container.StartError](err); found {
-		p.env = failed.Env
-	}
-	if err != nil {
-		return err
-	}
-	p.env = stack.Env()
-	p.files, p.version, p.exec, p.began = stack.Files(), stack.Version, stack.Exec, stack.Began
-	return a.adopt(p, stack)
-}
-
-func (a *agent) adopt(p *program, started instance) error {
-	p.instance = started
-	a.programs, a.cleanups = append(a.programs, p), append(a.cleanups, p.Stop)
-	await := p.awaitAnswer
-	if p.setting != nil {
-		await = p.awaitReady
-	}
-	err := await(a.ctx)
-	p.startup = time.Since(p.began)
-	return err
-}
-
 func (p *program) awaitAnswer(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
@@ -159,7 +126,8 @@ func (p *program) awaitAnswer(ctx context.Context) error {
 	for {
 		status, err := p.probe(ctx)
 		if err == nil {
-			if p.probes++; firstAnswer.IsZero() {
+			p.probes++
+			if firstAnswer.IsZero() {
 				firstAnswer = time.Now()
 			}
 			// An error that lasts is for the load to count.
@@ -185,7 +153,7 @@ func (p *program) probe(ctx context.Context) (int, error) {
 	if p.scope.TLS != nil {
 		scheme = "https://"
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+p.listen.String()+p.scope.Profile.Request.Path, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+p.Listen.String()+p.scope.Profile.Request.Path, nil)
 	if err != nil {
 		return 0, err
 	}

@@ -1,7 +1,8 @@
 // Package agent is the process that does a turn's work on a host, and the
-// controller's client for it. They speak JSON-RPC over the agent's stdin and
-// stdout. The agent opens no control port, and stops all that it started when
-// its input ends or its lease lapses. It serves on Linux alone.
+// controller's client for it. They speak over the agent's stdin and stdout, and
+// calls.go lists every call. The agent opens no control port, and stops all that
+// it started when its input ends or its lease lapses. It serves on Linux alone.
+// It may import the packages below it, wire, store, stage, load, result and spec, and nothing of the controller.
 package agent
 
 import (
@@ -14,33 +15,32 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Command is the first argument that makes a binary the agent.
-const Command = "bench-agent"
+// The agent's command line is Command, and then any of the options.
+const (
+	// Command is the first argument that makes a binary the agent.
+	Command = "bench-agent"
+	// Delegated has a target's agent first move into a cgroup of its own, where systemd must grant one.
+	Delegated = "delegated"
+	// Installed says that the agent has a folder of its own, which destroy removes.
+	// Built sources are then kept in it, and otherwise with the user's other caches.
+	Installed = "installed"
+)
 
-// Delegated is the further argument of a target's agent, which first moves
-// into a cgroup of its own where systemd must grant one.
-const Delegated = "delegated"
-
-// Protocol tells agents apart that are too old or too new to compare their Build.
-const Protocol = 4
+// protocol tells agents apart that are too old or too new to compare their build.
+const protocol = 5
 
 const (
 	// lease is how long an agent goes on without hearing from its controller.
 	lease     = 10 * time.Second
 	heartbeat = 2 * time.Second
-	// startTimeout is how long a server has to answer its first request.
-	startTimeout = 30 * time.Second
 	// prepareTimeout is how long one target's fetching and building may take.
 	prepareTimeout = time.Hour
 )
 
-// None is the argument or reply of a call that has none.
-type None struct{}
-
 // Greeting is what an agent says of itself and its machine.
 type Greeting struct {
 	Protocol int
-	Build    Build
+	Build    build
 	Machine  result.Machine
 	Go       string
 	// Kernel is the same for hosts on one running kernel, and Network for those that also share its network namespace.
@@ -71,24 +71,31 @@ type OriginOrder struct {
 	Key []byte
 }
 
-// ImageOrder is a container target whose images to pull or build.
-type ImageOrder struct {
-	Program spec.Program
+// Deployment is a target, the runtime that starts it, and what Prepare has made for it.
+type Deployment struct {
+	Target spec.Target
+	// Runtime is empty for a direct target, which has nothing to start.
+	Runtime spec.Runtime
+	Prepared
+}
+
+// Needs is what a deployment takes on its host.
+type Needs struct {
+	// Programs must be installed, and Missing lists those that are not.
+	Programs, Missing []string
+	// Preparation says that there is something to fetch or build, which would disturb another run.
+	Preparation bool
+}
+
+// PrepareOrder is a target to fetch and build, and the turns that it is for.
+type PrepareOrder struct {
+	Deployment
+	Address netip.Addr
+	Profile spec.Profile
+	Limits  spec.Limits
+	// Skipped says that the limits do not fit the host, so that nothing which depends on them is needed.
+	Skipped bool
 	NoPull  bool
-}
-
-// SourceOrder is a source to fetch and build.
-type SourceOrder struct {
-	Source spec.Source
-	// Installed says that the agent has a folder of its own, which destroy removes.
-	// The cache is then kept in it, and otherwise with the user's other caches.
-	Installed bool
-}
-
-// PurgeOrder says how much to purge.
-type PurgeOrder struct {
-	// Installed is as in SourceOrder. The sources in the agent's own folder are then removed too.
-	Installed bool
 }
 
 // Prepared is how fetching and building went.
@@ -104,18 +111,31 @@ type Prepared struct {
 }
 
 // Inquiry says what a survey should try out beyond the usual.
-type Inquiry struct{ Cgroups, Containers bool }
+type Inquiry struct {
+	Cgroups  bool
+	Runtimes []spec.Runtime
+}
+
+// Survey is what a host has.
+type Survey struct {
+	Machine result.Machine
+	// CPUs counts those that the agent may use.
+	CPUs, Descriptors, Ports, Backlog int
+	// Disk is the free space for temporary files.
+	Disk int64
+	// Cgroup is "v1" or "v2", or empty with the reason in NoCgroup. Both are empty unless the inquiry asks.
+	Cgroup, NoCgroup string
+	// Engine is the versions of Docker and Compose, or empty with the reason in NoEngine. Both are empty unless a runtime needs them.
+	Engine, NoEngine string
+}
 
 // Certificate is a run's TLS identity, in PEM.
 type Certificate struct{ Cert, Key []byte }
 
 // TargetOrder is a target to start.
 type TargetOrder struct {
-	Program spec.Program
-	Runtime spec.Runtime
+	Deployment
 	Origins []netip.AddrPort
-	// SourceDir and Image, which is the target's own, are from Prepared.
-	SourceDir, Image string
 	// TLS is nil for plain text.
 	TLS *Certificate
 }
@@ -181,9 +201,7 @@ type FullDisk struct {
 
 // ApplicationOrder is what to put in place for an application, before it starts.
 type ApplicationOrder struct {
-	Target    spec.Target
-	Runtime   spec.Runtime
-	SourceDir string
+	Deployment
 	// Fixtures defines all that the scenarios need, and Place names those that lie in the data folder.
 	Fixtures map[string]spec.Fixture
 	Place    []string
@@ -219,8 +237,8 @@ type Routed struct {
 	Failure string
 }
 
-// TimedRun is a timed request. Clock is the agent's at its start.
-type TimedRun struct {
+// timedRun is a timed request. Clock is the agent's at its start.
+type timedRun struct {
 	Run   store.TaskRun
 	Clock time.Duration
 }

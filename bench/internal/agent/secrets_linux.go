@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 
 // privateEnv leaves out the variables whose values bench itself has supplied, which configs are full of.
 func (p *program) privateEnv() []string {
-	supplied := []string{p.scope.Workdir, p.scope.SourceDir, p.scope.AccessLog, p.scope.Listen.Host, p.listen.String()}
+	supplied := []string{p.scope.Workdir, p.scope.SourceDir, p.scope.AccessLog, p.scope.Listen.Host, p.Listen.String()}
 	if files := p.scope.TLS; files != nil {
 		supplied = append(supplied, files.Cert, files.Key, files.PEM)
 	}
@@ -21,10 +22,10 @@ func (p *program) privateEnv() []string {
 }
 
 // publicOutput is for an origin, whose variables the controller is not told.
-func (p *program) publicOutput() string {
+func (p *program) publicOutput(ctx context.Context) string {
 	var secrets scrub.Secrets
 	secrets.AddEnv(p.privateEnv()...)
-	return secrets.Hide(p.Output())
+	return secrets.Hide(p.Output(ctx))
 }
 
 // hideInherited takes out what a fetch, a pull or a build may have quoted of this process's variables, and of the given ones.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/refproxy"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -48,7 +49,7 @@ func occupy(t *testing.T, c *Client) []netip.AddrPort {
 	}))
 	origins, err := c.StartOrigins(t.Context(), OriginOrder{Count: 4, Key: make([]byte, proof.KeySize)})
 	check(t, err)
-	start, err := c.StartTarget(t.Context(), TargetOrder{Program: s.Targets["reference"].Process, Origins: origins})
+	start, err := c.StartTarget(t.Context(), TargetOrder{Deployment: Deployment{Target: s.Targets["reference"], Runtime: spec.ProcessRuntime}, Origins: origins})
 	if err != nil || start.Failure != "" {
 		t.Fatal(err, start.Failure)
 	}
@@ -56,7 +57,7 @@ func occupy(t *testing.T, c *Client) []netip.AddrPort {
 }
 
 func TestAgentCleansUp(t *testing.T) {
-	for name, want := range map[string]error{"end of input": nil, "lapsed lease": errLeaseLapsed, "signal": nil} {
+	for name, want := range map[string]error{"end of input": nil, "lapsed lease": rpc.ErrLeaseLapsed, "signal": nil} {
 		t.Run(name, func(t *testing.T) {
 			temp := t.TempDir()
 			t.Setenv("TMPDIR", temp)
@@ -65,15 +66,17 @@ func TestAgentCleansUp(t *testing.T) {
 			ctx, signal := context.WithCancel(t.Context())
 			defer signal()
 			served := make(chan error, 1)
-			go func() { served <- serve(ctx, far, far, 2*time.Second) }()
+			go func() {
+				served <- newAgent(runtimes{spec.ProcessRuntime: newProcessRuntime(false)}).serve(ctx, far, far, 2*time.Second)
+			}()
 
 			// This client's heartbeat is the test's to stop.
-			c := &Client{rpc: newCaller(near)}
+			c := &Client{rpc: rpc.NewClient(near)}
 			beat, fallSilent := context.WithCancel(t.Context())
 			defer fallSilent()
 			go func() {
 				for ; beat.Err() == nil; time.Sleep(50 * time.Millisecond) {
-					_, _ = call[time.Duration](beat, c, "Ping", None{})
+					_, _ = pingCall.Call(beat, c.rpc, none{})
 				}
 			}()
 			addresses := occupy(t, c)
@@ -111,8 +114,8 @@ func TestCallEndsWithItsContextWhileTheAgentDoesNotRead(t *testing.T) {
 }
 
 func TestGreetingListsEachCPUOnce(t *testing.T) {
-	var greeting Greeting
-	check(t, new(agent).Hello(None{}, &greeting))
+	greeting, err := hello(t.Context(), none{})
+	check(t, err)
 	want, err := host.AllowedCPUs()
 	check(t, err)
 	if got := slices.Sorted(slices.Values(slices.Concat(greeting.Cores...))); !slices.Equal(got, want) {

@@ -7,174 +7,149 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"slices"
+	"sync/atomic"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 )
-
-const versionTimeout = 10 * time.Second
 
 var errNoTarget = errors.New("no target was started")
 
-func (a *agent) StartTarget(order TargetOrder, reply *TargetStart) error {
-	return a.locked(func() (err error) {
-		p := a.furnished
-		if p == nil {
-			if p, err = a.prepare(); err != nil {
-				return err
-			}
-		}
-		if p.scope.SourceDir = order.SourceDir; order.SourceDir != "" {
-			if _, err := os.Stat(order.SourceDir); err != nil {
-				return fmt.Errorf("its source was removed during the run: %w", err)
-			}
-		}
-		for _, address := range order.Origins {
-			p.scope.Origins = append(p.scope.Origins, endpoint(address))
-		}
-		if err := p.provide(order.TLS); err != nil {
-			return err
-		}
-		p.free = freeDisk(p.scope.Workdir) // the fixtures are in place by now
-		if order.Runtime == spec.ContainerRuntime {
-			if err := writeFile(p.scope.Workdir, containersFile, []byte(order.Image), 0o644); err != nil {
-				return err
-			}
-			err = a.startContainer(p, order.Program)
-		} else {
-			err = a.startProcess(p, order.Program, &a.post.Limits)
-		}
-		if p.instance != nil {
-			a.target = p
-		}
-		switch {
-		case a.ctx.Err() != nil:
-			return fmt.Errorf("the agent was stopped: %w", context.Cause(a.ctx))
-		case err != nil:
-			reply.Failure, reply.Disk = err.Error(), p.fullDisk()
-		}
-		reply.WorkdirInMemory, reply.Environment, reply.PrivateEnv = inMemory(p.scope.Workdir), p.publicEnv, p.privateEnv()
-		reply.Listen, reply.Files, reply.Command, reply.Workdir, reply.Startup = p.listen, p.files, p.command, p.scope.Workdir, p.startup
-		// An application is asked once it has settled.
-		if p.version != nil && (p.setting == nil || err != nil) {
-			reply.Version = p.version(a.ctx)
-		}
-		return nil
-	})
+// targetService prepares, starts, inspects and stops a target, with whichever runtime the order names.
+type targetService struct {
+	*role
+	runtimes   runtimes
+	assignment func() *Assignment
+	// reserved is the folder and port of an application, from before its start.
+	reserved, running atomic.Pointer[program]
 }
 
-func (a *agent) PrepareImages(order ImageOrder, reply *Prepared) error {
-	return a.locked(func() error {
-		p, err := a.prepare()
-		if err != nil {
-			return err
-		}
-		// Images cannot depend on where the origins and the mock will be, but the block must still render.
-		p.scope.Mock = p.scope.Listen
-		p.scope.Origins = slices.Repeat([]spec.Endpoint{p.scope.Listen}, a.post.Profile.Origins.Count)
-		if a.post.Profile.TLS != "" {
-			err = p.provide(&Certificate{})
-		} else {
-			err = p.provide(nil)
-		}
-		if err != nil {
-			return err
-		}
-		ctx, cancel := a.preparing()
-		defer cancel()
-		if reply.Images, err = container.Prepare(ctx, order.Program, p.scope, order.NoPull); err != nil {
-			reply.Failure = "its images could not be had: " + err.Error()
-			reply.hideInherited(container.BuildArgs(order.Program, p.scope))
-		}
-		return a.ctx.Err()
-	})
+func (t *targetService) register(s rpc.Server) {
+	needsCall.Handle(s, t.needs)
+	prepareCall.Handle(s, in(t.role, t.prepare))
+	startTargetCall.Handle(s, in(t.role, t.start))
+	inspectCall.Handle(s, in(t.role, t.inspect))
+	outputCall.Handle(s, in(t.role, t.output))
+	stopTargetCall.Handle(s, in(t.role, t.stop))
 }
 
-func (a *agent) preparing() (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(a.ctx, prepareTimeout, fmt.Errorf("it took longer than %v", prepareTimeout))
+func (t *targetService) needs(_ context.Context, d Deployment) (Needs, error) {
+	if runtime, found := t.runtimes[d.Runtime]; found {
+		return runtime.needs(d.Target), nil
+	}
+	return Needs{}, nil
 }
 
-// provide writes the certificate and the empty access log that the profile calls for.
-func (p *program) provide(certificate *Certificate) error {
-	var errs []error
-	write := func(name string, data []byte, mode os.FileMode) string {
-		errs = append(errs, writeFile(p.scope.Workdir, name, data, mode))
-		return filepath.Join(p.scope.Workdir, name)
+func (t *targetService) runtime(d Deployment) (targetRuntime, error) {
+	if runtime, found := t.runtimes[d.Runtime]; found {
+		return runtime, nil
 	}
-	if certificate != nil {
-		p.scope.TLS = &spec.TLSFiles{
-			Cert: write("bench-cert.pem", certificate.Cert, 0o644),
-			Key:  write("bench-key.pem", certificate.Key, 0o600),
-			PEM:  write("bench-cert-and-key.pem", slices.Concat(certificate.Cert, certificate.Key), 0o600),
-		}
-	}
-	if p.scope.Profile.AccessLog {
-		p.scope.AccessLog = write("bench-access.log", nil, 0o644)
-	}
-	return errors.Join(errs...)
+	return nil, fmt.Errorf("there is no runtime %q", d.Runtime)
 }
 
-// processVersion asks the program that runs. It is empty if that does not say.
-func processVersion(ctx context.Context, launch spec.Launch, dir string) string {
-	if len(launch.VersionCommand) == 0 {
-		return ""
+func (t *targetService) prepare(ctx context.Context, order PrepareOrder) (Prepared, error) {
+	runtime, err := t.runtime(order.Deployment)
+	if err != nil {
+		return Prepared{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, prepareTimeout, fmt.Errorf("it took longer than %v", prepareTimeout))
 	defer cancel()
-	// Some programs print their version and then exit with an error.
-	output, _ := process.Run(ctx, process.Config{Command: launch.VersionCommand, Env: launch.Env, Dir: dir})
-	return process.FindVersion(launch.VersionPattern, output)
+	return runtime.prepare(ctx, t.role, order)
 }
 
-func (a *agent) Output(_ None, output *string) error {
-	return a.locked(func() error {
-		if a.target != nil {
-			*output = a.target.output()
-		}
-		return nil
-	})
+func (t *targetService) start(ctx context.Context, order TargetOrder) (TargetStart, error) {
+	runtime, err := t.runtime(order.Deployment)
+	if err != nil {
+		return TargetStart{}, err
+	}
+	p, err := t.nextProgram()
+	if err == nil {
+		err = p.provide(order)
+	}
+	if err != nil {
+		return TargetStart{}, err
+	}
+	p.limits, p.free = &p.assignment.Limits, freeDisk(p.Workdir) // the fixtures are in place by now
+	err = runtime.start(ctx, p, order.Deployment)
+	if errors.As(err, new(hostError)) {
+		return TargetStart{}, err
+	}
+	if err == nil {
+		t.onCleanUp(p.Stop)
+		publish(t.role, &t.running, p)
+		err = p.awaitReady(p, ctx)
+		p.Startup = time.Since(p.began)
+	}
+	if err != nil {
+		p.Failure, p.Disk = err.Error(), p.fullDisk()
+	}
+	reply := p.TargetStart
+	reply.WorkdirInMemory, reply.PrivateEnv = inMemory(p.Workdir), p.privateEnv()
+	// An application is asked once it has settled.
+	if p.instance != nil && (p.application == nil || err != nil) && ctx.Err() == nil {
+		reply.Version = p.instance.Version(ctx)
+	}
+	return reply, nil
 }
 
-func (a *agent) Inspect(_ None, reply *Inspection) error {
-	return a.locked(func() (err error) {
-		if a.target == nil {
-			return errNoTarget
-		}
-		if sockets, err := a.target.Sockets(int(a.target.listen.Port())); err == nil {
-			reply.Sockets = &sockets
-		}
-		reply.Confinement, err = a.target.Confinement()
-		return err
-	})
+// nextProgram copies one that is reserved, so that a start that is cancelled leaves it as it was.
+func (t *targetService) nextProgram() (*program, error) {
+	if reserved := t.reserved.Load(); reserved != nil {
+		return new(*reserved), nil
+	}
+	return newProgram(t.role, t.assignment())
 }
 
-func (a *agent) StopTarget(_ None, reply *TargetEnd) error {
-	return a.locked(func() error {
-		p := a.target
-		if p == nil {
-			return nil
-		}
-		// What it prints on being stopped would push out what it printed under load.
-		reply.Output = p.output()
-		a.target, a.programs = nil, nil
-		_ = p.Stop() // it fails in the same way when the agent cleans up
-		if p.scope.AccessLog == "" {
-			return nil
-		}
-		var lines lineCounter
-		if log, err := os.Open(p.scope.AccessLog); err == nil { // one that the target removed has no lines
-			_, err = io.Copy(&lines, log)
-			if err = errors.Join(err, log.Close()); err != nil {
-				return err
-			}
-		}
-		reply.LogLines = new(max(int64(lines)-p.probes, 0))
-		return nil
-	})
+// exit says how the target ended, if it has.
+func (t *targetService) exit() string {
+	if p := t.running.Load(); p != nil {
+		return p.Exit()
+	}
+	return ""
+}
+
+func (t *targetService) output(ctx context.Context, _ none) (string, error) {
+	switch p := t.running.Load(); {
+	case p == nil:
+		return "", nil
+	case p.application != nil:
+		return p.Output(ctx) + p.application.mockOutput(), nil
+	default:
+		return p.Output(ctx), nil
+	}
+}
+
+func (t *targetService) inspect(context.Context, none) (reply Inspection, err error) {
+	p := t.running.Load()
+	if p == nil {
+		return reply, errNoTarget
+	}
+	if sockets, err := p.Sockets(int(p.Listen.Port())); err == nil {
+		reply.Sockets = &sockets
+	}
+	reply.Confinement, err = p.Confinement()
+	return reply, err
+}
+
+func (t *targetService) stop(ctx context.Context, _ none) (end TargetEnd, err error) {
+	// What it prints on being stopped would push out what it printed under load.
+	end.Output, _ = t.output(ctx, none{})
+	p := t.running.Load()
+	if p == nil || ctx.Err() != nil {
+		return end, nil
+	}
+	t.running.Store(nil)
+	_ = p.Stop() // it fails in the same way when the agent cleans up
+	if p.scope.AccessLog == "" {
+		return end, nil
+	}
+	var lines lineCounter
+	if log, openErr := os.Open(p.scope.AccessLog); openErr == nil { // one that the target removed has no lines
+		_, err = io.Copy(&lines, log)
+		err = errors.Join(err, log.Close())
+	}
+	end.LogLines = new(max(int64(lines)-p.probes, 0))
+	return end, err
 }
 
 type lineCounter int64

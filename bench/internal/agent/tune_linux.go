@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,22 +54,20 @@ func journalPath() (string, error) {
 	return "/run/bench-sysctls-" + namespace + ".json", err
 }
 
-func (a *agent) Tune(None, *None) error {
-	return a.locked(func() error {
-		// This needs a capability that even root can lack. Preflight says if the limit is then too low.
-		var files syscall.Rlimit
-		if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil && files.Max < tunedFiles {
-			_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: tunedFiles, Max: tunedFiles})
-		}
-		if !a.claimed {
-			return nil
-		}
-		a.releases = append(a.releases, restoreSysctls)
-		if err := raiseSysctls(); err != nil {
-			return fmt.Errorf("tune the kernel, which needs root or sudo: %w", err)
-		}
-		return nil
-	})
+func (h *hostService) tune(context.Context, none) (none, error) {
+	// This needs a capability that even root can lack. Preflight says if the limit is then too low.
+	var files syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil && files.Max < tunedFiles {
+		_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: tunedFiles, Max: tunedFiles})
+	}
+	if h.claimed.Load() == nil {
+		return none{}, nil
+	}
+	h.onCleanUp(restoreSysctls)
+	if err := raiseSysctls(); err != nil {
+		return none{}, fmt.Errorf("tune the kernel, which needs root or sudo: %w", err)
+	}
+	return none{}, nil
 }
 
 func raiseSysctls() error {

@@ -30,14 +30,14 @@ const (
 	networksFile = ".bench-networks"
 )
 
-func (a *agent) makeWorkdir() (string, error) {
+func makeWorkdir(r *role) (string, error) {
 	dir, err := os.MkdirTemp(workRoot(), workdirPrefix)
 	if err != nil {
 		return "", err
 	}
 	// The file gets its name only once it is locked, so that no sweep can take it in between.
 	owner := flock.New(filepath.Join(dir, ownerFile+".new"))
-	a.cleanups = append(a.cleanups, func() error { return errors.Join(freeWorkdir(context.WithoutCancel(a.ctx), dir), owner.Close()) })
+	r.onCleanUp(func() error { return errors.Join(freeWorkdir(context.Background(), dir), owner.Close()) })
 	// Servers that start as root often go on as another user.
 	return dir, errors.Join(owner.Lock(), os.Rename(owner.Path(), filepath.Join(dir, ownerFile)), os.Chmod(dir, 0o755))
 }
@@ -67,8 +67,8 @@ func ownsFolder(path string) bool {
 	return err == nil && info.IsDir() && isOwn(info)
 }
 
-// regain lets this user read and remove what a container has written as another.
-func regain(ctx context.Context, workdir string) error {
+// regainAccess lets this user read and remove what a container has written as another.
+func regainAccess(ctx context.Context, workdir string) error {
 	if err := tree.CheckFolder(filepath.Split(workdir)); err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func freeWorkdir(ctx context.Context, dir string) error {
 	}
 	_ = os.Chmod(dir, 0o755) // the program may have closed it; what follows names what is still in the way
 	networksErr := container.RemoveNetworks(ctx, strings.Fields(readNote(dir, networksFile)))
-	regainErr := regain(ctx, dir)
+	regainErr := regainAccess(ctx, dir)
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if name := entry.Name(); name != ownerFile && name != containersFile && name != networksFile {
@@ -147,10 +147,10 @@ func makeFixtureCache(root string) (string, error) {
 	return dir, nil
 }
 
-func pruneFixtures() (err error) {
+func pruneFixtures(ctx context.Context) (err error) {
 	for _, root := range workRoots() {
 		if dir := fixtureCache(root); ownsFolder(dir) {
-			err = errors.Join(err, fixture.RemoveCache(dir))
+			err = errors.Join(err, fixture.RemoveCache(ctx, dir))
 		}
 	}
 	return err

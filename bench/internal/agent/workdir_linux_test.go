@@ -13,10 +13,10 @@ func TestSweepTakesOnlyThisUsersDeadWorkdirs(t *testing.T) {
 	testparts.Root(t)
 	outside := t.TempDir()
 	t.Setenv("TMPDIR", t.TempDir())
-	living := &agent{ctx: t.Context()}
-	alive, err := living.makeWorkdir()
+	living := newRole()
+	alive, err := makeWorkdir(living)
 	check(t, err)
-	defer func() { check(t, living.cleanUp()) }()
+	defer func() { check(t, living.cleanUp(t.Context())) }()
 	named := func(name string) string { return filepath.Join(os.TempDir(), workdirPrefix+name) }
 	for _, dir := range []string{named("dead"), named("foreign"), outside} {
 		check(t, writeFile(dir, ownerFile, nil, 0o644))

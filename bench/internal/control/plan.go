@@ -29,29 +29,12 @@ type Plan struct {
 
 // Subject is a target under one set of limits, and how this run starts it.
 type Subject struct {
-	Target spec.Target
+	agent.Deployment
 	Limits spec.Limits
-	// Runtime is empty for a direct target.
-	Runtime spec.Runtime
-	// Engine is what runs a container.
+	// Engine is what runs containers on the target's host, if the run has any.
 	Engine string
-	agent.Prepared
+	// needs is what the target's host said of it when the run began.
+	needs agent.Needs
 	// leftover is what could not be cleaned up after preparing.
 	leftover error
-}
-
-// program returns the block that starts the target.
-func (s Subject) program() spec.Program {
-	if s.Runtime == spec.ContainerRuntime {
-		return s.Target.Container
-	}
-	return s.Target.Process
-}
-
-// required names the programs that the target's host must have.
-func (s Subject) required() []string {
-	if s.Runtime != spec.ProcessRuntime {
-		return nil
-	}
-	return s.Target.Requires
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -23,6 +24,7 @@ type Lineup struct {
 	Progress func(result.Progress)
 }
 
+// runtimeOf chooses how a target is started. Only the agent acts on the choice.
 func runtimeOf(target spec.Target, preferred spec.Runtime) spec.Runtime {
 	switch {
 	case target.Container.Source != "" && (preferred == spec.ContainerRuntime || target.Process.Source == ""):
@@ -44,25 +46,16 @@ func (l Lineup) Examine(ctx context.Context) (findings []preflight.Finding, err 
 	if err != nil {
 		return nil, err
 	}
-	skips, err := l.foreseeSkips(ctx, session, subjects[:len(l.Targets)])
-	return slices.Concat(findings, skips), err
-}
-
-// foreseeSkips warns of the limits and the targets that a run would skip.
-func (l Lineup) foreseeSkips(ctx context.Context, session *fleet.Session, subjects []Subject) (findings []preflight.Finding, _ error) {
+	// The rest warns of the limits and the targets that a run would skip.
 	host := session.Target()
 	for _, limits := range l.Limits {
 		if why := l.place(l.Fleet, session, limits); why != "" {
 			findings = append(findings, preflight.UnfitLimits(host.Name, limits, why))
 		}
 	}
-	for _, s := range subjects {
-		if len(s.required()) > 0 {
-			missing, err := host.Missing(ctx, s.Target.Requires)
-			if err != nil {
-				return nil, err
-			}
-			findings = append(findings, preflight.Programs(host.Name, s.Target, missing))
+	for _, s := range subjects[:len(l.Targets)] {
+		if len(s.needs.Programs) > 0 {
+			findings = append(findings, preflight.Programs(host.Name, s.Target, s.needs.Missing))
 		}
 	}
 	return findings, nil
@@ -90,16 +83,22 @@ func (l Lineup) examine(ctx context.Context, session *fleet.Session) ([]prefligh
 	for _, target := range l.Targets {
 		demand.Fixtures = max(demand.Fixtures, l.disk(target))
 	}
+	// Looking disturbs no other run, but tuning and building do.
+	disturbs := l.Fleet.Fleet.Tune
 	var subjects []Subject
 	for _, limits := range l.Limits {
 		for _, target := range l.Targets {
-			runtime := runtimeOf(target, l.Fleet.Fleet.Runtime)
-			subjects = append(subjects, Subject{Target: target, Limits: limits, Runtime: runtime})
-			demand.Kinds, demand.Containers = append(demand.Kinds, target.Kind), demand.Containers || runtime == spec.ContainerRuntime
+			deployment := agent.Deployment{Target: target, Runtime: runtimeOf(target, l.Fleet.Fleet.Runtime)}
+			needs, err := session.Target().Needs(ctx, deployment)
+			if err != nil {
+				return nil, nil, fmt.Errorf("host %q: %w", session.Target().Name, err)
+			}
+			subjects = append(subjects, Subject{Deployment: deployment, Limits: limits, needs: needs})
+			demand.Kinds, demand.Runtimes = append(demand.Kinds, target.Kind), append(demand.Runtimes, deployment.Runtime)
+			disturbs = disturbs || needs.Preparation
 		}
 	}
-	// Looking disturbs no other run, but tuning and building do.
-	if l.Fleet.Fleet.Tune || demand.Containers || slices.ContainsFunc(subjects, Subject.needsSource) {
+	if disturbs {
 		if err := session.Claim(ctx, func() { l.Progress(result.Progress{Phase: result.Waiting}) }); err != nil {
 			return nil, nil, err
 		}

@@ -41,7 +41,7 @@ func TestCaptures(t *testing.T) {
 		{JSON: "items.1.id"}:      `capture "": it has no JSON field "items.1.id"`,
 		{JSON: "none"}:            `capture "": its JSON field "none" is null`,
 	} {
-		v := NewVisitor(to, nil)
+		v := NewStepRunner(to, nil)
 		err := v.Run(t.Context(), spec.Step{Request: get, Timeout: time.Minute, Captures: []spec.Capture{capture}})
 		got := v.Captured[""]
 		if err != nil {
@@ -54,7 +54,7 @@ func TestCaptures(t *testing.T) {
 }
 
 func TestJarSendsReplacesAndExpiresCookies(t *testing.T) {
-	v := NewVisitor(serve(t, func(w http.ResponseWriter, r *http.Request) {
+	v := NewStepRunner(serve(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header()["Set-Cookie"] = map[string][]string{
 			"":              {"a=1", "b=2", "c=3"},
 			"a=1; b=2; c=3": {"a=4", "b=; Max-Age=0"},
@@ -88,13 +88,13 @@ func TestCommandSteps(t *testing.T) {
 		if c.command == "hang" {
 			step.Timeout = time.Millisecond
 		}
-		if got := fmt.Sprint(NewVisitor(netip.AddrPort{}, exec).Run(t.Context(), step)); got != c.want {
+		if got := fmt.Sprint(NewStepRunner(netip.AddrPort{}, exec).Run(t.Context(), step)); got != c.want {
 			t.Errorf("%+v gives %q", c, got)
 		}
 	}
 }
 
-func TestErrandJudgesItsReply(t *testing.T) {
+func TestTimedRequestJudgesItsReply(t *testing.T) {
 	fixtures := map[string]spec.Fixture{"three": {File: &spec.Content{Size: 3}}, "seven": {File: &spec.Content{Size: 7}}}
 	to := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/cut" {

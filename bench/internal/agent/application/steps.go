@@ -29,16 +29,16 @@ const (
 // returns what it printed. Any exit status but 0 is an error.
 type Exec func(ctx context.Context, service string, command []string) (string, error)
 
-// Visitor runs steps against one instance, and keeps what they capture.
-type Visitor struct {
+// StepRunner runs steps against one instance, and keeps what they capture.
+type StepRunner struct {
 	spec.Session
 	to   netip.AddrPort
 	exec Exec
 }
 
-// NewVisitor returns a Visitor with an empty cookie jar.
-func NewVisitor(to netip.AddrPort, exec Exec) *Visitor {
-	return &Visitor{spec.Session{Captured: map[string]string{}, Cookies: map[string]string{}}, to, exec}
+// NewStepRunner returns a StepRunner with an empty cookie jar.
+func NewStepRunner(to netip.AddrPort, exec Exec) *StepRunner {
+	return &StepRunner{spec.Session{Captured: map[string]string{}, Cookies: map[string]string{}}, to, exec}
 }
 
 // answer is a command's output, or a reply.
@@ -51,10 +51,10 @@ type answer struct {
 
 // Run takes a step. Its error quotes the output of a failure, but never that
 // of a success, which may hold a credential that no capture has named yet.
-func (v *Visitor) Run(ctx context.Context, step spec.Step) error {
+func (r *StepRunner) Run(ctx context.Context, step spec.Step) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, step.Timeout, fmt.Errorf("it took longer than %v", step.Timeout))
 	defer cancel()
-	got, err := v.ask(ctx, step)
+	got, err := r.ask(ctx, step)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -66,9 +66,9 @@ func (v *Visitor) Run(ctx context.Context, step spec.Step) error {
 		return fmt.Errorf("its %d bytes of output do not match %q", len(got.text), step.Require)
 	}
 	for _, capture := range step.Captures {
-		value, err := v.capture(capture, got)
+		value, err := r.capture(capture, got)
 		if err == nil {
-			v.Captured[capture.Name] = value
+			r.Captured[capture.Name] = value
 		} else if got.failure == nil {
 			return fmt.Errorf("capture %q: %w", capture.Name, err)
 		}
@@ -76,14 +76,14 @@ func (v *Visitor) Run(ctx context.Context, step spec.Step) error {
 	return nil
 }
 
-// Version returns what the first of the steps to give a value captures, or "". It leaves v as it is.
-func (v *Visitor) Version(ctx context.Context, steps []spec.Step) string {
+// Version returns what the first of the steps to give a value captures, or "". It leaves r as it is.
+func (r *StepRunner) Version(ctx context.Context, steps []spec.Step) string {
 	for _, step := range steps {
-		asker := NewVisitor(v.to, v.exec)
-		if asker.Run(ctx, step) != nil {
+		fresh := NewStepRunner(r.to, r.exec)
+		if fresh.Run(ctx, step) != nil {
 			continue
 		}
-		for _, version := range asker.Captured {
+		for _, version := range fresh.Captured {
 			if strings.TrimSpace(version) != "" {
 				return version
 			}
@@ -117,24 +117,24 @@ func quote(text string, fromEnd bool) string {
 	return ": " + strings.ToValidUTF8(strings.Join(words, " "), "")
 }
 
-func (v *Visitor) ask(ctx context.Context, step spec.Step) (got answer, err error) {
+func (r *StepRunner) ask(ctx context.Context, step spec.Step) (got answer, err error) {
 	if len(step.Command) > 0 {
-		got.text, got.failure = v.exec(ctx, step.Service, step.Command)
+		got.text, got.failure = r.exec(ctx, step.Service, step.Command)
 		return got, nil
 	}
-	request, err := newRequest(ctx, v.to, step.Request, body(step.Request, 0))
+	request, err := newRequest(ctx, r.to, step.Request, body(step.Request, 0))
 	if err != nil {
 		return got, err
 	}
-	if len(v.Cookies) > 0 && request.Header.Get("Cookie") == "" {
-		request.Header.Set("Cookie", v.cookieHeader())
+	if len(r.Cookies) > 0 && request.Header.Get("Cookie") == "" {
+		request.Header.Set("Cookie", r.cookieHeader())
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return got, err
 	}
 	defer response.Body.Close()
-	v.keepCookies(response)
+	r.keepCookies(response)
 	text, err := io.ReadAll(io.LimitReader(response.Body, maxStepReply+1))
 	if len(text) > maxStepReply {
 		err = fmt.Errorf("its reply is longer than %d MiB", maxStepReply>>20)
@@ -147,34 +147,34 @@ func (v *Visitor) ask(ctx context.Context, step spec.Step) (got answer, err erro
 
 // keepCookies goes by name alone. There is one server, and a browser's rules
 // would drop the Secure cookies of one that expects TLS in front of it.
-func (v *Visitor) keepCookies(response *http.Response) {
+func (r *StepRunner) keepCookies(response *http.Response) {
 	for _, cookie := range response.Cookies() {
 		switch {
 		case cookie.MaxAge < 0 || cookie.MaxAge == 0 && !cookie.Expires.IsZero() && cookie.Expires.Before(time.Now()):
-			delete(v.Cookies, cookie.Name)
+			delete(r.Cookies, cookie.Name)
 		case cookie.Quoted:
-			v.Cookies[cookie.Name] = `"` + cookie.Value + `"`
+			r.Cookies[cookie.Name] = `"` + cookie.Value + `"`
 		default:
-			v.Cookies[cookie.Name] = cookie.Value
+			r.Cookies[cookie.Name] = cookie.Value
 		}
 	}
 }
 
-func (v *Visitor) cookieHeader() string {
+func (r *StepRunner) cookieHeader() string {
 	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(v.Cookies)) {
-		pairs = append(pairs, name+"="+v.Cookies[name])
+	for _, name := range slices.Sorted(maps.Keys(r.Cookies)) {
+		pairs = append(pairs, name+"="+r.Cookies[name])
 	}
 	return strings.Join(pairs, "; ")
 }
 
-func (v *Visitor) capture(c spec.Capture, got answer) (string, error) {
+func (r *StepRunner) capture(c spec.Capture, got answer) (string, error) {
 	switch {
 	case c.Cookie != "":
-		names := slices.Sorted(maps.Keys(v.Cookies))
+		names := slices.Sorted(maps.Keys(r.Cookies))
 		for _, name := range names {
 			if matched, _ := path.Match(c.Cookie, name); matched { // the spec has checked it
-				return v.Cookies[name], nil
+				return r.Cookies[name], nil
 			}
 		}
 		return "", fmt.Errorf("no cookie is named %q; the jar holds %s", c.Cookie, cmp.Or(strings.Join(names, ", "), "none"))

@@ -3,8 +3,6 @@ package application
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -47,11 +45,9 @@ type TimedRequest struct {
 	Timeout time.Duration
 }
 
-// BodyDigest returns the SHA-256 of the request's body, in hexadecimal.
-func (e TimedRequest) BodyDigest() (string, error) {
-	sum := sha256.New()
-	_, err := io.Copy(sum, body(e.Request, e.Seed))
-	return hex.EncodeToString(sum.Sum(nil)), err
+// BodyDigest returns the SHA-256 of a request's body, in hexadecimal.
+func BodyDigest(ctx context.Context, r TimedRequest) (string, error) {
+	return fixture.Digest(ctx, body(r.Request, r.Seed), bodyLength(r.Request))
 }
 
 // Time sends the request on a connection that is made beforehand, and judges

@@ -105,8 +105,8 @@ func start(t *testing.T, program spec.Program, scope spec.Scope) *Stack {
 // printed waits for a container that prints "end" last, and returns the lines before that.
 func printed(t *testing.T, s *Stack) []string {
 	t.Helper()
-	eventually(t, "the output", func() bool { return strings.HasSuffix(s.Output(), "end\n") || s.exited() })
-	return strings.Split(strings.TrimSuffix(s.Output(), "\nend\n"), "\n")
+	eventually(t, "the output", func() bool { return strings.HasSuffix(s.Output(t.Context()), "end\n") || s.exited() })
+	return strings.Split(strings.TrimSuffix(s.Output(t.Context()), "\nend\n"), "\n")
 }
 
 // release lets a container go on that waits for the file "go".

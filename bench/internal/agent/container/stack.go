@@ -103,10 +103,10 @@ func (s *Stack) watch(ctx context.Context) {
 }
 
 // Output is the last 16 KiB of the target's stdout and stderr. Until Stop, each call asks the engine.
-func (s *Stack) Output() string {
+func (s *Stack) Output(ctx context.Context) string {
 	output, err := "", errStopped
 	if !s.stopped.Load() {
-		output, err = docker.transcript(context.Background(), "logs", "--tail", logLines, s.id)
+		output, err = docker.transcript(ctx, "logs", "--tail", logLines, s.id)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -139,7 +139,7 @@ func (s *Stack) Stop() error {
 			if !s.exited() {
 				_, _ = docker.query(ctx, "stop", "-t", termGrace, s.id) // the removal kills it otherwise
 			}
-			s.Output()
+			s.Output(context.Background())
 		}
 		s.stopped.Store(true)
 		s.stopErr = removeLabelled(ctx, stackLabel, func(name string) bool { return name == s.project.name })

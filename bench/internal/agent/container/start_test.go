@@ -143,7 +143,7 @@ func testCrash(t *testing.T) {
 	check(t, err)
 	equal(t, []int64{confinement.Memory, confinement.OOMKills, int64(len(confinement.CPUs))}, []int64{64 << 20, 0, 1})
 	check(t, s.Stop())
-	if output := s.Output(); len(output) != outputLimit || !strings.HasSuffix(output, "2000\nlast words\n") {
+	if output := s.Output(t.Context()); len(output) != outputLimit || !strings.HasSuffix(output, "2000\nlast words\n") {
 		t.Errorf("%d bytes of output, ending in %q", len(output), tail(output, 50))
 	}
 
@@ -151,7 +151,7 @@ func testCrash(t *testing.T) {
 	s, err = Start(t.Context(), block(t, "image = \"base\"\ncommand = [\"sh\", \"-c\", \"echo bad config; exit 4\"]", nil), newScope(t), nil, nil)
 	if err == nil {
 		<-s.Done()
-		err = fmt.Errorf("%s: %s", s.Exit(), s.Output())
+		err = fmt.Errorf("%s: %s", s.Exit(), s.Output(t.Context()))
 		check(t, s.Stop())
 	}
 	wantError(t, err, "exit status 4", "bad config")

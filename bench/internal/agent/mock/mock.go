@@ -5,40 +5,52 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// maxUnknown bounds what a target can make the mock remember.
-const maxUnknown = 100
+// maxUnknown is how many requests without a route the mock remembers.
+const maxUnknown = 20
 
-type handler struct {
+// Server is a running mock.
+type Server struct {
+	io.Closer
 	required          map[string]string
 	refusal, fallback spec.MockReply
 	routes            map[string]spec.MockReply // by method and path
-	unknown           func(request string)
 
-	mu   sync.Mutex
-	told map[string]bool
+	mu      sync.Mutex
+	unknown []string
 }
 
-// Handler answers as m says, and tells unknown, once each, the first 100 methods and paths that no route has.
-func Handler(m spec.Mock, unknown func(request string)) http.Handler {
-	h := &handler{
+// Serve answers on listener as m says, until the server is closed.
+func Serve(listener net.Listener, m spec.Mock) *Server {
+	s := &Server{
 		required: m.Headers,
 		refusal:  withDefaults(m.Refusal, http.StatusForbidden),
 		fallback: withDefaults(m.Fallback, http.StatusNotFound),
 		routes:   map[string]spec.MockReply{},
-		unknown:  unknown,
-		told:     map[string]bool{},
 	}
 	for _, route := range m.Routes {
-		h.routes[route.Method+" "+route.Path] = withDefaults(route.MockReply, http.StatusOK)
+		s.routes[route.Method+" "+route.Path] = withDefaults(route.MockReply, http.StatusOK)
 	}
-	return h
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: s}
+	s.Closer = server
+	go func() { _ = server.Serve(listener) }() // it ends when it is closed
+	return s
+}
+
+// Unknown lists the first methods and paths that were asked for and that no route has, once each.
+func (s *Server) Unknown() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.unknown)
 }
 
 // withDefaults gives a reply the status of its place, its length, and JSON's type if that is what it holds.
@@ -54,10 +66,10 @@ func withDefaults(reply spec.MockReply, status int) spec.MockReply {
 	return spec.MockReply{Status: cmp.Or(reply.Status, status), Headers: headers, Body: reply.Body}
 }
 
-func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A caller that hangs up is the target's affair.
 	_, _ = io.Copy(io.Discard, r.Body)
-	reply := h.answer(r)
+	reply := s.answer(r)
 	for name, value := range reply.Headers {
 		w.Header().Set(name, value)
 	}
@@ -65,24 +77,23 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, reply.Body)
 }
 
-func (h *handler) answer(r *http.Request) spec.MockReply {
+func (s *Server) answer(r *http.Request) spec.MockReply {
 	r.Header.Set("Host", r.Host)
-	for name, value := range h.required {
+	for name, value := range s.required {
 		if r.Header.Get(name) != value {
-			return h.refusal
+			return s.refusal
 		}
 	}
 	request := r.Method + " " + r.URL.EscapedPath()
 	for _, key := range []string{request, r.Method + " " + r.URL.Path} {
-		if reply, known := h.routes[key]; known {
+		if reply, known := s.routes[key]; known {
 			return reply
 		}
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if !h.told[request] && len(h.told) < maxUnknown {
-		h.told[request] = true
-		h.unknown(request)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.unknown, request) && len(s.unknown) < maxUnknown {
+		s.unknown = append(s.unknown, request)
 	}
-	return h.fallback
+	return s.fallback
 }

@@ -2,6 +2,7 @@ package mock
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -9,6 +10,17 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
+
+func serve(t *testing.T, m spec.Mock) *Server {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := Serve(listener, m)
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
 
 func ask(h http.Handler, method, target, token string) string {
 	request, reply := httptest.NewRequest(method, target, nil), httptest.NewRecorder()
@@ -18,8 +30,7 @@ func ask(h http.Handler, method, target, token string) string {
 }
 
 func TestAnswers(t *testing.T) {
-	var unknown []string
-	h := Handler(spec.Mock{
+	h := serve(t, spec.Mock{
 		Headers:  map[string]string{"authorization": "key"},
 		Fallback: spec.MockReply{Status: 410, Body: `"gone"`},
 		Routes: []spec.MockRoute{
@@ -27,7 +38,7 @@ func TestAnswers(t *testing.T) {
 			{Method: "POST", Path: "/list", MockReply: spec.MockReply{Status: 204}},
 			{Method: "GET", Path: "/a {b}", MockReply: spec.MockReply{Body: "1", Headers: map[string]string{"content-type": "text/csv"}}},
 		},
-	}, func(request string) { unknown = append(unknown, request) })
+	})
 	for _, c := range []struct{ method, target, token, want string }{
 		{"GET", "/list?page=2", "key", "200 application/json []"},
 		{"POST", "/list", "key", "204  "},
@@ -42,20 +53,19 @@ func TestAnswers(t *testing.T) {
 			t.Errorf("%s %s: got %q, want %q", c.method, c.target, got, c.want)
 		}
 	}
-	if want := []string{"PUT /list", "GET /list/%0A"}; !slices.Equal(unknown, want) {
-		t.Errorf("unknown routes %q, want %q", unknown, want)
+	if want := []string{"PUT /list", "GET /list/%0A"}; !slices.Equal(h.Unknown(), want) {
+		t.Errorf("unknown routes %q, want %q", h.Unknown(), want)
 	}
 }
 
 func TestUnknownRoutesAreBounded(t *testing.T) {
-	told := 0
-	h := Handler(spec.Mock{}, func(string) { told++ })
+	h := serve(t, spec.Mock{})
 	for i := range 2 * maxUnknown {
 		if got := ask(h, "GET", fmt.Sprint("/", i), ""); got != "404  " {
 			t.Fatalf("got %q", got)
 		}
 	}
-	if told != maxUnknown {
+	if told := len(h.Unknown()); told != maxUnknown {
 		t.Errorf("told of %d", told)
 	}
 }

@@ -22,7 +22,7 @@ func Start(cfg Config) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = Sweep() // what is left is no reason not to start
+	_ = cgroup.Sweep() // what is left is no reason not to start
 	p, err := start(program, cfg)
 	if refused, ok := errors.AsType[cgroupError](err); ok {
 		cfg.Limits = nil
@@ -35,9 +35,6 @@ func Start(cfg Config) (*Process, error) {
 	}
 	return p, nil
 }
-
-// Sweep ends the processes that dead callers left in their cgroups, and removes those.
-func Sweep() error { return cgroup.Sweep() }
 
 // cgroupError is a failure that running without limits would avoid.
 type cgroupError struct{ error }

@@ -1,6 +1,6 @@
 // Package fleet reaches a run's hosts, starts agents on them and shares out
 // their cores. This machine is a fleet like any other, whose agents are child
-// processes. It imports agent, remote, preflight, host, result and spec.
+// processes. It may import agent, agent/host, remote, preflight, result and spec.
 package fleet
 
 import (
@@ -8,13 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/netip"
-	"runtime"
 	"slices"
 	"sync"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/control/remote"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -26,12 +25,35 @@ type Access struct {
 	Agents Agents
 }
 
-// link starts agents on one host.
+// kind is one way to reach hosts. Nothing but its implementations knows which is in use.
+type kind interface {
+	// connect waits for a host, and puts the agent on it.
+	connect(context.Context, spec.Host) (link, error)
+	// checkRoutes tries each route that load will take.
+	checkRoutes(context.Context, *Session, Demand) ([]preflight.Finding, error)
+	// reservesMemory says that a memory limit is a promise, and not only a ceiling.
+	reservesMemory() bool
+	// scrub takes the hosts' addresses out of text.
+	scrub(text string, hosts []*Host) string
+	// destroy is as Destroy.
+	destroy(context.Context) (warnings []string, err error)
+}
+
+// link is the connection to one host.
 type link interface {
-	Start(ctx context.Context, args ...string) (io.ReadWriteCloser, error)
+	startAgent(ctx context.Context, options ...string) (*agent.Client, error)
+	// address is the host's, as it was reached.
+	address() netip.Addr
 	// Err is nil until the link is lost.
 	Err() error
 	Close() error
+}
+
+func (a Access) kind() kind {
+	if len(a.Fleet.Hosts) == 0 {
+		return localFleet{a.Agents}
+	}
+	return sshFleet{a}
 }
 
 // Host is one role on one machine.
@@ -40,8 +62,6 @@ type Host struct {
 	// IP is where load traffic reaches it.
 	IP   netip.Addr
 	link link
-	// agent is the path of its agent's executable on this machine.
-	agent string
 }
 
 // Fleet is a run's hosts, connected.
@@ -51,20 +71,18 @@ type Fleet struct {
 	hosts []*Host
 }
 
-func (a Access) local() bool { return len(a.Fleet.Hosts) == 0 }
-
 // hosts lists a host for every role. Origins without one of their own go on the first generator's machine.
 func (a Access) hosts() []*Host {
 	var hosts []*Host
 	for _, role := range []spec.Role{spec.TargetRole, spec.OriginRole, spec.GeneratorRole} {
 		listed := slices.DeleteFunc(slices.Clone(a.Fleet.Hosts), func(h spec.Host) bool { return h.Role != role })
 		if len(listed) == 0 {
-			stand := spec.Host{Name: string(role)}
+			substitute := spec.Host{Name: string(role)}
 			if i := slices.IndexFunc(a.Fleet.Hosts, func(h spec.Host) bool { return h.Role == spec.GeneratorRole }); i >= 0 {
-				stand = a.Fleet.Hosts[i]
+				substitute = a.Fleet.Hosts[i]
 			}
-			stand.Role = role
-			listed = append(listed, stand)
+			substitute.Role = role
+			listed = append(listed, substitute)
 		}
 		for _, h := range listed {
 			hosts = append(hosts, &Host{Host: h})
@@ -106,39 +124,24 @@ func each[T any](items []T, do func(T) error) error {
 }
 
 func (f *Fleet) connect(ctx context.Context, h *Host) error {
-	if f.local() {
-		if runtime.GOOS != "linux" {
-			return fmt.Errorf("targets run on Linux, and this is %s: give the fleet hosts to reach over SSH", runtime.GOOS)
-		}
-		path, err := f.Agents.locate(runtime.GOARCH)
-		h.link, h.agent, h.IP = localLink(path), path, netip.AddrFrom4([4]byte{127, 0, 0, 1})
-		return err
-	}
-	machine, err := remote.Dial(ctx, f.login(h))
+	fresh, err := f.kind().connect(ctx, h.Host)
 	if err != nil {
 		return err
 	}
 	if h.link != nil {
 		_ = h.link.Close() // it is lost already
 	}
-	if h.link, h.IP = machine, machine.Address; h.LoadAddress != "" {
+	h.link, h.IP = fresh, fresh.address()
+	if h.LoadAddress != "" {
 		if h.IP, err = netip.ParseAddr(h.LoadAddress); err != nil {
 			return fmt.Errorf("host %q: %w", h.Name, err)
 		}
 	}
-	if h.agent, err = f.Agents.locate(machine.Arch); err != nil {
-		return err
-	}
-	return machine.Install(ctx, h.agent)
+	return nil
 }
 
-func (a Access) login(h *Host) remote.Config {
-	cfg := remote.Config{Name: h.Name, Login: h.Login, Keys: a.Keys, BootTimeout: a.Fleet.BootTimeout}
-	if !h.Direct {
-		cfg.Bastion = a.Fleet.Bastion
-	}
-	return cfg
-}
+// Scrub replaces the fleet's addresses in text with the names of their hosts, so that it can be published.
+func (f *Fleet) Scrub(text string) string { return f.kind().scrub(text, f.hosts) }
 
 // Lost returns the error of each link that has been lost, or nil.
 func (f *Fleet) Lost() error { return each(f.hosts, func(h *Host) error { return h.link.Err() }) }

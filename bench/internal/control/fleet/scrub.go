@@ -5,25 +5,18 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
-
-	"github.com/rampbench/terraform-provider-bench/bench/internal/control/remote"
 )
 
 // socketAddress has a port, which tells it from a version such as 1.21.4.1.
 var socketAddress = regexp.MustCompile(`(\d+\.\d+\.\d+\.\d+|\[[\da-fA-F:.]+(%\w+)?\]):\d+`)
 
-// Scrub replaces the fleet's addresses in text with the names of their hosts, so that it can be published.
-func (f *Fleet) Scrub(text string) string {
-	if f.local() {
-		return text
-	}
-	for _, h := range f.hosts {
-		text = hide(hide(text, hostOf(h.Address), h.Name), h.IP.String(), h.Name)
-		if machine, isRemote := h.link.(*remote.Host); isRemote {
-			text = hide(text, machine.Address.String(), h.Name)
+func (s sshFleet) scrub(text string, hosts []*Host) string {
+	for _, h := range hosts {
+		for _, address := range []string{hostOf(h.Address), h.IP.String(), h.link.address().String()} {
+			text = hide(text, address, h.Name)
 		}
 	}
-	text = hide(text, hostOf(f.Fleet.Bastion.Address), "bastion")
+	text = hide(text, hostOf(s.Fleet.Bastion.Address), "bastion")
 	// A network error also names the controller's own address, and what a host's name resolved to.
 	return socketAddress.ReplaceAllStringFunc(text, func(match string) string {
 		if socket, err := netip.ParseAddrPort(match); err != nil || socket.Addr().IsLoopback() || socket.Addr().IsUnspecified() {

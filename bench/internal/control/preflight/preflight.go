@@ -1,5 +1,5 @@
 // Package preflight holds what a host has against what a run needs. Its
-// functions are pure, and it imports only result and spec.
+// functions are pure, and it imports only spec and the agent's types.
 package preflight
 
 import (
@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -29,19 +29,6 @@ const (
 	usableMemory = 0.85
 )
 
-// Survey is what a host has.
-type Survey struct {
-	Machine result.Machine
-	// CPUs counts those that the agent may use.
-	CPUs, Descriptors, Ports, Backlog int
-	// Disk is the free space for temporary files.
-	Disk int64
-	// Cgroup is "v1" or "v2", or empty with the reason in NoCgroup. Only a target's host is asked.
-	Cgroup, NoCgroup string
-	// Engine is the versions of Docker and Compose, or empty with the reason in NoEngine.
-	Engine, NoEngine string
-}
-
 // Needs is what a run asks of one host.
 type Needs struct {
 	Host string
@@ -50,13 +37,12 @@ type Needs struct {
 	// Connections is this host's share of the profile's.
 	Connections int
 	// Limits is the least that a target is given, and Forwards says that some target is a proxy.
-	Limits     spec.Limits
-	Forwards   bool
-	Containers bool
+	Limits   spec.Limits
+	Forwards bool
 	// Fixtures is the disk space that a suite takes, if none of them is cached.
 	Fixtures int64
-	// Local says that the host is the user's own machine, where a memory limit is a ceiling and not a promise.
-	Local bool
+	// ReservesMemory says that a memory limit is a promise, and not only a ceiling.
+	ReservesMemory bool
 }
 
 // Verdict is how a need came out.
@@ -117,21 +103,22 @@ func (c *checker) bytes(subject string, need, have int64, slack float64, otherwi
 }
 
 // Check holds a host's survey against its needs.
-func Check(n Needs, s Survey) []Finding {
+func Check(n Needs, s agent.Survey) []Finding {
 	const tune = ", or set tune = true in the fleet"
 	c := checker{host: n.Host}
 	cores, memory := max(n.Size.Cores, 1), n.Size.Memory
 	descriptors, dials := n.Connections+spareDescriptors, n.Role == spec.GeneratorRole
 	if n.Role == spec.TargetRole {
 		cores, memory = max(cores, int(math.Ceil(n.Limits.CPUs))), max(memory, n.Limits.Memory)
-		if dials = n.Forwards; dials {
+		dials = n.Forwards
+		if dials {
 			// One for each side, and a proxy keeps some upstream connections idle.
 			descriptors += n.Connections + min(n.Connections, 1000) + spareDescriptors
 		}
 	}
 	c.count("cores", cores, s.CPUs, "use a larger machine, or smaller limits")
 	if memory > 0 {
-		c.bytes("memory", memory, s.Machine.Memory, usableMemory, map[bool]Verdict{true: Warning, false: Refused}[n.Local], "use a larger machine, or smaller limits")
+		c.bytes("memory", memory, s.Machine.Memory, usableMemory, map[bool]Verdict{true: Refused, false: Warning}[n.ReservesMemory], "use a larger machine, or smaller limits")
 	}
 	c.count("open files", descriptors, s.Descriptors, "raise the hard limit (ulimit -Hn, LimitNOFILE or limits.conf)"+tune)
 	if dials {
@@ -148,7 +135,7 @@ func Check(n Needs, s Survey) []Finding {
 	if n.Role == spec.TargetRole {
 		c.check("cgroups", s.Cgroup != "", Warning, "v1 or v2", either(s.Cgroup, s.NoCgroup), "run as root, or give the user sudo or a systemd session; until then results are degraded")
 	}
-	if n.Role == spec.TargetRole && n.Containers {
+	if s.Engine != "" || s.NoEngine != "" {
 		c.check("container runtime", s.Engine != "", Refused, "Docker and Compose", either(s.Engine, s.NoEngine), "install and start them")
 	}
 	return c.findings

@@ -1,0 +1,109 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/remote"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+const (
+	// goneAfter is how long a host may be silent before it counts as gone.
+	goneAfter = 10 * time.Second
+	// busyAfter outlasts the lease of an agent whose controller was killed.
+	busyAfter = 20 * time.Second
+)
+
+// sshFleet is machines that are set aside for runs, and reached over SSH.
+type sshFleet struct{ Access }
+
+func (sshFleet) reservesMemory() bool { return true }
+
+func (s sshFleet) dial(ctx context.Context, h spec.Host) (*remote.Host, error) {
+	cfg := remote.Config{Name: h.Name, Login: h.Login, Keys: s.Keys, BootTimeout: s.Fleet.BootTimeout}
+	if !h.Direct {
+		cfg.Bastion = s.Fleet.Bastion
+	}
+	return remote.Dial(ctx, cfg)
+}
+
+func (s sshFleet) install(ctx context.Context, machine *remote.Host) (sshLink, error) {
+	path, err := s.Agents.locate(machine.Arch)
+	if err == nil {
+		err = machine.Install(ctx, path)
+	}
+	return sshLink{machine, path}, err
+}
+
+func (s sshFleet) connect(ctx context.Context, h spec.Host) (link, error) {
+	machine, err := s.dial(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	l, err := s.install(ctx, machine)
+	if err != nil {
+		return nil, errors.Join(err, machine.Close())
+	}
+	return l, nil
+}
+
+func (s sshFleet) destroy(ctx context.Context) (warnings []string, _ error) {
+	s.Fleet.BootTimeout = min(cmp.Or(s.Fleet.BootTimeout, goneAfter), goneAfter)
+	// Hosts are reached at once but cleared in turn, since several may be one machine.
+	var clearing sync.Mutex
+	_ = each(s.Fleet.Hosts, func(h spec.Host) error {
+		machine, err := s.dial(ctx, h)
+		clearing.Lock()
+		defer clearing.Unlock()
+		if err == nil {
+			err = errors.Join(s.uninstall(ctx, machine), machine.Close())
+		}
+		if err != nil {
+			warnings = append(warnings, fmt.Sprintf("host %q was not cleared: %v", h.Name, err))
+		}
+		return nil
+	})
+	return warnings, ctx.Err()
+}
+
+func (s sshFleet) uninstall(ctx context.Context, machine *remote.Host) error {
+	l, err := s.install(ctx, machine)
+	if err == nil {
+		err = clearHost(ctx, l, busyAfter, (*agent.Client).Purge)
+	}
+	if errors.Is(err, errBusy) {
+		return err
+	}
+	return errors.Join(err, machine.Remove(ctx))
+}
+
+// sshLink is a machine with the agent installed, from an executable on this one.
+type sshLink struct {
+	*remote.Host
+	executable string
+}
+
+func (l sshLink) address() netip.Addr { return l.Address }
+
+func (l sshLink) startAgent(ctx context.Context, options ...string) (*agent.Client, error) {
+	start := func() (*agent.Client, error) {
+		stream, err := l.Start(ctx, append([]string{agent.Command, agent.Installed}, options...)...)
+		if err != nil {
+			return nil, err
+		}
+		return greet(ctx, stream, l.executable)
+	}
+	client, err := start()
+	// Between two turns, another controller's destroy may have removed the agent.
+	if err != nil && l.Install(ctx, l.executable) == nil {
+		return start()
+	}
+	return client, err
+}
