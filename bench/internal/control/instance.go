@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
@@ -75,12 +74,12 @@ func (in *instance) claimHosts(ctx context.Context) error {
 // admit turns away a target that cannot run here.
 func (in *instance) admit(ctx context.Context) error {
 	skip := func(why string) error { return conduct.Ending{How: store.Skipped, Cause: why} }
-	missing, err := in.session.Target().Missing(ctx, in.required())
+	needs, err := in.session.Target().Needs(ctx, in.Deployment)
 	switch {
 	case err != nil:
 		return err
-	case len(missing) > 0:
-		return skip("not installed: " + strings.Join(missing, ", "))
+	case len(needs.Missing) > 0:
+		return skip("not installed: " + strings.Join(needs.Missing, ", "))
 	case in.unfit != "":
 		return skip(in.unfit)
 	case in.Target.Kind == spec.Direct && in.TLS != nil:
@@ -89,8 +88,6 @@ func (in *instance) admit(ctx context.Context) error {
 		return skip(in.Unsuited)
 	case in.Failure != "":
 		return startFailed(in.Failure)
-	case in.needsSource() && in.SourceDir == "":
-		return skip("a program that it requires was not installed when the run began")
 	}
 	return nil
 }
@@ -138,18 +135,14 @@ func (in *instance) startTarget(ctx context.Context) (err error) {
 	}
 	if in.OnlyApplications || in.Target.Application.Source != "" {
 		in.application = &setUp{agent: target, secrets: &in.secrets, announce: in.announce}
-		order := agent.ApplicationOrder{Target: in.Target, Runtime: in.Runtime, SourceDir: in.SourceDir, Fixtures: in.Fixtures}
+		order := agent.ApplicationOrder{Deployment: in.Deployment, Fixtures: in.Fixtures}
 		order.Place, order.Spare = in.fixturesFor(in.Target)
 		if err := in.application.prepare(ctx, order); err != nil {
 			return err
 		}
 	}
-	order := agent.TargetOrder{Program: in.program(), Runtime: in.Runtime, Origins: in.peers, TLS: in.TLS, SourceDir: in.SourceDir}
-	if own := slices.IndexFunc(in.Images, func(image result.Image) bool { return image.Service == "" }); own >= 0 {
-		order.Image = in.Images[own].Reference
-	}
 	in.launched = true
-	in.started, err = target.StartTarget(ctx, order)
+	in.started, err = target.StartTarget(ctx, agent.TargetOrder{Deployment: in.Deployment, Origins: in.peers, TLS: in.TLS})
 	in.secrets.AddEnv(in.started.PrivateEnv...)
 	in.peers = []netip.AddrPort{in.started.Listen}
 	switch {
