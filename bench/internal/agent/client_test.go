@@ -27,7 +27,8 @@ func TestLapseIsNoticed(t *testing.T) {
 					var call struct{ ID int }
 					for calls, answer := json.NewDecoder(far), string(encoded(t, Greeting{Protocol: protocol, Build: thisBuild()})); calls.Decode(&call) == nil; answer = "1" {
 						if call.ID == clockSamples+3 {
-							if time.Sleep(c.pause); c.pause == 0 {
+							time.Sleep(c.pause)
+							if c.pause == 0 {
 								return
 							}
 						}
@@ -39,7 +40,8 @@ func TestLapseIsNoticed(t *testing.T) {
 					t.Fatal(err)
 				}
 				defer client.Close()
-				if time.Sleep(5 * lease); client.Lapsed() != c.want {
+				time.Sleep(5 * lease)
+				if client.Lapsed() != c.want {
 					t.Errorf("Lapsed is %v", !c.want)
 				}
 			})

@@ -37,7 +37,7 @@ func (t *targetService) needs(_ context.Context, d Deployment) (Needs, error) {
 	if runtime, found := t.runtimes[d.Runtime]; found {
 		return runtime.needs(d.Target), nil
 	}
-	return Needs{}, nil
+	return Needs{}, nil // a direct target
 }
 
 func (t *targetService) runtime(d Deployment) (targetRuntime, error) {

@@ -1,6 +1,6 @@
 // Package application is the client of an application outside its loads: it
 // probes readiness, runs set-up steps, and times the requests of tasks. It
-// imports only fixture, load, result and spec.
+// imports only fixture, stage, store and spec.
 package application
 
 import (
@@ -71,12 +71,12 @@ func jsonField(document []byte, path string) (json.RawMessage, error) {
 		return field, nil
 	}
 	for key := range strings.SplitSeq(path, ".") {
-		var members map[string]json.RawMessage
+		var fields map[string]json.RawMessage
 		var items []json.RawMessage
 		index, notIndex := strconv.Atoi(key)
 		switch {
-		case json.Unmarshal(field, &members) == nil && members[key] != nil:
-			field = members[key]
+		case json.Unmarshal(field, &fields) == nil && fields[key] != nil:
+			field = fields[key]
 		case notIndex == nil && json.Unmarshal(field, &items) == nil && index >= 0 && index < len(items):
 			field = items[index]
 		default:

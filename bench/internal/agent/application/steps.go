@@ -139,7 +139,8 @@ func (r *StepRunner) ask(ctx context.Context, step spec.Step) (got answer, err e
 	if len(text) > maxStepReply {
 		err = fmt.Errorf("its reply is longer than %d MiB", maxStepReply>>20)
 	}
-	if got.text, got.header = string(text), response.Header; !isSuccess(response.StatusCode) {
+	got.text, got.header = string(text), response.Header
+	if !isSuccess(response.StatusCode) {
 		got.failure = errors.New(describeStatus(response))
 	}
 	return got, err

@@ -24,7 +24,8 @@ const maxKept = 256 << 20
 
 // Want reads the fixture that a reply must equal, if there is one.
 func Want(reply spec.Reply, fixtures map[string]spec.Fixture) (w stage.Reply, err error) {
-	if w.Reply = reply; reply.Fixture == "" {
+	w.Reply = reply
+	if reply.Fixture == "" {
 		return w, nil
 	} else if fixtures[reply.Fixture].File == nil {
 		return w, fmt.Errorf("the reply must equal fixture %q, and the suite has no file of that name", reply.Fixture)
@@ -52,25 +53,25 @@ func BodyDigest(ctx context.Context, r TimedRequest) (string, error) {
 
 // Time sends the request on a connection that is made beforehand, and judges
 // the reply once the clock has stopped. What the server does wrong is in the run.
-func (e TimedRequest) Time(ctx context.Context) (run store.TaskRun) {
-	ctx, cancel := context.WithTimeoutCause(ctx, e.Timeout, fmt.Errorf("no complete reply within %v", e.Timeout))
+func (t TimedRequest) Time(ctx context.Context) (run store.TaskRun) {
+	ctx, cancel := context.WithTimeoutCause(ctx, t.Timeout, fmt.Errorf("no complete reply within %v", t.Timeout))
 	defer cancel()
 	run.Start = time.Now()
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { run.Start = time.Now() }})
-	sent, got := &countingReader{Reader: body(e.Request, e.Seed)}, &received{wanted: e.Wanted}
-	err := e.exchange(ctx, sent, got)
+	sent, got := &countingReader{Reader: body(t.Request, t.Seed)}, &received{wanted: t.Wanted}
+	err := t.exchange(ctx, sent, got)
 	run.Elapsed, run.Reply = time.Since(run.Start), got.length
 	if got.response != nil {
 		run.Status = got.response.StatusCode
 	}
-	switch status := e.Wanted.Status; {
+	switch status := t.Wanted.Status; {
 	case run.Status != 0 && run.Status != status && (status != 0 || !isSuccess(run.Status)):
 		run.Failure = describeStatus(got.response)
 	case err != nil && ctx.Err() != nil:
 		run.Failure = context.Cause(ctx).Error()
 	case err != nil:
 		run.Failure = "no complete reply: " + err.Error()
-	case sent.count.Load() < bodyLength(e.Request):
+	case sent.count.Load() < bodyLength(t.Request):
 		run.Unmet = "the reply came before the whole request was sent"
 	default:
 		run.Unmet = got.unmet()
@@ -78,8 +79,8 @@ func (e TimedRequest) Time(ctx context.Context) (run store.TaskRun) {
 	return run
 }
 
-func (e TimedRequest) exchange(ctx context.Context, content io.Reader, got *received) error {
-	request, err := newRequest(ctx, e.To, e.Request, content)
+func (t TimedRequest) exchange(ctx context.Context, content io.Reader, got *received) error {
+	request, err := newRequest(ctx, t.To, t.Request, content)
 	if err != nil {
 		return err
 	}
@@ -116,7 +117,8 @@ type received struct {
 func (r *received) keeps() bool { return r.wanted.Contains != "" || r.wanted.JSONLength != nil }
 
 func (r *received) Write(p []byte) (int, error) {
-	if r.length += int64(len(p)); r.keeps() && r.length <= maxKept {
+	r.length += int64(len(p))
+	if r.keeps() && r.length <= maxKept {
 		r.kept.Write(p)
 	}
 	if r.wanted.Fixture != "" {

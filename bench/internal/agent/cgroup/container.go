@@ -14,7 +14,7 @@ import (
 
 // Reader reads a group, whoever made it. The methods are those of Group.
 type Reader interface {
-	Members() ([]int, error)
+	Processes() ([]int, error)
 	Usage() (store.Usage, error)
 	Confinement() (store.Confinement, error)
 }
@@ -23,17 +23,9 @@ type Reader interface {
 // its processes. Engines name a group after the container's ID, which tells it
 // from that of an unrelated process with the PID that a remote engine reported.
 func OfContainer(pid int, id string) (Reader, error) {
-	proc, err := procfs.NewProc(pid)
-	if err != nil {
-		return nil, fmt.Errorf("find the container's process: %w", err)
-	}
-	groups, err := proc.Cgroups()
+	groups, mounts, err := readGroups(procfs.NewProc(pid))
 	if err != nil {
 		return nil, fmt.Errorf("find the container's cgroup: %w", err)
-	}
-	mounts, err := procfs.GetMounts()
-	if err != nil {
-		return nil, fmt.Errorf("find cgroup mounts: %w", err)
 	}
 	place, err := locateContainer(groups, mounts, id)
 	if err != nil {

@@ -142,12 +142,12 @@ func TestV1Files(t *testing.T) {
 	files{"g/memory.memsw.limit_in_bytes": "67108864"}.check(t, dir)
 }
 
-func TestMembersAreInEveryHierarchy(t *testing.T) {
+func TestProcessesAreInEveryHierarchy(t *testing.T) {
 	cpu := files{procsFile: "0\n11\n12\n", "below/" + procsFile: "13\n"}.plant(t)
 	memory := files{procsFile: "0\n11\n13\n14\n"}.plant(t)
-	members, err := (&Group{place: v1{cpu: cpu, cpuacct: cpu, memory: memory}}).Members()
+	inGroup, err := (&Group{place: v1{cpu: cpu, cpuacct: cpu, memory: memory}}).Processes()
 	must(t, err)
-	if diff := cmp.Diff([]int{11, 13}, members); diff != "" {
+	if diff := cmp.Diff([]int{11, 13}, inGroup); diff != "" {
 		t.Error(diff)
 	}
 }

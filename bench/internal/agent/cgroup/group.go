@@ -72,21 +72,21 @@ func (g *Group) Add(pid int) error {
 // Dirs lists the group's directories: one under v2, one per hierarchy under v1.
 func (g *Group) Dirs() []string { return g.place.dirs() }
 
-// Members lists the processes that are in or below the group in every hierarchy.
-func (g *Group) Members() ([]int, error) {
-	var members []int
+// Processes lists the processes that are in or below the group in every hierarchy.
+func (g *Group) Processes() ([]int, error) {
+	var inGroup []int
 	for i, dir := range g.Dirs() {
 		pids, err := processesBelow(dir)
 		if err != nil {
-			return nil, fmt.Errorf("list cgroup members: %w", err)
+			return nil, fmt.Errorf("list the cgroup's processes: %w", err)
 		}
 		if i == 0 {
-			members = pids
+			inGroup = pids
 			continue
 		}
-		members = slices.DeleteFunc(members, func(pid int) bool { return !slices.Contains(pids, pid) })
+		inGroup = slices.DeleteFunc(inGroup, func(pid int) bool { return !slices.Contains(pids, pid) })
 	}
-	return members, nil
+	return inGroup, nil
 }
 
 // Usage reads what the group's processes, past and present, have used.

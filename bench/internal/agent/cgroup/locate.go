@@ -19,19 +19,21 @@ var home = sync.OnceValues(current)
 
 // current is the group in which a child of this process would begin.
 func current() (hierarchy, error) {
-	self, err := procfs.Self()
+	groups, mounts, err := readGroups(procfs.Self())
 	if err != nil {
 		return nil, fmt.Errorf("find own cgroup: %w", err)
-	}
-	groups, err := self.Cgroups()
-	if err != nil {
-		return nil, fmt.Errorf("find own cgroup: %w", err)
-	}
-	mounts, err := self.MountInfo()
-	if err != nil {
-		return nil, fmt.Errorf("find cgroup mounts: %w", err)
 	}
 	return locate(groups, mounts)
+}
+
+// readGroups returns the groups of a process that was found without error, and this process's mounts.
+func readGroups(proc procfs.Proc, err error) ([]procfs.Cgroup, []*procfs.MountInfo, error) {
+	if err != nil {
+		return nil, nil, err
+	}
+	groups, groupsErr := proc.Cgroups()
+	mounts, err := procfs.GetMounts()
+	return groups, mounts, errors.Join(groupsErr, err)
 }
 
 // locate picks v1 wherever that holds the CPU or memory controller, as on a

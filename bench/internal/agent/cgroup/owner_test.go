@@ -61,8 +61,8 @@ func TestSweepTakesOnlyGroupsWithoutAnOwner(t *testing.T) {
 	}
 	checkRefusal(t, orphan.Wait(), "signal: killed")
 	must(t, os.Remove(stranger))
-	if members, err := live.Members(); err != nil || !slices.Equal(members, []int{kept.Process.Pid}) {
-		t.Errorf("the live group holds %v (%v)", members, err)
+	if inGroup, err := live.Processes(); err != nil || !slices.Equal(inGroup, []int{kept.Process.Pid}) {
+		t.Errorf("the live group holds %v (%v)", inGroup, err)
 	}
 }
 

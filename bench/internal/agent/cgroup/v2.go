@@ -68,7 +68,7 @@ func (g v2) prepare() error {
 	}
 	// Only the root group, which has no type, may hold both processes and limited children.
 	if exists(dir, "cgroup.type") {
-		if err := g.vacate(); err != nil {
+		if err := g.moveToLeaf(); err != nil {
 			return err
 		}
 	}
@@ -81,8 +81,8 @@ func (g v2) prepare() error {
 	return nil
 }
 
-// vacate moves this process to a leaf. Other processes are not ours to move.
-func (g v2) vacate() error {
+// moveToLeaf moves this process to a leaf. Other processes are not ours to move.
+func (g v2) moveToLeaf() error {
 	var r reader
 	self := strconv.Itoa(os.Getpid())
 	shared := slices.ContainsFunc(r.words(string(g), procsFile), func(pid string) bool { return pid != self })

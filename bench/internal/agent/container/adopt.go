@@ -26,7 +26,8 @@ func (p *project) adopt(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read %s: %w", file.File, err)
 	}
-	if p.target = file.Service; !slices.Contains(p.services(), p.target) {
+	p.target = file.Service
+	if !slices.Contains(p.services(), p.target) {
 		return fmt.Errorf("%s has no service %q; it has %s", file.File, p.target, strings.Join(p.services(), ", "))
 	}
 	if p.unconfined(p.service(p.target)) {

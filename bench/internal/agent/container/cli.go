@@ -136,7 +136,8 @@ func serverVersion(ctx context.Context) (string, error) {
 func findCompose(ctx context.Context) (compose tool, version string, err error) {
 	for _, compose := range []tool{docker.with("compose"), tool{}.with("docker-compose")} {
 		version, err := compose.query(ctx, "version", "--short")
-		if version = strings.TrimPrefix(version, "v"); err == nil && !strings.HasPrefix(version, "1.") {
+		version = strings.TrimPrefix(version, "v")
+		if err == nil && !strings.HasPrefix(version, "1.") {
 			return compose, version, nil
 		}
 	}

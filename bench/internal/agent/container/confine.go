@@ -146,7 +146,8 @@ func engineDescriptors() uint64 {
 			}
 		}
 	}
-	if own := (syscall.Rlimit{}); len(found) == 0 && syscall.Getrlimit(syscall.RLIMIT_NOFILE, &own) == nil {
+	var own syscall.Rlimit
+	if len(found) == 0 && syscall.Getrlimit(syscall.RLIMIT_NOFILE, &own) == nil {
 		found = append(found, own.Max)
 	}
 	return slices.Min(append(found, maxDescriptors))

@@ -79,7 +79,8 @@ func (s *Stack) readConfinement() (store.Confinement, error) {
 	if confinement.Escaped, err = process.Escaped(pids, s.group); err != nil {
 		return store.Confinement{}, err
 	}
-	if confinement.CPUs = process.Affinity(pids); len(confinement.CPUs) == 0 {
+	confinement.CPUs = process.Affinity(pids)
+	if len(confinement.CPUs) == 0 {
 		return store.Confinement{}, errors.New("the container has no process")
 	}
 	s.mu.Lock()

@@ -112,17 +112,13 @@ func SelfUsage() (store.Usage, error) { return ProcessUsage(os.Getpid()) }
 
 // ProcessUsage reads one process's CPU time, to the nanosecond, and its memory.
 func ProcessUsage(pid int) (store.Usage, error) {
-	proc, err := procFS()
-	if err != nil {
-		return store.Usage{}, fmt.Errorf("read usage: %w", err)
-	}
 	// The clock that clock_getcpuclockid(3) gives: /proc counts only in hundredths of a second.
 	const schedulerClock = 2
 	var used unix.Timespec
 	if err := unix.ClockGettime(^int32(pid)<<3|schedulerClock, &used); err != nil {
 		return store.Usage{}, fmt.Errorf("read CPU time of process %d: %w", pid, err)
 	}
-	process, err := proc.Proc(pid)
+	process, err := procfs.NewProc(pid)
 	if err != nil {
 		return store.Usage{}, fmt.Errorf("read memory of process %d: %w", pid, err)
 	}

@@ -30,7 +30,8 @@ func TestInScope(t *testing.T) {
 				must(t, os.WriteFile(filepath.Join(dir, "systemd-run"), []byte("#!/bin/sh\n"+test.script), 0o755))
 			}
 			got := strings.Join(inScope(t.Context(), []string{"agent", "$x"}, test.user), " ")
-			if got = strings.TrimPrefix(got, dir+"/"); got != test.want {
+			got = strings.TrimPrefix(got, dir+"/")
+			if got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})

@@ -1,10 +1,10 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -19,19 +19,16 @@ func Describe() (result.Machine, error) {
 	}
 	machine.Kernel = unix.ByteSliceToString(name.Release[:])
 
-	proc, err := procfs.NewDefaultFS()
+	proc, err := procFS()
 	if err != nil {
 		return machine, fmt.Errorf("describe machine: %w", err)
 	}
-	stat, err := proc.Stat()
-	if err != nil {
-		return machine, fmt.Errorf("count cores: %w", err)
+	stat, statErr := proc.Stat()
+	memory, err := proc.Meminfo()
+	if err = errors.Join(statErr, err); err != nil {
+		return machine, fmt.Errorf("describe cores and memory: %w", err)
 	}
 	machine.Cores = len(stat.CPU)
-	memory, err := proc.Meminfo()
-	if err != nil {
-		return machine, fmt.Errorf("describe memory: %w", err)
-	}
 	if memory.MemTotalBytes != nil {
 		machine.Memory = int64(*memory.MemTotalBytes)
 	}

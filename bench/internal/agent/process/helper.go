@@ -10,8 +10,8 @@ import (
 
 // The helpers' names, given as their argv[0].
 const (
-	keeperName = "bench-keeper"
-	gateName   = "bench-gate"
+	supervisorName = "bench-supervisor"
+	launcherName   = "bench-launcher"
 )
 
 // executable stays valid when the binary is replaced or deleted.
@@ -19,8 +19,8 @@ const executable = "/proc/self/exe"
 
 // The descriptors that the helpers inherit, after the standard three.
 const (
-	gateFD   = 3 // both: a socket that carries the launch one way, and a failure back
-	reportFD = 4 // the keeper: a pipe for the program's PID, and later its wait status
+	launcherFD = 3 // both: a socket that carries the launch one way, and a failure back
+	reportFD   = 4 // the supervisor: a pipe for the program's PID, and later its wait status
 )
 
 // init runs on the main thread, which the helpers rely on: the parent-death
@@ -31,10 +31,10 @@ func init() {
 	}
 	var err error
 	switch os.Args[0] {
-	case keeperName:
-		err = keep(os.Args[1:])
-	case gateName:
-		err = passGate()
+	case supervisorName:
+		err = supervise(os.Args[1:])
+	case launcherName:
+		err = runLauncher()
 	default:
 		return
 	}

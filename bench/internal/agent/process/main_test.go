@@ -59,7 +59,7 @@ func TestMain(m *testing.M) {
 
 // agentReport is what playAgent prints once its script is ready.
 type agentReport struct {
-	Keeper      int
+	Supervisor  int
 	OwnCPUs     []int
 	PIDs        []int
 	Dirs        []string
@@ -85,7 +85,7 @@ func playAgent(args []string) error {
 	for !strings.Contains(p.Output(), "ready\n") && p.Exit() == "" {
 		time.Sleep(10 * time.Millisecond)
 	}
-	report := agentReport{Keeper: p.keeper.Process.Pid, PIDs: descendants(p.keeper.Process.Pid), Dirs: groupDirs(p)}
+	report := agentReport{Supervisor: p.supervisor.Process.Pid, PIDs: descendants(p.supervisor.Process.Pid), Dirs: groupDirs(p)}
 	if report.Confinement, err = p.Confinement(); err != nil {
 		return err
 	}

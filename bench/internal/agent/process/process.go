@@ -16,7 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// stopTimeout outlasts the keeper's own waits.
+// stopTimeout outlasts the supervisor's own waits.
 const stopTimeout = termGrace + killTimeout + 250*time.Millisecond
 
 // Config says what to run, and where.
@@ -36,11 +36,11 @@ type Config struct {
 // Process is a started program and all its descendants. It is safe for
 // concurrent use, and must be stopped even after it has exited.
 type Process struct {
-	pid    int
-	keeper *exec.Cmd
-	// lifeline is the keeper's standard input. Closing it ends the tree.
-	lifeline io.Closer
-	output   *output
+	pid        int
+	supervisor *exec.Cmd
+	// supervisorInput is the supervisor's standard input. Closing it ends the tree.
+	supervisorInput io.Closer
+	output          *output
 	// group is nil where none was wanted or, as unenforced says, could be made.
 	group      *cgroup.Group
 	unenforced string
@@ -49,9 +49,9 @@ type Process struct {
 
 	done chan struct{}
 	exit string // set before done closes
-	// cleared closes when the keeper has exited, with keeperErr.
-	cleared   chan struct{}
-	keeperErr error
+	// cleared closes when the supervisor has exited, with supervisorErr.
+	cleared       chan struct{}
+	supervisorErr error
 
 	stopOnce sync.Once
 	stopErr  error
@@ -84,8 +84,8 @@ func (p *Process) Output() string { return p.output.String() }
 // are gone and removes the cgroup. Further calls return the same result.
 func (p *Process) Stop() error {
 	p.stopOnce.Do(func() {
-		if p.keeper != nil {
-			p.stopErr = p.stopKeeper()
+		if p.supervisor != nil {
+			p.stopErr = p.stopSupervisor()
 		}
 		if p.output != nil {
 			p.output.close()
@@ -97,24 +97,24 @@ func (p *Process) Stop() error {
 	return p.stopErr
 }
 
-func (p *Process) stopKeeper() error {
-	p.lifeline.Close()
+func (p *Process) stopSupervisor() error {
+	p.supervisorInput.Close()
 	select {
 	case <-p.cleared:
 	case <-time.After(stopTimeout):
-		_ = p.keeper.Process.Kill() // it may just have exited
+		_ = p.supervisor.Process.Kill() // it may just have exited
 		<-p.cleared
 	}
-	if p.keeperErr == nil {
+	if p.supervisorErr == nil {
 		return nil
 	}
-	if _, complaint, ok := strings.Cut(p.Output(), keeperName+": "); ok {
-		return fmt.Errorf("the keeper failed: %s: %w", strings.TrimSpace(complaint), p.keeperErr)
+	if _, complaint, ok := strings.Cut(p.Output(), supervisorName+": "); ok {
+		return fmt.Errorf("the supervisor failed: %s: %w", strings.TrimSpace(complaint), p.supervisorErr)
 	}
-	return fmt.Errorf("the keeper failed: %w", p.keeperErr)
+	return fmt.Errorf("the supervisor failed: %w", p.supervisorErr)
 }
 
-// watch follows the started process to its end, and then the keeper.
+// watch follows the started process to its end, and then the supervisor.
 func (p *Process) watch(reports io.ReadCloser) {
 	defer close(p.cleared)
 	defer reports.Close()
@@ -122,15 +122,15 @@ func (p *Process) watch(reports io.ReadCloser) {
 	if _, err := fmt.Fscanln(reports, &status); err == nil {
 		p.exit = describe(status)
 	} else {
-		p.exit = "killed with its keeper"
-		// Without the keeper, the process group is all that is known of the tree.
+		p.exit = "killed with its supervisor"
+		// Without the supervisor, the process group is all that is known of the tree.
 		if p.pid > 0 {
 			_ = syscall.Kill(-p.pid, syscall.SIGKILL)
 		}
 	}
 	p.output.flush()
 	close(p.done)
-	p.keeperErr = p.keeper.Wait()
+	p.supervisorErr = p.supervisor.Wait()
 	p.output.flush()
 }
 

@@ -21,10 +21,10 @@ var errStopped = errors.New("the process has been stopped")
 func (p *Process) tree() ([]int, error) {
 	select {
 	case <-p.cleared:
-		// The keeper's PID may be another's by now.
+		// The supervisor's PID may be another's by now.
 		return nil, errStopped
 	default:
-		return descendants(p.keeper.Process.Pid), nil
+		return descendants(p.supervisor.Process.Pid), nil
 	}
 }
 
@@ -38,7 +38,7 @@ func (p *Process) Usage() (store.Usage, error) {
 	defer p.mu.Unlock()
 	// A process's time passes to whoever waits for it. Reading parents first can
 	// miss it for one reading, but cannot count it twice.
-	total := store.Usage{CPU: reapedCPU(p.keeper.Process.Pid)}
+	total := store.Usage{CPU: reapedCPU(p.supervisor.Process.Pid)}
 	pids, err := p.tree()
 	if err != nil {
 		return store.Usage{}, err
@@ -89,13 +89,13 @@ func (p *Process) Confinement() (store.Confinement, error) {
 // Escaped counts the processes that run outside a group.
 func Escaped(pids []int, group cgroup.Reader) (int, error) {
 	// Listed after the processes, so that one born in between is not taken to have escaped.
-	members, err := group.Members()
+	inGroup, err := group.Processes()
 	if err != nil {
 		return 0, err
 	}
 	escaped := 0
 	for _, pid := range pids {
-		if !slices.Contains(members, pid) && running(pid) {
+		if !slices.Contains(inGroup, pid) && running(pid) {
 			escaped++
 		}
 	}

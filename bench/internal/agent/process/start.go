@@ -72,35 +72,35 @@ func (p *Process) makeGroup(cfg Config) error {
 }
 
 func (p *Process) run(program launch) error {
-	gate, farGate, err := gateSockets()
+	launcher, farSocket, err := launcherSockets()
 	if err != nil {
 		return err
 	}
-	defer gate.Close()
-	reports, err := p.startKeeper(farGate)
+	defer launcher.Close()
+	reports, err := p.startSupervisor(farSocket)
 	if err != nil {
-		return fmt.Errorf("start the keeper: %w", err)
+		return fmt.Errorf("start the supervisor: %w", err)
 	}
 	_, err = fmt.Fscanln(reports, &p.pid)
 	go p.watch(reports)
 	if err != nil {
-		return fmt.Errorf("hear from the keeper: %w", err)
+		return fmt.Errorf("hear from the supervisor: %w", err)
 	}
 	if p.group != nil {
 		if err := p.group.Add(p.pid); err != nil {
 			return cgroupError{err}
 		}
 	}
-	if err := program.send(gate); err != nil {
+	if err := program.send(launcher); err != nil {
 		return err
 	}
 	p.cpus = Affinity([]int{p.pid})
 	return nil
 }
 
-// startKeeper hands over gate, and returns the pipe on which the keeper reports.
-func (p *Process) startKeeper(gate *os.File) (*os.File, error) {
-	defer gate.Close()
+// startSupervisor hands over the launcher's socket, and returns the pipe on which the supervisor reports.
+func (p *Process) startSupervisor(launcher *os.File) (*os.File, error) {
+	defer launcher.Close()
 	output, farOutput, err := newOutput()
 	if err != nil {
 		return nil, err
@@ -113,26 +113,26 @@ func (p *Process) startKeeper(gate *os.File) (*os.File, error) {
 	}
 	defer farReports.Close()
 
-	keeper := &exec.Cmd{
+	supervisor := &exec.Cmd{
 		Path:       executable,
-		Args:       []string{keeperName},
+		Args:       []string{supervisorName},
 		Env:        []string{}, // the program could read its parent's
 		Stdout:     farOutput,
 		Stderr:     farOutput,
-		ExtraFiles: []*os.File{gate, farReports},
-		// A signal to this process's group must not take the keeper too.
+		ExtraFiles: []*os.File{launcher, farReports},
+		// A signal to this process's group must not take the supervisor too.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
 	if p.group != nil {
-		keeper.Args = append(keeper.Args, p.group.Dirs()...)
+		supervisor.Args = append(supervisor.Args, p.group.Dirs()...)
 	}
-	if p.lifeline, err = keeper.StdinPipe(); err == nil {
-		err = keeper.Start()
+	if p.supervisorInput, err = supervisor.StdinPipe(); err == nil {
+		err = supervisor.Start()
 	}
 	if err != nil {
 		reports.Close()
 		return nil, err
 	}
-	p.keeper = keeper
+	p.supervisor = supervisor
 	return reports, nil
 }

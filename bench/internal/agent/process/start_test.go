@@ -58,7 +58,7 @@ func TestEnvironment(t *testing.T) {
 		t.Errorf("it is published as %s", got)
 	}
 	if got := finished(t, Config{Command: sh("cat /proc/$PPID/environ")}).Output(); got != "" {
-		t.Errorf("the keeper has %d bytes of environment", len(got))
+		t.Errorf("the supervisor has %d bytes of environment", len(got))
 	}
 
 	cfg.Inherit = true
@@ -117,7 +117,7 @@ func TestStartRefuses(t *testing.T) {
 		"chdir":               {Command: []string{"true"}, Dir: filepath.Join(dir, "missing")},
 		"pin to cores [1023]": {Command: []string{"true"}, CPUs: []int{1023}, Limits: roomy},
 	} {
-		if _, err := Start(cfg); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "keeper") {
+		if _, err := Start(cfg); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "supervisor") {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}

@@ -26,7 +26,7 @@ func TestStopEndsTheWholeTree(t *testing.T) {
 			t.Errorf("the tree is %v", pids)
 		}
 		must(t, p.Stop())
-		if !nothingLeft(append(pids, p.keeper.Process.Pid), groupDirs(p)) || p.Exit() != "signal: killed" {
+		if !nothingLeft(append(pids, p.supervisor.Process.Pid), groupDirs(p)) || p.Exit() != "signal: killed" {
 			t.Errorf("after %q, some of %v and %v are left", p.Exit(), pids, groupDirs(p))
 		}
 		if kept, err := neighbour.tree(); err != nil || len(kept) != 3 {
@@ -69,20 +69,20 @@ func TestTreeDiesWithItsAgent(t *testing.T) {
 			}
 			agent, report := startAgent(t, uid, stubborn)
 			must(t, agent.Process.Kill())
-			eventually(t, "nothing is left", func() bool { return nothingLeft(append(report.PIDs, report.Keeper), report.Dirs) })
+			eventually(t, "nothing is left", func() bool { return nothingLeft(append(report.PIDs, report.Supervisor), report.Dirs) })
 		})
 	}
 }
 
-func TestStartSweepsAfterAgentAndKeeperDie(t *testing.T) {
+func TestStartSweepsAfterAgentAndSupervisorDie(t *testing.T) {
 	live := ready(t, Config{Command: sh("echo ready; sleep 600"), Limits: roomy})
 	agent, report := startAgent(t, os.Geteuid(), stubborn)
 	if filepath.Dir(report.Dirs[0]) != filepath.Dir(groupDirs(live)[0]) {
 		t.Skip("here each agent has a scope of its own")
 	}
-	// Paused, the agent cannot react to its keeper's death.
+	// Paused, the agent cannot react to its supervisor's death.
 	must(t, agent.Process.Signal(syscall.SIGSTOP))
-	must(t, syscall.Kill(report.Keeper, syscall.SIGKILL))
+	must(t, syscall.Kill(report.Supervisor, syscall.SIGKILL))
 	must(t, agent.Process.Kill())
 	eventually(t, "nothing is left", func() bool {
 		must(t, finished(t, Config{Command: []string{"true"}}).Stop())
@@ -93,14 +93,14 @@ func TestStartSweepsAfterAgentAndKeeperDie(t *testing.T) {
 	}
 }
 
-func TestLosingTheKeeperEndsTheProcess(t *testing.T) {
+func TestLosingTheSupervisorEndsTheProcess(t *testing.T) {
 	needCgroups(t)
 	p, err := Start(Config{Command: sh(stubborn), Limits: roomy})
 	must(t, err)
 	eventually(t, "the program is ready", func() bool { return p.Output() == "ready\n" })
 	pids, err := p.tree()
 	must(t, err)
-	must(t, p.keeper.Process.Kill())
+	must(t, p.supervisor.Process.Kill())
 	<-p.Done()
 	if p.Stop() == nil || !nothingLeft(pids, groupDirs(p)) {
 		t.Errorf("Stop gave %v; some of %v may be left", p.Stop(), pids)
@@ -109,7 +109,7 @@ func TestLosingTheKeeperEndsTheProcess(t *testing.T) {
 
 func TestScanFindsTheSameTree(t *testing.T) {
 	p := ready(t, Config{Command: sh(stubborn)})
-	listed, scanned := descendants(p.keeper.Process.Pid), walk(p.keeper.Process.Pid, scannedChildren())
+	listed, scanned := descendants(p.supervisor.Process.Pid), walk(p.supervisor.Process.Pid, scannedChildren())
 	slices.Sort(listed)
 	slices.Sort(scanned)
 	if !slices.Equal(listed, scanned) {

@@ -68,7 +68,8 @@ func (c cache) provide(ctx context.Context, r recipe, fill func(dir string) erro
 	entry := filepath.Join(string(c), r.name())
 	dir, done := filepath.Join(entry, "source"), filepath.Join(entry, doneFile)
 	finished := os.Chtimes(done, time.Now(), time.Now()) == nil
-	if c.prune(); finished {
+	c.prune()
+	if finished {
 		return dir, nil
 	}
 	if err := c.remove(r.name()); err != nil {

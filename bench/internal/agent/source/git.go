@@ -74,7 +74,8 @@ func checkOut(ctx context.Context, repository, commit, dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	if step("fetch", "--quiet", "--depth=1", "origin", commit); err != nil && ctx.Err() == nil {
+	step("fetch", "--quiet", "--depth=1", "origin", commit)
+	if err != nil && ctx.Err() == nil {
 		// Some servers give out only what a ref names, or only whole histories.
 		_, err = git(ctx, dir, "fetch", "--quiet", "origin", "+refs/*:refs/remotes/origin/*")
 	}

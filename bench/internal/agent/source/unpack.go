@@ -93,8 +93,9 @@ func (u *unpacker) addZipped(ctx context.Context, entry *zip.File) error {
 	if err != nil {
 		return err
 	}
+	header.Name = entry.Name
 	// Without Unix modes, any file may be the program.
-	if header.Name = entry.Name; entry.ExternalAttrs>>16 == 0 {
+	if entry.ExternalAttrs>>16 == 0 {
 		header.Mode = 0o755
 	}
 	return u.add(ctx, header, content)

@@ -92,7 +92,8 @@ func dial(ctx context.Context, cfg Config, t timing) (_ *Host, err error) {
 		if errors.Is(err, ErrKeyRefused) {
 			// Few and far apart, since servers ban a client for failed logins.
 			const retries = 3
-			if refusals[err.Error()]++; refusals[err.Error()] > retries {
+			refusals[err.Error()]++
+			if refusals[err.Error()] > retries {
 				return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 			}
 			pause = t.authorize / retries

@@ -21,8 +21,6 @@ type Host struct {
 	Arch string
 	// Address is where SSH arrived, as the host sees it.
 	Address netip.Addr
-	// Privileged tells whether the agent runs as root, by login or through sudo.
-	Privileged bool
 
 	name      string
 	link      *link
@@ -37,9 +35,7 @@ echo "system=$(uname -s)"
 echo "machine=$(uname -m)"
 echo "home=$HOME"
 echo "connection=$SSH_CONNECTION"
-if [ "$(id -u)" = 0 ]; then
-	echo root=login
-elif sudo -n -- /bin/sh -c : </dev/null >/dev/null 2>&1; then
+if [ "$(id -u)" != 0 ] && sudo -n -- /bin/sh -c : </dev/null >/dev/null 2>&1; then
 	echo root=sudo
 fi`
 
@@ -68,7 +64,8 @@ func (h *Host) learn(out string) error {
 	if facts["system"] != "Linux" {
 		return fmt.Errorf("it runs %q, and agents need Linux", facts["system"])
 	}
-	if h.Arch = archOfUname(facts["machine"]); h.Arch == "" {
+	h.Arch = archOfUname(facts["machine"])
+	if h.Arch == "" {
 		return fmt.Errorf("its architecture %q is not supported", facts["machine"])
 	}
 	if !path.IsAbs(facts["home"]) {
@@ -83,7 +80,7 @@ func (h *Host) learn(out string) error {
 	if !h.Address.IsValid() {
 		return errors.New("its SSH server does not give its own address in SSH_CONNECTION")
 	}
-	h.Privileged, h.sudo = facts["root"] != "", facts["root"] == "sudo"
+	h.sudo = facts["root"] == "sudo"
 	return nil
 }
 

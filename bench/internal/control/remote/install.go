@@ -70,7 +70,8 @@ func (h *Host) install(ctx context.Context, local string) error {
 	script := fmt.Sprintf("folder=%s agent=%s part=%s parts=%s sum=%s%s", quote(h.folder), quote(agent), quote(part), quote(partPattern), sum, settleScript)
 	settle := func() (present bool, err error) {
 		out, err := h.run(ctx, script)
-		if present = strings.TrimSpace(out) == "present"; present {
+		present = strings.TrimSpace(out) == "present"
+		if present {
 			h.agent.Store(&agent)
 		}
 		return present, err

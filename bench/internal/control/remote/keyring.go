@@ -30,7 +30,8 @@ func newKeyring(ctx context.Context, file string, pems [][]byte) (keyring, error
 	held := agentSigners(ctx)
 	if file != "" {
 		signer, err := fileSigner(file, held)
-		if k.fileErr = err; err == nil {
+		k.fileErr = err
+		if err == nil {
 			k.add(signer)
 		}
 	}

@@ -49,9 +49,10 @@ func watch(client *ssh.Client, conn *heardConn, socket io.Closer, interval time.
 	// Beats are counted, not time, so that a controller that was paused does not blame the host.
 	var silent int
 	go l.every(interval, func() {
+		silent++
 		if conn.heard.Swap(false) {
 			silent = 0
-		} else if silent++; silent == silentBeats {
+		} else if silent == silentBeats {
 			l.lose(fmt.Errorf("no answer for %v", silentBeats*interval))
 		}
 	})

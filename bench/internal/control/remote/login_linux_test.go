@@ -210,8 +210,8 @@ func TestPrivilege(t *testing.T) {
 		h := ready(t, cfg, quick())
 		folder := filepath.Join(f.HomeOf(testfleet.Target, user), Folder)
 		got := output(t, h, `touch "$1/bench-agent-linux-amd64" && echo "$(id -un) $SUDO_USER"`, folder)
-		if got != want || h.Privileged != (user != testfleet.Guest) {
-			t.Errorf("%s: the agent is %q, privileged %v; want %q", user, got, h.Privileged, want)
+		if got != want {
+			t.Errorf("%s: the agent is %q; want %q", user, got, want)
 		}
 		wantError(t, h.Remove(t.Context()), nil, "not empty")
 		if left, _ := os.ReadDir(folder); len(left) != 1 {

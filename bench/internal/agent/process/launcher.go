@@ -16,7 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 )
 
-// launch is what the gate is to become. Its arrival opens the gate.
+// launch is the program that the launcher waits for, and then becomes.
 type launch struct {
 	Path, Dir string
 	Args, Env []string
@@ -38,21 +38,21 @@ func newLaunch(cfg Config) (launch, error) {
 	return launch{Path: path, Dir: cfg.Dir, Args: cfg.Command, Env: cfg.environment(), CPUs: cfg.CPUs}, nil
 }
 
-// gateSockets makes the two ends of a gate's connection.
-func gateSockets() (near, far *os.File, err error) {
+// launcherSockets makes the two ends of a launcher's connection.
+func launcherSockets() (near, far *os.File, err error) {
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, nil, os.NewSyscallError("socketpair", err)
 	}
-	return os.NewFile(uintptr(fds[0]), "gate"), os.NewFile(uintptr(fds[1]), "gate"), nil
+	return os.NewFile(uintptr(fds[0]), "launcher"), os.NewFile(uintptr(fds[1]), "launcher"), nil
 }
 
-// send opens a gate, and waits for the exec, which closes the far end without a word.
-func (l launch) send(gate io.ReadWriter) error {
-	if err := gob.NewEncoder(gate).Encode(l); err != nil {
+// send hands the launcher its program, and waits for the exec, which closes the socket. Anything that the launcher writes is a failure.
+func (l launch) send(launcher io.ReadWriter) error {
+	if err := gob.NewEncoder(launcher).Encode(l); err != nil {
 		return fmt.Errorf("send the command: %w", err)
 	}
-	failure, err := io.ReadAll(gate)
+	failure, err := io.ReadAll(launcher)
 	if len(failure) > 0 {
 		return errors.New(string(failure))
 	}
@@ -62,12 +62,12 @@ func (l launch) send(gate io.ReadWriter) error {
 	return nil
 }
 
-// passGate is the gate's main function. It returns only on failure.
-func passGate() error {
+// runLauncher is the launcher's main function. It returns only on failure.
+func runLauncher() error {
 	if err := keepOnlyStandardFiles(); err != nil {
 		return err
 	}
-	caller := os.NewFile(gateFD, "gate")
+	caller := os.NewFile(launcherFD, "launcher")
 	var l launch
 	if err := gob.NewDecoder(caller).Decode(&l); err != nil {
 		return fmt.Errorf("wait for the command: %w", err)
@@ -77,7 +77,7 @@ func passGate() error {
 	return err
 }
 
-// keepOnlyStandardFiles withholds from the program the gate's socket, and whatever the caller inherited.
+// keepOnlyStandardFiles withholds from the program the launcher's socket, and whatever the caller inherited.
 func keepOnlyStandardFiles() error {
 	open, err := os.ReadDir("/proc/self/fd")
 	if err != nil {

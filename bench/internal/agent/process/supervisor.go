@@ -24,9 +24,9 @@ const (
 	killPoll    = 5 * time.Millisecond
 )
 
-// keep is the keeper's main function. It holds the tree until its standard
+// supervise is the supervisor's main function. It holds the tree until its standard
 // input ends, as it does however the caller dies, then clears the tree and its cgroup.
-func keep(cgroupDirs []string) error {
+func supervise(cgroupDirs []string) error {
 	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer release()
 	stop := make(chan struct{})
@@ -37,7 +37,7 @@ func keep(cgroupDirs []string) error {
 
 	syscall.CloseOnExec(reportFD)
 	reports := os.NewFile(reportFD, "reports")
-	pid, err := forkGate()
+	pid, err := forkLauncher()
 	if err != nil {
 		return err
 	}
@@ -64,8 +64,8 @@ func keep(cgroupDirs []string) error {
 	return killUntil(empty, deadline)
 }
 
-func forkGate() (int, error) {
-	defer syscall.Close(gateFD)
+func forkLauncher() (int, error) {
+	defer syscall.Close(launcherFD)
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return 0, fmt.Errorf("become a subreaper: %w", err)
 	}
@@ -74,12 +74,12 @@ func forkGate() (int, error) {
 		return 0, err
 	}
 	defer null.Close()
-	pid, err := syscall.ForkExec(executable, []string{gateName}, &syscall.ProcAttr{
-		Files: []uintptr{null.Fd(), 1, 2, gateFD},
+	pid, err := syscall.ForkExec(executable, []string{launcherName}, &syscall.ProcAttr{
+		Files: []uintptr{null.Fd(), 1, 2, launcherFD},
 		Sys:   &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL},
 	})
 	if err != nil {
-		return 0, fmt.Errorf("start the gate: %w", err)
+		return 0, fmt.Errorf("start the launcher: %w", err)
 	}
 	return pid, nil
 }
