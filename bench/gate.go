@@ -11,6 +11,11 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/history"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
@@ -45,7 +50,7 @@ func ReadReport(path string) (analysis.Report, error) {
 		return analysis.Report{}, fmt.Errorf("%s has schema %d, and this bench reads up to %d: upgrade it", path, r.Schema, analysis.Schema)
 	}
 	for i := range r.Results {
-		r.Results[i].Settings = judge.PublishableSettings(r.Results[i].Settings)
+		r.Results[i].Settings = verdict.PublishableSettings(r.Results[i].Settings)
 	}
 	return r, nil
 }
@@ -54,21 +59,21 @@ func ReadReport(path string) (analysis.Report, error) {
 type Gate struct {
 	analysis.Gate
 	// Baseline is a path for ReadReport, and History a place for history.Open. With either,
-	// a MaxRegression of 0 stands for analysis.DefaultMinEffect.
+	// a MaxRegression of 0 stands for 0.05.
 	Baseline, History string
 }
 
 // Validate returns every reason for which the gate makes no sense. It reads nothing.
 func (g Gate) Validate() error {
 	if g.Baseline == "" && g.History == "" && (g.MaxRegression != 0 || len(g.Metrics) > 0 || len(g.Controls) > 0) {
-		return errors.Join(judge.ValidateGate(g.Gate), errors.New("regressions need a baseline or a history to be judged against"))
+		return errors.Join(compare.ValidateGate(g.Gate), errors.New("regressions need a baseline or a history to be judged against"))
 	}
-	return judge.ValidateGate(g.rules())
+	return compare.ValidateGate(g.rules())
 }
 
 func (g Gate) rules() analysis.Gate {
 	if g.Baseline != "" || g.History != "" {
-		g.MaxRegression = cmp.Or(g.MaxRegression, judge.DefaultMinEffect)
+		g.MaxRegression = cmp.Or(g.MaxRegression, compare.DefaultMinEffect)
 	}
 	return g.Gate
 }
@@ -96,8 +101,25 @@ func (g Gate) Judge(ctx context.Context, run analysis.Report) (analysis.Ruling, 
 			return analysis.Ruling{}, fmt.Errorf("read the history: %w", err)
 		}
 	}
-	return judge.Rule(g.rules(), run, baseline, past), nil
+	return compare.Gate(g.rules(), run, baseline, past), nil
 }
 
-// Metrics lists the figures that a gate can judge.
-func Metrics() []analysis.Metric { return judge.Metrics() }
+// Metric describes a figure that can be compared and gated.
+type Metric struct {
+	Name analysis.Metric
+	// Help defines it, in Markdown.
+	Help string
+	// Path names its field in a result's JSON, as in "latency_us.p99". It is empty for a figure in Figures.Other.
+	Path string
+	// Whole is set if that field holds an integer, and SuitesOnly if no profile's result has the figure.
+	Whole, SuitesOnly bool
+	// Default is set for what a gate judges when it names no metric.
+	Default bool
+}
+
+// Metrics lists every numeric figure.
+func Metrics() []Metric {
+	return seq.Map(figure.All(), func(f *figure.Figure) Metric {
+		return Metric{f.Name, f.Help, f.Path, f.Whole(), !workload.Profile.In(f.For), f.Default}
+	})
+}

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -9,7 +10,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 )
 
@@ -109,9 +112,9 @@ func TestResultsValue(t *testing.T) {
 	const want = `{"a":{"best_window_rps":4.000000,"bottleneck":"target",` +
 		`"checks":{"failed":["cache"],"passed":1,"relaxed":["reuse"]},"collapsed_to_rps":1.000000,"cpu_per_request_us":6.000000,"error_rate":0.250000,` +
 		`"fingerprint":"f","hold":{"achieved_rps":1.500000,"held":true,"offered_rps":2.000000,"refuted_rps":8.000000},` +
-		`"instance":<null>,"latency_us":{"at_least":["max"],"max":1000,"p50":50,"p90":90,"p95":95,"p99":99,"p999":999},"peak_memory_bytes":7,` +
+		`"instance":<null>,"knee_rps":<null>,"latency_us":{"at_least":["max"],"max":1000,"p50":50,"p90":90,"p95":95,"p99":99,"p999":999},"peak_memory_bytes":7,` +
 		`"rank":1,"reasons":[{"code":"steal","message":"much"}],"scenarios":<null>,"slo_rps":5.000000,` +
-		`"spread":{"sustained_rps":{"high":<null>,"low":<null>,"max":3.000000,"median":2.000000,"min":1.000000}},"status":"degraded",` +
+		`"spread":{"sustained_rps":{"high":<null>,"low":<null>,"max":3.000000,"median":2.000000,"min":1.000000}},"status":"degraded","steal":<null>,` +
 		`"sustained_mb_per_s":3.000000,"sustained_rps":2.000000,"tied":["b"],"version":"2.6"}}`
 	if got := value.String(); got != want || diags.HasError() {
 		t.Errorf("got  %s\nwant %s\n%v", got, want, diags)
@@ -142,5 +145,20 @@ func TestScenariosAreSummedUp(t *testing.T) {
 	}
 	if diags := verdictWarnings(report, "dir"); len(diags) != 2 {
 		t.Errorf("got %v, want a warning for a and one for c", diags)
+	}
+}
+
+func TestEveryFigureIsAnAttributeOfAScenarioOrItsInstance(t *testing.T) {
+	for _, m := range bench.Metrics() {
+		at := tftypes.NewAttributePath()
+		if !strings.HasPrefix(m.Path, "instance.") {
+			at = at.WithAttributeName("scenarios").WithElementKeyString("any")
+		}
+		for name := range strings.SplitSeq(cmp.Or(m.Path, string(m.Name)), ".") {
+			at = at.WithAttributeName(name)
+		}
+		if typ, _, err := tftypes.WalkAttributePath(resultSchema.Type().TerraformType(t.Context()), at); err != nil || !tftypes.Number.Is(typ.(tftypes.Type)) {
+			t.Errorf("%s is %v: %v", m.Name, typ, err)
+		}
 	}
 }

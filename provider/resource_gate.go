@@ -90,9 +90,12 @@ func replacingText(required bool, description string) schema.StringAttribute {
 }
 
 func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	var metrics []string
+	var metrics, defaults []string
 	for _, metric := range bench.Metrics() {
-		metrics = append(metrics, "`"+string(metric)+"`")
+		metrics = append(metrics, "`"+string(metric.Name)+"`")
+		if metric.Default {
+			defaults = append(defaults, metrics[len(metrics)-1])
+		}
 	}
 	noNulls, replaces := []validator.List{listvalidator.NoNullValues()}, []planmodifier.List{listplanmodifier.RequiresReplace()}
 	names := func(description string) schema.Attribute {
@@ -109,14 +112,14 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 			"report":  replacingText(true, "The `json_path` of the `bench_report` to judge."),
 			"require": names("Targets that must be present, with figures. Any other may be skipped."),
 			"thresholds": schema.ListNestedAttribute{
-				MarkdownDescription: "Absolute bounds, each on the median of a metric, or for `error_rate` on the worst round. One fails if its figure is absent, or is a lower bound that does not prove it.",
+				MarkdownDescription: "Absolute bounds, each on the median of a metric, or for `error_rate`, `collapsed_to_rps` and `steal` on the worst round. One fails if its figure is absent, or is a lower bound that does not prove it.",
 				Optional:            true,
 				Validators:          noNulls,
 				PlanModifiers:       replaces,
 				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 					"metric":   schema.StringAttribute{MarkdownDescription: "One of " + strings.Join(metrics, ", ") + ".", Required: true},
-					"min":      schema.Float64Attribute{MarkdownDescription: "The lowest value that passes, in the metric's unit. For `error_rate` that is a share below 1: 0.001 is 0.1%.", Optional: true},
-					"max":      schema.Float64Attribute{MarkdownDescription: "The highest value that passes, in the metric's unit. For `error_rate` that is a share below 1: 0.001 is 0.1%.", Optional: true},
+					"min":      schema.Float64Attribute{MarkdownDescription: "The lowest value that passes, in the metric's unit. For `error_rate` and `steal` that is a share below 1: 0.001 is 0.1%.", Optional: true},
+					"max":      schema.Float64Attribute{MarkdownDescription: "The highest value that passes, in the metric's unit. For `error_rate` and `steal` that is a share below 1: 0.001 is 0.1%.", Optional: true},
 					"target":   only("target"),
 					"profile":  only("profile"),
 					"scenario": only("scenario"),
@@ -132,7 +135,7 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 				Validators:          []validator.Float64{float64validator.NoneOf(0)},
 				PlanModifiers:       []planmodifier.Float64{float64planmodifier.RequiresReplace()},
 			},
-			"metrics":  names("The metrics that regressions are judged on. Default: all that a result has."),
+			"metrics":  names("The metrics that regressions are judged on. Any that a threshold takes can be named. Default: " + strings.Join(defaults, ", ") + "."),
 			"controls": names("Targets that are taken not to change. Each other target is judged by its ratio to them, which cancels the luck of the machine."),
 			"require_evidence": schema.BoolAttribute{
 				MarkdownDescription: "Fail where there is too little evidence to judge by. By default that is a warning.",
@@ -167,7 +170,8 @@ func (*gateResource) ValidateConfig(ctx context.Context, req resource.ValidateCo
 
 func (*gateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var m gateModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &m)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &m)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	run, ok := readReport(m.Report, &resp.Diagnostics)

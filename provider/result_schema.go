@@ -1,17 +1,21 @@
 package provider
 
 import (
+	"cmp"
 	"maps"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/rampbench/terraform-provider-bench/bench"
 )
 
 type attributes = map[string]schema.Attribute
 
 // resultSchema uses the names of report.json. It holds only the headline,
 // since a plan that replaces a run prints every old value.
-var resultSchema = schema.NestedAttributeObject{Attributes: withFigures(attributes{
+var resultSchema = schema.NestedAttributeObject{Attributes: withVerdict(withFigures("", false, attributes{
 	"version": computedString("What the target's program says of itself."),
 	"hold": computedObject("The last constant load after the ramp. Null if the profile has no `hold`.", attributes{
 		"offered_rps":  computedFloat("Its rate."),
@@ -19,27 +23,35 @@ var resultSchema = schema.NestedAttributeObject{Attributes: withFigures(attribut
 		"held":         schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the target held it. If not, the target has no other figures."},
 		"refuted_rps":  computedFloat("The lowest rate that did not hold. Null if the first hold held."),
 	}),
-	"instance": computedObject("The target as a suite found it, before any scenario. Null with a profile.", attributes{
-		"startup_ms":       computedFloat("The time from its start until it was ready, in milliseconds."),
-		"image_size_bytes": computedInt("The size of its own image. Null for a process."),
-		"idle":             servicesAttribute("What it and its side services used without requests."),
-	}),
-	"scenarios": computedMap("The verdict and figures of each scenario of a suite, by name. Null with a profile.", withFigures(attributes{
-		"reply_bytes": computedInt("The mean length of a reply's body."),
-		"services":    servicesAttribute("What the target and its side services used during the scenario."),
-		"task": computedObject("The figures of a task, without its discarded first run. Null for a load scenario.", attributes{
-			"median_ms":      computedFloat("The median time of a run, in milliseconds."),
-			"min_ms":         computedFloat("The fastest run."),
-			"max_ms":         computedFloat("The slowest run."),
-			"mb_per_s":       computedFloat("The credited bytes over the median time, in 10^6 bytes a second."),
-			"cpu_per_run_ms": computedFloat("The target's CPU time for a run, less what it uses when idle."),
-			"output_bytes":   computedInt("The length of the files that a run left."),
-		}),
+	"instance": computedObject("The target as a suite found it, before any scenario. Null with a profile.", withFigures("instance.", true, attributes{
+		"idle": servicesAttribute("What it and its side services used without requests."),
 	})),
-})}
+	"scenarios": computedMap("The verdict and figures of each scenario of a suite, by name. Null with a profile.", withVerdict(withFigures("", true, attributes{
+		"services": servicesAttribute("What the target and its side services used during the scenario."),
+		"task": computedObject("The figures of a task, without its discarded first run. Null for a load scenario.", withFigures("task.", true, attributes{
+			"min_ms": computedFloat("The fastest run."),
+			"max_ms": computedFloat("The slowest run."),
+		})),
+	}))),
+}))}
 
-// withFigures adds the attributes that a profile's result shares with a scenario's.
-func withFigures(own attributes) attributes {
+// withFigures adds the declared figures that lie directly in a block of a result, such as "task.".
+func withFigures(block string, inSuite bool, own attributes) attributes {
+	for _, m := range bench.Metrics() {
+		name, inBlock := strings.CutPrefix(cmp.Or(m.Path, string(m.Name)), block)
+		switch {
+		case !inBlock || strings.Contains(name, ".") || m.SuitesOnly && !inSuite:
+		case m.Whole:
+			own[name] = computedInt(m.Help)
+		default:
+			own[name] = computedFloat(m.Help)
+		}
+	}
+	return own
+}
+
+// withVerdict adds the other attributes that a profile's result shares with a scenario's.
+func withVerdict(own attributes) attributes {
 	maps.Copy(own, attributes{
 		"status": computedString("`ok`, `degraded`, `invalid`, `failed` or `skipped`. Only the first two have figures. " +
 			"With a suite, a target has the worst status of the scenarios that it did not skip, and its figures are in `scenarios`."),
@@ -49,27 +61,13 @@ func withFigures(own attributes) attributes {
 				"code":    computedString("A stable name for the reason."),
 				"message": computedString("The reason in words."),
 			}}},
-		"rank":               computedInt("The place by sustained rate, or by time for a task, from 1. The direct baseline and an unlike scenario have none."),
-		"tied":               computedStrings("The targets that share this rank, since the rounds cannot tell them apart. Null without a rank."),
-		"fingerprint":        computedString("Equal for results that can be compared."),
-		"sustained_rps":      computedFloat("The rate of good replies that the target holds. A lower bound unless `bottleneck` is `target`."),
-		"sustained_mb_per_s": computedFloat("The verified request body at that rate, in 10^6 bytes a second. Null without a request body."),
-		"best_window_rps":    computedFloat("The best second that kept up with the offered rate."),
-		"slo_rps":            computedFloat("The highest offered rate that met the profile's objective."),
-		"error_rate":         computedFloat("The share of requests, from 0 to 1, that failed at rates which the target was asked to hold. An invalid result has it too."),
-		"collapsed_to_rps":   computedFloat("What the target still delivered past its knee, if it collapsed there."),
-		"bottleneck":         computedString("What ended the sustained range: `target`, `generator`, `origin`, `network`, `connections`, `unknown`, or `none` if the ramp ran out first."),
-		"latency_us": computedObject("Latency at the reference rate, or under a scenario's load, in microseconds. Null if the target did not hold that rate.", attributes{
-			"p50":      computedInt("The median."),
-			"p90":      computedInt("The 90th percentile."),
-			"p95":      computedInt("The 95th percentile."),
-			"p99":      computedInt("The 99th percentile."),
-			"p999":     computedInt("The 99.9th percentile."),
-			"max":      computedInt("The slowest reply."),
+		"rank":        computedInt("The place by sustained rate, or by time for a task, from 1. The direct baseline and an unlike scenario have none."),
+		"tied":        computedStrings("The targets that share this rank, since the rounds cannot tell them apart. Null without a rank."),
+		"fingerprint": computedString("Equal for results that can be compared."),
+		"bottleneck":  computedString("What ended the sustained range: `target`, `generator`, `origin`, `network`, `connections`, `unknown`, or `none` if the ramp ran out first."),
+		"latency_us": computedObject("Latency at the reference rate, or under a scenario's load, in microseconds. Null if the target did not hold that rate.", withFigures("latency_us.", false, attributes{
 			"at_least": computedStrings("Those of the others that timeouts make lower bounds."),
-		}),
-		"cpu_per_request_us": computedFloat("CPU time per request at that rate, in microseconds."),
-		"peak_memory_bytes":  computedInt("The most memory that the target used up to the knee."),
+		})),
 		"spread": computedMap("How each metric, such as `sustained_rps` or `task_ms`, varied over the rounds. Null with one round.", attributes{
 			"median": computedFloat("The median of the rounds."),
 			"min":    computedFloat("The lowest round."),

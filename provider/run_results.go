@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,170 +10,100 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 )
 
-// The models rely on nil becoming null.
+// resultFields is a result as in report.json, changed where Terraform's attributes differ.
+type resultFields = map[string]any
 
-type resultModel struct {
-	figuresModel
-	Version   *string                  `tfsdk:"version"`
-	Hold      *holdModel               `tfsdk:"hold"`
-	Instance  *instanceModel           `tfsdk:"instance"`
-	Scenarios map[string]scenarioModel `tfsdk:"scenarios"`
-}
-
-type figuresModel struct {
-	Status        string                 `tfsdk:"status"`
-	Reasons       []reasonModel          `tfsdk:"reasons"`
-	Rank          *int                   `tfsdk:"rank"`
-	Tied          []string               `tfsdk:"tied"`
-	Fingerprint   *string                `tfsdk:"fingerprint"`
-	SustainedRPS  *float64               `tfsdk:"sustained_rps"`
-	SustainedMBps *float64               `tfsdk:"sustained_mb_per_s"`
-	BestWindowRPS *float64               `tfsdk:"best_window_rps"`
-	SLORPS        *float64               `tfsdk:"slo_rps"`
-	ErrorRate     *float64               `tfsdk:"error_rate"`
-	CollapsedTo   *float64               `tfsdk:"collapsed_to_rps"`
-	Bottleneck    *string                `tfsdk:"bottleneck"`
-	Latency       *latencyModel          `tfsdk:"latency_us"`
-	CPUPerRequest *float64               `tfsdk:"cpu_per_request_us"`
-	PeakMemory    *int64                 `tfsdk:"peak_memory_bytes"`
-	Spread        map[string]spreadModel `tfsdk:"spread"`
-	Checks        checksModel            `tfsdk:"checks"`
-}
-
-type holdModel struct {
-	Offered  float64  `tfsdk:"offered_rps"`
-	Achieved float64  `tfsdk:"achieved_rps"`
-	Held     bool     `tfsdk:"held"`
-	Refuted  *float64 `tfsdk:"refuted_rps"`
-}
-
-type spreadModel struct {
-	Median float64  `tfsdk:"median"`
-	Min    float64  `tfsdk:"min"`
-	Max    float64  `tfsdk:"max"`
-	Low    *float64 `tfsdk:"low"`
-	High   *float64 `tfsdk:"high"`
-}
-
-type reasonModel struct {
-	Code    string `tfsdk:"code"`
-	Message string `tfsdk:"message"`
-}
-
-type latencyModel struct {
-	P50     int64    `tfsdk:"p50"`
-	P90     int64    `tfsdk:"p90"`
-	P95     int64    `tfsdk:"p95"`
-	P99     int64    `tfsdk:"p99"`
-	P999    int64    `tfsdk:"p999"`
-	Max     int64    `tfsdk:"max"`
-	AtLeast []string `tfsdk:"at_least"`
-}
-
-type checksModel struct {
-	Passed  int      `tfsdk:"passed"`
-	Failed  []string `tfsdk:"failed"`
-	Relaxed []string `tfsdk:"relaxed"`
-}
-
-func newChecksModel(checks []analysis.CheckResult) checksModel {
-	m := checksModel{Failed: []string{}, Relaxed: []string{}}
-	for _, c := range checks {
-		switch c.Outcome {
-		case analysis.Passed:
-			m.Passed++
-		case analysis.Broken:
-			m.Failed = append(m.Failed, string(c.Check))
-		case analysis.Relaxed:
-			m.Relaxed = append(m.Relaxed, string(c.Check))
-		}
+// fieldsOf has empty lists and not null ones, so that conditions can loop over them.
+func fieldsOf(r analysis.Result) (fields resultFields, err error) {
+	r.Curve, r.Spectrum, r.Reasons = nil, nil, append([]analysis.Reason{}, r.Reasons...)
+	if r.Rounds < 2 {
+		r.Spread = nil
 	}
-	// The scenarios of a suite repeat their checks.
-	slices.Sort(m.Failed)
-	slices.Sort(m.Relaxed)
-	m.Failed, m.Relaxed = slices.Compact(m.Failed), slices.Compact(m.Relaxed)
-	return m
-}
-
-func newResultModel(o outcome) resultModel {
-	m := resultModel{figuresModel: newFiguresModel(o.Result), Version: orNull(o.Version), Scenarios: mapValues(o.scenarios, newScenarioModel)}
-	if h := o.Hold; h != nil {
-		m.Hold = &holdModel{h.OfferedRPS, h.AchievedRPS, h.Held, nil}
-		if h.RefutedRPS > 0 {
-			m.Hold.Refuted = &h.RefutedRPS
-		}
+	text, err := json.Marshal(r)
+	if err == nil {
+		err = json.Unmarshal(text, &fields)
 	}
-	if i := o.Instance; i != nil {
-		m.Instance = &instanceModel{i.StartupMillis, i.ImageSize, newServicesModel(i.Idle)}
+	if err != nil {
+		return nil, err
 	}
-	return m
-}
-
-func newFiguresModel(r analysis.Result) figuresModel {
-	// Lists are empty, not null, so that conditions can loop over them.
-	m := figuresModel{
-		Status:        string(r.Status),
-		Reasons:       []reasonModel{},
-		Rank:          r.Rank,
-		Fingerprint:   orNull(r.Fingerprint),
-		SustainedRPS:  r.SustainedRPS,
-		SustainedMBps: r.SustainedMBps,
-		BestWindowRPS: r.BestWindowRPS,
-		SLORPS:        r.SLORPS,
-		ErrorRate:     r.ErrorRate,
-		CollapsedTo:   r.CollapsedToRPS,
-		Bottleneck:    (*string)(r.Bottleneck),
-		CPUPerRequest: r.CPUPerRequest,
-		PeakMemory:    r.PeakMemory,
-		Checks:        newChecksModel(r.Checks),
+	for name, figure := range r.Other {
+		fields[string(name)] = figure.Value
 	}
-	for _, reason := range r.Reasons {
-		m.Reasons = append(m.Reasons, reasonModel{reason.Code, validUTF8(reason.Message)})
+	if r.Fingerprint == "" {
+		delete(fields, "fingerprint")
 	}
 	if r.Rank != nil {
-		m.Tied = append([]string{}, r.Tied...)
+		fields["tied"] = append([]string{}, r.Tied...)
 	}
-	if r.Rounds > 1 {
-		m.Spread = mapValues(r.Spread, func(s analysis.Spread) spreadModel { return spreadModel{s.Median, s.Min, s.Max, s.Low, s.High} })
+	if latency, ok := fields["latency_us"].(resultFields); ok {
+		latency["at_least"] = append([]string{}, r.Latency.AtLeast...)
 	}
-	if l := r.Latency; l != nil {
-		m.Latency = &latencyModel{l.P50, l.P90, l.P95, l.P99, l.P999, l.Max, append([]string{}, l.AtLeast...)}
+	with := func(outcome analysis.Outcome) []string {
+		names := []string{}
+		for _, c := range r.Checks {
+			if c.Outcome == outcome {
+				names = append(names, string(c.Check))
+			}
+		}
+		slices.Sort(names)
+		return names
 	}
-	return m
+	// The scenarios of a suite repeat their checks.
+	fields["checks"] = resultFields{"passed": len(with(analysis.Passed)), "failed": slices.Compact(with(analysis.Broken)), "relaxed": slices.Compact(with(analysis.Relaxed))}
+	return fields, nil
 }
 
-// mapValues converts each value of a map. An empty map becomes null.
-func mapValues[K ~string, T, M any](values map[K]T, convert func(T) M) map[string]M {
-	if len(values) == 0 {
-		return nil
+func (o outcome) fields() (resultFields, error) {
+	fields, err := fieldsOf(o.Result)
+	if err != nil || o.scenarios == nil {
+		return fields, err
 	}
-	models := make(map[string]M, len(values))
-	for key, value := range values {
-		models[string(key)] = convert(value)
+	scenarios := map[string]resultFields{}
+	for name, r := range o.scenarios {
+		if scenarios[name], err = fieldsOf(r); err != nil {
+			return nil, err
+		}
 	}
-	return models
-}
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return new(validUTF8(s))
+	fields["scenarios"] = scenarios
+	return fields, nil
 }
 
 // validUTF8 guards text that came from a target, since Terraform's protocol takes nothing else.
 func validUTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
+// resultsValue lets resultSchema pick its attributes from the JSON of the results. What that lacks is null.
 func resultsValue(ctx context.Context, report analysis.Report) (types.Map, diag.Diagnostics) {
-	results := map[string]resultModel{}
-	for _, o := range outcomes(report) {
-		results[o.Target] = newResultModel(o)
+	typ := types.MapType{ElemType: resultSchema.Type()}
+	value, err := decodeResults(ctx, report, typ)
+	if err != nil {
+		return types.MapNull(typ.ElemType), diag.Diagnostics{diag.NewErrorDiagnostic("Cannot store the results", err.Error())}
 	}
-	return types.MapValueFrom(ctx, resultSchema.Type(), results)
+	return value.(types.Map), nil
+}
+
+func decodeResults(ctx context.Context, report analysis.Report, typ attr.Type) (_ attr.Value, err error) {
+	results := map[string]resultFields{}
+	for _, o := range outcomes(report) {
+		if results[o.Target], err = o.fields(); err != nil {
+			return nil, err
+		}
+	}
+	text, err := json.Marshal(results)
+	if err != nil {
+		return nil, err
+	}
+	lenient := tfprotov6.UnmarshalOpts{ValueFromJSONOpts: tftypes.ValueFromJSONOpts{IgnoreUndefinedAttributes: true}}
+	raw, err := tfprotov6.RawState{JSON: text}.UnmarshalWithOpts(typ.TerraformType(ctx), lenient)
+	if err != nil {
+		return nil, err
+	}
+	return typ.ValueFromTerraform(ctx, raw)
 }
 
 // pendingResults returns results of which only the keys are known.
@@ -209,4 +140,11 @@ func verdictWarnings(report analysis.Report, dir string) diag.Diagnostics {
 		diags.AddWarning(fmt.Sprintf("Target %q: %s", r.Target, summary), validUTF8(detail.String()))
 	}
 	return diags
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return new(validUTF8(s))
 }

@@ -8,55 +8,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 )
 
-type scenarioModel struct {
-	figuresModel
-	ReplyBytes *int64         `tfsdk:"reply_bytes"`
-	Services   *servicesModel `tfsdk:"services"`
-	Task       *taskModel     `tfsdk:"task"`
-}
-
-type taskModel struct {
-	Median     float64  `tfsdk:"median_ms"`
-	Min        float64  `tfsdk:"min_ms"`
-	Max        float64  `tfsdk:"max_ms"`
-	MBps       *float64 `tfsdk:"mb_per_s"`
-	CPU        *float64 `tfsdk:"cpu_per_run_ms"`
-	OutputSize *int64   `tfsdk:"output_bytes"`
-}
-
-type instanceModel struct {
-	Startup   *float64      `tfsdk:"startup_ms"`
-	ImageSize *int64        `tfsdk:"image_size_bytes"`
-	Idle      servicesModel `tfsdk:"idle"`
-}
-
-type servicesModel struct {
-	Target useModel            `tfsdk:"target"`
-	Sides  map[string]useModel `tfsdk:"sides"`
-	Total  useModel            `tfsdk:"total"`
-}
-
-type useModel struct {
-	CPU  *float64 `tfsdk:"cpu"`
-	Heap *int64   `tfsdk:"heap_bytes"`
-}
-
-func newScenarioModel(r analysis.Result) scenarioModel {
-	m := scenarioModel{figuresModel: newFiguresModel(r), ReplyBytes: r.ReplyBytes}
-	if r.Services != nil {
-		m.Services = new(newServicesModel(*r.Services))
-	}
-	if t := r.Task; t != nil {
-		m.Task = &taskModel{t.MedianMillis, t.MinMillis, t.MaxMillis, t.MBps, t.CPUMillis, t.OutputSize}
-	}
-	return m
-}
-
-func newServicesModel(s analysis.Services) servicesModel {
-	use := func(u analysis.Use) useModel { return useModel{u.CPU, u.Heap} }
-	return servicesModel{Target: use(s.Target), Sides: mapValues(s.Sides, use), Total: use(s.Total)}
-}
-
 // An outcome is all that a run says of one target.
 type outcome struct {
 	// Result is that of the profile, or sums up the scenarios without figures.
@@ -77,7 +28,8 @@ func outcomes(report analysis.Report) []outcome {
 	all := make([]outcome, len(names))
 	for i, name := range names {
 		results := byTarget[name]
-		if all[i].Result = results[0]; results[0].Scenario == "" {
+		all[i].Result = results[0]
+		if results[0].Scenario == "" {
 			continue
 		}
 		all[i] = outcome{sumUp(results), map[string]analysis.Result{}}

@@ -62,12 +62,18 @@ type Change struct {
 	Controls []string `json:"controls,omitempty"`
 	// UnlikeMachines is set where the sides ran on different models of CPU, which makes the change inconclusive.
 	UnlikeMachines bool `json:"unlike_machines,omitzero"`
-	// Delta is the new median over the old, less 1. For ErrorRate it is the new median less the old.
+	// Delta is the new median over the old, less 1. For a share, such as ErrorRate, it is the new median less the old.
 	Delta float64 `json:"delta"`
-	// P is the chance of so large a difference if nothing had changed; nil with TooFew or UnlikeMachines.
+	// P is the chance of so large a difference if nothing had changed; nil with TooFew or UnlikeMachines,
+	// and for a figure that only one side reached at all.
 	P       *float64 `json:"p"`
 	Finding Finding  `json:"finding"`
 	// RoundsNeeded is about how many rounds a side would settle an inconclusive change. It is 0 where
-	// more rounds are no cure, as against a history, or where it would be over MostRoundsAdvised.
+	// more rounds are no cure, as against a history, or where it would be over 100.
 	RoundsNeeded int `json:"rounds_needed,omitzero"`
+	// Description gives the change in a sentence, without its finding.
+	Description string `json:"description"`
 }
+
+// String returns the Description.
+func (c Change) String() string { return c.Description }

@@ -7,7 +7,7 @@ type Gate struct {
 	Thresholds []Threshold
 	// MaxRegression is the largest loss, as a share, that passes; 0 judges no regression.
 	MaxRegression float64
-	// Metrics is what regressions are judged on; empty is every metric that a result has.
+	// Metrics is what regressions are judged on; empty is those of the default ones that a result has.
 	Metrics []Metric
 	// Controls names targets that are taken not to change. Each other target
 	// is then judged by its ratio to them, which cancels the luck of the machine.

@@ -1,9 +1,9 @@
 package analysis
 
-// Metric is a figure that rounds, comparisons, gates and trends deal in.
+// Metric names a numeric figure. bench.Metrics lists them all.
 type Metric string
 
-// The metrics. Each name ends in its unit, except that ErrorRate is a share from 0 to 1.
+// The metrics that are judged when none is named. Each name ends in its unit, except that ErrorRate is a share from 0 to 1.
 const (
 	SustainedRPS  Metric = "sustained_rps"
 	LatencyP50    Metric = "p50_us"
@@ -13,6 +13,12 @@ const (
 	TaskTime      Metric = "task_ms"
 	ErrorRate     Metric = "error_rate"
 )
+
+// Value is a figure's number, and whether that is only a lower bound.
+type Value struct {
+	Value   float64 `json:"value"`
+	AtLeast bool    `json:"at_least,omitzero"`
+}
 
 // Spread is one metric over a result's rounds.
 type Spread struct {

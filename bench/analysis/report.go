@@ -1,5 +1,5 @@
-// Package analysis turns raw results into figures and verdicts. Its functions
-// are pure: it reads no file and no clock. It imports only result and spec.
+// Package analysis holds the data of a report and of a gate's ruling. It judges
+// nothing, and imports only result, spec and the code that takes fingerprints.
 package analysis
 
 import (
@@ -69,7 +69,7 @@ type Result struct {
 	Fingerprint string   `json:"fingerprint"`
 	Status      Status   `json:"status"`
 	Reasons     []Reason `json:"reasons"`
-	// Rank counts from 1 among the results that this one RanksWith. A result
+	// Rank counts from 1 among the results with the same settings, names and machines. A result
 	// without figures has none, nor has the direct baseline or an unlike scenario.
 	Rank *int `json:"rank"`
 	// Tied names the targets that share this one's rank, since the rounds cannot tell them apart.
@@ -127,6 +127,8 @@ type Figures struct {
 	Services *Services `json:"services,omitzero"`
 	// ReplyBytes is the mean length of a scenario's reply body.
 	ReplyBytes *int64 `json:"reply_bytes,omitzero"`
+	// Other holds, by name, each figure that has no field of its own.
+	Other map[Metric]Value `json:"other_figures,omitempty"`
 	// Curve has a point for each second of the ramp, or for each half second of a short one.
 	Curve []Point `json:"curve,omitempty"`
 	// Spectrum is the latency at the reference rate, by percentile.

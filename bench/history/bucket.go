@@ -40,7 +40,8 @@ func openBucket(location string) (*bucket, []string, error) {
 	if err := s3utils.CheckValidBucketName(name); err != nil {
 		return nil, nil, fmt.Errorf("s3://BUCKET/PREFIX: %w", err)
 	}
-	if prefix = strings.Trim(prefix, "/"); prefix != "" && !fs.ValidPath(prefix) {
+	prefix = strings.Trim(prefix, "/")
+	if prefix != "" && !fs.ValidPath(prefix) {
 		return nil, nil, fmt.Errorf("the prefix %q has a part that is empty or only dots", prefix)
 	}
 	endpoint, err := url.Parse(cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 )
 
 func cpuTime(b *testing.B) time.Duration {
@@ -30,7 +30,7 @@ func BenchmarkTenYears(b *testing.B) {
 	publish(b, s, night(0, targets...))
 	for n := 1; n < nights-1; n++ {
 		r := night(n, targets...).Report
-		line, err := json.Marshal(record{Format: format, ID: idOf(r), Digest: judge.DigestOf(r)})
+		line, err := json.Marshal(record{Format: format, ID: idOf(r), Digest: trend.DigestOf(r)})
 		if err = errors.Join(err, os.WriteFile(filepath.Join(dir, recordFile(idOf(r))), line, 0o600)); err != nil {
 			b.Fatal(err)
 		}

@@ -1,5 +1,5 @@
 // Package history keeps the reports of many runs in a folder or a bucket, as a
-// static site with their trends. It imports only analysis, report, result and tree.
+// static site with their trends. It imports the data types, judge, the page and the site, and the helpers of store.
 package history
 
 import (

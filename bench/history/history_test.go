@@ -147,7 +147,11 @@ func copyOf(t *testing.T, texts map[string]string) string {
 func TestAFaultAtAnyStepLosesNothing(t *testing.T) {
 	before, after := siteOf(t, night(0), night(3)), siteOf(t, night(0), night(3), night(4))
 	fault := errors.New("no answer")
-	for step := int64(1); ; step++ {
+	stride := int64(1)
+	if testing.Short() {
+		stride = 7
+	}
+	for step := int64(1); ; step += stride {
 		dir := copyOf(t, before)
 		var steps atomic.Int64
 		_, err := watch(open(t, dir), func(_, _ string) error {

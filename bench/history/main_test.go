@@ -11,7 +11,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -31,9 +32,9 @@ func night(n int, targets ...string) Entry {
 			Target: target, Kind: spec.Proxy, Version: "1.0", Profile: "c1k", Limits: "one_cpu", Fingerprint: "v1-0123456789abcdef",
 			Status: analysis.OK, Rank: new(i + 1), Rounds: 3, Spread: map[analysis.Metric]analysis.Spread{},
 		}
-		for _, metric := range judge.Metrics()[:5] {
+		for _, f := range figure.Select()[:5] {
 			round := func() float64 { return 40000 / float64(i+1) * (1 + 0.02*random.NormFloat64()) }
-			res.Spread[metric] = judge.NewSpread([]float64{round(), round(), round()})
+			res.Spread[f.Name] = stats.NewSpread([]float64{round(), round(), round()})
 		}
 		res.SustainedRPS, res.Bottleneck = new(res.Spread[analysis.SustainedRPS].Median), new(analysis.AtTarget)
 		res.Curve = []analysis.Point{{Seconds: 1, Offered: 100, Achieved: 100}}

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/site"
 )
@@ -49,7 +49,7 @@ func (s *Store) Publish(ctx context.Context, e Entry) (Receipt, error) {
 	if err := screen(e, s.secrets); err != nil {
 		return Receipt{}, fmt.Errorf("nothing was published: %w", err)
 	}
-	r := record{format, idOf(e.Report), e.Link, judge.DigestOf(e.Report)}
+	r := record{format, idOf(e.Report), e.Link, trend.DigestOf(e.Report)}
 	if err := s.add(ctx, r, e.Report); err != nil {
 		return Receipt{}, fmt.Errorf("publish to %s: %w", s.location, err)
 	}
@@ -161,7 +161,8 @@ func (s *Store) site(ctx context.Context, records []record) (map[string][]byte, 
 	}
 	runs, newest := make([]site.PastRun, len(records)), ""
 	for i, r := range records {
-		if runs[i] = r.pastRun(s.postdated(r)); !runs[i].Postdated {
+		runs[i] = r.pastRun(s.postdated(r))
+		if !runs[i].Postdated {
 			newest = r.ID
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/site"
 )
 
@@ -21,7 +21,7 @@ type record struct {
 	Format int    `json:"format"`
 	ID     string `json:"id"`
 	Link   string `json:"link,omitzero"`
-	judge.Digest
+	trend.Digest
 }
 
 func (r record) whole() bool {
@@ -53,7 +53,7 @@ func (s *Store) addCPUModels(ctx context.Context, records []record, stale map[st
 			return err
 		}
 		// A record has its report's results, in their order.
-		if results := judge.DigestOf(stored).Results; len(results) == len(r.Results) {
+		if results := trend.DigestOf(stored).Results; len(results) == len(r.Results) {
 			for j := range results {
 				r.Results[j].CPUModels = results[j].CPUModels
 			}

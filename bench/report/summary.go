@@ -1,4 +1,4 @@
-// Package report puts a run, and a gate's ruling on it, into words.
+// Package report puts a run, and a gate's ruling on it, into words. It imports analysis, judge's figure and seq, and the rendering packages.
 package report
 
 import (

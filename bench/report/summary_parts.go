@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/comparison"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
@@ -25,11 +26,8 @@ func (s Summary) parts(wide bool) []summaryPart {
 	}, func(p summaryPart) bool { return p.entries() == 0 })
 }
 
-func summaryLines(reasons []analysis.Reason) (lines []string) {
-	for _, reason := range reasons {
-		lines = append(lines, clipped(reason.Message, summaryLineRunes))
-	}
-	return lines
+func summaryLines(reasons []analysis.Reason) []string {
+	return seq.Map(reasons, func(reason analysis.Reason) string { return clipped(reason.Message, summaryLineRunes) })
 }
 
 // clipped counts runes, since a text of marks without width has no end in columns.
@@ -48,9 +46,9 @@ func (s Summary) changes() (lines []string) {
 	workload, unchanged := s.workloads(), 0
 	var gains []string
 	for _, c := range changes {
-		format := page.WithUnit(c.Metric)
+		f := figure.Named(c.Metric)
 		line := fmt.Sprintf("%s: %s %s, %s → %s (%s)", textfmt.JoinNonEmpty(" · ", clipped(c.Target, summaryNameRunes), workload(c.Subject)),
-			judge.Title(c.Metric), c.Finding, textfmt.Bounded(format(c.Old.Median), c.OldAtLeast), textfmt.Bounded(format(c.New.Median), c.NewAtLeast), comparison.DeltaOf(c))
+			f.Title, c.Finding, page.WithUnit(f.Unit, c.Old.Median, c.OldAtLeast), page.WithUnit(f.Unit, c.New.Median, c.NewAtLeast), comparison.DeltaOf(c))
 		line += textfmt.When(len(c.Controls) > 0, ", scaled by the controls")
 		switch c.Finding {
 		case analysis.Regressed:
@@ -61,7 +59,8 @@ func (s Summary) changes() (lines []string) {
 			unchanged++
 		}
 	}
-	if lines = append(lines, gains...); unchanged > 0 {
+	lines = append(lines, gains...)
+	if unchanged > 0 {
 		lines = append(lines, "No change beyond the limit in "+textfmt.Plural(float64(unchanged), textfmt.When(len(lines) > 0, "other ")+"figure")+".")
 	}
 	if open := comparison.CountFindings(changes, analysis.Inconclusive, analysis.LowerBound); open != "" {
@@ -85,29 +84,25 @@ func (s Summary) workloads() func(analysis.Subject) string {
 
 // figures has a row for each result. Unless wide, it keeps to what a chat window has room for.
 func (s Summary) figures(wide bool) summaryPart {
-	type figure struct {
+	type column struct {
 		title  string
 		isName bool
 		read   func(analysis.Result) string
 	}
 	workload := s.workloads()
 	anyErrors := slices.ContainsFunc(s.Report.Results, func(res analysis.Result) bool { return res.Spread[analysis.ErrorRate].Max > 0 })
-	figures := []figure{
+	columns := []column{
 		{"workload", true, func(res analysis.Result) string { return workload(res.Subject()) }},
 		{"target", true, func(res analysis.Result) string { return clipped(res.Target, summaryNameRunes) }},
 		{"result", false, summaryScore},
-		{"p99", false, func(res analysis.Result) string { return summaryFigure(res, analysis.LatencyP99) }},
-		{"errors", false, func(res analysis.Result) string {
-			return textfmt.When(anyErrors, summaryFigure(res, analysis.ErrorRate))
-		}},
-		{"CPU per request", false, func(res analysis.Result) string {
-			return textfmt.When(wide, summaryFigure(res, analysis.CPUPerRequest))
-		}},
-		{"memory", false, func(res analysis.Result) string { return textfmt.When(wide, summaryFigure(res, analysis.PeakMemory)) }},
+		{"p99", false, summaryFigure(analysis.LatencyP99, true)},
+		{"errors", false, summaryFigure(analysis.ErrorRate, anyErrors)},
+		{"CPU per request", false, summaryFigure(analysis.CPUPerRequest, wide)},
+		{"memory", false, summaryFigure(analysis.PeakMemory, wide)},
 		{"status", true, func(res analysis.Result) string { return clipped(string(res.Status), summaryNameRunes) }},
 	}
 	part := summaryPart{title: "Results", rows: make([][]string, len(s.Report.Results))}
-	for _, f := range figures {
+	for _, f := range columns {
 		if !slices.ContainsFunc(s.Report.Results, func(res analysis.Result) bool { return f.read(res) != "" }) {
 			continue
 		}
@@ -123,23 +118,16 @@ func (s Summary) figures(wide bool) summaryPart {
 }
 
 func summaryScore(res analysis.Result) string {
-	switch value := page.Score(res); {
-	case value == nil:
-		return ""
-	case res.Task != nil:
-		return textfmt.FromMillis(*value)
-	default:
-		return textfmt.Bounded(textfmt.Trimmed(*value)+" "+cmp.Or(textfmt.When(page.InBytes(res), "MB/s"), "req/s"), page.LowerBound(res))
+	if f, score := page.Score(res); score != nil {
+		return page.WithUnit(f.Unit, score.Value, score.AtLeast)
 	}
+	return ""
 }
 
-func summaryFigure(res analysis.Result, metric analysis.Metric) string {
-	spread, found := res.Spread[metric]
-	if !found || !res.Measured() {
-		return ""
+func summaryFigure(metric analysis.Metric, shown bool) func(analysis.Result) string {
+	f := figure.Named(metric)
+	return func(res analysis.Result) string {
+		value, found := f.Overall(res)
+		return textfmt.When(shown && found, page.WithUnit(f.Unit, value, f.AtLeast(res)))
 	}
-	if metric == analysis.ErrorRate {
-		return textfmt.ErrorShare(spread.Max) // the worst round, as in the ranking and in thresholds
-	}
-	return textfmt.Bounded(page.WithUnit(metric)(spread.Median), judge.AtLeast(res, metric))
 }

@@ -12,11 +12,11 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/comparison"
 )
 
-var comparisonFormats = map[string]func(io.Writer, judge.Comparison) error{
+var comparisonFormats = map[string]func(io.Writer, compare.Comparison) error{
 	"table":     comparison.WriteTable,
 	"markdown":  comparison.WriteMarkdown,
 	"json":      comparison.WriteJSON,
@@ -25,7 +25,8 @@ var comparisonFormats = map[string]func(io.Writer, judge.Comparison) error{
 
 func compareCommand() *cobra.Command {
 	var targets []string
-	format, minEffect := "table", judge.DefaultMinEffect
+	var metrics []analysis.Metric
+	format, minEffect := "table", compare.DefaultMinEffect
 	formats := slices.Sorted(maps.Keys(comparisonFormats))
 	cmd := &cobra.Command{
 		Use:   "compare OLD [NEW]",
@@ -42,7 +43,7 @@ The exit status is 1 if a result regressed, failed or is invalid, and 2 if the r
 			if !known {
 				return fmt.Errorf("--format is one of %s, not %q", strings.Join(formats, ", "), format)
 			}
-			comparison, err := compareRuns(paths, targets, minEffect)
+			comparison, err := compareRuns(paths, targets, minEffect, metrics)
 			if err != nil {
 				return err
 			}
@@ -58,6 +59,7 @@ The exit status is 1 if a result regressed, failed or is invalid, and 2 if the r
 	flags := cmd.Flags()
 	flags.StringVar(&format, "format", format, "one of "+strings.Join(formats, ", "))
 	flags.StringSliceVar(&targets, "target", nil, "compare target `A,B`: B of NEW against A of OLD, or both of one run")
+	flags.Func("metric", metricsUsage("to compare"), appendNames(&metrics))
 	flags.Func("min-effect", "the `SHARE` by which a figure must move to count as changed (default 5%)", func(text string) (err error) {
 		minEffect, err = parseShare(text)
 		return err
@@ -66,24 +68,24 @@ The exit status is 1 if a result regressed, failed or is invalid, and 2 if the r
 	return cmd
 }
 
-func compareRuns(paths, targets []string, minEffect float64) (judge.Comparison, error) {
+func compareRuns(paths, targets []string, minEffect float64, metrics []analysis.Metric) (compare.Comparison, error) {
 	switch {
 	case len(targets) > 2:
-		return judge.Comparison{}, fmt.Errorf("--target takes the old target and the new one, not %d", len(targets))
+		return compare.Comparison{}, fmt.Errorf("--target takes the old target and the new one, not %d", len(targets))
 	case len(paths) == 1 && (len(targets) < 2 || targets[0] == targets[1]):
-		return judge.Comparison{}, errors.New("name a second run, or two targets of this one with --target A,B")
+		return compare.Comparison{}, errors.New("name a second run, or two targets of this one with --target A,B")
 	}
 	var runs []analysis.Report
 	for _, path := range paths {
 		run, err := bench.ReadReport(path)
 		if err != nil {
-			return judge.Comparison{}, err
+			return compare.Comparison{}, err
 		}
 		runs = append(runs, run)
 	}
 	before, after := runs[0], runs[len(runs)-1]
 	if len(targets) == 0 {
-		return judge.Compare(before, after, minEffect)
+		return compare.Runs(before, after, minEffect, metrics...)
 	}
-	return judge.CompareTargets(before, after, targets[0], targets[len(targets)-1], minEffect)
+	return compare.Targets(before, after, targets[0], targets[len(targets)-1], minEffect, metrics...)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -26,7 +27,8 @@ func storedRounds(t *testing.T, rounds, connections int, rates map[string]int64)
 	for round := range rounds {
 		for target, rate := range rates {
 			turn := store.Turn{Target: target, Round: round + 1, External: true, Started: time.Now(), Ending: store.Completed, Profile: &spec.Profile{Name: "p", Connections: connections}}
-			turn.Stages = []store.Stage{{Load: result.Load{Offered: result.Schedule{Closed: true}}}}
+			closed := result.Schedule{Closed: true}
+			turn.Stages = []store.Stage{{Plan: stage.Stage{Schedule: closed}, Load: result.Load{Offered: closed}}}
 			if rate == 0 {
 				turn.Ending = store.Crashed
 			}
@@ -59,6 +61,8 @@ func TestCompare(t *testing.T) {
 		{exitFine, "over 20%", []string{old, slower, "--min-effect", "20%"}},
 		{exitFailed, "over 0%", []string{old, slower, "--min-effect", "0"}},
 		{exitFine, "Too few rounds to tell", []string{old, brief}},
+		{exitFine, "Of 2 figures: 2 unchanged", []string{old, slower, "--metric", "error_rate,knee_rps"}},
+		{exitUsage, `no metric is named "knee"`, []string{old, slower, "--metric", "knee"}},
 		{exitFailed, "a (p) failed", []string{old, storedRounds(t, 1, 8, map[string]int64{"a": 0})}},
 		{exitFailed, "b against a", []string{old, "--target", "a,b"}},
 		{exitFine, "+12.5%", []string{old, slower, "--target", "b,a"}},

@@ -11,7 +11,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
@@ -60,9 +61,14 @@ func gateFlags(cmd *cobra.Command, g *bench.Gate) {
 		g.MaxRegression, err = parseLoss(text)
 		return err
 	})
-	flags.Func("metric", fmt.Sprintf("`METRICS` to judge regressions on (default %s)", judge.Metrics()), appendNames(&g.Metrics))
+	flags.Func("metric", metricsUsage("to judge regressions on"), appendNames(&g.Metrics))
 	flags.Func("control", "`TARGETS` that are taken not to change; the others are judged by their ratio to them", appendNames(&g.Controls))
 	flags.BoolVar(&g.RequireEvidence, "require-evidence", false, "fail where there is too little evidence to judge by")
+}
+
+func metricsUsage(purpose string) string {
+	others := seq.Filter(figure.All(), func(f *figure.Figure) bool { return !f.Default })
+	return fmt.Sprintf("`METRICS` %s (default %s; there are also %s)", purpose, figure.Names(figure.Select()), figure.Names(others))
 }
 
 // appendNames takes an empty list as none, which is what a script's unset variable gives.
@@ -101,7 +107,7 @@ func appendThreshold(thresholds *[]analysis.Threshold, lowest bool) func(string)
 }
 
 func parseBound(metric analysis.Metric, text string) (float64, error) {
-	if metric == analysis.ErrorRate {
+	if figure.Named(metric).Unit == figure.Share {
 		return parseShare(text)
 	}
 	value, err := parseNumber(text)

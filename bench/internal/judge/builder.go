@@ -1,3 +1,5 @@
+// Package judge turns stored turns into a report. It and the packages below it are pure: they read no file and no clock.
+// Of this module they import only each other and the data types: analysis, result, spec, stage and store.
 package judge
 
 import (
@@ -6,6 +8,11 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
@@ -32,9 +39,10 @@ func (b *Builder) Add(turn store.Turn) {
 		b.started = turn.Started
 	}
 	b.reached = append(slices.DeleteFunc(b.reached, func(p store.Place) bool { return p.Run.Equal(turn.Place.Run) }), turn.Place)
-	r := judge(turn)
+	r, measured := verdict.Judge(turn)
+	figure.Derive(&r, measured)
 	if turn.Repeats != "" {
-		note(&r, analysis.OK, "repeated", "this is the second try: "+b.lost[turn.Repeats])
+		verdict.Note(&r, analysis.OK, "repeated", "this is the second try: "+b.lost[turn.Repeats])
 	}
 	if i, found := b.places[place{turn.Repeats, r.Scenario}]; found && turn.Repeats != "" {
 		b.rounds[i] = r
@@ -51,46 +59,11 @@ func (b *Builder) Report() analysis.Report {
 	report := analysis.Report{Schema: analysis.Schema, Started: b.started, Results: []analysis.Result{}}
 	if i := slices.IndexFunc(b.reached, func(p store.Place) bool { return p.Turn < p.Turns }); i >= 0 {
 		p := b.reached[i]
-		report.Incomplete = fmt.Sprintf("only %d of %d turns were begun, and %s had more to come", p.Turn, p.Turns, list(p.Later))
+		report.Incomplete = fmt.Sprintf("only %d of %d turns were begun, and %s had more to come", p.Turn, p.Turns, phrase.List(p.Later))
 	}
-	for _, table := range groupBy(b.rounds, tableOf) {
-		var results []analysis.Result
-		for _, rounds := range groupBy(table, analysis.Result.Subject) {
-			results = append(results, combine(rounds))
-		}
-		report.Results = append(report.Results, rank(results)...)
+	for _, table := range seq.GroupBy(b.rounds, rounds.TableOf) {
+		results := seq.Map(seq.GroupBy(table, analysis.Result.Subject), rounds.Combine)
+		report.Results = append(report.Results, rounds.Rank(results)...)
 	}
 	return report
 }
-
-// groupBy keeps the order in which groups, and the results within each, first appear.
-func groupBy[K comparable](results []analysis.Result, key func(analysis.Result) K) (groups [][]analysis.Result) {
-	places := map[K]int{}
-	for _, r := range results {
-		i, found := places[key(r)]
-		if !found {
-			i, groups = len(groups), append(groups, nil)
-			places[key(r)] = i
-		}
-		groups[i] = append(groups[i], r)
-	}
-	return groups
-}
-
-// table is equal for results that rank with each other.
-type table struct {
-	analysis.Subject
-	fingerprint string
-	// cpuModels keeps apart gathered runs from unlike machines.
-	cpuModels string
-}
-
-func tableOf(r analysis.Result) table {
-	t := table{r.Subject(), r.Fingerprint, cpuModelsOf(r.Settings.Rig).String()}
-	t.Target = ""
-	return t
-}
-
-// RanksWith reports whether two results belong in one table. Profiles or
-// limits with equal values share a fingerprint, so their names must match too.
-func RanksWith(r analysis.Result, other analysis.Result) bool { return tableOf(r) == tableOf(other) }

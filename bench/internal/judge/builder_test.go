@@ -11,6 +11,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -70,7 +71,7 @@ func TestRounds(t *testing.T) {
 
 	cheat := edited("a", 9000, breach(result.NoProof))
 	r = reportOn(fast, edited("a", 9000, crash), cheat, cheat)[0]
-	if wantVerdict(t, r, analysis.Invalid, "proof", "crashed"); cell(r, spec.CheckProof).Outcome != analysis.Broken {
+	if wantVerdict(t, r, analysis.Invalid, "proof", "crashed"); cell(r, "proof").Outcome != analysis.Broken {
 		t.Errorf("the checks hide the round that cheated: %+v", r.Checks)
 	}
 }
@@ -136,7 +137,7 @@ func TestFingerprints(t *testing.T) {
 		"header value": func(turn *store.Turn) { turn.Profile.Request.Headers = map[string]string{"Accept": "b"} },
 		"body":         func(turn *store.Turn) { turn.Profile.Request.Body = []byte("a") },
 		"body content": func(turn *store.Turn) { turn.Profile.Request.Body = []byte("b") },
-		"relax":        func(turn *store.Turn) { turn.Profile.Relax = []spec.Check{spec.CheckReuse} },
+		"relax":        func(turn *store.Turn) { turn.Profile.Relax = []spec.Check{"reuse"} },
 		"origins":      func(turn *store.Turn) { turn.Profile.Origins.Count++ },
 		"limits":       func(turn *store.Turn) { turn.Limits.CPUPeriod++ },
 		"shared":       func(turn *store.Turn) { turn.Rig.Shared = true },
@@ -169,10 +170,10 @@ func TestARunThatStoppedBetweenTurnsFailsTheGate(t *testing.T) {
 	b.Add(placed("a", 0, 1, "b"))
 	b.Add(placed("b", 0, 2))
 	whole := b.Report()
-	wantRuling(t, judge.Rule(analysis.Gate{}, whole, nil, nil))
+	wantRuling(t, compare.Gate(analysis.Gate{}, whole, nil, nil))
 	b.Add(placed("c", 1, 1, "d"))
-	wantRuling(t, judge.Rule(analysis.Gate{}, b.Report(), nil, nil), "incomplete: only 1 of 2 turns were begun, and d had more to come")
-	if c, err := judge.Compare(whole, b.Report(), 0.05); err != nil || c.Passed() {
+	wantRuling(t, compare.Gate(analysis.Gate{}, b.Report(), nil, nil), "incomplete: only 1 of 2 turns were begun, and d had more to come")
+	if c, err := compare.Runs(whole, b.Report(), 0.05); err != nil || c.Passed() {
 		t.Errorf("the comparison passed, or %v", err)
 	}
 }

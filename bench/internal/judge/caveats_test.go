@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -89,16 +89,16 @@ func TestAFailedCleanUpLeavesTheResultStanding(t *testing.T) {
 func TestTheWorstRoundStands(t *testing.T) {
 	turns := roundsAt("a", 9000, 10000, 11000)
 	for i := range turns {
-		turns[i].Profile.Relax = []spec.Check{spec.CheckKeepAlive}
+		turns[i].Profile.Relax = []spec.Check{"keep_alive"}
 	}
 	turns[0].Stages[0].Connected = 50
 	turns[2].Evidence.Sockets = nil
 	work(&turns[2], spec.TargetRole, 0.5)
 	r := reportOn(turns...)[0]
-	if got := cell(r, spec.CheckKeepAlive); got.Outcome != analysis.Relaxed || cell(r, spec.CheckSocket).Outcome != analysis.NotChecked {
+	if got := cell(r, "keep_alive"); got.Outcome != analysis.Relaxed || cell(r, "socket").Outcome != analysis.NotChecked {
 		t.Errorf("the checks are %+v", r.Checks)
 	}
-	wantText(t, cell(r, spec.CheckKeepAlive).Evidence, "in 1 of 3 rounds: only 50 of 100")
+	wantText(t, cell(r, "keep_alive").Evidence, "in 1 of 3 rounds: only 50 of 100")
 	if *r.Bottleneck != analysis.AtUnknown {
 		t.Errorf("the bottleneck is %s", *r.Bottleneck)
 	}
@@ -124,7 +124,7 @@ func TestOneRoundsErrorsAreNotAveragedAway(t *testing.T) {
 	report := analysis.Report{Results: reportOn(turns...)}
 	wantFigure(t, "the error rate", report.Results[0].ErrorRate, 0.007, 0.15)
 	gate := analysis.Gate{Thresholds: []analysis.Threshold{{Metric: analysis.ErrorRate, Max: new(0.001)}}}
-	wantRuling(t, judge.Rule(gate, report, nil, nil), "threshold: over the maximum")
+	wantRuling(t, compare.Gate(gate, report, nil, nil), "threshold: over the maximum")
 }
 
 func TestATargetThatSlowedAfterItsWarmUpIsBlamed(t *testing.T) {

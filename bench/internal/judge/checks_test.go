@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -67,66 +68,66 @@ var checkCases = []struct {
 	evidence string
 	edit     edit
 }{
-	{spec.CheckProof, analysis.Passed, "all 150,000 successes", unchanged},
-	{spec.CheckProof, analysis.Passed, "sha256", func(turn *store.Turn) { noOriginCounts(turn); turn.Profile.Expect.Echo = "sha256" }},
-	{spec.CheckProof, analysis.Broken, "no_proof in 1 of 150,000", breach(result.NoProof)},
-	{spec.CheckProof, analysis.Broken, "wrong_proof", breach(result.WrongProof)},
-	{spec.CheckProof, analysis.Broken, "wrong_length", breach(result.WrongLength)},
-	{spec.CheckProof, analysis.Broken, "wrong_content", breach(result.WrongContent)},
-	{spec.CheckProof, analysis.Broken, "wrong_echo in 2", func(turn *store.Turn) { turn.Stages[0].Warmup.Breaches = map[result.Breach]int64{result.WrongEcho: 2} }},
-	{spec.CheckProof, analysis.NotChecked, "embedded origins", noOriginCounts},
-	{spec.CheckProof, analysis.NotChecked, "no request succeeded", noReplies},
-	{spec.CheckUpload, analysis.Passed, "3 requests held back", uploading(3)},
-	{spec.CheckUpload, analysis.Broken, "early_success", breach(result.EarlySuccess)},
-	{spec.CheckUpload, analysis.NotChecked, "no body", unchanged},
-	{spec.CheckUpload, analysis.NotChecked, "last byte", uploading(0)},
-	{spec.CheckCache, analysis.Passed, "150,000 requests for 150,000", unchanged},
-	{spec.CheckCache, analysis.Broken, "only 149,999", origin(func(o *store.OriginCounts) { o.Requests-- })},
-	{spec.CheckCache, analysis.NotChecked, "service", func(turn *store.Turn) { noOriginCounts(turn); turn.Kind = spec.Service }},
-	{spec.CheckRetry, analysis.Passed, "no nonce twice", unchanged},
-	{spec.CheckRetry, analysis.Broken, "2 requests", origin(func(o *store.OriginCounts) { o.Repeats = 2 })},
-	{spec.CheckRetry, analysis.Broken, "150,003 of 150,000", origin(func(o *store.OriginCounts) { o.Requests += 3 })},
-	{spec.CheckRetry, analysis.NotChecked, "embedded origins", noOriginCounts},
-	{spec.CheckCompression, analysis.Passed, "no success was compressed", unchanged},
-	{spec.CheckCompression, analysis.Broken, "compressed in 1", breach(result.Compressed)},
-	{spec.CheckCompression, analysis.NotChecked, "no request succeeded", noReplies},
-	{spec.CheckOriginShare, analysis.Passed, "37,500 / 37,500", unchanged},
-	{spec.CheckOriginShare, analysis.Broken, "0 / 75,000", func(turn *store.Turn) {
+	{"proof", analysis.Passed, "all 150,000 successes", unchanged},
+	{"proof", analysis.Passed, "sha256", func(turn *store.Turn) { noOriginCounts(turn); turn.Profile.Expect.Echo = "sha256" }},
+	{"proof", analysis.Broken, "no_proof in 1 of 150,000", breach(result.NoProof)},
+	{"proof", analysis.Broken, "wrong_proof", breach(result.WrongProof)},
+	{"proof", analysis.Broken, "wrong_length", breach(result.WrongLength)},
+	{"proof", analysis.Broken, "wrong_content", breach(result.WrongContent)},
+	{"proof", analysis.Broken, "wrong_echo in 2", func(turn *store.Turn) { turn.Stages[0].Warmup.Breaches = map[result.Breach]int64{result.WrongEcho: 2} }},
+	{"proof", analysis.NotChecked, "embedded origins", noOriginCounts},
+	{"proof", analysis.NotChecked, "no request succeeded", noReplies},
+	{"upload", analysis.Passed, "3 requests held back", uploading(3)},
+	{"upload", analysis.Broken, "early_success", breach(result.EarlySuccess)},
+	{"upload", analysis.NotChecked, "no body", unchanged},
+	{"upload", analysis.NotChecked, "last byte", uploading(0)},
+	{"cache", analysis.Passed, "150,000 requests for 150,000", unchanged},
+	{"cache", analysis.Broken, "only 149,999", origin(func(o *store.OriginCounts) { o.Requests-- })},
+	{"cache", analysis.NotChecked, "service", func(turn *store.Turn) { noOriginCounts(turn); turn.Kind = spec.Service }},
+	{"retry", analysis.Passed, "no nonce twice", unchanged},
+	{"retry", analysis.Broken, "2 requests", origin(func(o *store.OriginCounts) { o.Repeats = 2 })},
+	{"retry", analysis.Broken, "150,003 of 150,000", origin(func(o *store.OriginCounts) { o.Requests += 3 })},
+	{"retry", analysis.NotChecked, "embedded origins", noOriginCounts},
+	{"compression", analysis.Passed, "no success was compressed", unchanged},
+	{"compression", analysis.Broken, "compressed in 1", breach(result.Compressed)},
+	{"compression", analysis.NotChecked, "no request succeeded", noReplies},
+	{"origin_share", analysis.Passed, "37,500 / 37,500", unchanged},
+	{"origin_share", analysis.Broken, "0 / 75,000", func(turn *store.Turn) {
 		turn.Evidence.Origins[0].Requests, turn.Evidence.Origins[1].Requests = 0, 75000
 	}},
-	{spec.CheckOriginShare, analysis.NotChecked, "forwarded", func(turn *store.Turn) { turn.Kind = spec.Direct }},
-	{spec.CheckReuse, analysis.Passed, "100 upstream connections", unchanged},
-	{spec.CheckReuse, analysis.Broken, "37,575 upstream", origin(func(o *store.OriginCounts) { o.Connections = o.Requests })},
-	{spec.CheckReuse, analysis.NotChecked, "too few", noReplies},
-	{spec.CheckKeepAlive, analysis.Passed, "0 reconnects", unchanged},
-	{spec.CheckKeepAlive, analysis.Broken, "closed 400", func(turn *store.Turn) { turn.Stages[0].Windows[50].Reconnects = 400 }},
-	{spec.CheckKeepAlive, analysis.Broken, "50 of 100", func(turn *store.Turn) { turn.Stages[0].Connected = 50 }},
-	{spec.CheckKeepAlive, analysis.NotChecked, "no request succeeded", noReplies},
-	{spec.CheckProtocol, analysis.Passed, "HTTP/1.1", unchanged},
-	{spec.CheckProtocol, analysis.Passed, "TLS 1.3 with AES", shaking(result.Handshake{Version: "TLS 1.3", Cipher: "AES"})},
-	{spec.CheckProtocol, analysis.Broken, "had TLS 1.2", shaking(result.Handshake{Version: "TLS 1.2"})},
-	{spec.CheckProtocol, analysis.Broken, "resumed: true", shaking(result.Handshake{Version: "TLS 1.3", Resumed: true})},
-	{spec.CheckProtocol, analysis.Broken, "5 replies", func(turn *store.Turn) { turn.Stages[0].Windows[9].HTTP10 = 5 }},
-	{spec.CheckProtocol, analysis.Broken, "origins as HTTP/1.0", origin(func(o *store.OriginCounts) { o.HTTP10 = 5 })},
-	{spec.CheckProtocol, analysis.NotChecked, "no reply", noReplies},
-	{spec.CheckSocket, analysis.Passed, "only the started process", unchanged},
-	{spec.CheckSocket, analysis.Broken, "other processes 1", func(turn *store.Turn) { turn.Evidence.Sockets[1].Foreign = 1 }},
-	{spec.CheckSocket, analysis.Broken, "holds 0", func(turn *store.Turn) { turn.Evidence.Sockets[0].Own = 0 }},
-	{spec.CheckSocket, analysis.NotChecked, "no process", func(turn *store.Turn) { turn.Kind, turn.Evidence.Sockets = spec.Direct, nil }},
-	{spec.CheckSocket, analysis.NotChecked, "could not be read", func(turn *store.Turn) { turn.Evidence.Sockets = nil }},
-	{spec.CheckLimits, analysis.Passed, "1,024 MiB", unchanged},
-	{spec.CheckLimits, analysis.Broken, "cores [0 1]", afterLoad(func(c *store.Confinement) { c.CPUs = []int{0, 1} })},
-	{spec.CheckLimits, analysis.Broken, "left the cgroup", afterLoad(func(c *store.Confinement) { c.Escaped = 1 })},
-	{spec.CheckLimits, analysis.Broken, "CPU quota", afterLoad(func(c *store.Confinement) { c.Quota = 0 })},
-	{spec.CheckLimits, analysis.Broken, "memory limit", afterLoad(func(c *store.Confinement) { c.Memory = 0 })},
-	{spec.CheckLimits, analysis.NotChecked, "not root", noCgroup},
-	{spec.CheckErrors, analysis.Passed, "below the knee failed", refusing(503, 0.005)},
-	{spec.CheckErrors, analysis.Broken, "budget of 1%", refusing(503, 0.03)},
-	{spec.CheckErrors, analysis.Broken, "budget of 0.01%", func(turn *store.Turn) { refusing(503, 0.005)(turn); turn.Profile.ErrorBudget = 0.0001 }},
-	{spec.CheckErrors, analysis.Broken, "path is not served", refusing(404, 0.35)},
-	{spec.CheckErrors, analysis.Broken, "size limit", refusing(413, 1)},
-	{spec.CheckErrors, analysis.Broken, "rate limiter", refusing(429, 0.03)},
-	{spec.CheckErrors, analysis.NotChecked, "overloaded from the first second", func(turn *store.Turn) {
+	{"origin_share", analysis.NotChecked, "forwarded", func(turn *store.Turn) { turn.Kind = spec.Direct }},
+	{"reuse", analysis.Passed, "100 upstream connections", unchanged},
+	{"reuse", analysis.Broken, "37,575 upstream", origin(func(o *store.OriginCounts) { o.Connections = o.Requests })},
+	{"reuse", analysis.NotChecked, "too few", noReplies},
+	{"keep_alive", analysis.Passed, "0 reconnects", unchanged},
+	{"keep_alive", analysis.Broken, "closed 400", func(turn *store.Turn) { turn.Stages[0].Windows[50].Reconnects = 400 }},
+	{"keep_alive", analysis.Broken, "50 of 100", func(turn *store.Turn) { turn.Stages[0].Connected = 50 }},
+	{"keep_alive", analysis.NotChecked, "no request succeeded", noReplies},
+	{"protocol", analysis.Passed, "HTTP/1.1", unchanged},
+	{"protocol", analysis.Passed, "TLS 1.3 with AES", shaking(result.Handshake{Version: "TLS 1.3", Cipher: "AES"})},
+	{"protocol", analysis.Broken, "had TLS 1.2", shaking(result.Handshake{Version: "TLS 1.2"})},
+	{"protocol", analysis.Broken, "resumed: true", shaking(result.Handshake{Version: "TLS 1.3", Resumed: true})},
+	{"protocol", analysis.Broken, "5 replies", func(turn *store.Turn) { turn.Stages[0].Windows[9].HTTP10 = 5 }},
+	{"protocol", analysis.Broken, "origins as HTTP/1.0", origin(func(o *store.OriginCounts) { o.HTTP10 = 5 })},
+	{"protocol", analysis.NotChecked, "no reply", noReplies},
+	{"socket", analysis.Passed, "only the started process", unchanged},
+	{"socket", analysis.Broken, "other processes 1", func(turn *store.Turn) { turn.Evidence.Sockets[1].Foreign = 1 }},
+	{"socket", analysis.Broken, "holds 0", func(turn *store.Turn) { turn.Evidence.Sockets[0].Own = 0 }},
+	{"socket", analysis.NotChecked, "no process", func(turn *store.Turn) { turn.Kind, turn.Evidence.Sockets = spec.Direct, nil }},
+	{"socket", analysis.NotChecked, "could not be read", func(turn *store.Turn) { turn.Evidence.Sockets = nil }},
+	{"limits", analysis.Passed, "1,024 MiB", unchanged},
+	{"limits", analysis.Broken, "cores [0 1]", afterLoad(func(c *store.Confinement) { c.CPUs = []int{0, 1} })},
+	{"limits", analysis.Broken, "left the cgroup", afterLoad(func(c *store.Confinement) { c.Escaped = 1 })},
+	{"limits", analysis.Broken, "CPU quota", afterLoad(func(c *store.Confinement) { c.Quota = 0 })},
+	{"limits", analysis.Broken, "memory limit", afterLoad(func(c *store.Confinement) { c.Memory = 0 })},
+	{"limits", analysis.NotChecked, "not root", noCgroup},
+	{"errors", analysis.Passed, "below the knee failed", refusing(503, 0.005)},
+	{"errors", analysis.Broken, "budget of 1%", refusing(503, 0.03)},
+	{"errors", analysis.Broken, "budget of 0.01%", func(turn *store.Turn) { refusing(503, 0.005)(turn); turn.Profile.ErrorBudget = 0.0001 }},
+	{"errors", analysis.Broken, "path is not served", refusing(404, 0.35)},
+	{"errors", analysis.Broken, "size limit", refusing(413, 1)},
+	{"errors", analysis.Broken, "rate limiter", refusing(429, 0.03)},
+	{"errors", analysis.NotChecked, "overloaded from the first second", func(turn *store.Turn) {
 		turn.Stages[0].Offered.From = 19000
 		for i := range turn.Stages[0].Windows {
 			w := &turn.Stages[0].Windows[i]
@@ -135,9 +136,9 @@ var checkCases = []struct {
 			refuse(w, 503, 1500)
 		}
 	}},
-	{spec.CheckAccessLog, analysis.Passed, "150,000 lines", logging(150000)},
-	{spec.CheckAccessLog, analysis.Broken, "15,000 lines", logging(15000)},
-	{spec.CheckAccessLog, analysis.NotChecked, "no access log", unchanged},
+	{"access_log", analysis.Passed, "150,000 lines", logging(150000)},
+	{"access_log", analysis.Broken, "15,000 lines", logging(15000)},
+	{"access_log", analysis.NotChecked, "no access log", unchanged},
 }
 
 func cell(r analysis.Result, check spec.Check) analysis.CheckResult {
@@ -146,8 +147,8 @@ func cell(r analysis.Result, check spec.Check) analysis.CheckResult {
 
 func TestChecks(t *testing.T) {
 	sides := map[spec.Check]map[analysis.Outcome]bool{}
-	for _, check := range spec.Checks() {
-		sides[check] = map[analysis.Outcome]bool{}
+	for _, declared := range check.All() {
+		sides[spec.Check(declared.Name)] = map[analysis.Outcome]bool{}
 	}
 	for _, c := range checkCases {
 		sides[c.check][c.want] = true
@@ -167,7 +168,7 @@ func TestChecks(t *testing.T) {
 				t.Errorf("the result is %s for %v, with rate %v", r.Status, r.Reasons, r.SustainedRPS)
 			}
 			turn.Profile.Relax = []spec.Check{c.check}
-			if c.check == spec.CheckProof {
+			if c.check == "proof" {
 				wantVerdict(t, resultOf(turn), analysis.Invalid, "proof")
 			} else if r.Counts.OK == 0 {
 				wantVerdict(t, resultOf(turn), analysis.Invalid, "errors")
@@ -185,7 +186,7 @@ func TestChecks(t *testing.T) {
 
 func TestRelaxingCoversOnlyTheNamedRule(t *testing.T) {
 	turn := honestTurn("a", 10000)
-	turn.Profile.Relax, turn.Stages[0].Connected = []spec.Check{spec.CheckKeepAlive}, 1
+	turn.Profile.Relax, turn.Stages[0].Connected = []spec.Check{"keep_alive"}, 1
 	wantVerdict(t, resultOf(turn), analysis.OK)
 	turn.Evidence.Sockets[0].Foreign = 1
 	wantVerdict(t, resultOf(turn), analysis.Invalid, "socket")

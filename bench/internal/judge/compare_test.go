@@ -6,14 +6,15 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-func compared(t *testing.T, before, after analysis.Report) judge.Comparison {
+func compared(t *testing.T, before, after analysis.Report) compare.Comparison {
 	t.Helper()
-	c, err := judge.Compare(before, after, judge.DefaultMinEffect)
+	c, err := compare.Runs(before, after, compare.DefaultMinEffect)
 	if err == nil {
 		_, err = json.Marshal(c)
 	}
@@ -66,7 +67,7 @@ func TestFindings(t *testing.T) {
 func TestTheChanceOfRoundsThatDoNotOverlap(t *testing.T) {
 	c := compared(t, night(0, rated("a", around(100)...)), night(0, rated("a", around(80)...))).Changes[0]
 	wantFigure(t, "p", c.P, 2.0/924, 1e-9) // two of the ways to choose six of twelve
-	wantText(t, judge.DescribeChange(c), "a (p, l): sustained rate fell 20%, from 100 req/s to 80 req/s (p = 0.0022)")
+	wantText(t, c.String(), "a (p, l): sustained rate fell 20%, from 100 req/s to 80 req/s (p = 0.0022)")
 }
 
 func TestComparingAnalysedRounds(t *testing.T) {
@@ -87,7 +88,7 @@ func TestComparingAnalysedRounds(t *testing.T) {
 }
 
 func TestWhatIsNotComparedIsNoted(t *testing.T) {
-	timed := with(rated("slow", 1), func(r *analysis.Result) { r.Spread[analysis.LatencyP99] = judge.NewSpread([]float64{5}) })
+	timed := with(rated("slow", 1), func(r *analysis.Result) { r.Spread[analysis.LatencyP99] = stats.NewSpread([]float64{5}) })
 	untimed := with(rated("slow", 1), func(r *analysis.Result) { r.NoReference = "did not hold" })
 	c := compared(t,
 		night(0, rated("gone", 1), rated("broke", 1), timed, rated("zero", 0)),
@@ -103,7 +104,7 @@ func TestWhatIsNotComparedIsNoted(t *testing.T) {
 
 func TestDifferentFingerprintsAreRefused(t *testing.T) {
 	refusal := func(change edit) error {
-		_, err := judge.Compare(night(0, resultOf(honestTurn("a", 9000))), night(0, resultOf(edited("a", 9000, change))), 0.05)
+		_, err := compare.Runs(night(0, resultOf(honestTurn("a", 9000))), night(0, resultOf(edited("a", 9000, change))), 0.05)
 		return err
 	}
 	wantError(t, refusal(func(turn *store.Turn) { turn.Profile.Timeout *= 2; turn.Rig.Shared = true }), "profile.timeout (1s, then 2s), shared (false, then true)")
@@ -115,10 +116,10 @@ func TestDifferentFingerprintsAreRefused(t *testing.T) {
 	withHeader := func(value string) analysis.Report {
 		return night(0, resultOf(edited("a", 9000, func(turn *store.Turn) { turn.Profile.Request.Headers = map[string]string{"Accept": value} })))
 	}
-	_, err := judge.Compare(withHeader("x"), withHeader("y"), 0.05)
+	_, err := compare.Runs(withHeader("x"), withHeader("y"), 0.05)
 	wantError(t, err, "the request's header values or body")
 	for _, effect := range []float64{-0.1, 5, math.NaN()} {
-		_, err = judge.Compare(withHeader("x"), withHeader("x"), effect)
+		_, err = compare.Runs(withHeader("x"), withHeader("x"), effect)
 		wantError(t, err, "must be a share from 0 to 1")
 	}
 }
@@ -128,7 +129,7 @@ func TestTwoTargets(t *testing.T) {
 		r.Scenario, r.Settings.Scenario = "s", &spec.Scenario{Unlike: "one also fsyncs"}
 	}
 	run := night(0, rated("a", around(100)...), rated("b", around(80)...), with(rated("a", 1), unlike), with(rated("b", 2), unlike), with(rated("c", 1), crashed))
-	c, err := judge.CompareTargets(run, run, "a", "b", 0.05)
+	c, err := compare.Targets(run, run, "a", "b", 0.05)
 	if err != nil || len(c.Changes) != 1 {
 		t.Fatalf("got %+v, %v", c, err)
 	}
@@ -136,7 +137,7 @@ func TestTwoTargets(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	wantReasons(t, "notes", c.Notes, "unlike: one also fsyncs")
-	_, err = judge.CompareTargets(run, run, "a", "d", 0.05)
+	_, err = compare.Targets(run, run, "a", "d", 0.05)
 	wantError(t, err, `no target "d"; it has a, b, c`)
 }
 
@@ -175,8 +176,8 @@ func TestAnInconclusiveChangeSaysHowManyRoundsWouldTell(t *testing.T) {
 
 func TestAChangeOfALowerBoundIsNoExactShare(t *testing.T) {
 	at := func(median float64) analysis.Result { return rated("a", around(median)...) }
-	wantText(t, judge.DescribeChange(compared(t, night(0, with(at(100), heldBack)), night(0, at(50))).Changes[0]), "fell at least 50%, from at least 100 req/s to 50")
-	wantText(t, judge.DescribeChange(compared(t, night(0, at(100)), night(0, with(at(50), heldBack))).Changes[0]), "went from 100 req/s to at least 50")
+	wantText(t, compared(t, night(0, with(at(100), heldBack)), night(0, at(50))).Changes[0].String(), "fell at least 50%, from at least 100 req/s to 50")
+	wantText(t, compared(t, night(0, at(100)), night(0, with(at(50), heldBack))).Changes[0].String(), "went from 100 req/s to at least 50")
 }
 
 func TestErrorRatesAreComparedInPoints(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -30,33 +30,33 @@ func TestGatesThatMakeNoSense(t *testing.T) {
 		return analysis.Gate{Thresholds: []analysis.Threshold{{Metric: metric, Min: least, Max: most}}}
 	}
 	for want, gate := range map[string]analysis.Gate{
-		"such as 0.05 for 5%":                        {MaxRegression: 5},
-		"regression is -1":                           {MaxRegression: -1},
-		"need a largest regression":                  {Controls: []string{"a"}},
-		"is empty":                                   {Require: []string{""}},
-		`no metric is named "p98"`:                   {MaxRegression: 0.1, Metrics: []analysis.Metric{"p98"}},
-		`"rps"; there are sustained_rps, p50_us, p9`: bounds("rps", new(1.0), nil),
-		"neither a minimum nor a maximum":            bounds(analysis.TaskTime, nil, nil),
-		"numbers from 0 up":                          bounds(analysis.TaskTime, new(math.NaN()), nil),
-		"a share below 1, such as 0.05 for 5%":       bounds(analysis.ErrorRate, nil, new(5.0)),
-		"is above its maximum":                       bounds(analysis.TaskTime, new(2.0), new(1.0)),
+		"such as 0.05 for 5%":                       {MaxRegression: 5},
+		"regression is -1":                          {MaxRegression: -1},
+		"need a largest regression":                 {Controls: []string{"a"}},
+		"is empty":                                  {Require: []string{""}},
+		`no metric is named "p98"`:                  {MaxRegression: 0.1, Metrics: []analysis.Metric{"p98"}},
+		`"rps"; there are sustained_rps, best_wind`: bounds("rps", new(1.0), nil),
+		"neither a minimum nor a maximum":           bounds(analysis.TaskTime, nil, nil),
+		"numbers from 0 up":                         bounds(analysis.TaskTime, new(math.NaN()), nil),
+		"a share below 1, such as 0.05 for 5%":      bounds(analysis.ErrorRate, nil, new(5.0)),
+		"is above its maximum":                      bounds(analysis.TaskTime, new(2.0), new(1.0)),
 	} {
-		wantError(t, judge.ValidateGate(gate), want)
-		wantRuling(t, judge.Rule(gate, night(0, rated("a", 1)), nil, nil), "bad_gate: "+want)
+		wantError(t, compare.ValidateGate(gate), want)
+		wantRuling(t, compare.Gate(gate, night(0, rated("a", 1)), nil, nil), "bad_gate: "+want)
 	}
 }
 
 func TestWhatMustBePresent(t *testing.T) {
 	skipped := with(rated("s", 1), func(r *analysis.Result) { r.Status, r.Spread = analysis.Skipped, nil })
-	wantRuling(t, judge.Rule(analysis.Gate{Require: []string{"a"}}, night(0, rated("a", 1), skipped), nil, nil))
-	wantRuling(t, judge.Rule(analysis.Gate{}, night(0, skipped), nil, nil), "missing: nothing was measured")
-	wantRuling(t, judge.Rule(analysis.Gate{}, night(0), nil, nil), "missing: nothing was measured")
+	wantRuling(t, compare.Gate(analysis.Gate{Require: []string{"a"}}, night(0, rated("a", 1), skipped), nil, nil))
+	wantRuling(t, compare.Gate(analysis.Gate{}, night(0, skipped), nil, nil), "missing: nothing was measured")
+	wantRuling(t, compare.Gate(analysis.Gate{}, night(0), nil, nil), "missing: nothing was measured")
 	direct := with(rated("direct", 1), func(r *analysis.Result) { r.Kind = spec.Direct })
-	wantRuling(t, judge.Rule(analysis.Gate{}, night(0, direct), nil, nil))
-	wantRuling(t, judge.Rule(analysis.Gate{}, night(0, direct, skipped), nil, nil), "missing: nothing was measured but the direct baseline")
-	wantRuling(t, judge.Rule(analysis.Gate{}, night(0, rated("a", 1), rated("b", 0)), nil, nil), "missing: b (p, l) is ok, but no figure shows that it served a request")
-	wantRuling(t, judge.Rule(analysis.Gate{}, night(0, rated("a", 1), analysis.Result{Target: "b"}), nil, nil), `missing: b has the unknown status ""`)
-	wantRuling(t, judge.Rule(analysis.Gate{Require: []string{"s", "x"}}, night(0, with(rated("a", 1), crashed), skipped), nil, nil),
+	wantRuling(t, compare.Gate(analysis.Gate{}, night(0, direct), nil, nil))
+	wantRuling(t, compare.Gate(analysis.Gate{}, night(0, direct, skipped), nil, nil), "missing: nothing was measured but the direct baseline")
+	wantRuling(t, compare.Gate(analysis.Gate{}, night(0, rated("a", 1), rated("b", 0)), nil, nil), "missing: b (p, l) is ok, but no figure shows that it served a request")
+	wantRuling(t, compare.Gate(analysis.Gate{}, night(0, rated("a", 1), analysis.Result{Target: "b"}), nil, nil), `missing: b has the unknown status ""`)
+	wantRuling(t, compare.Gate(analysis.Gate{Require: []string{"s", "x"}}, night(0, with(rated("a", 1), crashed), skipped), nil, nil),
 		"failed: a (p, l) failed (it exited)", "missing: s is required, and has no figures: it is skipped", "missing: x is required, and is not in the run")
 }
 
@@ -84,7 +84,7 @@ func TestThresholds(t *testing.T) {
 		{analysis.Threshold{Target: "a", Metric: analysis.LatencyP99, Max: new(1.0)}, []string{"threshold: has no p99 latency"}},
 		{analysis.Threshold{Limits: "misspelt", Metric: rate, Min: new(1.0)}, []string{"threshold: (misspelt) matches no result"}},
 	} {
-		wantRuling(t, judge.Rule(analysis.Gate{Thresholds: []analysis.Threshold{test.Threshold}}, run, nil, nil), test.want...)
+		wantRuling(t, compare.Gate(analysis.Gate{Thresholds: []analysis.Threshold{test.Threshold}}, run, nil, nil), test.want...)
 	}
 }
 
@@ -113,21 +113,21 @@ func TestAgainstABaseline(t *testing.T) {
 		"a slow rig":           {with(at(50), heldBack), []string{"?lower_bound: to at least 50 req/s"}},
 		"a new target":         {rated("b", 1), []string{"?no_baseline: b (p, l) has no figures in the baseline"}},
 		"other settings":       {with(at(100), moreConnections), []string{"incomparable: profile.connections (0, then 50)"}},
-		"a lost figure":        {with(at(100), func(r *analysis.Result) { r.Spread, r.Counts.OK = nil, 1 }), []string{"?no_figure: has no sustained rate, though it had one"}},
+		"a lost figure":        {with(at(100), func(r *analysis.Result) { r.Spread, r.Counts.OK = nil, 1 }), []string{"?no_figure: though it had one before"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantRuling(t, judge.Rule(analysis.Gate{MaxRegression: 0.1}, night(1, test.now), new(night(0, on("Xeon", at(100)))), nil), test.want...)
+			wantRuling(t, compare.Gate(analysis.Gate{MaxRegression: 0.1}, night(1, test.now), new(night(0, on("Xeon", at(100)))), nil), test.want...)
 		})
 	}
 	memoryOnly := analysis.Gate{MaxRegression: 0.1, Metrics: []analysis.Metric{analysis.PeakMemory}}
-	wantRuling(t, judge.Rule(memoryOnly, night(1, at(50)), new(night(0, at(100))), nil), "?nothing_judged")
+	wantRuling(t, compare.Gate(memoryOnly, night(1, at(50)), new(night(0, at(100))), nil), "?nothing_judged")
 	alsoMemory := analysis.Gate{MaxRegression: 0.1, Metrics: []analysis.Metric{analysis.SustainedRPS, analysis.PeakMemory}}
-	wantRuling(t, judge.Rule(alsoMemory, night(1, at(100)), new(night(0, at(100))), nil), "?nothing_judged: no result has peak_memory_bytes")
+	wantRuling(t, compare.Gate(alsoMemory, night(1, at(100)), new(night(0, at(100))), nil), "?nothing_judged: no result has peak_memory_bytes")
 }
 
 func TestALowerBoundCanHideALoss(t *testing.T) {
 	judge := func(old, now analysis.Result) analysis.Ruling {
-		return judge.Rule(fivePercent, night(1, now), new(night(0, old)), nil)
+		return compare.Gate(fivePercent, night(1, now), new(night(0, old)), nil)
 	}
 	steady := rated("a", around(100)...)
 	wantRuling(t, judge(with(steady, heldBack), with(steady, heldBack)), "?lower_bound: can hide a loss")
@@ -173,22 +173,22 @@ func TestAgainstAHistory(t *testing.T) {
 		"only failures":           {[]analysis.Report{night(0, with(rated("a", 1), crashed))}, 1, []string{"?no_history"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantRuling(t, judge.Rule(fivePercent, night(100, rated("a", test.now)), nil, test.history), test.want...)
+			wantRuling(t, compare.Gate(fivePercent, night(100, rated("a", test.now)), nil, test.history), test.want...)
 		})
 	}
 }
 
 func TestARunIsNotItsOwnBaseline(t *testing.T) {
 	history := nights(100, 101, 30, 30, 30)
-	wantRuling(t, judge.Rule(fivePercent, history[2], nil, history), "regressed: over 2 earlier runs")
-	wantRuling(t, judge.Rule(fivePercent, history[0], nil, history[:1]), "?no_history")
-	wantRuling(t, judge.Rule(fivePercent, history[0], &history[0], nil), "?no_baseline: the judged run itself")
+	wantRuling(t, compare.Gate(fivePercent, history[2], nil, history), "regressed: over 2 earlier runs")
+	wantRuling(t, compare.Gate(fivePercent, history[0], nil, history[:1]), "?no_history")
+	wantRuling(t, compare.Gate(fivePercent, history[0], &history[0], nil), "?no_baseline: the judged run itself")
 }
 
 func TestEvidenceCanBeRequired(t *testing.T) {
 	strict := analysis.Gate{MaxRegression: 0.05, RequireEvidence: true}
-	wantRuling(t, judge.Rule(strict, night(9, rated("a", 100)), nil, nights(100)), "too_little_evidence: too few earlier runs", "?too_few")
-	wantRuling(t, judge.Rule(strict, night(9, rated("a", 100)), nil, nights(100, 101, 99, 100, 102)))
+	wantRuling(t, compare.Gate(strict, night(9, rated("a", 100)), nil, nights(100)), "too_little_evidence: too few earlier runs", "?too_few")
+	wantRuling(t, compare.Gate(strict, night(9, rated("a", 100)), nil, nights(100, 101, 99, 100, 102)))
 }
 
 func TestControls(t *testing.T) {
@@ -197,11 +197,11 @@ func TestControls(t *testing.T) {
 		return night(day, rated("a", around(target)...), rated("x", slices.Repeat([]float64{control}, 6)...))
 	}
 	baseline := new(pair(0, 100, 200))
-	wantRuling(t, judge.Rule(gate, pair(1, 50, 100), baseline, nil))
-	wantRuling(t, judge.Rule(gate, pair(1, 120, 300), baseline, nil), "regressed: fell 20%, from 150 req/s to 120 req/s, scaled by x")
+	wantRuling(t, compare.Gate(gate, pair(1, 50, 100), baseline, nil))
+	wantRuling(t, compare.Gate(gate, pair(1, 120, 300), baseline, nil), "regressed: fell 20%, from 150 req/s to 120 req/s, scaled by x")
 	alone := func(day int) analysis.Report { return night(day, rated("a", around(100)...)) }
-	wantRuling(t, judge.Rule(gate, alone(1), baseline, nil), "?no_control: x has no figures in this run")
-	wantRuling(t, judge.Rule(gate, pair(1, 100, 200), new(alone(0)), nil), "?no_control: judged without x")
+	wantRuling(t, compare.Gate(gate, alone(1), baseline, nil), "?no_control: x has no figures in this run")
+	wantRuling(t, compare.Gate(gate, pair(1, 100, 200), new(alone(0)), nil), "?no_control: judged without x")
 }
 
 func repeatedly(n int, r analysis.Result) (history []analysis.Report) {
@@ -216,7 +216,7 @@ func TestTheThirdNightNeverFailsOnP99(t *testing.T) {
 		return having(rated("a", 100), metric, micros)
 	}
 	third := func(metric analysis.Metric, micros float64) analysis.Ruling {
-		return judge.Rule(fivePercent, night(2, took(metric, micros)), nil, repeatedly(2, took(metric, 1000)))
+		return compare.Gate(fivePercent, night(2, took(metric, micros)), nil, repeatedly(2, took(metric, 1000)))
 	}
 	wantRuling(t, third(analysis.LatencyP99, 50000), "?too_few: p99 latency rose 4900%")
 	wantRuling(t, third(analysis.LatencyP50, 2900), "?too_few: p50 latency rose 190%")
@@ -225,7 +225,7 @@ func TestTheThirdNightNeverFailsOnP99(t *testing.T) {
 
 func TestARateThatFallsToZeroFails(t *testing.T) {
 	stalled := with(rated("a", 0), func(r *analysis.Result) { r.Counts.OK = 3 })
-	wantRuling(t, judge.Rule(fivePercent, night(9, stalled), nil, nights(100, 101, 99, 100, 102)), "regressed: fell 100%")
+	wantRuling(t, compare.Gate(fivePercent, night(9, stalled), nil, nights(100, 101, 99, 100, 102)), "regressed: fell 100%")
 }
 
 func TestTheErrorRateInAGate(t *testing.T) {
@@ -244,8 +244,8 @@ func TestTheErrorRateInAGate(t *testing.T) {
 		"stored since last night": {append(repeatedly(8, released), night(8, failing(0))), 0, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantRuling(t, judge.Rule(fivePercent, night(99, failing(test.now)), nil, test.history), test.want...)
-			wantRuling(t, judge.Rule(onlyErrors, night(99, failing(test.now)), nil, test.history), test.want...)
+			wantRuling(t, compare.Gate(fivePercent, night(99, failing(test.now)), nil, test.history), test.want...)
+			wantRuling(t, compare.Gate(onlyErrors, night(99, failing(test.now)), nil, test.history), test.want...)
 		})
 	}
 
@@ -253,7 +253,7 @@ func TestTheErrorRateInAGate(t *testing.T) {
 	both := func(day int, share float64) analysis.Report {
 		return night(day, failing(share), with(failing(share), func(r *analysis.Result) { r.Target = "x" }))
 	}
-	wantRuling(t, judge.Rule(controlled, both(1, 0.008), new(both(0, 0.002)), nil), "regressed: to 0.8% (p = 0.0022), more than the 0.1 points allowed")
+	wantRuling(t, compare.Gate(controlled, both(1, 0.008), new(both(0, 0.002)), nil), "regressed: to 0.8% (p = 0.0022), more than the 0.1 points allowed")
 }
 
 func TestAnErrorRateOfZeroDoesNotBluntTheOtherMetrics(t *testing.T) {
@@ -262,7 +262,7 @@ func TestAnErrorRateOfZeroDoesNotBluntTheOtherMetrics(t *testing.T) {
 	for day, rate := range []float64{100, 104, 96, 102, 98} {
 		history = append(history, night(day, clean(rate)))
 	}
-	ruling := judge.Rule(fivePercent, night(9, clean(90)), nil, history)
+	ruling := compare.Gate(fivePercent, night(9, clean(90)), nil, history)
 	if p := *ruling.Changes[0].P; p <= 0.025 || p > 0.05 {
 		t.Fatalf("p is %g, which shows nothing", p)
 	}
@@ -280,7 +280,7 @@ func TestAHistoryHoldsOnlyLikeMachines(t *testing.T) {
 		}
 	}
 	judge := func(model string, rate float64, history []analysis.Report) analysis.Ruling {
-		return judge.Rule(fivePercent, night(99, on(model, rated("a", rate))), nil, history)
+		return compare.Gate(fivePercent, night(99, on(model, rated("a", rate))), nil, history)
 	}
 	wantRuling(t, judge("Xeon", 60, history))
 	wantRuling(t, judge("Xeon", 50, history), "regressed: from 60 req/s over 5 earlier runs")
@@ -292,7 +292,7 @@ func TestAHistoryHoldsOnlyLikeMachines(t *testing.T) {
 func TestControlsBridgeUnlikeMachinesOnlyWhereTheyScale(t *testing.T) {
 	gate := analysis.Gate{MaxRegression: 0.05, Controls: []string{"x"}}
 	judge := func(old, now, oldControl, control analysis.Result) analysis.Ruling {
-		return judge.Rule(gate, night(1, on("Xeon", now), on("Xeon", control)), new(night(0, on("EPYC", old), on("EPYC", oldControl))), nil)
+		return compare.Gate(gate, night(1, on("Xeon", now), on("Xeon", control)), new(night(0, on("EPYC", old), on("EPYC", oldControl))), nil)
 	}
 	at := func(target string, rate float64) analysis.Result {
 		return rated(target, slices.Repeat([]float64{rate}, 6)...)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 )
 
 const trials = 1000
@@ -18,13 +18,17 @@ type trial func(lost analysis.Metric) []analysis.Change
 // and in how many an unchanged target raised an alarm in any metric.
 func rates(t *testing.T, play trial) (caught, alarms float64) {
 	t.Helper()
-	for i := range trials {
+	played := trials
+	if testing.Short() {
+		played /= 10
+	}
+	for i := range played {
 		lost := loadMetrics[i%len(loadMetrics)]
 		if slices.ContainsFunc(play(lost), func(c analysis.Change) bool { return c.Metric == lost && c.Finding == analysis.Regressed }) {
-			caught += 100.0 / trials
+			caught += 100 / float64(played)
 		}
 		if slices.ContainsFunc(play(""), func(c analysis.Change) bool { return c.Finding == analysis.Regressed }) {
-			alarms += 100.0 / trials
+			alarms += 100 / float64(played)
 		}
 	}
 	t.Logf("of 100: %.1f losses caught, %.1f false alarms", caught, alarms)
@@ -33,18 +37,22 @@ func rates(t *testing.T, play trial) (caught, alarms float64) {
 
 func wantPower(t *testing.T, play trial) {
 	t.Helper()
-	if caught, alarms := rates(t, play); caught < 95 || alarms > 5 {
+	slack := 0.0
+	if testing.Short() {
+		slack = 3 // a tenth of the trials measures that much less exactly
+	}
+	if caught, alarms := rates(t, play); caught < 95-slack || alarms > 5+slack {
 		t.Error("want at least 95 caught, and at most 5 false alarms")
 	}
 }
 
-var fivePercent = analysis.Gate{MaxRegression: judge.DefaultMinEffect}
+var fivePercent = analysis.Gate{MaxRegression: compare.DefaultMinEffect}
 
 func TestPowerOfCompare(t *testing.T) {
 	t.Parallel()
 	n := newNoisy(1)
 	wantPower(t, func(lost analysis.Metric) []analysis.Change {
-		c, err := judge.Compare(night(0, n.result("a", 1, "")), night(0, n.result("a", 1, lost)), judge.DefaultMinEffect)
+		c, err := compare.Runs(night(0, n.result("a", 1, "")), night(0, n.result("a", 1, lost)), compare.DefaultMinEffect)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -63,7 +71,7 @@ func TestPowerToShowNoChange(t *testing.T) {
 		}
 		return share
 	}
-	same, slower := unchanged(1), unchanged(1-judge.DefaultMinEffect)
+	same, slower := unchanged(1), unchanged(1-compare.DefaultMinEffect)
 	t.Logf("of 100: %.1f equal rates and %.1f that fell by the minimum effect are unchanged", same, slower)
 	if same < 60 || slower > 6 {
 		t.Error("want at least 60, and about 5 at most")
@@ -86,7 +94,8 @@ func TestPowerOfTheRoundsThatAreAdvised(t *testing.T) {
 	var advised, settled int
 	for range trials {
 		if c := measure(4); c.RoundsNeeded > 0 && c.RoundsNeeded <= 25 {
-			if advised++; measure(c.RoundsNeeded).Finding == analysis.Regressed {
+			advised++
+			if measure(c.RoundsNeeded).Finding == analysis.Regressed {
 				settled++
 			}
 		}
@@ -105,7 +114,7 @@ func TestPowerOnTheThirdNight(t *testing.T) {
 		return night(day, having(r, analysis.LatencyP99, 1000*math.Exp(n.NormFloat64())))
 	}
 	for range trials {
-		if ruling := judge.Rule(fivePercent, measure(2), nil, []analysis.Report{measure(0), measure(1)}); !ruling.Passed() || len(ruling.Doubts) == 0 {
+		if ruling := compare.Gate(fivePercent, measure(2), nil, []analysis.Report{measure(0), measure(1)}); !ruling.Passed() || len(ruling.Doubts) == 0 {
 			t.Fatalf("nothing changed, and the failures are %v and the doubts %v", ruling.Failures, ruling.Doubts)
 		}
 	}
@@ -115,7 +124,7 @@ func TestPowerAgainstABaseline(t *testing.T) {
 	t.Parallel()
 	n := newNoisy(2)
 	wantPower(t, func(lost analysis.Metric) []analysis.Change {
-		return judge.Rule(fivePercent, night(1, n.result("a", 1, lost)), new(night(0, n.result("a", 1, ""))), nil).Changes
+		return compare.Gate(fivePercent, night(1, n.result("a", 1, lost)), new(night(0, n.result("a", 1, ""))), nil).Changes
 	})
 }
 
@@ -129,7 +138,7 @@ func nightly(gate analysis.Gate, measure func(day int, lost analysis.Metric) ana
 	return func(lost analysis.Metric) []analysis.Change {
 		day++
 		run := measure(day, lost)
-		changes := judge.Rule(gate, run, nil, history).Changes
+		changes := compare.Gate(gate, run, nil, history).Changes
 		if lost == "" {
 			history = append(history[1:], run)
 		}
@@ -161,7 +170,7 @@ func TestPowerOnThrowawayMachines(t *testing.T) {
 	t.Run("a baseline blames the target for the machine", func(t *testing.T) {
 		measure := machines(4)
 		if _, alarms := rates(t, func(lost analysis.Metric) []analysis.Change {
-			return judge.Rule(fivePercent, alone(1, lost, measure), new(alone(0, "", measure)), nil).Changes
+			return compare.Gate(fivePercent, alone(1, lost, measure), new(alone(0, "", measure)), nil).Changes
 		}); alarms < 25 {
 			t.Error("the machines differ too little to show anything")
 		}
@@ -176,7 +185,7 @@ func TestPowerOnThrowawayMachines(t *testing.T) {
 	t.Run("a baseline with controls", func(t *testing.T) {
 		measure := machines(6)
 		wantPower(t, func(lost analysis.Metric) []analysis.Change {
-			return judge.Rule(controlled, measure(1, lost), new(measure(0, "")), nil).Changes
+			return compare.Gate(controlled, measure(1, lost), new(measure(0, "")), nil).Changes
 		})
 	})
 	t.Run("a history with controls", func(t *testing.T) {

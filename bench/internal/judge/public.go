@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
@@ -25,7 +26,7 @@ func Public(r analysis.Report) analysis.Report {
 	r.Results = slices.Clone(r.Results)
 	for i := range r.Results {
 		res := &r.Results[i]
-		res.Output, res.Settings, res.Reasons = "", PublishableSettings(res.Settings), slices.Clone(res.Reasons)
+		res.Output, res.Settings, res.Reasons = "", verdict.PublishableSettings(res.Settings), slices.Clone(res.Reasons)
 		for j, reason := range res.Reasons {
 			if own := ownWords.FindString(reason.Message); own != reason.Message && slices.Contains(quoting, reason.Code) {
 				res.Reasons[j].Message = strings.TrimSpace(own) + " (the run's own report has more)"

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
@@ -25,11 +25,11 @@ func TestAnIntervalTakesSixRounds(t *testing.T) {
 	if diff := cmp.Diff(want, reportOn(roundsAt("a", rounds...)...)[0].Spread[analysis.SustainedRPS]); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if five := judge.NewSpread(rounds[:5]); five.Low != nil || five.High != nil {
+	if five := stats.NewSpread(rounds[:5]); five.Low != nil || five.High != nil {
 		t.Errorf("five rounds give %+v", five)
 	}
 	// By the binomial distribution, the second and ninth of ten hold the median in 97.9% of cases.
-	if ten := judge.NewSpread([]float64{10, 9, 8, 7, 6, 5, 4, 3, 2, 1}); *ten.Low != 2 || *ten.High != 9 {
+	if ten := stats.NewSpread([]float64{10, 9, 8, 7, 6, 5, 4, 3, 2, 1}); *ten.Low != 2 || *ten.High != 9 {
 		t.Errorf("ten rounds give %g to %g", *ten.Low, *ten.High)
 	}
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -25,8 +26,8 @@ func stackSample(at, cpu time.Duration, memory int64) store.Sample {
 	}
 }
 
-// sceneTurn is an application that uses a tenth of a core when idle, apart from one burst.
-func sceneTurn(target string, scenario spec.Scenario) store.Turn {
+// scenarioTurn is an application that uses a tenth of a core when idle, apart from one burst.
+func scenarioTurn(target string, scenario spec.Scenario) store.Turn {
 	turn := honestTurn(target, unlimited)
 	turn.Kind, turn.Profile, turn.Samples, turn.Evidence.Origins = spec.Service, nil, nil, nil
 	turn.Stages = []store.Stage{{Plan: stage.OfScenario(scenario)}}
@@ -41,7 +42,7 @@ func sceneTurn(target string, scenario spec.Scenario) store.Turn {
 // loadTurn answers 1,000 req/s in a closed loop of 2 s, with a whole core.
 func loadTurn(target string, changes ...edit) store.Turn {
 	ramp := spec.Ramp{Duration: 2 * time.Second}
-	turn := sceneTurn(target, spec.Scenario{
+	turn := scenarioTurn(target, spec.Scenario{
 		Name: "list", Request: spec.Request{Method: "GET", Path: "/"}, Load: &spec.ScenarioLoad{Connections: 4, Ramp: ramp, ErrorBudget: 0.01},
 	})
 	turn.Stages[0].Plan.Requests[0].Path = "/" + target + "/captured-secret"
@@ -62,7 +63,7 @@ func loadTurn(target string, changes ...edit) store.Turn {
 
 // taskTurn has a run for each time, in which it uses a whole core.
 func taskTurn(target string, millis ...int) store.Turn {
-	turn := sceneTurn(target, spec.Scenario{Name: "pack", Task: &spec.Task{Runs: len(millis) - 1, Check: spec.DiskCheck{Paths: []string{"out"}}}})
+	turn := scenarioTurn(target, spec.Scenario{Name: "pack", Task: &spec.Task{Runs: len(millis) - 1, Check: spec.DiskCheck{Paths: []string{"out"}}}})
 	for i, ms := range millis {
 		at, took := time.Duration(i)*time.Minute, time.Duration(ms)*time.Millisecond
 		turn.Stages[0].Runs = append(turn.Stages[0].Runs, store.TaskRun{
@@ -168,7 +169,7 @@ func TestScenarioFingerprints(t *testing.T) {
 	described := func(turn *store.Turn) {
 		turn.Scenario.Definition.Description, turn.Scenario.Definition.Tags = "d", []string{"t"}
 	}
-	if a, b := resultOf(loadTurn("a")), resultOf(loadTurn("b", described)); a.Fingerprint != golden || !judge.RanksWith(a, b) {
+	if a, b := resultOf(loadTurn("a")), resultOf(loadTurn("b", described)); a.Fingerprint != golden || rounds.TableOf(a) != rounds.TableOf(b) {
 		t.Errorf("targets with paths of their own have %s and %s, want %s", a.Fingerprint, b.Fingerprint, golden)
 	}
 	for field, change := range map[string]edit{
@@ -179,7 +180,7 @@ func TestScenarioFingerprints(t *testing.T) {
 		},
 		"limits.cpu_period": func(turn *store.Turn) { turn.Limits.CPUPeriod *= 2 },
 	} {
-		_, err := judge.Compare(night(0, resultOf(loadTurn("a"))), night(0, resultOf(loadTurn("a", change))), 0.05)
+		_, err := compare.Runs(night(0, resultOf(loadTurn("a"))), night(0, resultOf(loadTurn("a", change))), 0.05)
 		wantError(t, err, field)
 	}
 }

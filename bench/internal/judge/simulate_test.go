@@ -8,7 +8,8 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -20,7 +21,7 @@ var loadMetrics = []analysis.Metric{analysis.SustainedRPS, analysis.LatencyP50, 
 func rated(target string, rounds ...float64) analysis.Result {
 	return analysis.Result{
 		Target: target, Kind: spec.Proxy, Profile: "p", Limits: "l", Fingerprint: "f", Status: analysis.OK, Rounds: len(rounds),
-		Spread: map[analysis.Metric]analysis.Spread{analysis.SustainedRPS: judge.NewSpread(rounds)},
+		Spread: map[analysis.Metric]analysis.Spread{analysis.SustainedRPS: stats.NewSpread(rounds)},
 	}
 }
 
@@ -44,7 +45,7 @@ func keptUp(r *analysis.Result) { r.Bottleneck = new(analysis.AtNone) }
 // having gives a result one more metric.
 func having(r analysis.Result, metric analysis.Metric, rounds ...float64) analysis.Result {
 	r.Spread = maps.Clone(r.Spread)
-	r.Spread[metric] = judge.NewSpread(rounds)
+	r.Spread[metric] = stats.NewSpread(rounds)
 	return r
 }
 
@@ -80,7 +81,7 @@ func (n noisy) result(target string, speed float64, lost analysis.Metric) analys
 	r := rated(target, 0)
 	for _, metric := range loadMetrics {
 		level, loss := 1000/speed, 1.1
-		if judge.HigherIsBetter(metric) {
+		if figure.Named(metric).Better == figure.Higher {
 			level, loss = 1000*speed, 0.9
 		}
 		if metric == lost {
@@ -90,7 +91,7 @@ func (n noisy) result(target string, speed float64, lost analysis.Metric) analys
 		for i := range rounds {
 			rounds[i] = level * (1 + 0.03*n.NormFloat64())
 		}
-		r.Spread[metric] = judge.NewSpread(rounds)
+		r.Spread[metric] = stats.NewSpread(rounds)
 	}
 	return r
 }

@@ -14,8 +14,9 @@ type Frame struct{ X, Y Scale }
 
 // Left returns where a value of x lies, in percent from the left.
 func (f Frame) Left(x float64) float64 { return 100 * f.X.At(x) }
+
 // Top returns where a value of y lies, in percent from the top.
-func (f Frame) Top(y float64) float64  { return 100 * (1 - f.Y.At(y)) }
+func (f Frame) Top(y float64) float64 { return 100 * (1 - f.Y.At(y)) }
 
 func onGrid(percent float64) int { return int(math.Round(percent * Grid / 100)) }
 

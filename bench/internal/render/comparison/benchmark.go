@@ -1,41 +1,48 @@
 package comparison
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
-// benchmarkUnits gives each metric a unit that benchstat knows how to scale, and the factor that leads to it.
-var benchmarkUnits = map[analysis.Metric]struct {
-	name   string
-	factor float64
-}{
-	analysis.SustainedRPS:  {"req/s", 1},
-	analysis.LatencyP50:    {"p50-ns", 1e3},
-	analysis.LatencyP99:    {"p99-ns", 1e3},
-	analysis.CPUPerRequest: {"cpu-ns/req", 1e3},
-	analysis.PeakMemory:    {"peak-B", 1},
-	analysis.TaskTime:      {"ns/op", 1e6},
-	analysis.ErrorRate:     {"failed/Mreq", 1e6},
+// benchmarkUnit returns a unit that benchstat knows how to scale, and the factor that leads to it.
+func benchmarkUnit(f *figure.Figure) (name string, factor float64) {
+	name, factor = string(f.Name), 1
+	switch f.Unit {
+	case figure.Micros:
+		name, factor = strings.TrimSuffix(name, "_us")+"-ns", 1e3
+	case figure.Millis:
+		name, factor = strings.TrimSuffix(name, "_ms")+"-ns", 1e6
+	case figure.Share:
+		name, factor = name+"-ppm", 1e6
+	case figure.Cores:
+		name, factor = strings.TrimSuffix(name, "_cores")+"-millicores", 1e3
+	}
+	return cmp.Or(f.Benchstat, name), factor
 }
 
 // WriteBenchmark writes the rounds of c in Go's benchmark format, for "benchstat -col side".
-func WriteBenchmark(w io.Writer, c judge.Comparison) error {
+func WriteBenchmark(w io.Writer, c compare.Comparison) error {
 	side := func(name string, pick func(analysis.Change) analysis.Spread) string {
 		lines := []string{"side: " + name}
 		for _, changes := range bySubject(c.Changes) {
-			for round := range pick(changes[0]).Rounds {
+			for round := range slices.Max(seq.Map(changes, func(c analysis.Change) int { return len(pick(c).Rounds) })) {
 				line := benchmarkName(changes[0]) + " 1"
 				for _, change := range changes {
-					if values, unit := pick(change).Rounds, benchmarkUnits[change.Metric]; round < len(values) {
-						line += fmt.Sprintf(" %s %s", textfmt.TrimZeros(strconv.FormatFloat(values[round]*unit.factor, 'f', 2, 64)), unit.name)
+					if values := pick(change).Rounds; round < len(values) {
+						unit, factor := benchmarkUnit(figure.Named(change.Metric))
+						line += fmt.Sprintf(" %s %s", textfmt.TrimZeros(strconv.FormatFloat(values[round]*factor, 'f', 2, 64)), unit)
 					}
 				}
 				lines = append(lines, line)
@@ -43,13 +50,20 @@ func WriteBenchmark(w io.Writer, c judge.Comparison) error {
 		}
 		return strings.Join(lines, "\n")
 	}
+	var units []string
+	for _, f := range figure.All() {
+		if f.Better == figure.Higher && slices.ContainsFunc(c.Changes, func(c analysis.Change) bool { return c.Metric == f.Name }) {
+			unit, _ := benchmarkUnit(f)
+			units = append(units, "Unit "+unit+" better=higher")
+		}
+	}
 	// Readers of the format pass over any line that they do not know.
 	var notes []string
 	for _, n := range c.Notes {
 		notes = append(notes, "# "+textfmt.Printable(n.Message))
 	}
 	return writeComparison(w, []string{
-		"Unit req/s better=higher", strings.Join(notes, "\n"),
+		strings.Join(units, "\n"), strings.Join(notes, "\n"),
 		side("old", func(c analysis.Change) analysis.Spread { return c.Old }),
 		side("new", func(c analysis.Change) analysis.Spread { return c.New }),
 	})

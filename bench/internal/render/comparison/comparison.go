@@ -1,4 +1,5 @@
 // Package comparison writes what changed between two runs: for a terminal, as Markdown, as JSON and for benchstat.
+// Of the rendering packages it imports page and textfmt.
 package comparison
 
 import (
@@ -9,13 +10,14 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
 // WriteTable writes c for a terminal.
-func WriteTable(w io.Writer, c judge.Comparison) error {
+func WriteTable(w io.Writer, c compare.Comparison) error {
 	var blocks []string
 	for _, changes := range bySubject(c.Changes) {
 		blocks = append(blocks, strings.Join(append([]string{textfmt.Printable(changesTitle(changes[0]))}, textfmt.Fitted(changeRows(changes), changeWords...)...), "\n"))
@@ -28,7 +30,7 @@ func WriteTable(w io.Writer, c judge.Comparison) error {
 }
 
 // WriteMarkdown writes c for a pull request or the summary of a job.
-func WriteMarkdown(w io.Writer, c judge.Comparison) error {
+func WriteMarkdown(w io.Writer, c compare.Comparison) error {
 	var notes []string
 	for _, n := range c.Notes {
 		notes = append(notes, "- "+textfmt.MarkdownText(n.Message))
@@ -41,11 +43,11 @@ func WriteMarkdown(w io.Writer, c judge.Comparison) error {
 }
 
 // WriteJSON writes c with the schema of report.json. A comparison of no figure has not passed.
-func WriteJSON(w io.Writer, c judge.Comparison) error {
+func WriteJSON(w io.Writer, c compare.Comparison) error {
 	return textfmt.EncodeJSON(w, "the comparison", struct {
 		Schema int  `json:"schema"`
 		Passed bool `json:"passed"`
-		judge.Comparison
+		compare.Comparison
 	}{analysis.Schema, c.Passed() && len(c.Changes) > 0, c})
 }
 
@@ -87,9 +89,9 @@ func changeRows(changes []analysis.Change) [][]string {
 		rows[0][1], rows[0][3] = textfmt.Shorten(textfmt.Printable(against), textfmt.NarrowestName), textfmt.Shorten(textfmt.Printable(changes[0].Target), textfmt.NarrowestName)
 	}
 	for _, c := range changes {
-		format := page.WithUnit(c.Metric)
+		f := figure.Named(c.Metric)
 		rows = append(rows, []string{
-			judge.Title(c.Metric), textfmt.Bounded(format(c.Old.Median), c.OldAtLeast), scatter(c.Old), textfmt.Bounded(format(c.New.Median), c.NewAtLeast), scatter(c.New),
+			f.Title, page.WithUnit(f.Unit, c.Old.Median, c.OldAtLeast), scatter(c.Old), page.WithUnit(f.Unit, c.New.Median, c.NewAtLeast), scatter(c.New),
 			DeltaOf(c), chance(c.P), findingOf(c),
 		})
 	}
@@ -99,12 +101,12 @@ func changeRows(changes []analysis.Change) [][]string {
 // DeltaOf writes how far a figure moved. With a lower bound on one side that is a bound too, and with one on both it is unknown.
 func DeltaOf(c analysis.Change) string {
 	switch {
-	case c.OwnPace && c.Finding == analysis.Regressed:
-		return fmt.Sprintf("%+.1f%%", 100*c.Delta)
-	case c.OldAtLeast && c.NewAtLeast:
-		return textfmt.Dash
-	case c.Metric == analysis.ErrorRate:
+	case figure.Named(c.Metric).InPoints():
 		return fmt.Sprintf("%+.2f points", 100*c.Delta)
+	case c.Finding == analysis.Regressed && (c.OwnPace || c.P == nil):
+		return fmt.Sprintf("%+.1f%%", 100*c.Delta)
+	case c.OldAtLeast && c.NewAtLeast, c.Delta == 0 && c.Finding == analysis.Improved:
+		return textfmt.Dash
 	}
 	return fmt.Sprintf("%s%+.1f%%", textfmt.When(c.NewAtLeast, "≥ ")+textfmt.When(c.OldAtLeast, "≤ "), 100*c.Delta)
 }
@@ -120,7 +122,7 @@ func findingOf(c analysis.Change) string {
 	case c.UnlikeMachines:
 		return "inconclusive: unlike machines"
 	case c.RoundsNeeded == 0:
-		return fmt.Sprintf("inconclusive: over %d rounds", judge.MostRoundsAdvised)
+		return fmt.Sprintf("inconclusive: over %d rounds", compare.MostRoundsAdvised)
 	}
 	return fmt.Sprintf("inconclusive: about %d rounds", c.RoundsNeeded)
 }
@@ -166,7 +168,7 @@ func RoundsAdvice(changes []analysis.Change) string {
 	case open == 0:
 		return ""
 	case settled == 0:
-		return fmt.Sprintf("It would take over %d rounds a side to settle what is inconclusive.", judge.MostRoundsAdvised)
+		return fmt.Sprintf("It would take over %d rounds a side to settle what is inconclusive.", compare.MostRoundsAdvised)
 	case settled < open:
 		return fmt.Sprintf("About %d rounds a side would settle %d of the inconclusive.", rounds, settled)
 	}
@@ -174,7 +176,7 @@ func RoundsAdvice(changes []analysis.Change) string {
 }
 
 // conclusion holds no text of a user's.
-func conclusion(c judge.Comparison) string {
+func conclusion(c compare.Comparison) string {
 	switch {
 	case len(c.Changes) == 0:
 		return "No figure could be compared."

@@ -11,14 +11,15 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/comparison"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
-func comparisonOf(target string) judge.Comparison {
-	subject, spread := analysis.Subject{Target: target, Profile: "c1k", Limits: "cpus-2"}, judge.NewSpread
-	return judge.Comparison{
+func comparisonOf(target string) compare.Comparison {
+	subject, spread := analysis.Subject{Target: target, Profile: "c1k", Limits: "cpus-2"}, stats.NewSpread
+	return compare.Comparison{
 		MinEffect: 0.05, Notes: []analysis.Reason{{Code: "degraded", Message: target + " is degraded"}},
 		Changes: []analysis.Change{
 			{Subject: subject, Metric: analysis.SustainedRPS, Old: spread([]float64{9900, 10100}), New: spread([]float64{8000, 8000}), OldAtLeast: true, Delta: -0.2, P: new(0.0002), Finding: analysis.Regressed},
@@ -27,7 +28,7 @@ func comparisonOf(target string) judge.Comparison {
 	}
 }
 
-func writtenComparison(t *testing.T, format func(io.Writer, judge.Comparison) error, c judge.Comparison) string {
+func writtenComparison(t *testing.T, format func(io.Writer, compare.Comparison) error, c compare.Comparison) string {
 	t.Helper()
 	var out strings.Builder
 	if err := format(&out, c); err != nil {
@@ -91,7 +92,7 @@ func TestComparisonJSON(t *testing.T) {
 	var got struct {
 		Schema int
 		Passed bool
-		judge.Comparison
+		compare.Comparison
 	}
 	want := comparisonOf("mine")
 	if err := json.Unmarshal([]byte(writtenComparison(t, comparison.WriteJSON, want)), &got); err != nil {
@@ -104,10 +105,10 @@ func TestComparisonJSON(t *testing.T) {
 
 func TestAComparisonCountsWhatIsOpenApart(t *testing.T) {
 	change := func(metric analysis.Metric, old, now float64, finding analysis.Finding, rounds int) analysis.Change {
-		spread := func(v float64) analysis.Spread { return judge.NewSpread([]float64{v, v}) }
+		spread := func(v float64) analysis.Spread { return stats.NewSpread([]float64{v, v}) }
 		return analysis.Change{Metric: metric, Old: spread(old), New: spread(now), Delta: now/old - 1, Finding: finding, RoundsNeeded: rounds}
 	}
-	c := judge.Comparison{MinEffect: 0.05, Changes: []analysis.Change{
+	c := compare.Comparison{MinEffect: 0.05, Changes: []analysis.Change{
 		change(analysis.SustainedRPS, 100, 120, analysis.LowerBound, 0), change(analysis.LatencyP50, 100, 113, analysis.Inconclusive, 12),
 		change(analysis.LatencyP99, 100, 137, analysis.Inconclusive, 7), change(analysis.CPUPerRequest, 100, 104, analysis.Inconclusive, 0),
 		change(analysis.PeakMemory, 100, 100, analysis.Unchanged, 0), change(analysis.ErrorRate, 0, 0.004, analysis.Regressed, 0),
@@ -132,7 +133,7 @@ func TestAComparisonCountsWhatIsOpenApart(t *testing.T) {
 }
 
 func TestAComparisonOfNothingHasNotPassed(t *testing.T) {
-	if text := writtenComparison(t, comparison.WriteJSON, judge.Comparison{}); !strings.Contains(text, `"passed": false`) {
+	if text := writtenComparison(t, comparison.WriteJSON, compare.Comparison{}); !strings.Contains(text, `"passed": false`) {
 		t.Errorf("got %s", text)
 	}
 }

@@ -74,7 +74,11 @@ func TestNoNameBreaksALimitOrMentionsAnyone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for range 40 {
+	runs := 40
+	if testing.Short() {
+		runs = 8
+	}
+	for range runs {
 		names := make([]string, 1+random.IntN(30))
 		for i := range names {
 			for range 1 + random.IntN(3) {

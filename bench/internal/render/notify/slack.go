@@ -39,7 +39,8 @@ func slackPayload(s report.Summary) []byte {
 		total := 0
 		for _, block := range slackBlocks(s, sections) {
 			n := length(block.Text.Text)
-			if total += n; n > slackSection {
+			total += n
+			if n > slackSection {
 				return false
 			}
 		}

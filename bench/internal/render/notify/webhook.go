@@ -89,7 +89,8 @@ func (w Webhook) deliver(ctx context.Context, payload []byte) error {
 		case pause > left:
 			return fmt.Errorf("gave up, since a wait of %v is too long: %w", pause, err)
 		}
-		if left -= pause; w.wait(ctx, pause) != nil {
+		left -= pause
+		if w.wait(ctx, pause) != nil {
 			return fmt.Errorf("interrupted: %w", err)
 		}
 	}

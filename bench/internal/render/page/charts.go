@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -156,7 +157,7 @@ func (p plotter) achieved() chart.Plot {
 		textfmt.When(mostRounds(p.Results) > 1, " Its band spans the rates that the rounds sustained.") +
 		textfmt.When(p.cut, " The baseline goes on past the edge.")
 	// There is a series for each measured result.
-	for i, res := range slices.DeleteFunc(slices.Clone(p.Results), func(res analysis.Result) bool { return !res.Measured() }) {
+	for i, res := range seq.Filter(p.Results, analysis.Result.Measured) {
 		if res.KneeRPS != nil && res.SustainedRPS != nil {
 			// A target may sustain more than was offered when it fell behind, but no point lies above the diagonal.
 			x := max(*res.KneeRPS, *res.SustainedRPS)

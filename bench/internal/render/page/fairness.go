@@ -3,10 +3,14 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -28,47 +32,26 @@ type fairnessRow struct {
 }
 
 type verdict struct {
-	ID, Target, Check, Rule, Evidence string
-	Outcome                           analysis.Outcome
-}
-
-// rules says what each check requires.
-var rules = map[spec.Check]string{
-	spec.CheckProof:       "Every success carries the origin's proof, length and content.",
-	spec.CheckUpload:      "No success comes before the whole body was sent and read.",
-	spec.CheckCache:       "Every success reached an origin.",
-	spec.CheckRetry:       "No request reached the origins twice.",
-	spec.CheckCompression: "No reply was compressed unasked.",
-	spec.CheckOriginShare: "Each origin served its share.",
-	spec.CheckReuse:       "Upstream connections were reused.",
-	spec.CheckKeepAlive:   "Client connections stayed open.",
-	spec.CheckProtocol:    "The protocol and TLS parameters are the profile's.",
-	spec.CheckSocket:      "The port belongs to the started process alone.",
-	spec.CheckLimits:      "The limits in force are the spec's.",
-	spec.CheckErrors:      "Failures stay within the budget at every rate that the target was asked to hold.",
-	spec.CheckAccessLog:   "Every request was logged.",
-}
-
-// scenarioRules says it where an application has no origin, and a closed loop no knee.
-var scenarioRules = map[spec.Check]string{
-	spec.CheckProof:  "Every success has the expected body, and every run of a task leaves the expected files.",
-	spec.CheckErrors: "Errors, refusals and redirects stay within the budget.",
+	ID, Target, Check, Rule, Advice, Evidence string
+	Outcome                                   analysis.Outcome
 }
 
 func (g group) fairness(section string, names []chart.Label) fairness {
 	checks := g.checks()
-	table := fairness{Checks: checkTitles(checks), Relaxed: strings.Join(checkTitles(g.settings.Profile.Relax), ", ")}
+	table := fairness{Checks: seq.Map(checks, checkTitle), Relaxed: strings.Join(seq.Map(g.settings.Profile.Relax, checkTitle), ", ")}
 	for i, res := range g.Results {
 		if len(res.Checks) == 0 {
 			continue
 		}
 		r := fairnessRow{Name: names[i]}
-		for j, check := range checks {
+		for j, name := range checks {
+			declared := check.Named(string(name))
 			v := verdict{
 				ID: fmt.Sprintf("%s-check-%d-%d", section, i, j), Target: names[i].Text,
-				Check: table.Checks[j], Rule: cmp.Or(textfmt.When(res.Suite != "", scenarioRules[check]), rules[check]), Outcome: analysis.NotChecked,
+				Check: table.Checks[j], Rule: cmp.Or(textfmt.When(res.Suite != "", declared.SuiteRule), declared.Rule),
+				Advice: declared.Advice, Outcome: analysis.NotChecked,
 			}
-			if k := slices.IndexFunc(res.Checks, func(c analysis.CheckResult) bool { return c.Check == check }); k >= 0 {
+			if k := slices.IndexFunc(res.Checks, func(c analysis.CheckResult) bool { return c.Check == name }); k >= 0 {
 				v.Outcome, v.Evidence = res.Checks[k].Outcome, textfmt.Printable(res.Checks[k].Evidence)
 			}
 			if v.Outcome == analysis.Broken || v.Outcome == analysis.Relaxed {
@@ -81,69 +64,40 @@ func (g group) fairness(section string, names []chart.Label) fairness {
 	return table
 }
 
-// alwaysApply lists the checks that bear on every scenario, so that a pass in one does not speak for another.
-var alwaysApply = []spec.Check{spec.CheckProof, spec.CheckSocket, spec.CheckLimits, spec.CheckErrors}
-
 // fairness gives each target its worst outcome of each check, over all scenarios and variants.
 func (s *sweep) fairness(section string, all map[string]chart.Label) fairness {
-	type key struct {
-		target string
-		check  spec.Check
-	}
-	worst, places, made := map[key]analysis.CheckResult{}, map[key]int{}, map[key]int{}
-	gravity := []analysis.Outcome{analysis.Passed, analysis.NotChecked, analysis.Relaxed, analysis.Broken}
-	for _, res := range s.results {
-		for _, c := range res.Checks {
-			k := key{res.Target, c.Check}
-			if c.Outcome == analysis.NotChecked && !slices.Contains(alwaysApply, c.Check) {
-				continue
-			}
-			if slices.Index(gravity, c.Outcome) > slices.Index(gravity, worst[k].Outcome) {
-				c.Evidence = textfmt.JoinNonEmpty(" · ", res.Scenario, res.Limits) + ": " + c.Evidence
-				worst[k], places[k] = c, 0
-			}
-			if made[k]++; c.Outcome == worst[k].Outcome {
-				places[k]++
+	var merged group
+	for _, target := range s.targets {
+		var made []analysis.CheckResult
+		for _, res := range seq.Filter(s.results, func(res analysis.Result) bool { return res.Target == target }) {
+			for _, c := range res.Checks {
+				// A check that applies to tasks too bears on every scenario, so a pass in one does not speak for another.
+				if c.Outcome != analysis.NotChecked || check.Named(string(c.Check)).Tasks {
+					c.Evidence = textfmt.JoinNonEmpty(" · ", res.Scenario, res.Limits) + ": " + c.Evidence
+					made = append(made, c)
+				}
 			}
 		}
-	}
-	var merged group
-	checks := group{Results: s.results}.checks()
-	for _, target := range s.targets {
 		res := analysis.Result{Target: target, Suite: s.suite}
-		for _, check := range checks {
-			if k := (key{target, check}); made[k] > 0 {
-				c := worst[k]
-				c.Evidence = fmt.Sprintf("In %d of %s, such as %s", places[k], textfmt.Plural(float64(made[k]), "result"), c.Evidence)
-				res.Checks = append(res.Checks, c)
-			}
+		for _, same := range seq.GroupBy(made, func(c analysis.CheckResult) spec.Check { return c.Check }) {
+			worst, times := rounds.WorstCheck(same)
+			worst.Evidence = fmt.Sprintf("In %d of %s, such as %s", times, textfmt.Plural(float64(len(same)), "result"), worst.Evidence)
+			res.Checks = append(res.Checks, worst)
 		}
 		merged.Results = append(merged.Results, res)
 	}
 	return merged.fairness(section, namesIn(merged, all))
 }
 
-// checks lists the checks that any result has, in the order of spec.Checks.
+// checks lists the checks that any result has: those that are declared, in order, and then any of a later release.
 func (g group) checks() []spec.Check {
-	all, used := spec.Checks(), map[spec.Check]bool{}
-	for _, res := range g.Results {
-		for _, c := range res.Checks {
-			used[c.Check] = true
-			if !slices.Contains(all, c.Check) {
-				all = append(all, c.Check)
-			}
-		}
-	}
-	return slices.DeleteFunc(all, func(check spec.Check) bool { return !used[check] })
+	made := slices.Concat(seq.Map(g.Results, func(res analysis.Result) []analysis.CheckResult { return res.Checks })...)
+	used := distinct(made, func(c analysis.CheckResult) spec.Check { return c.Check })
+	order := func(name spec.Check) int { return cmp.Or(check.Named(string(name)).Order, math.MaxInt) }
+	return slices.SortedStableFunc(slices.Values(used), func(a, b spec.Check) int { return cmp.Compare(order(a), order(b)) })
 }
 
-func checkTitles(checks []spec.Check) []string {
-	titles := make([]string, len(checks))
-	for i, check := range checks {
-		titles[i] = words(check)
-	}
-	return titles
-}
+func checkTitle(name spec.Check) string { return words(check.Named(string(name)).Title) }
 
 // Symbol tells outcomes apart without colour.
 func (v verdict) Symbol() string {

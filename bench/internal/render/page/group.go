@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -21,27 +22,12 @@ type group struct {
 	settings analysis.Settings
 }
 
-func groupsOf(r analysis.Report) []group {
-	var groups []group
-	byFingerprint := map[string][]int{}
-	for _, res := range r.Results {
-		candidates := byFingerprint[res.Fingerprint]
-		i := len(groups)
-		if at := slices.IndexFunc(candidates, func(i int) bool { return judge.RanksWith(groups[i].Results[0], res) }); at >= 0 {
-			i = candidates[at]
-		} else {
-			groups, byFingerprint[res.Fingerprint] = append(groups, group{}), append(candidates, i)
-		}
-		groups[i].Results = append(groups[i].Results, res)
-	}
-	for i, g := range groups {
-		groups[i].settings = g.Results[max(slices.IndexFunc(g.Results, analysis.Result.Measured), 0)].Settings
+func groupsOf(r analysis.Report) (groups []group) {
+	for _, results := range seq.GroupBy(r.Results, rounds.TableOf) {
+		groups = append(groups, group{results, results[max(slices.IndexFunc(results, analysis.Result.Measured), 0)].Settings})
 	}
 	return groups
 }
-
-// LowerBound reports whether the target could have sustained more than it was seen to.
-func LowerBound(res analysis.Result) bool { return judge.AtLeast(res, analysis.SustainedRPS) }
 
 // Shared reports whether the generator ran on the target's machine.
 func Shared(res analysis.Result) bool { return res.Settings.Rig.Shared }

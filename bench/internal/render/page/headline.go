@@ -18,8 +18,8 @@ type headline struct {
 func (g group) headline(unit string) headline {
 	var ranked, baselines []analysis.Result
 	for _, res := range g.Results {
-		switch {
-		case sustained(res) == nil:
+		switch _, score := Score(res); {
+		case score == nil:
 		case res.Kind == spec.Direct:
 			baselines = append(baselines, res)
 		default:
@@ -50,17 +50,23 @@ func (g group) headline(unit string) headline {
 	return h
 }
 
+// rateOf takes a result that has a score.
+func rateOf(res analysis.Result) float64 {
+	_, score := Score(res)
+	return score.Value
+}
+
 func rateIn(unit string, res analysis.Result) string {
-	return textfmt.When(LowerBound(res), "at least ") + textfmt.Trimmed(*sustained(res)) + " " + unit
+	return textfmt.When(onlyBound(res), "at least ") + textfmt.Trimmed(rateOf(res)) + " " + unit
 }
 
 // lead says how far first is ahead of second, which the rounds have shown it to be.
 func lead(first, second analysis.Result, unit string) string {
 	name := textfmt.Printable(second.Target)
-	if LowerBound(first) || *sustained(second) <= 0 {
+	if onlyBound(first) || rateOf(second) <= 0 {
 		return fmt.Sprintf("That is more than %s, which sustains %s.", name, rateIn(unit, second))
 	}
-	switch ratio := *sustained(first) / *sustained(second); {
+	switch ratio := rateOf(first) / rateOf(second); {
 	case ratio >= 2:
 		return fmt.Sprintf("That is %.1f times as much as %s.", ratio, name)
 	case ratio >= 1.01:
@@ -71,7 +77,7 @@ func lead(first, second analysis.Result, unit string) string {
 
 // caveat says why a rate is only a lower bound, or is empty.
 func caveat(res analysis.Result) string {
-	if !LowerBound(res) {
+	if !onlyBound(res) {
 		return ""
 	}
 	name := textfmt.Printable(res.Target)

@@ -79,7 +79,7 @@ func serviceRows(v variant, target chart.Label, services analysis.Services) []se
 	add := func(service string, use analysis.Use) {
 		rows = append(rows, serviceRow{
 			Variant: v.Name, Name: target, Service: textfmt.Printable(service), First: len(rows) == 0,
-			CPU: orDash(use.CPU, textfmt.InCores), Heap: orDash(use.Heap, textfmt.Size), PerUnit: figure(use.CPUPerRequest, textfmt.Latency, "").Text,
+			CPU: orDash(use.CPU, textfmt.InCores), Heap: orDash(use.Heap, textfmt.Size), PerUnit: textfmt.When(use.CPUPerRequest != nil, orDash(use.CPUPerRequest, textfmt.Latency)),
 		})
 	}
 	add("itself", services.Target)

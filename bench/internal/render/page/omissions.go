@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
@@ -22,10 +23,7 @@ func (s *sweep) omissions() []omission {
 		if res.Status == analysis.OK {
 			continue
 		}
-		var messages []string
-		for _, reason := range res.Reasons {
-			messages = append(messages, reason.Message)
-		}
+		messages := seq.Map(res.Reasons, func(reason analysis.Reason) string { return reason.Message })
 		all = append(all, omission{
 			res.Status, res.Target, res.Scenario, res.Limits,
 			textfmt.Printable(strings.Join(messages, "; ")), strings.Join(textfmt.LastLines(res.Output, outputLines), "\n"),
@@ -45,7 +43,8 @@ func folded(omissions []omission, field func(*omission) *string, possible []stri
 	values := map[omission][]string{}
 	for _, o := range omissions {
 		value := *field(&o)
-		if *field(&o) = ""; values[o] == nil {
+		*field(&o) = ""
+		if values[o] == nil {
 			merged = append(merged, o)
 		}
 		values[o] = append(values[o], value)

@@ -5,14 +5,16 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
 // peers returns the results that share a rank with res, and res itself, in the table's order.
 func (g group) peers(res analysis.Result) []analysis.Result {
-	return slices.DeleteFunc(slices.Clone(g.Results), func(other analysis.Result) bool {
-		return other.Target != res.Target && !slices.Contains(res.Tied, other.Target)
+	return seq.Filter(g.Results, func(other analysis.Result) bool {
+		return other.Target == res.Target || slices.Contains(res.Tied, other.Target)
 	})
 }
 
@@ -27,31 +29,23 @@ func (g group) sharedRank(res analysis.Result) string {
 // contenders returns those of results, given best first, that may be first. It does not go by
 // ranks alone, since a stored report.json can hold ranks that its rounds do not support.
 func contenders(results []analysis.Result) []analysis.Result {
-	last, few := 0, results[0].Rounds < judge.RoundsToRank
+	last, few := 0, results[0].Rounds < rounds.ToRank
 	for i, res := range results {
-		if few || res.Rounds < judge.RoundsToRank || onlyBound(res) || slices.Contains(results[0].Tied, res.Target) {
+		if few || res.Rounds < rounds.ToRank || onlyBound(res) || slices.Contains(results[0].Tied, res.Target) {
 			last = i
 		}
 	}
 	return results[:last+1]
 }
 
-func onlyBound(res analysis.Result) bool { return judge.AtLeast(res, rankedBy(res)) }
-
-func keptUp(res analysis.Result) bool {
-	return res.Bottleneck != nil && *res.Bottleneck == analysis.AtNone
-}
+func onlyBound(res analysis.Result) bool { return figure.RankedBy(res).AtLeast(res) }
 
 func allKeptUp(results []analysis.Result) bool {
-	return !slices.ContainsFunc(results, func(res analysis.Result) bool { return !keptUp(res) })
+	return !slices.ContainsFunc(results, func(res analysis.Result) bool { return !figure.KeptUp(res) })
 }
 
 func fewestRounds(results []analysis.Result) int {
-	fewest := results[0].Rounds
-	for _, res := range results {
-		fewest = min(fewest, res.Rounds)
-	}
-	return fewest
+	return slices.Min(seq.Map(results, func(res analysis.Result) int { return res.Rounds }))
 }
 
 // whyOpen says why results, given best first, have no order, and what would give them one.
@@ -62,24 +56,24 @@ func whyOpen(results []analysis.Result) string {
 			bounds = append(bounds, res.Target)
 		}
 	}
-	rounds := fewestRounds(results)
-	few := textfmt.When(rounds < judge.RoundsToRank, textfmt.Capitalised(roundsFallShort(rounds, "them")))
+	fewest := fewestRounds(results)
+	few := textfmt.When(fewest < rounds.ToRank, textfmt.Capitalised(roundsFallShort(fewest, "them")))
 	switch {
 	case allKeptUp(results):
 		return textfmt.JoinNonEmpty(" ", few, "Each kept up until the load ended, so only a higher load can tell them apart.")
 	case bounds != nil:
 		return textfmt.JoinNonEmpty(" ", few, "The order stays open while there is only a lower bound for "+textfmt.Listed(bounds, 3)+".")
 	}
-	return textfmt.Capitalised(roundsFallShort(rounds, "them"))
+	return textfmt.Capitalised(roundsFallShort(fewest, "them"))
 }
 
 // roundsFallShort ends a sentence on targets that the rounds did not put in order.
-func roundsFallShort(rounds int, targets string) string {
+func roundsFallShort(done int, targets string) string {
 	switch {
-	case rounds <= 1:
-		return fmt.Sprintf("one round cannot rank %s: that takes %d rounds or more.", targets, judge.RoundsToRank)
-	case rounds < judge.RoundsToRank:
-		return fmt.Sprintf("%d rounds cannot rank %s: that takes %d or more.", rounds, targets, judge.RoundsToRank)
+	case done <= 1:
+		return fmt.Sprintf("one round cannot rank %s: that takes %d rounds or more.", targets, rounds.ToRank)
+	case done < rounds.ToRank:
+		return fmt.Sprintf("%d rounds cannot rank %s: that takes %d or more.", done, targets, rounds.ToRank)
 	}
-	return fmt.Sprintf("%d rounds cannot tell %s apart; more rounds may.", rounds, targets)
+	return fmt.Sprintf("%d rounds cannot tell %s apart; more rounds may.", done, targets)
 }

@@ -87,8 +87,8 @@ func newOverviewCell(res analysis.Result, r row, unit, winner string) overviewCe
 		c.Shared = res.Rank != nil && *res.Rank == 1 && len(res.Tied) > 0
 		c.First = res.Target == winner
 		lines = append(lines, textfmt.JoinNonEmpty(" ", c.Text, unit), r.Spread, r.Tie)
-		for _, figure := range r.Cells {
-			lines = append(lines, textfmt.When(figure.Text != "", figure.Title+": "+figure.Text))
+		for _, cell := range r.Cells {
+			lines = append(lines, textfmt.When(cell.Text != "", cell.Title+": "+cell.Text))
 		}
 	} else if codes := unexpectedStatuses(res); len(codes) > 0 {
 		c.Text = statusLabel(codes[0])

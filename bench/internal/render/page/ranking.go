@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -22,18 +23,6 @@ type ranking struct {
 	Reference string
 	Columns   []column
 	Rows      []row
-}
-
-// column is a figure that stands beside the sustained rate.
-type column struct {
-	Title, Hint string
-	Short       string
-	read        func(analysis.Result) cell
-}
-
-// cell holds a figure, or the reason why there is none.
-type cell struct {
-	Title, Text, Absent string
 }
 
 type row struct {
@@ -65,7 +54,7 @@ type note struct {
 }
 
 func (g group) ranking() ranking {
-	table := ranking{Unit: g.rateUnit(), Columns: g.columns(), Reference: textfmt.When(!g.steady(), textfmt.PerSecond(g.settings.Profile.Reference.Rate))}
+	table := ranking{Unit: g.rateUnit(), Columns: g.columns(workload.Profile), Reference: textfmt.When(!g.steady(), textfmt.PerSecond(g.settings.Profile.Reference.Rate))}
 	largest := g.longestBar()
 	for _, res := range g.Results {
 		r := newRow(res, table.Columns, largest)
@@ -74,7 +63,7 @@ func (g group) ranking() ranking {
 		}
 		for _, c := range res.Checks {
 			if c.Outcome == analysis.Relaxed {
-				r.Notes = append(r.Notes, note{words(c.Check), "broken, but allowed: " + textfmt.Printable(c.Evidence)})
+				r.Notes = append(r.Notes, note{checkTitle(c.Check), "broken, but allowed: " + textfmt.Printable(c.Evidence)})
 			}
 		}
 		r.Tie = g.sharedRank(res)
@@ -87,9 +76,9 @@ func (g group) ranking() ranking {
 func (g group) longestBar() float64 {
 	var longest float64
 	for _, res := range g.Results {
-		spread, _ := shownSpread(res, rankedBy(res))
-		if value := Score(res); value != nil {
-			longest = max(longest, *value, spread.Max)
+		if f, score := Score(res); score != nil {
+			spread, _ := shownSpread(res, f)
+			longest = max(longest, score.Value, spread.Max)
 		}
 		if res.Measured() && res.Task != nil {
 			longest = max(longest, res.Task.MaxMillis)
@@ -103,33 +92,6 @@ func barOf(value, longest float64) float64 {
 		return 0
 	}
 	return 100 * value / longest
-}
-
-// InBytes reports whether a result is an upload, whose rate is given in bytes.
-// A suite keeps to requests, so that its scenarios share a unit.
-func InBytes(res analysis.Result) bool { return res.SustainedMBps != nil && res.Suite == "" }
-
-func (g group) byBytes() bool { return slices.ContainsFunc(g.Results, InBytes) }
-
-func (g group) rateUnit() string { return cmp.Or(textfmt.When(g.byBytes(), "MB/s"), "req/s") }
-
-// Score returns the figure that a result is ranked by.
-func Score(res analysis.Result) *float64 {
-	if res.Measured() && res.Task != nil {
-		return &res.Task.MedianMillis
-	}
-	return sustained(res)
-}
-
-// sustained returns the rate that a result held, in the unit that it is shown in.
-func sustained(res analysis.Result) *float64 {
-	switch {
-	case !res.Measured():
-		return nil
-	case InBytes(res):
-		return res.SustainedMBps
-	}
-	return res.SustainedRPS
 }
 
 func newRow(res analysis.Result, columns []column, largest float64) row {
@@ -146,7 +108,7 @@ func newRow(res analysis.Result, columns []column, largest float64) row {
 	}
 	r.Rank = rankOf(res)
 	r.setScore(res, largest)
-	if InBytes(res) && res.SustainedRPS != nil {
+	if inBytes(res) && res.SustainedRPS != nil {
 		r.Requests = textfmt.PerSecond(*res.SustainedRPS)
 	}
 	if res.Bottleneck != nil {
@@ -158,23 +120,19 @@ func newRow(res analysis.Result, columns []column, largest float64) row {
 	if res.CollapsedToRPS != nil {
 		r.Notes = append(r.Notes, note{"collapse", "past its knee it fell to " + textfmt.PerSecond(*res.CollapsedToRPS) + textfmt.When(res.Rounds > 1, " in its worst round")})
 	}
-	for _, c := range columns {
-		figure := c.read(res)
-		figure.Title = c.Title
-		r.Cells = append(r.Cells, figure)
-	}
+	r.Cells = seq.Map(columns, func(c column) cell { return c.read(res) })
 	r.Notes = append(r.Notes, absences(r.Cells)...)
 	return r
 }
 
 func (r *row) setScore(res analysis.Result, largest float64) {
-	value, metric := Score(res), rankedBy(res)
-	if value == nil {
+	f, score := Score(res)
+	if score == nil {
 		return
 	}
-	format, at := NotationOf(metric).Format, func(v float64) float64 { return barOf(v, largest) }
-	r.Sustained, r.AtLeast, r.Bar = format(*value), judge.AtLeast(res, metric), at(*value)
-	spread, ok := shownSpread(res, metric)
+	format, at := NotationOf(f.Unit).Format, func(v float64) float64 { return barOf(v, largest) }
+	r.Sustained, r.AtLeast, r.Bar = format(score.Value), score.AtLeast, at(score.Value)
+	spread, ok := shownSpread(res, f)
 	switch {
 	case ok:
 		r.Range, r.Whisker = textfmt.Between(spread.Min, spread.Max, format), &extent{at(spread.Min), at(spread.Max)}
@@ -206,7 +164,7 @@ func holdOutcome(hold analysis.Hold) string {
 func absences(cells []cell) []note {
 	var notes []note
 	for _, c := range cells {
-		if c.Text != "" || c.Absent == "" || c.Absent == noProcess {
+		if c.Text != "" || c.Absent == "" || c.Absent == figure.NoProcess {
 			continue
 		}
 		if i := slices.IndexFunc(notes, func(n note) bool { return n.Text == c.Absent }); i >= 0 {
@@ -216,74 +174,6 @@ func absences(cells []cell) []note {
 		}
 	}
 	return notes
-}
-
-// noProcess gets no note, since the baseline's row says as much.
-const noProcess = "the baseline has no process to measure"
-
-func (g group) columns() []column {
-	atReference := textfmt.When(!g.steady(), "at "+textfmt.Trimmed(g.settings.Profile.Reference.Rate)+"/s")
-	// Beside MB/s, a rate in requests needs its unit.
-	rate := textfmt.Trimmed
-	if g.byBytes() {
-		rate = textfmt.PerSecond
-	}
-	columns := []column{
-		{"Best window", "req/s", "best 1s", func(res analysis.Result) cell {
-			return figure(res.BestWindowRPS, rate, "no second after the first three kept pace with the offered rate")
-		}},
-		{"In objective", "req/s", "in SLO", func(res analysis.Result) cell {
-			return figure(res.SLORPS, rate, "the objective was met at no rate")
-		}},
-		errorsColumn(),
-		{"p50", atReference, "p50", percentile("p50", func(p analysis.Percentiles) int64 { return p.P50 })},
-		{"p99", atReference, "p99", percentile("p99", func(p analysis.Percentiles) int64 { return p.P99 })},
-		{"CPU/req", atReference, "CPU/req", func(res analysis.Result) cell {
-			return figure(res.CPUPerRequest, textfmt.Latency, unsampled(res, res.NoReference))
-		}},
-		{"Memory", "peak", "memory", func(res analysis.Result) cell {
-			return figure(res.PeakMemory, textfmt.Size, unsampled(res, ""))
-		}},
-	}
-	if g.managed() {
-		return slices.DeleteFunc(columns, func(c column) bool { return c.Title == errorsColumn().Title && len(g.present([]column{c})) == 0 })
-	}
-	// Load on someone else's server has no such figures to miss.
-	return g.present(columns)
-}
-
-func errorsColumn() column {
-	return column{"Errors", "", "errors", func(res analysis.Result) cell { return figure(res.ErrorRate, textfmt.ErrorShare, "") }}
-}
-
-func figure[T int64 | float64](value *T, format func(float64) string, absent string) cell {
-	if value == nil {
-		return cell{Absent: absent}
-	}
-	return cell{Text: format(float64(*value))}
-}
-
-func percentile(name string, pick func(analysis.Percentiles) int64) func(analysis.Result) cell {
-	return func(res analysis.Result) cell {
-		if res.Latency == nil {
-			return cell{Absent: orNotMeasured(res.NoReference)}
-		}
-		return cell{Text: textfmt.Bounded(textfmt.Latency(float64(pick(*res.Latency))), slices.Contains(res.Latency.AtLeast, name))}
-	}
-}
-
-func unsampled(res analysis.Result, reason string) string {
-	if res.Kind == spec.Direct {
-		return noProcess
-	}
-	return orNotMeasured(reason)
-}
-
-func orNotMeasured(reason string) string {
-	if strings.TrimSpace(reason) == "" {
-		return "not measured"
-	}
-	return textfmt.Printable(reason)
 }
 
 // FigureColumns counts the columns that a row without figures leaves free.

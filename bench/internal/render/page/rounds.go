@@ -1,13 +1,14 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -44,102 +45,44 @@ type readingDot struct {
 	Tip  string
 }
 
-// rankedBy returns the metric that decides a result's rank.
-func rankedBy(res analysis.Result) analysis.Metric {
-	if res.Task != nil {
-		return analysis.TaskTime
-	}
-	return analysis.SustainedRPS
-}
-
-// shownSpread returns the spread of a metric, if there are rounds to spread. That of an upload's rate is in bytes.
-func shownSpread(res analysis.Result, metric analysis.Metric) (analysis.Spread, bool) {
-	spread := res.Spread[metric]
-	ok := res.Measured() && len(spread.Rounds) > 1
-	if !ok || metric != analysis.SustainedRPS || !InBytes(res) || res.SustainedRPS == nil || *res.SustainedRPS <= 0 {
-		return spread, ok
-	}
-	each := *res.SustainedMBps / *res.SustainedRPS
-	scaled := analysis.Spread{Median: spread.Median * each, Min: spread.Min * each, Max: spread.Max * each}
-	for _, value := range spread.Rounds {
-		scaled.Rounds = append(scaled.Rounds, value*each)
-	}
-	if spread.Low != nil && spread.High != nil {
-		scaled.Low, scaled.High = new(*spread.Low*each), new(*spread.High*each)
-	}
-	return scaled, true
-}
-
-// NotationOf returns how to write a metric's values, and how to fit an axis to them.
-func NotationOf(metric analysis.Metric) chart.Axis {
-	linear := func(label func(float64) string) func(low, high float64) chart.Scale {
-		return func(low, high float64) chart.Scale {
-			margin := max((high-low)*0.06, high*0.005)
-			return chart.FittedScale(low-margin, high+margin, func(v float64) string { return textfmt.When(v > 0, label(v)) + textfmt.When(v == 0, "0") })
-		}
-	}
-	switch metric {
-	case analysis.SustainedRPS:
-		return chart.Axis{Fit: linear(textfmt.Compact), Format: textfmt.Trimmed}
-	case analysis.PeakMemory:
-		return chart.Axis{Fit: func(low, high float64) chart.Scale { return chart.ByteScale(low, high*chart.Headroom) }, Format: textfmt.Size}
-	case analysis.ErrorRate:
-		return chart.Axis{Fit: linear(textfmt.Percent), Format: textfmt.ErrorShare}
-	case analysis.TaskTime:
-		return chart.Axis{Fit: linear(func(ms float64) string { return textfmt.RoundLatency(ms * 1e3) }), Format: textfmt.FromMillis}
-	case analysis.LatencyP50, analysis.LatencyP99:
-		return chart.Axis{Fit: func(low, high float64) chart.Scale {
-			if high > 10*low {
-				return chart.LatencyScale(low, high)
-			}
-			return linear(textfmt.RoundLatency)(low, high)
-		}, Format: textfmt.Latency}
-	case analysis.CPUPerRequest:
-	}
-	return chart.Axis{Fit: linear(textfmt.RoundLatency), Format: textfmt.Latency}
-}
-
 func (g group) roundCharts(names []chart.Label) []roundChart {
 	var charts []roundChart
-	metrics := judge.Metrics()
-	if slices.ContainsFunc(g.Results, func(res analysis.Result) bool { return res.Task != nil }) {
-		metrics = slices.Concat([]analysis.Metric{analysis.TaskTime}, slices.DeleteFunc(metrics, func(m analysis.Metric) bool { return m == analysis.TaskTime }))
-	}
-	for _, metric := range metrics {
-		if c := g.roundChart(metric, names); len(c.Rows) > 0 {
+	measured := max(slices.IndexFunc(g.Results, analysis.Result.Measured), 0)
+	for _, f := range Charted(figure.RankedBy(g.Results[measured])) {
+		if c := g.roundChart(f, names); len(c.Rows) > 0 {
 			charts = append(charts, c)
 		}
 	}
 	return charts
 }
 
-func (g group) roundChart(metric analysis.Metric, names []chart.Label) roundChart {
+func (g group) roundChart(f *figure.Figure, names []chart.Label) roundChart {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, res := range g.Results {
-		if spread, ok := shownSpread(res, metric); ok {
+		if spread, ok := shownSpread(res, f); ok {
 			low, high = min(low, spread.Min), max(high, spread.Max)
 		}
 	}
-	if low > high || metric == analysis.ErrorRate && high == 0 {
+	if low > high || f.InPoints() && high == 0 {
 		return roundChart{}
 	}
-	notation := NotationOf(metric)
+	notation := NotationOf(f.Unit)
 	x := notation.Fit(low, high)
-	c := roundChart{Metric: metric, Title: textfmt.Capitalised(judge.Title(metric)), Note: textfmt.When(x.Log, "log scale")}
-	if metric == analysis.SustainedRPS {
+	c := roundChart{Metric: f.Name, Title: textfmt.Capitalised(f.Title), Note: cmp.Or(UnitHeading(f.Unit), textfmt.When(x.Log, "log scale"))}
+	if f == figure.Sustained {
 		c.Note = g.rateUnit()
 	}
-	if metric == analysis.CPUPerRequest && g.Results[0].Task != nil {
+	if f == figure.CPUPerRequest && g.Results[0].Task != nil {
 		c.Title = "CPU per run"
 	}
 	for _, t := range x.Ticks {
 		c.Ticks = append(c.Ticks, chart.Mark{At: 100 * x.At(t.Value), Label: t.Label})
 	}
 	for i, res := range g.Results {
-		if spread, ok := shownSpread(res, metric); ok {
+		if spread, ok := shownSpread(res, f); ok {
 			r := newRoundRow(spread, x, notation.Format)
-			r.Name, r.Tie = names[i], textfmt.When(metric == rankedBy(res), tiedWith(res))
-			r.Median = textfmt.Bounded(r.Median, judge.AtLeast(res, metric))
+			r.Name, r.Tie = names[i], textfmt.When(f == figure.RankedBy(res), tiedWith(res))
+			r.Median = textfmt.Bounded(r.Median, f.AtLeast(res))
 			c.Rows = append(c.Rows, r)
 		}
 	}
@@ -195,17 +138,9 @@ func roundsNote(results []analysis.Result) string {
 		return ""
 	}
 	for _, res := range results {
-		if res.Spread[rankedBy(res)].Low != nil {
+		if res.Spread[figure.RankedBy(res).Name].Low != nil {
 			return fmt.Sprintf("Medians of %d rounds.", rounds)
 		}
 	}
 	return fmt.Sprintf("Medians of %d rounds, which are too few for a 95%% interval.", rounds)
-}
-
-// WithUnit returns how to write a metric's values where no heading gives the unit.
-func WithUnit(metric analysis.Metric) func(float64) string {
-	if metric == analysis.SustainedRPS {
-		return textfmt.PerSecond
-	}
-	return NotationOf(metric).Format
 }

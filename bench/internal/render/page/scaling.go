@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -41,12 +40,12 @@ func (s *sweep) scaling(variants []variant, names map[string]chart.Label) []char
 
 // place sets the sample at x to a result's figure, if it has one.
 func place(s *chart.Series, x int, res analysis.Result) {
-	value, metric := Score(res), rankedBy(res)
-	if value == nil {
+	f, score := Score(res)
+	if score == nil {
 		return
 	}
-	s.Samples[x].Y, s.Samples[x].AtLeast = *value, judge.AtLeast(res, metric)
-	if spread, ok := shownSpread(res, metric); ok {
+	s.Samples[x].Y, s.Samples[x].AtLeast = score.Value, score.AtLeast
+	if spread, ok := shownSpread(res, f); ok {
 		s.Whiskers = append(s.Whiskers, chart.Whisker{X: float64(x), From: spread.Min, To: spread.Max})
 	}
 }

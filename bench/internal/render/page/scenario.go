@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -56,10 +58,13 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 	out := scenarioSection{
 		ID: fmt.Sprintf("%s-%d", section, index+1), Title: textfmt.Printable(scenario), Description: textfmt.Printable(definition.Description),
 		Unlike: textfmt.Printable(definition.Unlike), Workload: scenarioWorkload(definition), Facts: whole.scenarioFacts(definition),
-		Swept: len(variants) > 1, Heading: "Rate", Unit: "req/s", Columns: whole.present(loadColumns(definition)), cells: map[cellKey]overviewCell{},
+		Swept: len(variants) > 1, Heading: "Rate", Unit: "req/s", Columns: whole.columns(workload.Scenario), cells: map[cellKey]overviewCell{},
 	}
 	if definition.Task != nil {
-		out.Task, out.Heading, out.Unit, out.Columns = true, "Median time", "", whole.present(taskColumns())
+		out.Task, out.Heading, out.Unit, out.Columns = true, "Median time", "", whole.columns(workload.Task)
+		if slices.ContainsFunc(whole.Results, analysis.Result.Measured) {
+			out.Columns = slices.Insert(out.Columns, 0, runsColumn)
+		}
 	}
 	if load := definition.Load; load != nil && load.Ramp.From != load.Ramp.To {
 		out.Ramps = true
@@ -99,7 +104,7 @@ func newScenarioRow(res analysis.Result, columns []column, longest float64) scen
 		r.Notes = append(r.Notes, note{"not counted", failures})
 	}
 	if services := res.Services; r.Measured && services != nil && len(services.Sides) > 0 {
-		r.Sides, r.Totals = "with "+textfmt.Listed(slices.Sorted(maps.Keys(services.Sides)), 3), totalsIn(columns, services.Total)
+		r.Sides, r.Totals = "with "+textfmt.Listed(slices.Sorted(maps.Keys(services.Sides)), 3), seq.Map(columns, func(c column) string { return c.total(services.Total) })
 	}
 	if r.Measured && res.Bottleneck != nil && !slices.Contains([]analysis.Bottleneck{analysis.AtTarget, analysis.AtNone}, *res.Bottleneck) {
 		r.Notes = append(r.Notes, note{"bottleneck", textfmt.JoinNonEmpty(": ", r.Bottleneck, textfmt.Printable(res.BottleneckEvidence))})

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -82,7 +83,7 @@ func (g group) ruleFacts() factList {
 	}
 	l.add("Expected reply", expectation(profile.Expect))
 	l.add("Access log", textfmt.When(profile.AccessLog, "to a file"))
-	l.add("Relaxed rules", strings.Join(checkTitles(profile.Relax), ", "))
+	l.add("Relaxed rules", strings.Join(seq.Map(profile.Relax, checkTitle), ", "))
 	l.add("Origins", textfmt.When(profile.Origins.Count > 0, fmt.Sprintf("%d × %s", profile.Origins.Count, profile.Origins.Name)))
 	l.add("Rounds", textfmt.When(mostRounds(g.Results) > 1, fmt.Sprintf("%d; the curves are of the median round", mostRounds(g.Results))))
 	l.add("Fingerprint", g.Results[0].Fingerprint)

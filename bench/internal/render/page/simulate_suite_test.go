@@ -67,8 +67,8 @@ func simulatedScenarios() []spec.Scenario {
 	}
 }
 
-// scene is an application that serves pace requests a second on one CPU.
-func scene(target string, pace float64, scenario spec.Scenario, cpus float64) analysis.Result {
+// scenarioResult is an application that serves pace requests a second on one CPU.
+func scenarioResult(target string, pace float64, scenario spec.Scenario, cpus float64) analysis.Result {
 	settings := RampSettings(0)
 	settings.Limits.Name, settings.Limits.CPUs, settings.Scenario = fmt.Sprintf("cpu%g", cpus), cpus, &scenario
 	settings.Profile = spec.Profile{Request: scenario.Request, Reference: spec.Reference{Rate: 500}}
@@ -134,7 +134,7 @@ func mishap(res analysis.Result) analysis.Result {
 	case at == "cedar account cpu2":
 		res = withoutFigures(res, analysis.Invalid, "errors", "940 of 1,000 requests were refused: 940 with status 429")
 		res.Counts = result.Counts{Scheduled: 1000, OK: 60, Failed: map[result.Class]int64{result.Status: 940}, Statuses: map[int]int64{200: 60, 429: 940}}
-		res.Checks = []analysis.CheckResult{{Check: spec.CheckErrors, Outcome: analysis.Broken, Evidence: res.Reasons[0].Message}}
+		res.Checks = []analysis.CheckResult{{Check: "errors", Outcome: analysis.Broken, Evidence: res.Reasons[0].Message}}
 	case at == "ash compress cpu2":
 		res = withoutFigures(res, analysis.Failed, "crashed", "exited with status 2")
 		res.Output = "packing tree\nfatal: out of memory\n"
@@ -156,7 +156,7 @@ func everyScenario(rounds int) analysis.Report {
 				if target == "cedar" && scenario.Name == "download" {
 					pace *= 2
 				}
-				table = append(table, inRounds(mishap(scene(target, pace, scenario, cpus)), rounds))
+				table = append(table, inRounds(mishap(scenarioResult(target, pace, scenario, cpus)), rounds))
 			}
 			// Whatever costs least is fastest, and what has no figure comes last.
 			cost := func(res analysis.Result) float64 { return cmp.Or(orZero(res.CPUPerRequest), math.Inf(1)) }

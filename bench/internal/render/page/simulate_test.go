@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -85,9 +86,9 @@ func Simulated(target string, rank int, capacity float64, settings analysis.Sett
 			res.Spectrum = append(res.Spectrum, analysis.Quantile{Q: q, Micros: int64(service * (1 + 0.3*float64(i*i)*noise(0.2)))})
 		}
 	}
-	for _, check := range spec.Checks() {
-		c := analysis.CheckResult{Check: check, Outcome: analysis.Passed, Evidence: "All replies were as the rule requires."}
-		if check == spec.CheckUpload || check == spec.CheckAccessLog {
+	for _, declared := range check.All() {
+		c := analysis.CheckResult{Check: spec.Check(declared.Name), Outcome: analysis.Passed, Evidence: "All replies were as the rule requires."}
+		if c.Check == "upload" || c.Check == "access_log" {
 			c.Outcome, c.Evidence = analysis.NotChecked, "The profile does not ask for it."
 		}
 		res.Checks = append(res.Checks, c)
@@ -113,7 +114,7 @@ func ReportOf(results ...analysis.Result) analysis.Report {
 // EveryStatus is a run in which everything that can happen to a target does.
 func EveryStatus() analysis.Report {
 	settings := RampSettings(120)
-	settings.Profile.Relax = []spec.Check{spec.CheckReuse}
+	settings.Profile.Relax = []spec.Check{"reuse"}
 	first, second := Simulated("haproxy", 1, 38420, settings), Simulated("nginx", 2, 31150, settings)
 	first.Version, first.Hold = "3.2.4", &analysis.Hold{OfferedRPS: 36500, AchievedRPS: 36500, Held: true}
 	second.Hold = &analysis.Hold{OfferedRPS: 29600, AchievedRPS: 27010}
@@ -124,13 +125,13 @@ func EveryStatus() analysis.Report {
 	degraded.BottleneckEvidence, degraded.Latency.AtLeast = "Sends were 41 ms late with connections free.", []string{"p99"}
 
 	slow := Simulated("go-reference", 4, 6480, settings)
-	slow.Checks[6] = analysis.CheckResult{Check: spec.CheckReuse, Outcome: analysis.Relaxed, Evidence: "1.2 requests per upstream connection."}
+	slow.Checks[6] = analysis.CheckResult{Check: "reuse", Outcome: analysis.Relaxed, Evidence: "1.2 requests per upstream connection."}
 
 	// It keeps its figures, to prove that the status alone hides them.
 	invalid := Simulated("nginx-cache", 0, 55555, settings)
 	invalid.Status, invalid.Rank = analysis.Invalid, nil
 	invalid.Reasons = []analysis.Reason{{Code: "cache", Message: "the origins saw 412 of 1,893,220 successful requests"}}
-	invalid.Checks[2] = analysis.CheckResult{Check: spec.CheckCache, Outcome: analysis.Broken, Evidence: "The origins saw 412 of 1,893,220 successful requests."}
+	invalid.Checks[2] = analysis.CheckResult{Check: "cache", Outcome: analysis.Broken, Evidence: "The origins saw 412 of 1,893,220 successful requests."}
 	invalid.Counts.Breaches = map[result.Breach]int64{result.WrongProof: 1892808}
 
 	failed := unmeasured("caddy", settings, analysis.Failed, "start_failed", "exited with status 1 before it answered")

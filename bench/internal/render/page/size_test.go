@@ -73,7 +73,7 @@ func BenchmarkReport(b *testing.B) {
 // BenchmarkHTML is the page alone. 3,000 windows make 300 points.
 func BenchmarkHTML(b *testing.B) {
 	for name, r := range map[string]analysis.Report{
-		"points=300": manyTargets(50, 300), "points=3000": manyTargets(50, 3000), "scenarios=20": manyScenes(50, 20),
+		"points=300": manyTargets(50, 300), "points=3000": manyTargets(50, 3000), "scenarios=20": manyScenarios(50, 20),
 	} {
 		b.Run("targets=50/"+name, func(b *testing.B) {
 			b.ReportAllocs()
@@ -86,13 +86,13 @@ func BenchmarkHTML(b *testing.B) {
 	}
 }
 
-func manyScenes(targets, scenarios int) analysis.Report {
+func manyScenarios(targets, scenarios int) analysis.Report {
 	r := ReportOf()
 	for i := range scenarios {
 		scenario := simulatedScenarios()[i%2*3]
 		scenario.Name += fmt.Sprint(i)
 		for target := range targets {
-			res := scene(fmt.Sprint("service-", target), float64(9000-100*target), scenario, 1)
+			res := scenarioResult(fmt.Sprint("service-", target), float64(9000-100*target), scenario, 1)
 			res.Rank = new(target + 1)
 			r.Results = append(r.Results, res)
 		}
@@ -113,8 +113,8 @@ func TestCostGrowsLinearly(t *testing.T) {
 	for name, fivefold := range map[string][2]analysis.Report{
 		"targets":       {manyTargets(10, 300), manyTargets(50, 300)},
 		"points":        {manyTargets(10, 600), manyTargets(10, 3000)},
-		"suite targets": {manyScenes(10, 4), manyScenes(50, 4)},
-		"scenarios":     {manyScenes(4, 10), manyScenes(4, 50)},
+		"suite targets": {manyScenarios(10, 4), manyScenarios(50, 4)},
+		"scenarios":     {manyScenarios(4, 10), manyScenarios(4, 50)},
 	} {
 		smallPage, smallAllocated := cost(t, fivefold[0])
 		page, allocated := cost(t, fivefold[1])

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
@@ -19,11 +20,12 @@ type standing struct {
 // winner returns the target that is shown to be first in a group. Where the group
 // compares targets and none is, it returns the results that may be first instead.
 func (g group) winner() (target string, open []analysis.Result) {
-	ranked := slices.DeleteFunc(slices.Clone(g.Results), func(res analysis.Result) bool { return res.Rank == nil || !res.Measured() })
+	ranked := seq.Filter(g.Results, func(res analysis.Result) bool { return res.Rank != nil && res.Measured() })
 	if len(ranked) < 2 {
 		return "", nil
 	}
-	if open = contenders(ranked); len(open) > 1 {
+	open = contenders(ranked)
+	if len(open) > 1 {
 		return "", open
 	}
 	return ranked[0].Target, nil
@@ -64,12 +66,12 @@ func (s *sweep) standing() standing {
 			comparisons++
 		}
 	}
-	figures, lacking := s.census()
+	figures, lacking := s.countResults()
 	switch {
 	case figures == 0:
 		return standing{Score: "No target has a figure", Rest: lacking}
 	case comparisons == 0:
-		with := slices.DeleteFunc(slices.Clone(s.results), func(res analysis.Result) bool { return !res.Measured() })
+		with := seq.Filter(s.results, analysis.Result.Measured)
 		measuredTargets := distinct(with, func(res analysis.Result) string { return res.Target })
 		return standing{Score: textfmt.Plural(float64(figures), "result") + " for " + textfmt.Listed(measuredTargets, 3), Rest: lacking}
 	}
@@ -89,8 +91,8 @@ func (s *sweep) standing() standing {
 	return out
 }
 
-// census counts the results with figures, and says what became of the others.
-func (s *sweep) census() (figures int, lacking string) {
+// countResults counts the results with figures, and says what became of the others.
+func (s *sweep) countResults() (figures int, lacking string) {
 	byStatus := map[analysis.Status]int{}
 	for _, res := range s.results {
 		byStatus[res.Status]++

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -53,14 +54,7 @@ func (s *sweep) order() {
 
 // distinct lists the keys of items in order of first appearance.
 func distinct[T any, K comparable](items []T, key func(T) K) []K {
-	var keys []K
-	seen := map[K]bool{}
-	for _, item := range items {
-		if k := key(item); !seen[k] {
-			keys, seen[k] = append(keys, k), true
-		}
-	}
-	return keys
+	return seq.Map(seq.GroupBy(items, key), func(same []T) K { return key(same[0]) })
 }
 
 func ran(res analysis.Result) bool { return res.Status != analysis.Skipped }
@@ -96,11 +90,7 @@ func (s *sweep) names(p Pens) map[string]chart.Label {
 }
 
 func namesIn(g group, all map[string]chart.Label) []chart.Label {
-	names := make([]chart.Label, len(g.Results))
-	for i, res := range g.Results {
-		names[i] = all[res.Target]
-	}
-	return names
+	return seq.Map(g.Results, func(res analysis.Result) chart.Label { return all[res.Target] })
 }
 
 // suiteSection is the part of the page for one sweep, in words that the terminal uses too.

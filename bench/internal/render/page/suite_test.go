@@ -14,7 +14,7 @@ import (
 
 // duel is two targets in a closed loop, the first ahead until edit says otherwise.
 func duel(edit func(first, second *analysis.Result)) suiteSection {
-	first, second := scene("a", 2000, simulatedScenarios()[0], 1), scene("b", 1000, simulatedScenarios()[0], 1)
+	first, second := scenarioResult("a", 2000, simulatedScenarios()[0], 1), scenarioResult("b", 1000, simulatedScenarios()[0], 1)
 	first.Rank, second.Rank, first.Rounds, second.Rounds = new(1), new(2), 4, 4
 	edit(&first, &second)
 	return newPage(ReportOf(first, second)).Suites[0]
@@ -94,7 +94,7 @@ func TestScalingDrawsOnlyFigures(t *testing.T) {
 }
 
 func TestResultsOfAnotherFingerprintGetTheirOwnSection(t *testing.T) {
-	a, b := scene("a", 2000, simulatedScenarios()[0], 1), scene("b", 1000, simulatedScenarios()[0], 1)
+	a, b := scenarioResult("a", 2000, simulatedScenarios()[0], 1), scenarioResult("b", 1000, simulatedScenarios()[0], 1)
 	b.Fingerprint = "other"
 	if suites := newPage(ReportOf(a, b)).Suites; len(suites) != 2 {
 		t.Errorf("got %d sections, want 2", len(suites))

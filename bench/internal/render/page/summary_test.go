@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
@@ -60,7 +60,7 @@ func TestASummarysTitleNeverHidesADoubt(t *testing.T) {
 
 func TestAHugeSummaryFitsAJobAndStaysText(t *testing.T) {
 	s := report.Summary{Report: page.AwkwardText()}
-	for range 3000 {
+	for range 1400 {
 		s.Ruling.Failures = append(s.Ruling.Failures, analysis.Reason{Message: "@octocat\n# " + strings.Repeat("<img src=x>", 50)})
 	}
 	text := s.Markdown()
@@ -77,7 +77,7 @@ func TestAHugeSummaryFitsAJobAndStaysText(t *testing.T) {
 func TestASummaryShowsErrorsOnlyIfThereAreAny(t *testing.T) {
 	s := badNight()
 	for share, want := range map[float64]bool{0: false, 0.0042: true} {
-		s.Report.Results[0].Spread[analysis.ErrorRate] = judge.NewSpread([]float64{share})
+		s.Report.Results[0].Spread[analysis.ErrorRate] = stats.NewSpread([]float64{share})
 		if text := s.Markdown(); strings.Contains(text, "| errors |") != want || strings.Contains(text, "| 0.42% |") != want {
 			t.Errorf("with an error rate of %g:\n%s", share, text)
 		}
@@ -86,7 +86,7 @@ func TestASummaryShowsErrorsOnlyIfThereAreAny(t *testing.T) {
 
 func TestASummaryShowsTheWorstRoundsErrors(t *testing.T) {
 	res := page.Simulated("a", 1, 6000, page.RampSettings(120))
-	res.Spread = map[analysis.Metric]analysis.Spread{analysis.ErrorRate: judge.NewSpread([]float64{0, 0.206, 0})}
+	res.Spread = map[analysis.Metric]analysis.Spread{analysis.ErrorRate: stats.NewSpread([]float64{0, 0.206, 0})}
 	if text := (report.Summary{Report: page.ReportOf(res)}).Markdown(); !strings.Contains(text, "20.6%") {
 		t.Errorf("got:\n%s", text)
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
@@ -90,7 +90,7 @@ func roundTable(title string, parts []labelledRounds) []string {
 func roundLines(g group) []string {
 	var parts []labelledRounds
 	for _, c := range g.roundCharts(Pens{}.names(g)) {
-		parts = append(parts, labelledRounds{judge.Title(c.Metric), c.Rows})
+		parts = append(parts, labelledRounds{figure.Named(c.Metric).Title, c.Rows})
 	}
 	if parts == nil {
 		return nil

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
@@ -51,7 +51,7 @@ type trendColumns struct {
 	xs    []float64
 }
 
-func (t trend) columns(view trendView) trendColumns {
+func (t series) columns(view trendView) trendColumns {
 	c := trendColumns{trendView: view}
 	for step := view.from; step < view.to; step++ {
 		if step > view.from && t.Steps[step].AfterPause {
@@ -69,15 +69,15 @@ func (c trendColumns) x(step int) float64 { return c.xs[step-c.from] }
 func (c trendColumns) sparse() bool { return len(c.xs) <= recentRuns }
 
 // points returns those of a line that the view holds.
-func (c trendColumns) points(line judge.TrendLine) []judge.TrendPoint {
+func (c trendColumns) points(line trend.Line) []trend.Point {
 	find := func(step int) int {
-		i, _ := slices.BinarySearchFunc(line.Points, step, func(p judge.TrendPoint, step int) int { return cmp.Compare(p.Step, step) })
+		i, _ := slices.BinarySearchFunc(line.Points, step, func(p trend.Point, step int) int { return cmp.Compare(p.Step, step) })
 		return i
 	}
 	return line.Points[find(c.from):find(c.to)]
 }
 
-func (c trendColumns) samples(line judge.TrendLine) []chart.Sample {
+func (c trendColumns) samples(line trend.Line) []chart.Sample {
 	var samples []chart.Sample
 	for _, p := range c.points(line) {
 		if p.AfterGap {
@@ -89,7 +89,7 @@ func (c trendColumns) samples(line judge.TrendLine) []chart.Sample {
 }
 
 // timeAxis names a few runs on the axis, and each in the read-out, with its events.
-func (t trend) timeAxis(c trendColumns) chart.Axis {
+func (t series) timeAxis(c trendColumns) chart.Axis {
 	const labels, mostEvents = 4, 3
 	first, last := t.run(c.from).Started.UTC(), t.run(c.to-1).Started.UTC()
 	layout := "2 Jan"
@@ -116,7 +116,7 @@ func (t trend) timeAxis(c trendColumns) chart.Axis {
 }
 
 // charts returns one for each metric that has figures in the view, and the targets that they draw.
-func (t trend) charts(view trendView, top string, metrics []analysis.Metric) (legend []chart.Label, charts []trendChart) {
+func (t series) charts(view trendView, top string, metrics []*figure.Figure) (legend []chart.Label, charts []trendChart) {
 	columns := t.columns(view)
 	x, width := t.timeAxis(columns), 100/float64(len(columns.steps))
 	var pauses []float64
@@ -147,14 +147,15 @@ func (t trend) charts(view trendView, top string, metrics []analysis.Metric) (le
 }
 
 // extent returns the lowest and the highest value that is drawn for the baseline, or for the other targets.
-func (t trend) extent(c trendColumns, metric analysis.Metric, baseline bool) (low, high float64) {
+func (t series) extent(c trendColumns, metric *figure.Figure, baseline bool) (low, high float64) {
 	low = math.Inf(1)
 	for _, target := range t.Targets {
 		if (target.Kind == spec.Direct) != baseline {
 			continue
 		}
-		for _, p := range c.points(target.Lines[metric]) {
-			if low, high = min(low, p.Median), max(high, p.Median); c.sparse() && p.Max > 0 {
+		for _, p := range c.points(target.Lines[metric.Name]) {
+			low, high = min(low, p.Median), max(high, p.Median)
+			if c.sparse() && p.Max > 0 {
 				low, high = min(low, p.Min), max(high, p.Max)
 			}
 		}
@@ -162,7 +163,7 @@ func (t trend) extent(c trendColumns, metric analysis.Metric, baseline bool) (lo
 	return low, high
 }
 
-func (t trend) chart(c trendColumns, x chart.Axis, metric analysis.Metric) (trendChart, bool) {
+func (t series) chart(c trendColumns, x chart.Axis, metric *figure.Figure) (trendChart, bool) {
 	low, high := t.extent(c, metric, false)
 	baseLow, baseHigh := t.extent(c, metric, true)
 	// A baseline far above the targets would press their lines flat.
@@ -173,17 +174,17 @@ func (t trend) chart(c trendColumns, x chart.Axis, metric analysis.Metric) (tren
 	if high <= 0 {
 		return trendChart{}, false
 	}
-	y := page.NotationOf(metric)
+	y := page.NotationOf(metric.Unit)
 	f := chart.Frame{X: c.scale, Y: y.Fit(low/chart.Headroom, high*chart.Headroom)}
 	y.Fit = func(_, _ float64) chart.Scale { return f.Y }
-	p := chart.Plot{ID: string(metric), Title: textfmt.Capitalised(judge.Title(metric)), X: x, Y: y, Note: textfmt.JoinNonEmpty(" ",
-		cmp.Or(textfmt.When(judge.HigherIsBetter(metric), "Requests per second; higher is better."), "Lower is better."),
+	p := chart.Plot{ID: string(metric.Name), Title: textfmt.Capitalised(metric.Title), X: x, Y: y, Note: textfmt.JoinNonEmpty(" ",
+		reading(metric),
 		textfmt.When(f.Y.Log, "Log scale."), textfmt.When(cut, "The baseline lies above the chart."))}
 
 	var out trendChart
 	var shifts []chart.Series
 	for i, target := range t.Targets {
-		line := target.Lines[metric]
+		line := target.Lines[metric.Name]
 		if len(c.points(line)) == 0 || cut && target.Kind == spec.Direct {
 			continue
 		}
@@ -193,7 +194,7 @@ func (t trend) chart(c trendColumns, x chart.Axis, metric analysis.Metric) (tren
 			if c.holds(shift.Step) {
 				label := t.name(i)
 				label.Text, label.Pen = signedShare(shift.After/shift.Before-1), label.Pen+textfmt.When(shift.After < shift.Before, " fall")
-				shifts = append(shifts, chart.Series{Label: label, Knee: &chart.Sample{X: c.x(shift.Step), Y: target.Results[shift.Step].Figures[metric].Median}})
+				shifts = append(shifts, chart.Series{Label: label, Knee: &chart.Sample{X: c.x(shift.Step), Y: target.Results[shift.Step].Figures[metric.Name].Median}})
 			}
 		}
 	}
@@ -203,7 +204,7 @@ func (t trend) chart(c trendColumns, x chart.Axis, metric analysis.Metric) (tren
 	return out, ok
 }
 
-func (c trendColumns) marks(f chart.Frame, target chart.Label, line judge.TrendLine, upgrades []judge.TrendUpgrade) trendMarks {
+func (c trendColumns) marks(f chart.Frame, target chart.Label, line trend.Line, upgrades []trend.Upgrade) trendMarks {
 	m := trendMarks{Name: target}
 	upgraded := map[int]bool{}
 	for _, upgrade := range upgrades {
@@ -236,4 +237,11 @@ func (c trendColumns) marks(f chart.Frame, target chart.Label, line judge.TrendL
 		m.Versions, m.Ticks = nil, chart.Frame{X: f.X, Y: chart.Scale{High: ticksHigh}}.Path(ticks)
 	}
 	return m
+}
+
+// reading tells how to read a figure's chart.
+func reading(f *figure.Figure) string {
+	way := cmp.Or(textfmt.When(f.Better == figure.Higher, "higher"), "lower") + " is better"
+	unit := cmp.Or(textfmt.When(f.Unit == figure.Requests, "requests per second"), textfmt.When(page.UnitHeading(f.Unit) != "", "in "+string(f.Unit)))
+	return textfmt.Capitalised(textfmt.JoinNonEmpty("; ", unit, way)) + "."
 }

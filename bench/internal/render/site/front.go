@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -32,10 +32,10 @@ func (s *builder) front() *siteFront {
 	}
 	f.Last = f.Runs[0]
 	f.Warning = textfmt.When(f.Last.Shared, page.SharedWarning)
-	seen := map[judge.TrendKey]bool{}
+	seen := map[trend.Key]bool{}
 	moves := map[analysis.Finding][]string{}
 	for _, t := range s.trends {
-		names := t.TrendKey
+		names := t.Key
 		names.Fingerprint = ""
 		summary := t.summary("")
 		if seen[names] && t.lastRun() < len(s.runs)-1 {

@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
@@ -26,23 +28,23 @@ const (
 	mostTrendEvents = 200
 )
 
-// trend is a series of comparable runs, as the site shows it.
-type trend struct {
-	judge.Trend
+// series is the runs that can be compared with each other, as the site shows it.
+type series struct {
+	trend.Series
 	site *builder
 }
 
-func (t trend) lastRun() int         { return t.Steps[len(t.Steps)-1].Run }
-func (t trend) run(step int) PastRun { return t.site.runs[t.Steps[step].Run] }
+func (t series) lastRun() int         { return t.Steps[len(t.Steps)-1].Run }
+func (t series) run(step int) PastRun { return t.site.runs[t.Steps[step].Run] }
 
-func (t trend) title() string {
+func (t series) title() string {
 	return cmp.Or(textfmt.Printable(textfmt.JoinNonEmpty(" · ", t.Profile, t.Suite, t.Scenario, t.Limits)), "Unnamed load")
 }
 
 var unfitForPaths = regexp.MustCompile(`[^a-z0-9]+`)
 
 // folder reads like the title, and its hash keeps apart the series whose titles are spelled alike.
-func (t trend) folder() string {
+func (t series) folder() string {
 	const longest = 48
 	words := unfitForPaths.ReplaceAllString(strings.ToLower(t.title()), "-")
 	key := fmt.Appendf(nil, "%q %t", []string{t.Profile, t.Suite, t.Scenario, t.Limits, t.Fingerprint}, t.Shared)
@@ -53,31 +55,27 @@ func (t trend) folder() string {
 	return "trends/" + textfmt.JoinNonEmpty("-", strings.Trim(words[:min(len(words), longest)], "-"), fmt.Sprintf("%.6x", sha256.Sum256(key))) + "/"
 }
 
-func (t trend) name(i int) chart.Label {
+func (t series) name(i int) chart.Label {
 	return chart.Label{Text: textfmt.Printable(t.Targets[i].Name), Pen: t.site.pens[t.Targets[i].Name], Series: i}
 }
 
 // metrics lists those that have a line, first the one that targets are ranked by.
 // Any other is left out if it was never above zero, as is usual for errors.
-func (t trend) metrics() []analysis.Metric {
-	var metrics []analysis.Metric
-	for _, metric := range judge.Metrics() {
-		switch {
-		case !t.hasPoint(metric, func(judge.TrendPoint) bool { return true }):
-		case metric == analysis.TaskTime:
-			metrics = slices.Insert(metrics, 0, metric)
-		default:
-			metrics = append(metrics, metric)
-		}
+func (t series) metrics() []*figure.Figure {
+	anywhere := func(trend.Point) bool { return true }
+	lead := figure.Sustained
+	if t.hasPoint(figure.TaskTime, anywhere) {
+		lead = figure.TaskTime
 	}
-	return append(metrics[:1], slices.DeleteFunc(metrics[1:], func(metric analysis.Metric) bool {
-		return !t.hasPoint(metric, func(p judge.TrendPoint) bool { return max(p.Median, p.Max) > 0 })
+	drawn := seq.Filter(page.Charted(lead), func(f *figure.Figure) bool { return t.hasPoint(f, anywhere) })
+	return append(drawn[:1], seq.Filter(drawn[1:], func(f *figure.Figure) bool {
+		return t.hasPoint(f, func(p trend.Point) bool { return max(p.Median, p.Max) > 0 })
 	})...)
 }
 
-func (t trend) hasPoint(metric analysis.Metric, wanted func(judge.TrendPoint) bool) bool {
-	return slices.ContainsFunc(t.Targets, func(target judge.TrendTarget) bool {
-		return slices.ContainsFunc(target.Lines[metric].Points, wanted)
+func (t series) hasPoint(metric *figure.Figure, wanted func(trend.Point) bool) bool {
+	return slices.ContainsFunc(t.Targets, func(target trend.Target) bool {
+		return slices.ContainsFunc(target.Lines[metric.Name].Points, wanted)
 	})
 }
 
@@ -90,7 +88,7 @@ type trendView struct {
 func (v trendView) holds(step int) bool { return v.from <= step && step < v.to }
 
 // views begins with the recent runs.
-func (t trend) views() []trendView {
+func (t series) views() []trendView {
 	n := len(t.Steps)
 	views := []trendView{{fmt.Sprintf("Last %d runs", recentRuns), "index.html", max(n-recentRuns, 0), n}}
 	if n > recentRuns {
@@ -117,7 +115,7 @@ type trendSummary struct {
 	Charts  []trendChart
 }
 
-func (t trend) summary(top string) trendSummary {
+func (t series) summary(top string) trendSummary {
 	first, last := siteDay(t.run(0).Started), siteDay(t.run(len(t.Steps)-1).Started)
 	s := trendSummary{
 		Title: t.title(), Page: top + t.folder() + "index.html", Fingerprint: textfmt.Printable(t.Fingerprint), Shared: t.Shared,
@@ -139,7 +137,7 @@ type trendPage struct {
 	EarlierEvents int
 }
 
-func (t trend) page(view trendView) *trendPage {
+func (t series) page(view trendView) *trendPage {
 	const top = "../../"
 	p := &trendPage{trendSummary: t.summary(top), Warning: textfmt.When(t.Shared, page.SharedWarning), View: view, Views: t.views()}
 	p.Legend, p.Charts = t.charts(view, top, t.metrics())
@@ -161,7 +159,7 @@ type trendEvent struct {
 	Kind, Class, Text string
 }
 
-func (t trend) events(view trendView) []trendEvent {
+func (t series) events(view trendView) []trendEvent {
 	var events []trendEvent
 	for i, target := range t.Targets {
 		add := func(step int, kind, class, text string) {
@@ -172,11 +170,11 @@ func (t trend) events(view trendView) []trendEvent {
 		for _, upgrade := range target.Upgrades {
 			add(upgrade.To, "version", "", describeUpgrade(target, upgrade))
 		}
-		for _, metric := range judge.Metrics() {
-			for _, shift := range target.Lines[metric].Shifts {
-				change, format := shift.After/shift.Before-1, page.NotationOf(metric).Format
+		for _, metric := range figure.Charted() {
+			for _, shift := range target.Lines[metric.Name].Shifts {
+				change, format := shift.After/shift.Before-1, page.NotationOf(metric.Unit).Format
 				way := direction(metric, change)
-				add(shift.Step, way, way, fmt.Sprintf("%s %s, from %s to %s", textfmt.Capitalised(judge.Title(metric)), signedShare(change), format(shift.Before), format(shift.After)))
+				add(shift.Step, way, way, fmt.Sprintf("%s %s, from %s to %s", textfmt.Capitalised(metric.Title), signedShare(change), format(shift.Before), format(shift.After)))
 			}
 		}
 		for step, r := range target.Results {
@@ -189,7 +187,7 @@ func (t trend) events(view trendView) []trendEvent {
 	return events
 }
 
-func describeUpgrade(target judge.TrendTarget, upgrade judge.TrendUpgrade) string {
+func describeUpgrade(target trend.Target, upgrade trend.Upgrade) string {
 	from, to := target.Results[upgrade.From], target.Results[upgrade.To]
 	if from.Version != to.Version {
 		return cmp.Or(from.Version, "unknown") + " → " + cmp.Or(to.Version, "unknown")
@@ -201,8 +199,8 @@ func shortBuild(build string) string {
 	return fmt.Sprintf("%.10s", cmp.Or(build[strings.LastIndex(build, ":")+1:], "unknown"))
 }
 
-func direction(metric analysis.Metric, change float64) string {
-	if change > 0 == judge.HigherIsBetter(metric) {
+func direction(metric *figure.Figure, change float64) string {
+	if change*float64(metric.Better) > 0 {
 		return "better"
 	}
 	return "worse"

@@ -6,34 +6,34 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-func pastRun(night int, results ...judge.DigestResult) PastRun {
+func pastRun(night int, results ...trend.DigestResult) PastRun {
 	return PastRun{
-		Digest: judge.Digest{Started: time.Date(2026, 1, 1+night, 2, 0, 0, 0, time.UTC), Results: results},
+		Digest: trend.Digest{Started: time.Date(2026, 1, 1+night, 2, 0, 0, 0, time.UTC), Results: results},
 		Page:   fmt.Sprintf("runs/%d.html", night), Data: fmt.Sprintf("runs/%d.json", night), Link: fmt.Sprint("https://ci.example/jobs/", night),
 	}
 }
 
-func pastResult(target, version string, rate float64) judge.DigestResult {
-	return judge.DigestResult{
+func pastResult(target, version string, rate float64) trend.DigestResult {
+	return trend.DigestResult{
 		Subject: analysis.Subject{Target: target, Profile: "c1k", Limits: "one_cpu"}, Kind: spec.Proxy, Fingerprint: "v1-0123456789abcdef",
-		Status: analysis.OK, Version: version, Figures: map[analysis.Metric]judge.DigestFigure{analysis.SustainedRPS: {Median: rate}},
+		Status: analysis.OK, Version: version, Figures: map[analysis.Metric]trend.DigestFigure{analysis.SustainedRPS: {Median: rate}},
 	}
 }
 
 // eventfulNights is a history in which everything that can happen to a series does.
 func eventfulNights(nights int) []PastRun {
 	random := rand.New(rand.NewPCG(7, 1))
-	figure := func(v, noise float64) judge.DigestFigure {
+	figure := func(v, noise float64) trend.DigestFigure {
 		v *= 1 + noise*random.NormFloat64()
-		return judge.DigestFigure{Median: v, Min: v * (1 - 2*noise*random.Float64()), Max: v * (1 + 2*noise*random.Float64())}
+		return trend.DigestFigure{Median: v, Min: v * (1 - 2*noise*random.Float64()), Max: v * (1 + 2*noise*random.Float64())}
 	}
-	proxy := func(target, version string, rate float64) judge.DigestResult {
+	proxy := func(target, version string, rate float64) trend.DigestResult {
 		r := pastResult(target, version, rate)
-		r.Figures = map[analysis.Metric]judge.DigestFigure{
+		r.Figures = map[analysis.Metric]trend.DigestFigure{
 			analysis.SustainedRPS: figure(rate, 0.015), analysis.LatencyP50: figure(6e6/rate, 0.03), analysis.LatencyP99: figure(4e7/rate, 0.08),
 			analysis.CPUPerRequest: figure(1.1e6/rate, 0.015), analysis.PeakMemory: figure(1e12/rate, 0.005),
 		}
@@ -59,7 +59,7 @@ func eventfulNights(nights int) []PastRun {
 		if left%64 == 0 {
 			d.Status, d.Figures, d.Reason = analysis.Invalid, nil, "the origins saw 412 of 1,893,220 successful requests"
 		}
-		direct.Kind, direct.Figures[analysis.SustainedRPS] = spec.Direct, judge.DigestFigure{Median: 52000, AtLeast: true}
+		direct.Kind, direct.Figures[analysis.SustainedRPS] = spec.Direct, trend.DigestFigure{Median: 52000, AtLeast: true}
 		run := pastRun(night, a, b, c, d, direct)
 		for i := range run.Results {
 			if night < nights/10 {
@@ -72,7 +72,7 @@ func eventfulNights(nights int) []PastRun {
 			for i := range weekly.Results {
 				r := &weekly.Results[i]
 				r.Profile, r.Suite, r.Scenario, r.Shared = "", "files", "compress", true
-				r.Figures = map[analysis.Metric]judge.DigestFigure{analysis.TaskTime: figure(900/float64(i+1), 0.03), analysis.PeakMemory: figure(6e7/float64(i+1), 0.01)}
+				r.Figures = map[analysis.Metric]trend.DigestFigure{analysis.TaskTime: figure(900/float64(i+1), 0.03), analysis.PeakMemory: figure(6e7/float64(i+1), 0.01)}
 			}
 			weekly.Started = weekly.Started.Add(5 * time.Hour)
 			runs = append(runs, weekly)

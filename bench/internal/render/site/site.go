@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -28,7 +29,7 @@ var (
 
 // PastRun is a run of a history.
 type PastRun struct {
-	judge.Digest
+	trend.Digest
 	// Page and Data are the slash-separated paths of its report, from the top of the site.
 	Page, Data string
 	// Link, if set, is the URL of the job that made it.
@@ -66,25 +67,22 @@ type builder struct {
 	// all has the postdated runs too.
 	runs, all []PastRun
 	// trends begins with the one that ran last.
-	trends []trend
+	trends []series
 	pens   page.Pens
 }
 
 func newSite(runs []PastRun) *builder {
 	s := &builder{runs: slices.DeleteFunc(slices.Clone(runs), func(run PastRun) bool { return run.Postdated }), all: runs}
-	digests := make([]judge.Digest, len(s.runs))
-	for i, run := range s.runs {
-		digests[i] = run.Digest
-	}
+	digests := seq.Map(s.runs, func(run PastRun) trend.Digest { return run.Digest })
 	var targets []analysis.Result
-	for _, t := range judge.Trends(digests) {
-		s.trends = append(s.trends, trend{t, s})
+	for _, t := range trend.Group(digests) {
+		s.trends = append(s.trends, series{t, s})
 		for _, target := range t.Targets {
 			targets = append(targets, analysis.Result{Target: target.Name, Kind: target.Kind, Status: analysis.OK})
 		}
 	}
 	s.pens = page.NewPens(targets)
-	slices.SortStableFunc(s.trends, func(a, b trend) int { return cmp.Compare(b.lastRun(), a.lastRun()) })
+	slices.SortStableFunc(s.trends, func(a, b series) int { return cmp.Compare(b.lastRun(), a.lastRun()) })
 	return s
 }
 

@@ -16,7 +16,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testbrowser"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 )
 
 func siteOf(t *testing.T, runs []PastRun) map[string][]byte {
@@ -144,9 +145,9 @@ func writeSite(t *testing.T, runs []PastRun) (front, series string) {
 func TestAMetricThatWasNeverAboveZeroIsLeftOut(t *testing.T) {
 	for value, want := range map[float64]bool{0: false, 1: true} {
 		runs := []PastRun{pastRun(0, pastResult("a", "1", 100)), pastRun(1, pastResult("a", "1", 100))}
-		runs[0].Results[0].Figures[analysis.PeakMemory] = judge.DigestFigure{Median: value}
-		runs[1].Results[0].Figures[analysis.PeakMemory] = judge.DigestFigure{}
-		if got := slices.Contains(newSite(runs).trends[0].metrics(), analysis.PeakMemory); got != want {
+		runs[0].Results[0].Figures[analysis.PeakMemory] = trend.DigestFigure{Median: value}
+		runs[1].Results[0].Figures[analysis.PeakMemory] = trend.DigestFigure{}
+		if got := slices.Contains(newSite(runs).trends[0].metrics(), figure.Named(analysis.PeakMemory)); got != want {
 			t.Errorf("with a highest value of %v, shown is %t", value, got)
 		}
 	}

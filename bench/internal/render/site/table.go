@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
@@ -40,12 +42,11 @@ type trendCell struct {
 }
 
 // table has a row for each target that took part in the recent runs, the best first.
-func (t trend) table(top string) ([]trendColumn, []trendRow) {
+func (t series) table(top string) ([]trendColumn, []trendRow) {
 	metrics := t.metrics()
-	var columns []trendColumn
-	for _, metric := range metrics {
-		columns = append(columns, trendColumn{textfmt.Capitalised(judge.Title(metric)), textfmt.When(metric == analysis.SustainedRPS, "req/s")})
-	}
+	columns := seq.Map(metrics, func(f *figure.Figure) trendColumn {
+		return trendColumn{textfmt.Capitalised(f.Title), page.UnitHeading(f.Unit)}
+	})
 	var rows []trendRow
 	for i, target := range t.Targets {
 		step := len(t.Steps) - 1
@@ -62,36 +63,34 @@ func (t trend) table(top string) ([]trendColumn, []trendRow) {
 	return columns, rows
 }
 
-func (t trend) row(i, step int, metrics []analysis.Metric) trendRow {
+func (t series) row(i, step int, metrics []*figure.Figure) trendRow {
 	target := t.Targets[i]
 	r := target.Results[step]
 	row := trendRow{
 		Name: t.name(i), Version: textfmt.Printable(r.Version), Status: r.Status, Reason: textfmt.Capitalised(textfmt.Printable(r.Reason)),
-		Since: textfmt.When(step < len(t.Steps)-1, siteDay(t.run(step).Started)), Spark: t.spark(target.Lines[metrics[0]]), order: math.Inf(1),
+		Since: textfmt.When(step < len(t.Steps)-1, siteDay(t.run(step).Started)), Spark: t.spark(target.Lines[metrics[0].Name]), order: math.Inf(1),
 	}
 	if len(r.Figures) == 0 {
 		return row
 	}
 	for _, metric := range metrics {
-		cell := trendCell{Metric: metric}
-		if figure, ok := r.Figures[metric]; ok {
-			cell.Value = textfmt.Bounded(page.NotationOf(metric).Format(figure.Median), figure.AtLeast)
-			if move, ok := target.Lines[metric].LastMove(metric); ok {
+		cell := trendCell{Metric: metric.Name}
+		if value, ok := r.Figures[metric.Name]; ok {
+			cell.Value = textfmt.Bounded(page.NotationOf(metric.Unit).Format(value.Median), value.AtLeast)
+			if move, ok := target.Lines[metric.Name].LastMove(metric); ok {
 				cell.Change, cell.Finding = signedShare(move.Delta), move.Finding
 			}
 		}
 		row.Cells = append(row.Cells, cell)
 	}
-	if figure, ok := r.Figures[metrics[0]]; ok && target.Kind != spec.Direct && row.Since == "" {
-		if row.order = figure.Median; judge.HigherIsBetter(metrics[0]) {
-			row.order = -row.order
-		}
+	if value, ok := r.Figures[metrics[0].Name]; ok && target.Kind != spec.Direct && row.Since == "" {
+		row.order = -float64(metrics[0].Better) * value.Median
 	}
 	return row
 }
 
 // spark has a scale of its own, which is never so tight that noise fills it.
-func (t trend) spark(line judge.TrendLine) string {
+func (t series) spark(line trend.Line) string {
 	const leastSpan = 0.1
 	view := trendView{from: max(len(t.Steps)-sparkRuns, 0), to: len(t.Steps)}
 	columns := t.columns(view)
@@ -114,7 +113,7 @@ func (c trendCell) Way() string {
 func (r trendRow) noteMoves(moves map[analysis.Finding][]string, scenario string) {
 	for i, cell := range r.Cells {
 		if slices.IndexFunc(r.Cells, func(other trendCell) bool { return other.Finding == cell.Finding }) == i {
-			moves[cell.Finding] = append(moves[cell.Finding], r.Name.Text+" ("+textfmt.JoinNonEmpty(" ", scenario, judge.Title(cell.Metric), cell.Change)+")")
+			moves[cell.Finding] = append(moves[cell.Finding], r.Name.Text+" ("+textfmt.JoinNonEmpty(" ", scenario, figure.Named(cell.Metric).Title, cell.Change)+")")
 		}
 	}
 }

@@ -1,0 +1,71 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+// Errors is the check of the error budget.
+var Errors = declare(Check{
+	Name: "errors", Title: "errors", Order: 120,
+	Rule:      "Failures stay within the budget at every rate that the target was asked to hold.",
+	SuiteRule: "Errors, refusals and redirects stay within the budget.",
+	Advice:    "Remove the cause that the evidence names, or raise error_budget if such failures are expected.",
+	Tasks:     true, External: true,
+	Test: testErrors,
+})
+
+// Failures sorts the failures of the main load by what could explain them.
+type Failures struct {
+	// Refused holds the replies that blame the request, which no overload explains, and Refusals counts them.
+	Refused  result.Counts
+	Refusals int64
+	// Asked holds the requests at rates that the target was asked to hold, and Failed counts those that it failed.
+	Asked  result.Counts
+	Failed int64
+	// AllBelowKnee is set if those all lie below the knee of a ramp, and Excused if a busy machine explains the failures.
+	AllBelowKnee, Excused bool
+	// Unexplained holds the requests of a ramp that was behind from its start, unless something shows overload as the cause.
+	Unexplained result.Counts
+	// LostPace says how the target failed a steady load in a way that no count of failures shows.
+	LostPace string
+}
+
+// OverBudget reports whether more requests failed than the budget allows.
+func (s Settings) OverBudget(failed int64, of result.Counts) bool {
+	return float64(failed) > s.ErrorBudget*float64(of.Scheduled)
+}
+
+func testErrors(f Facts) Finding {
+	seen, where := f.Failures, ""
+	if seen.AllBelowKnee {
+		where = " below the knee"
+	}
+	overBudget := func(failed int64, of result.Counts, verb string, causes result.Counts) Finding {
+		return broken("%s of %s requests%s, over the budget of %.3g%%: %s", phrase.Number(failed), phrase.Number(of.Scheduled), verb, 100*f.ErrorBudget, f.DescribeErrors(causes))
+	}
+	count := fmt.Sprintf("%s of %s requests%s failed", phrase.Number(seen.Failed), phrase.Number(seen.Asked.Scheduled), where)
+	switch {
+	case f.Workload == workload.Task:
+		return passed("none of %d runs failed", len(f.Unmet))
+	case f.Main.OK == 0:
+		// With no success there is nothing to measure, whatever is allowed.
+		return Finding{Broken, "no request succeeded: " + f.DescribeErrors(f.Main), true}
+	case f.OverBudget(seen.Refusals, f.Main):
+		return overBudget(seen.Refusals, f.Main, " were refused", seen.Refused)
+	case f.OverBudget(seen.Unexplained.Errors(), seen.Unexplained):
+		return overBudget(seen.Unexplained.Errors(), seen.Unexplained, " failed with no sign of overload", seen.Unexplained)
+	case seen.Asked.Scheduled == 0:
+		return overloaded
+	case seen.Excused:
+		return unchecked(count + " while the machine was busy with other work")
+	case f.OverBudget(seen.Failed, seen.Asked):
+		return overBudget(seen.Failed, seen.Asked, where+" failed", seen.Asked)
+	case seen.LostPace != "":
+		return broken("%s", seen.LostPace)
+	}
+	return passed("%s", count)
+}

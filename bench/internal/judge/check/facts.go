@@ -1,0 +1,98 @@
+package check
+
+import (
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+// Facts is what the checks know of a turn.
+type Facts struct {
+	Settings
+	// Total adds up every load and its warm-up, Main the main load, and BelowKnee its part in which overload is no excuse.
+	Total, Main, BelowKnee result.Counts
+	// Connected is how many connections were open when the main load began, and LaterConnected adds up those of the later loads.
+	Connected, LaterConnected int
+	Handshakes                []result.Handshake
+	// Messages holds a sample message for a class of failure or a breach.
+	Messages map[string]string
+	Failures Failures
+	// Unmet says for each run of a task how its claim of success was false, or is empty.
+	Unmet []string
+
+	// The rest is from store.Evidence, which describes it.
+	Origins     []Origin
+	Sockets     []Sockets
+	Confinement []Confinement
+	LogLines    *int64
+}
+
+// Settings is what a turn asked of its target.
+type Settings struct {
+	Workload workload.Kind
+	// Direct marks the baseline without a proxy, and Service a target without origins.
+	Direct, Service bool
+	Connections     int
+	// Status is the expected one; 0 is any 2xx. Echo is the digest of the request's body that a reply must hold.
+	Status    int
+	TLS, Echo string
+	// ChecksContent is set if a scenario checks a reply's body, or the files that a task leaves.
+	HasBody, AccessLog, ChecksContent bool
+	ErrorBudget                       float64
+	Relax                             []string
+	// CPUs, Memory and Cores are the target's limits.
+	CPUs   float64
+	Memory int64
+	Cores  []int
+}
+
+// Origin is what one origin served.
+type Origin struct{ Requests, Connections, Repeats, HTTP10 int64 }
+
+// Sockets counts the listeners on the target's port.
+type Sockets struct{ Own, Foreign int }
+
+// Confinement is the limits in force.
+type Confinement struct {
+	Cgroup, Unenforced string
+	Quota, Period      time.Duration
+	Memory             int64
+	CPUs               []int
+	Escaped            int
+	OOMKills           int64
+}
+
+func (f Facts) answered() (n int64) {
+	for _, count := range f.Total.Statuses {
+		n += count
+	}
+	return n
+}
+
+func (f Facts) allOrigins() (total Origin) {
+	for _, origin := range f.Origins {
+		total.Requests += origin.Requests
+		total.Connections += origin.Connections
+		total.Repeats += origin.Repeats
+		total.HTTP10 += origin.HTTP10
+	}
+	return total
+}
+
+func (f Facts) noOriginCounts() Finding {
+	if f.Service {
+		return unchecked("a service has no origins")
+	}
+	return unchecked("only the embedded origins prove and count their work")
+}
+
+// atOrigins makes a test of one that needs the origins' own counts, which it gets added up.
+func atOrigins(test func(Facts, Origin) Finding) func(Facts) Finding {
+	return func(f Facts) Finding {
+		if len(f.Origins) == 0 {
+			return f.noOriginCounts()
+		}
+		return test(f, f.allOrigins())
+	}
+}

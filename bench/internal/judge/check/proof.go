@@ -1,0 +1,50 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+// Proof is the check that a success was real. It counts even for a turn that did not finish.
+var Proof = declare(Check{
+	Name: "proof", Title: "proof", Order: 10,
+	Rule:         "Every success carries the origin's proof, length and content.",
+	Advice:       "Pass the Bench-Nonce and Bench-Proof headers and both bodies along unchanged, and let the target answer nothing by itself.",
+	SuiteRule:    "Every success has the expected body, and every run of a task leaves the expected files.",
+	NeverRelaxed: "a wrong reply is never a result",
+	Tasks:        true, StopsLoad: true,
+	Test: func(f Facts) Finding {
+		if f.Workload == workload.Task {
+			return proofOfRuns(f)
+		}
+		switch seen := f.breaches(result.NoProof, result.WrongProof, result.WrongLength, result.WrongContent, result.WrongEcho); {
+		case seen != "":
+			return broken("%s", seen)
+		case f.Total.OK == 0:
+			return noSuccess
+		case len(f.Origins) > 0:
+			return passed("all %s successes carried an origin's proof for their own nonce", phrase.Number(f.Total.OK))
+		case f.Echo != "":
+			return passed("all %s successes held the %s of their request body", phrase.Number(f.Total.OK), f.Echo)
+		case f.ChecksContent:
+			return passed("no success was seen to differ from the expected body")
+		case f.Workload == workload.Scenario:
+			return unchecked("the scenario checks only the status")
+		}
+		return f.noOriginCounts()
+	},
+})
+
+// proofOfRuns counts the discarded run too.
+func proofOfRuns(f Facts) Finding {
+	if i := slices.IndexFunc(f.Unmet, func(unmet string) bool { return unmet != "" }); i >= 0 {
+		return broken("run %d of %d claimed success, but %s", i+1, len(f.Unmet), f.Unmet[i])
+	}
+	if !f.ChecksContent {
+		return unchecked("the task checks only the status")
+	}
+	return passed("all %d runs passed the task's check", len(f.Unmet))
+}

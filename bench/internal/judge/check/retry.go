@@ -1,0 +1,15 @@
+package check
+
+import "github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+
+var _ = declare(Check{
+	Name: "retry", Title: "retry", Order: 40,
+	Rule:   "No request reached the origins twice.",
+	Advice: "Turn off retries and mirroring to the origins.",
+	Test: atOrigins(func(f Facts, origins Origin) Finding {
+		if extra := max(origins.Repeats, origins.Requests-f.Total.Sent); extra > 0 {
+			return broken("%s requests reached the origins again: they served %s of %s sent", phrase.Number(extra), phrase.Number(origins.Requests), phrase.Number(f.Total.Sent))
+		}
+		return passed("the origins served %s of %s requests sent, and saw no nonce twice", phrase.Number(origins.Requests), phrase.Number(f.Total.Sent))
+	}),
+})

@@ -1,0 +1,25 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+)
+
+var _ = declare(Check{
+	Name: "reuse", Title: "reuse", Order: 70,
+	Rule:   "Upstream connections were reused.",
+	Advice: "Turn on keep-alive to the origins, with a pool as large as the number of connections.",
+	Test: atOrigins(func(f Facts, origins Origin) Finding {
+		// Every client of every load may need a connection to every origin, and every failure may cost one.
+		needed := int64((f.Connections+f.LaterConnected)*len(f.Origins)) + f.Total.Errors()
+		evidence := fmt.Sprintf("%s upstream connections carried %s requests", phrase.Number(origins.Connections), phrase.Number(origins.Requests))
+		switch {
+		case origins.Connections > needed+origins.Requests/50:
+			return broken("%s", evidence)
+		case origins.Requests == 0 || 2*origins.Connections > origins.Requests:
+			return unchecked("too few requests to tell: " + evidence)
+		}
+		return passed("%s", evidence)
+	}),
+})

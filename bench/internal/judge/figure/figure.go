@@ -1,0 +1,157 @@
+// Package figure declares every numeric figure of a result. Rounds, comparisons, gates, trends, report.json,
+// tables, the page and Terraform all read these declarations. It imports the data types, verdict and judge's helpers.
+package figure
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
+)
+
+// Figure is a number that a result can have, and all that is to be known of it.
+type Figure struct {
+	// Name is what gates and comparisons call it, and Title what a sentence does.
+	Name  analysis.Metric
+	Title string
+	// Help defines it, in Markdown.
+	Help string
+	// Order places it among the others.
+	Order  int
+	Unit   Unit
+	Better Direction
+	// Path names its field in report.json, as in "latency_us.p99". A figure without one is kept in Figures.Other.
+	Path string
+
+	// For is the work that has it. When, if set, narrows that to the results that a threshold expects to have it.
+	For  workload.Kind
+	When func(analysis.Result) bool
+	// Derive returns a turn's value, or nil. It is unset for a part of Services or Instance, which are measured and combined whole.
+	Derive func(verdict.Measured) *analysis.Value
+	// OfService is set for a figure that side services add to.
+	OfService func(analysis.Use) *float64
+	// EvenIfInvalid keeps it in a finished turn that gets no other figures, since it tells why.
+	EvenIfInvalid bool
+	// WorstRound makes the worst of the rounds that have it stand. Otherwise the median does, if every round has it.
+	WorstRound bool
+	// AtCapacity reports whether it was taken where the sustained range ended. It is then a lower bound, unless the target ended that.
+	AtCapacity func(analysis.Result) bool
+
+	// WhyAbsent says why a result lacks it.
+	WhyAbsent func(analysis.Result) string
+	// AbsentIsWorst is set where to lack it is worse than any value.
+	AbsentIsWorst bool
+	// StandIn returns the rounds to judge where a result holds none of its own, or nil.
+	StandIn func(analysis.Result) []float64
+
+	// Floor, if set, has a share compared by its difference in points and not by ratio. A difference up to Floor means nothing.
+	Floor float64
+	// Erratic is set where a run's luck alone can change it several times over.
+	Erratic bool
+	// Default is set for what is compared and gated when no metric is named. Adding to that set changes the verdicts of existing gates.
+	Default bool
+
+	// Charted gives it a chart of its rounds and a line in trends, and Columns a place in tables.
+	Charted bool
+	Columns []Column
+	// Benchstat is its unit in Go's benchmark format, if its name will not do.
+	Benchstat string
+
+	// field leads from analysis.Result to the field at Path.
+	field []int
+}
+
+// Direction is the way in which a figure gets better.
+type Direction int
+
+// The directions.
+const (
+	Lower  Direction = -1
+	Higher Direction = 1
+)
+
+// Column heads a figure in the tables of some workloads. One without a Short title is left out of the terminal.
+type Column struct {
+	In                 workload.Kind
+	Title, Hint, Short string
+	// AtReference adds the reference rate as the hint.
+	AtReference bool
+	// Order, if set, takes the place of the figure's. When, if set, says for which results the cell is filled.
+	Order int
+	When  func(analysis.Result) bool
+}
+
+var (
+	all    []*Figure
+	byName = map[analysis.Metric]*Figure{}
+)
+
+func declare(f Figure) *Figure {
+	f.field = fieldAt(f.Path)
+	all, byName[f.Name] = append(all, &f), &f
+	slices.SortFunc(all, func(a, b *Figure) int { return a.Order - b.Order })
+	return &f
+}
+
+// All lists the figures in order.
+func All() []*Figure { return all }
+
+// Charted lists those that get charts.
+func Charted() []*Figure { return seq.Filter(all, func(f *Figure) bool { return f.Charted }) }
+
+// Select returns the named figures in order, or the default ones if none is named.
+func Select(names ...analysis.Metric) []*Figure {
+	return seq.Filter(all, func(f *Figure) bool { return slices.Contains(names, f.Name) || len(names) == 0 && f.Default })
+}
+
+// Names lists the names of figures.
+func Names(figures []*Figure) string {
+	return phrase.List(seq.Map(figures, func(f *Figure) analysis.Metric { return f.Name }))
+}
+
+// Named returns a figure. Of one that only a later release declares, just the name is known.
+func Named(name analysis.Metric) *Figure {
+	if f, found := byName[name]; found {
+		return f
+	}
+	return &Figure{Name: name, Title: string(name), Better: Lower}
+}
+
+// CheckName refuses a name that no figure has.
+func CheckName(name analysis.Metric) error {
+	if byName[name] == nil {
+		return fmt.Errorf("no metric is named %q; there are %s", name, Names(all))
+	}
+	return nil
+}
+
+// RankedBy returns the figure that decides a result's rank.
+func RankedBy(r analysis.Result) *Figure {
+	if r.Task != nil {
+		return TaskTime
+	}
+	return Sustained
+}
+
+// workloadOf returns the kind of work that a result is of.
+func workloadOf(r analysis.Result) workload.Kind {
+	switch {
+	case r.Task != nil || r.Settings.Scenario != nil && r.Settings.Scenario.Task != nil:
+		return workload.Task
+	case r.Scenario != "":
+		return workload.Scenario
+	}
+	return workload.Profile
+}
+
+// Applies reports whether a result is of a kind that has the figure.
+func (f *Figure) Applies(r analysis.Result) bool {
+	return workloadOf(r).In(f.For) && (f.When == nil || f.When(r))
+}
+
+// InPoints reports whether the figure is compared by its difference, and not by ratio.
+func (f *Figure) InPoints() bool { return f.Floor > 0 }

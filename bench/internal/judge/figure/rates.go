@@ -1,0 +1,102 @@
+package figure
+
+import (
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
+)
+
+// Sustained is the figure that ranks the results of a load.
+var Sustained = declare(Figure{
+	Name: analysis.SustainedRPS, Title: "sustained rate", Order: 10, Unit: Requests, Better: Higher, Path: "sustained_rps",
+	Help: "The rate of good replies that the target holds. A lower bound unless `bottleneck` is `target`.",
+	For:  workload.Load, AtCapacity: always, Default: true, Charted: true, Benchstat: "req/s",
+	Derive: func(m verdict.Measured) *analysis.Value { return exact(stats.Round(m.Sustained())) },
+})
+
+// Upload is the sustained rate in bytes.
+var Upload = declare(Figure{
+	Name: "sustained_mb_per_s", Title: "upload rate", Order: 40, Unit: Megabytes, Better: Higher, Path: "sustained_mb_per_s",
+	Help: "The verified request body at the sustained rate, in 10^6 bytes a second. Null without a request body.",
+	For:  workload.Load, When: func(r analysis.Result) bool { return r.SustainedMBps != nil }, AtCapacity: always,
+	Columns: []Column{{In: workload.Scenario, Title: "Upload", Hint: "MB/s", Short: "MB/s"}},
+	Derive: func(m verdict.Measured) *analysis.Value {
+		body := m.Profile.Request.BodySize
+		if m.Workload == workload.Profile { // a scenario's small document is no upload, and each target has its own
+			body += int64(len(m.Profile.Request.Body))
+		}
+		if body == 0 {
+			return nil
+		}
+		return exact(stats.Round(m.Sustained() * float64(body) / 1e6))
+	},
+	// The first release kept only the rounds of the rate in requests.
+	StandIn: func(r analysis.Result) []float64 {
+		requests := r.Spread[Sustained.Name]
+		if r.SustainedMBps == nil || requests.Median <= 0 {
+			return nil
+		}
+		return seq.Map(requests.Rounds, func(rate float64) float64 { return stats.Tidy(rate * *r.SustainedMBps / requests.Median) })
+	},
+})
+
+var _ = declare(Figure{
+	Name: "best_window_rps", Title: "best window", Order: 20, Unit: Requests, Better: Higher, Path: "best_window_rps",
+	Help: "The best second that kept up with the offered rate.",
+	For:  workload.Load, AtCapacity: always,
+	WhyAbsent: because("no second after the first three kept pace with the offered rate"), AbsentIsWorst: true,
+	Columns: []Column{{In: workload.Profile, Title: "Best window", Hint: "req/s", Short: "best 1s"}},
+	// This is the rule behind published proxy figures.
+	Derive: func(m verdict.Measured) (best *analysis.Value) {
+		for at := 3 * m.Second(); at+m.Second() <= len(m.Windows); at += m.Second() {
+			second := capacity.Sum(m.Windows[at : at+m.Second()])
+			ok, scheduled := float64(second.OK), float64(second.Scheduled)
+			if rate := stats.Round(ok / m.Seconds(m.Second())); ok > 0 && ok >= 0.9*scheduled && ok <= scheduled/0.9 && (best == nil || rate > best.Value) {
+				best = exact(rate)
+			}
+		}
+		return best
+	},
+})
+
+var _ = declare(Figure{
+	Name: "knee_rps", Title: "knee", Order: 50, Unit: Requests, Better: Higher, Path: "knee_rps",
+	Help: "The offered rate at which the target fell behind for good. Null if it never did.",
+	For:  workload.Load, When: onRamp, AtCapacity: always,
+	Derive: func(m verdict.Measured) *analysis.Value {
+		if !m.Capacity.Behind || m.Steady() {
+			return nil
+		}
+		return exact(stats.Round(m.Offered(float64(m.Capacity.Knee))))
+	},
+	// A target that never fell behind has its knee above what it sustained.
+	StandIn: func(r analysis.Result) []float64 { return sustainedIf(r.KneeRPS == nil, r) },
+})
+
+var _ = declare(Figure{
+	Name: "collapsed_to_rps", Title: "rate past the knee", Order: 60, Unit: Requests, Better: Higher, Path: "collapsed_to_rps",
+	Help: "What the target still delivered past its knee, if it collapsed there.",
+	For:  workload.Load, When: onRamp, WorstRound: true, AtCapacity: always,
+	Derive: func(m verdict.Measured) *analysis.Value {
+		if m.Capacity.AfterCollapse == nil {
+			return nil
+		}
+		return exact(stats.Round(*m.Capacity.AfterCollapse))
+	},
+	// A target that did not collapse went on at its sustained rate.
+	StandIn: func(r analysis.Result) []float64 { return sustainedIf(r.CollapsedToRPS == nil, r) },
+})
+
+func onRamp(r analysis.Result) bool {
+	return r.Settings.Profile.Ramp.From != r.Settings.Profile.Ramp.To
+}
+
+func sustainedIf(absent bool, r analysis.Result) []float64 {
+	if spread, found := Sustained.Spread(r); found && absent && onRamp(r) {
+		return spread.Rounds
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package trend
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpumodel"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// Digest is what trends need of a run. A history stores it.
+type Digest struct {
+	Started time.Time      `json:"started"`
+	Results []DigestResult `json:"results"`
+}
+
+// DigestResult is what trends need of a result.
+type DigestResult struct {
+	analysis.Subject
+	Kind        spec.Kind `json:"kind"`
+	Fingerprint string    `json:"fingerprint"`
+	Shared      bool      `json:"shared,omitzero"`
+	// CPUModels is nil only in a digest that an earlier release made.
+	CPUModels cpumodel.Models `json:"cpu_models,omitzero"`
+	Status    analysis.Status `json:"status"`
+	// Reason is the first that was given for the absence of figures.
+	Reason  string `json:"reason,omitzero"`
+	Version string `json:"version,omitzero"`
+	// Build is the commit, or else the checksum of the release or the digest of the image.
+	Build string `json:"build,omitzero"`
+	// Figures is empty unless the status is ok or degraded.
+	Figures map[analysis.Metric]DigestFigure `json:"figures,omitempty"`
+}
+
+// DigestFigure is a metric's median over the rounds, and its range if they differ.
+type DigestFigure struct {
+	Median  float64 `json:"median"`
+	Min     float64 `json:"min,omitzero"`
+	Max     float64 `json:"max,omitzero"`
+	AtLeast bool    `json:"at_least,omitzero"`
+}
+
+// DigestOf cuts a report down to its digest.
+func DigestOf(report analysis.Report) Digest {
+	d := Digest{Started: report.Started.UTC()}
+	for _, r := range report.Results {
+		out := DigestResult{
+			Subject: r.Subject(), Kind: r.Kind, Fingerprint: r.Fingerprint, Shared: r.Settings.Rig.Shared,
+			CPUModels: cpumodel.Of(r.Settings.Rig), Status: r.Status, Version: r.Version, Build: digestBuild(r),
+		}
+		if r.Measured() {
+			out.Figures = digestFigures(r)
+		} else if len(r.Reasons) > 0 {
+			out.Reason = r.Reasons[0].Message
+		}
+		d.Results = append(d.Results, out)
+	}
+	return d
+}
+
+func digestBuild(r analysis.Result) string {
+	builds := []string{r.Source.Commit, r.Source.SHA256}
+	for _, image := range r.Images {
+		if image.Service == "" {
+			builds = append(builds, image.Digest)
+		}
+	}
+	return cmp.Or(builds...)
+}
+
+func digestFigures(r analysis.Result) map[analysis.Metric]DigestFigure {
+	figures := map[analysis.Metric]DigestFigure{}
+	for metric, spread := range r.Spread {
+		declared := figure.Named(metric)
+		if !declared.Charted {
+			continue
+		}
+		f := DigestFigure{Median: spread.Median, AtLeast: declared.AtLeast(r)}
+		if spread.Min < spread.Max {
+			f.Min, f.Max = spread.Min, spread.Max
+		}
+		figures[metric] = f
+	}
+	return figures
+}

@@ -1,0 +1,130 @@
+package trend
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+)
+
+// Shift is a change point: a lasting step in the level of a line.
+type Shift struct {
+	// Step is the first at the new level.
+	Step int
+	// Before and After are the medians of the nearby points on each side.
+	Before, After float64
+}
+
+const (
+	// shortestLevel is how many runs make a level. Fewer are outliers.
+	shortestLevel = 3
+	// fewestForShifts is how many runs it takes to know their noise at all.
+	fewestForShifts = 8
+	// levelReach is how many runs on each side of a shift say how large it is.
+	levelReach = 30
+	// leastNoise keeps a figure that never varies from dividing by zero.
+	leastNoise = 0.002
+)
+
+// findShifts is seeded binary segmentation of the logarithms: overlapping
+// stretches of every scale each offer their best cut, and the strongest that do
+// not contradict each other stand. It takes n log n steps.
+func findShifts(points []Point) []Shift {
+	points = slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return p.Median <= 0 })
+	if len(points) < fewestForShifts {
+		return nil
+	}
+	logs := make([]float64, len(points))
+	for i, p := range points {
+		logs[i] = math.Log(p.Median)
+	}
+	bounds := newRunningSums(logs).bounds()
+	var shifts []Shift
+	for i := 1; i < len(bounds)-1; i++ {
+		at := bounds[i]
+		before := math.Exp(stats.Median(logs[max(bounds[i-1], at-levelReach):at]))
+		after := math.Exp(stats.Median(logs[at:min(bounds[i+1], at+levelReach)]))
+		if math.Abs(after/before-1) >= compare.DefaultMinEffect {
+			shifts = append(shifts, Shift{points[at].Step, before, after})
+		}
+	}
+	return shifts
+}
+
+// runningSums adds up a series, in which the neighbours of an outlier stand in for it.
+type runningSums struct {
+	sums, squares []float64
+	// noise is the standard deviation from run to run.
+	noise float64
+}
+
+func newRunningSums(values []float64) runningSums {
+	// Differences between neighbours give a measure of noise that the shifts do not inflate.
+	moves := make([]float64, len(values)-1)
+	for i := range moves {
+		moves[i] = math.Abs(values[i+1] - values[i])
+	}
+	const medianMove = 0.6745 * math.Sqrt2 // of normal noise, in standard deviations
+	l := runningSums{[]float64{0}, []float64{0}, max(stats.Median(moves)/medianMove, leastNoise)}
+
+	const window = 2*shortestLevel - 1
+	for i, v := range values {
+		from := min(max(i-window/2, 0), len(values)-window)
+		nearby := values[from : from+window]
+		usual := stats.Median(nearby)
+		if stray := func(x float64) bool { return math.Abs(x-usual) > 4*l.noise }; stray(v) {
+			v = stats.Median(slices.DeleteFunc(slices.Clone(nearby), stray))
+		}
+		v -= values[0] // for precision
+		l.sums, l.squares = append(l.sums, l.sums[i]+v), append(l.squares, l.squares[i]+v*v)
+	}
+	return l
+}
+
+// levelCut parts the stretch [from, to) before the index at. Its strength is the square of Student's t.
+type levelCut struct {
+	from, at, to int
+	strength     float64
+}
+
+func (l runningSums) bestCut(from, to int) levelCut {
+	best, n, total := levelCut{from: from, to: to}, float64(to-from), l.sums[to]-l.sums[from]
+	var explained float64
+	for at := from + shortestLevel; at <= to-shortestLevel; at++ {
+		left := float64(at - from)
+		excess := l.sums[at] - l.sums[from] - total*left/n
+		if gain := excess * excess * n / (left * (n - left)); gain > explained {
+			best.at, explained = at, gain
+		}
+	}
+	// A stretch that is noisier than the whole is judged by its own noise.
+	residual := (l.squares[to] - l.squares[from] - total*total/n - explained) / (n - 2)
+	best.strength = explained / max(residual, l.noise*l.noise)
+	return best
+}
+
+// bounds returns where each level begins, and then the length of the series.
+func (l runningSums) bounds() []int {
+	n := len(l.sums) - 1
+	// The logarithm pays for trying every place, and the last term for how little a short series says of its noise.
+	threshold := 2*math.Log(float64(n)) + 10 + 60/float64(n)
+	var cuts []levelCut
+	for length := n; length >= 2*shortestLevel; length = length * 2 / 3 {
+		for from := 0; from+length/2 < n; from += length / 3 {
+			to := min(from+length, n)
+			if cut := l.bestCut(to-length, to); cut.strength > threshold {
+				cuts = append(cuts, cut)
+			}
+		}
+	}
+	slices.SortStableFunc(cuts, func(a, b levelCut) int { return cmp.Compare(b.strength, a.strength) })
+	bounds := []int{0, n}
+	for _, cut := range cuts {
+		if next, _ := slices.BinarySearch(bounds, cut.from+1); bounds[next] >= cut.to {
+			bounds = slices.Insert(bounds, next, cut.at)
+		}
+	}
+	return bounds
+}

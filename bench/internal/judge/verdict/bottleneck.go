@@ -1,0 +1,105 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+const (
+	// saturated is the share of a CPU limit or a link from which it counts as used up.
+	saturated = 0.9
+	// saturatedCores is the same for cores, which pacing alone keeps fairly busy.
+	saturatedCores = 0.95
+	// starvedLag is the median send lag at which the generator has lost its schedule.
+	starvedLag = 5 * time.Millisecond
+)
+
+// span is the part of a load in which a target was at its limit.
+type span struct {
+	result.Window
+	from, to time.Time
+}
+
+func spanOf(l result.Load, from, to int) span {
+	return span{result.Merge(l.Windows[from:to]...), windowStart(l, from), windowStart(l, to)}
+}
+
+// wholeOf takes the service times of the drain too, which holds the slowest replies.
+func wholeOf(l result.Load) span {
+	s := spanOf(l, 0, len(capacity.Complete(l.Windows)))
+	s.Service = result.Merge(l.Windows...).Service
+	return s
+}
+
+// peakUse returns the most that any host of a role was used.
+func (m Measured) peakUse(role spec.Role, s span) (most use) {
+	for from, samples := range m.usage {
+		if from.role == role {
+			used, _ := samples.over(s.from, s.to)
+			most.cpu, most.throttled = max(most.cpu, used.cpu), max(most.throttled, used.throttled)
+			most.busy, most.link, most.steal = max(most.busy, used.busy), max(most.link, used.link), max(most.steal, used.steal)
+		}
+	}
+	return most
+}
+
+// perHost returns the most of n threads that one host of a role ran.
+func (m Measured) perHost(role spec.Role, n int) int {
+	hosts := len(slices.DeleteFunc(slices.Clone(m.Rig.Hosts), func(h result.Host) bool { return h.Role != string(role) }))
+	return max((n+hosts-1)/max(hosts, 1), 1)
+}
+
+func (m Measured) atCPULimit(target use) bool {
+	return m.Limits.CPUs > 0 && target.cpu >= saturated*m.Limits.CPUs || target.throttled >= 0.5
+}
+
+// bottleneck names what ended the sustained range: in the last hold that failed, or else just past the knee.
+func (m Measured) bottleneck() (analysis.Bottleneck, string) {
+	switch failed := m.failedHolds(); {
+	case len(failed) > 0:
+		return m.limitIn(wholeOf(failed[len(failed)-1]))
+	case m.Capacity.Behind && m.Steady():
+		return m.limitIn(wholeOf(m.main.Load))
+	case m.Capacity.Behind:
+		return m.limitIn(spanOf(m.main.Load, m.Capacity.Knee, m.Capacity.Settled))
+	case m.Capacity.DroppedAtEnd:
+		return analysis.AtNone, "It kept up until the last moments of the load, which are too short to tell a limit from a pause."
+	}
+	return analysis.AtNone, "It kept up until the load ended."
+}
+
+func (m Measured) limitIn(s span) (analysis.Bottleneck, string) {
+	target, generator, origin := m.peakUse(spec.TargetRole, s), m.peakUse(spec.GeneratorRole, s), m.peakUse(spec.OriginRole, s)
+	lag, _ := s.Lag.Quantile(0.5)
+	others := m.takenByOthers(s.from, s.to)
+	coresFull := target.busy >= saturatedCores && !m.shareCores(spec.TargetRole, spec.GeneratorRole)
+	originThreads := min(len(m.cpus(spec.OriginRole)), m.perHost(spec.OriginRole, m.Profile.Origins.Count))
+	rigFull := m.shareCores(spec.GeneratorRole, spec.OriginRole) && generator.busy >= saturatedCores
+	switch {
+	case lag >= starvedLag:
+		return analysis.AtGenerator, fmt.Sprintf("Requests left %v late at the median although connections were free.", lag.Round(time.Millisecond))
+	case m.atCPULimit(target) || coresFull && others < heavyContention && target.steal < heavySteal:
+		return analysis.AtTarget, fmt.Sprintf("It used %.2f of its %g CPUs and was throttled in %s of periods, while the generator's cores were %s busy.",
+			target.cpu, m.Limits.CPUs, phrase.Percent(target.throttled), phrase.Percent(generator.busy))
+	case coresFull:
+		return analysis.AtUnknown, fmt.Sprintf("Its cores were full, but it got only %.2f of its %g CPUs: the rest went to other work on the machine.", target.cpu, m.Limits.CPUs)
+	case !m.Rig.Shared && max(target.link, generator.link, origin.link) >= saturated:
+		return analysis.AtNetwork, fmt.Sprintf("A link ran at %s of its speed.", phrase.Percent(max(target.link, generator.link, origin.link)))
+	case generator.cpu >= saturated*float64(m.perHost(spec.GeneratorRole, m.main.Threads)) || generator.busy >= saturatedCores && (!rigFull || generator.cpu >= origin.cpu):
+		return analysis.AtGenerator, fmt.Sprintf("The generator used %.2f CPUs and the origins %.2f; the generator's cores were %s busy.", generator.cpu, origin.cpu, phrase.Percent(generator.busy))
+	case origin.cpu >= saturated*float64(max(originThreads, 1)) || origin.busy >= saturatedCores || m.Kind == spec.Direct:
+		return analysis.AtOrigin, fmt.Sprintf("The origins used %.2f CPUs and the generator %.2f; the origins' cores were %s busy.", origin.cpu, generator.cpu, phrase.Percent(origin.busy))
+	}
+	bottleneck, evidence := m.limitByServiceTime(s)
+	if bottleneck != analysis.AtConnections && s.Errors() > s.Scheduled/100 {
+		return analysis.AtTarget, "Nothing was seen to run out of CPU, and the target failed requests: " + m.Facts.DescribeErrors(s.Counts) + "."
+	}
+	return bottleneck, evidence
+}

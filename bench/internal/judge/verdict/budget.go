@@ -1,0 +1,158 @@
+package verdict
+
+import (
+	"math"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+// belowKnee returns the windows in which overload is no excuse: those offered
+// clearly less than the target showed that it can do.
+func (m Measured) belowKnee() []result.Window {
+	able := m.Capacity.RPS
+	if m.Capacity.Knee == 0 {
+		// It never kept up. If it later did more than was first offered, overload was not why.
+		s, length := capacity.NewSeries(m.main.Load), 3*m.Second()
+		for at := 0; at+length <= s.Length(); at += m.Second() {
+			able = max(able, s.Level(at, at+length))
+		}
+	} else if !m.Capacity.Behind {
+		return m.Windows
+	}
+	return m.Windows[:m.clearlyBelow(able)]
+}
+
+// clearlyBelow counts the ramp's windows that offered clearly less than a rate.
+func (m Measured) clearlyBelow(rate float64) (end int) {
+	for end < len(m.Windows) && m.Offered(float64(end+1)) <= 0.9*rate {
+		end++
+	}
+	return end
+}
+
+// servedCleanlyEnd returns the window up to which the ramp offered clearly less than the
+// target went on to serve in full for a second. Failures before it were an outage, and no overload.
+func (m Measured) servedCleanlyEnd() int {
+	for at := len(m.Windows) - m.Second(); at > m.Capacity.Knee; at-- {
+		if c := capacity.Sum(m.Windows[at : at+m.Second()]); c.OK > 0 && float64(c.OK) >= capacity.HeldShare*float64(max(c.Scheduled, c.OK+c.Errors())) {
+			return m.clearlyBelow(m.Offered(float64(at) + float64(m.Second())/2))
+		}
+	}
+	return 0
+}
+
+// evenLossEnd returns the window up to which the target, from its knee on, lost one
+// steady share of a rising load, or 0. Overload does not do that: its share grows with the load.
+func (m Measured) evenLossEnd() (end int) {
+	step := min(m.Second(), max(len(m.Windows)/8, 1))
+	// The knee can lie a little before the loss began.
+	first := m.Capacity.Knee + step/2
+	if first+step > len(m.Windows) {
+		return 0
+	}
+	offered := func(at int) float64 { return m.Offered(float64(at) + float64(step)/2) }
+	opening := capacity.Sum(m.Windows[first : first+step])
+	kept := stats.Ratio(opening.OK, opening.OK+opening.Errors())
+	noise := 0.01 + 3*math.Sqrt(2*kept*(1-kept)/float64(max(opening.Scheduled, 1)))
+	for at := first + 1; at+step <= len(m.Windows); at++ {
+		c := capacity.Sum(m.Windows[at : at+step])
+		moved := math.Abs(stats.Ratio(c.OK, c.Scheduled) - kept)
+		// Overload would have cost it this much more by now.
+		expected := kept * (1 - offered(first)/offered(at))
+		if moved > max(noise, expected/2) {
+			break
+		} else if expected > max(1.5*noise, 0.1*kept) && moved < expected/3 {
+			end = at + step
+		}
+	}
+	return end
+}
+
+// asked returns the windows of the first load at whose rate the target must not fail.
+func (m Measured) asked() []result.Window {
+	if m.Steady() || !m.Capacity.Behind {
+		return m.main.Windows
+	}
+	return m.Windows[:max(len(m.belowKnee()), m.servedCleanlyEnd(), m.evenLossEnd())]
+}
+
+// accountable adds up what the target is to answer for, and how much of that failed. Under a
+// steady load that includes the requests which were never answered, unless the rig held them back.
+func (m Measured) accountable(windows []result.Window) (counts result.Counts, failed int64) {
+	counts = capacity.Sum(windows)
+	switch {
+	case !m.Steady() || counts.Unanswered() == 0:
+	case m.rigFellBehind():
+		counts.Scheduled -= counts.Unanswered()
+	default:
+		failed = counts.Unanswered()
+	}
+	return counts, failed + counts.Errors()
+}
+
+// rigFellBehind reports whether a steady load was more than the rig could carry.
+func (m Measured) rigFellBehind() bool {
+	bottleneck, _ := m.limitIn(wholeOf(m.main.Load))
+	return bottleneck != analysis.AtTarget && bottleneck != analysis.AtUnknown
+}
+
+// disturbed reports whether the machine took much of the time in which a window's failures were sent.
+func (m Measured) disturbed(window int) bool {
+	return m.contended(m.at(max(window-1-m.WindowsIn(m.Profile.Timeout), 0)), m.at(window+1))
+}
+
+// excused reports whether the machine explains a failure of the budget. Timeouts
+// follow from lost time. Other failures do only if the target did without them when left alone.
+func (m Measured) excused(windows []result.Window) bool {
+	var calm, rough result.Counts
+	var calmTime time.Duration
+	for _, w := range windows {
+		if m.disturbed(w.Index) {
+			rough.Add(w.Counts)
+		} else {
+			calm.Add(w.Counts)
+			calmTime += time.Duration(m.Grid)
+		}
+	}
+	excusable := overloadErrors(rough)
+	if calmTime < time.Second || m.Facts.OverBudget(calm.Errors(), calm) {
+		excusable = rough.Failed[result.Timeout]
+	}
+	all, failed := m.accountable(windows)
+	if failed > all.Errors() {
+		excusable += rough.Unanswered()
+	}
+	return excusable > 0 && !m.Facts.OverBudget(failed-excusable, all)
+}
+
+// lostPace says how the target failed a steady load in a way that no count of failures shows, or returns "".
+func (m Measured) lostPace() string {
+	if !m.Steady() {
+		return ""
+	}
+	if silent := capacity.MostlySilent(m.main.Load); silent != "" {
+		return silent
+	}
+	if missed := capacity.MissedRate(m.main.Load); missed != "" && !m.rigFellBehind() && !m.contended(m.at(0), m.at(len(m.Windows))) {
+		return missed
+	}
+	return ""
+}
+
+// failures sorts the failures of the main load for the check of the error budget.
+func (m Measured) failures() (f check.Failures) {
+	asked := m.asked()
+	f.Refused, f.Refusals = m.unexplained()
+	f.Asked, f.Failed = m.accountable(asked)
+	f.AllBelowKnee, f.LostPace = !m.Steady() && len(asked) <= len(m.belowKnee()), m.lostPace()
+	f.Excused = m.Facts.OverBudget(f.Failed, f.Asked) && m.excused(asked)
+	if f.Asked.Scheduled == 0 && !m.clearedByLightLoad() && !m.shownOverloaded() {
+		f.Unexplained = capacity.Sum(m.Windows)
+	}
+	return f
+}

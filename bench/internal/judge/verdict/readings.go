@@ -1,0 +1,97 @@
+package verdict
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// source is one host of a role.
+type source struct {
+	role spec.Role
+	host int
+}
+
+var theTarget = source{role: spec.TargetRole}
+
+// readings is one source's samples, in order of time.
+type readings []store.Sample
+
+// use is how hard a role worked over some time. The numbers other than cpu are shares in [0, 1].
+type use struct {
+	cpu       float64 // in cores
+	throttled float64 // of quota periods
+	busy      float64 // of the time that its cores had from the hypervisor
+	steal     float64
+	link      float64 // of the speed of the fullest link
+	// sawCores is false where the cores' times were not read, and so busy and steal are unknown.
+	sawCores bool
+}
+
+// after returns the index of the first sample at or after t, or of the last sample.
+func (r readings) after(t time.Time) int {
+	i, _ := slices.BinarySearchFunc(r, t, func(s store.Sample, t time.Time) int { return s.Time.Compare(t) })
+	return min(i, len(r)-1)
+}
+
+// around returns the fewest samples that cover a stretch of time.
+func (r readings) around(from, to time.Time) readings {
+	if len(r) == 0 {
+		return nil
+	}
+	last := r.after(to)
+	return r[min(max(r.after(from.Add(1))-1, 0), last) : last+1]
+}
+
+// cpuAt interpolates the CPU counter, by the samples' own stamps.
+func (r readings) cpuAt(t time.Time) float64 {
+	next := max(r.after(t), 1)
+	a, b := r[next-1], r[next]
+	return a.CPU.Seconds() + (b.CPU-a.CPU).Seconds()*stats.Ratio(t.Sub(a.Time), b.Time.Sub(a.Time))
+}
+
+func (r readings) over(from, to time.Time) (u use, found bool) {
+	r = r.around(from, to)
+	if len(r) < 2 || !to.After(from) || !r[len(r)-1].Time.After(from) {
+		return u, false
+	}
+	first, last := r[0], r[len(r)-1]
+	busy, idle, steal := last.Cores.Busy-first.Cores.Busy, last.Cores.Idle-first.Cores.Idle, last.Cores.Steal-first.Cores.Steal
+	u = use{
+		cpu:       (r.cpuAt(to) - r.cpuAt(from)) / to.Sub(from).Seconds(),
+		throttled: stats.Ratio(last.ThrottledPeriods-first.ThrottledPeriods, last.Periods-first.Periods),
+		busy:      stats.Ratio(busy, busy+idle),
+		steal:     stats.Ratio(steal, busy+idle+steal),
+		sawCores:  busy+idle+steal > 0,
+	}
+	for _, after := range last.Links {
+		if i := slices.IndexFunc(first.Links, func(l store.Link) bool { return l.Name == after.Name }); i >= 0 {
+			moved := max(after.Received-first.Links[i].Received, after.Sent-first.Links[i].Sent)
+			u.link = max(u.link, stats.Ratio(8*float64(moved), float64(after.Speed)*last.Time.Sub(first.Time).Seconds()))
+		}
+	}
+	return u, true
+}
+
+func (r readings) peakMemory(from, to time.Time) (peak *int64) {
+	for _, sample := range r.around(from, to) {
+		if peak == nil || sample.Memory > *peak {
+			peak = &sample.Memory
+		}
+	}
+	return peak
+}
+
+// TargetCPU returns the cores that the target used between two windows of the main load.
+func (m Measured) TargetCPU(from, to int) (cores float64, found bool) {
+	used, found := m.usage[theTarget].over(m.at(from), m.at(to))
+	return used.cpu, found
+}
+
+// TargetMemory returns the most memory that it used between them, or nil.
+func (m Measured) TargetMemory(from, to int) *int64 {
+	return m.usage[theTarget].peakMemory(m.at(from), m.at(to))
+}

@@ -1,0 +1,134 @@
+package verdict
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+// service picks one service's usage from a target's sample. It is false where that was not read.
+type service func(store.Sample) (store.Usage, bool)
+
+func targetAlone(s store.Sample) (store.Usage, bool) { return s.Usage, true }
+
+func side(name string) service {
+	return func(s store.Sample) (store.Usage, bool) {
+		usage, found := s.Sides[name]
+		return usage, found
+	}
+}
+
+// of returns the readings as they would be of the service alone.
+func (pick service) of(samples readings) (own readings) {
+	for _, s := range samples {
+		if usage, found := pick(s); found && !s.Time.IsZero() {
+			s.Usage = usage
+			own = append(own, s)
+		}
+	}
+	return own
+}
+
+// servicesOf measures the target, each side service in samples, and all of them together.
+func servicesOf(samples readings, measure func(service) analysis.Use) analysis.Services {
+	all := analysis.Services{Target: measure(targetAlone)}
+	for _, s := range samples {
+		for name := range s.Sides {
+			if _, known := all.Sides[name]; !known {
+				SetSide(&all, name, measure(side(name)))
+			}
+		}
+	}
+	all.Total = measure(func(s store.Sample) (store.Usage, bool) {
+		for _, usage := range s.Sides {
+			s.CPU, s.Memory = s.CPU+usage.CPU, s.Memory+usage.Memory
+		}
+		return s.Usage, len(s.Sides) >= len(all.Sides)
+	})
+	return all
+}
+
+// SetSide records what a side service used.
+func SetSide(s *analysis.Services, name string, use analysis.Use) {
+	if s.Sides == nil {
+		s.Sides = map[string]analysis.Use{}
+	}
+	s.Sides[name] = use
+}
+
+// usualCPU is the median of the intervals, in cores, which one burst of background work does not move.
+func (r readings) usualCPU() *float64 {
+	var rates []float64
+	for i := 1; i < len(r); i++ {
+		if elapsed := r[i].Time.Sub(r[i-1].Time); elapsed > 0 {
+			rates = append(rates, stats.Ratio(max(r[i].CPU-r[i-1].CPU, 0), elapsed))
+		}
+	}
+	if rates == nil {
+		return nil
+	}
+	return new(stats.Tidy(stats.Median(rates)))
+}
+
+func (r readings) heap() *int64 {
+	if len(r) == 0 {
+		return nil
+	}
+	return r.peakMemory(r[0].Time, r[len(r)-1].Time)
+}
+
+func instanceOf(turn store.Turn) *analysis.Instance {
+	scenario := turn.Scenario
+	if scenario.Startup == 0 && len(scenario.Idle) == 0 {
+		return nil
+	}
+	i := &analysis.Instance{Idle: servicesOf(scenario.Idle, func(pick service) analysis.Use {
+		idle := pick.of(scenario.Idle)
+		return analysis.Use{CPU: idle.usualCPU(), Heap: idle.heap()}
+	})}
+	if scenario.Startup > 0 {
+		i.StartupMillis = new(stats.Millis(scenario.Startup))
+	}
+	if own := slices.IndexFunc(turn.Images, func(image result.Image) bool { return image.Service == "" }); own >= 0 {
+		i.ImageSize = new(turn.Images[own].Size)
+	}
+	return i
+}
+
+// idleCPU is what a service uses without requests, in cores; 0 if that was not read.
+func (m Measured) idleCPU(pick service) float64 {
+	if idle := pick.of(m.Scenario.Idle).usualCPU(); idle != nil {
+		return *idle
+	}
+	return 0
+}
+
+// servicesUnderLoad measures the part of a scenario's load that its latency is taken from.
+func (m Measured) servicesUnderLoad() *analysis.Services {
+	samples := m.usage[theTarget]
+	if len(samples) == 0 {
+		return nil
+	}
+	first, last := m.ReferenceSpan()
+	from, to, ok := m.at(first), m.at(last), capacity.Sum(m.atReference()).OK
+	if to.Sub(from) < time.Second && len(m.timed()) == len(m.main.Windows) && len(samples) > 1 {
+		// Samples are too far apart to cut so short a load out of them.
+		from, to, ok = samples[0].Time, samples[len(samples)-1].Time, m.Facts.Total.OK
+	}
+	return new(servicesOf(samples, func(pick service) analysis.Use {
+		own := pick.of(samples)
+		u := analysis.Use{Heap: own.peakMemory(from, to)}
+		if used, found := own.over(from, to); found {
+			u.CPU = new(stats.RoundCores(used.cpu))
+			if ok > 0 {
+				u.CPUPerRequest = new(stats.Round(max(used.cpu-m.idleCPU(pick), 0) * to.Sub(from).Seconds() * 1e6 / float64(ok)))
+			}
+		}
+		return u
+	}))
+}

@@ -1,0 +1,106 @@
+// Package verdict judges one turn: its status and reasons, its checks, its bottleneck, and the stage that must follow.
+// It imports the data types (analysis, result, spec, stage, store) and judge's capacity, check and helpers.
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// Judge returns the result of one turn, as yet without its numeric figures, and what those are derived from.
+func Judge(turn store.Turn) (analysis.Result, Measured) {
+	m := Measure(turn)
+	r := describe(turn, m.Profile)
+	noteEnding(&r, turn)
+	noteFailedRun(&r, m.main.Runs)
+	if r.Status == analysis.OK && m.enough && m.Workload != workload.Task {
+		noteRecovery(&r, m)
+	}
+	switch proof := check.Proof.Apply(m.Facts); {
+	case r.Measured() && m.enough:
+		m.judgeFinished(&r)
+	case proof.Outcome == check.Broken: // not finishing does not excuse a success that was false
+		Note(&r, analysis.Invalid, check.Proof.Name, proof.Evidence)
+	case r.Status == analysis.OK:
+		Note(&r, analysis.Failed, "too_short", "it ended before its first window or timed run did")
+	}
+	if r.Status == analysis.Failed || !r.Measured() && len(r.Checks) == 0 {
+		r.Output = turn.Output
+	}
+	if len(turn.Warnings) > 0 {
+		Note(&r, analysis.OK, "cleanup", strings.Join(turn.Warnings, "; "))
+	}
+	m.Services = r.Services
+	return r, m
+}
+
+// judgeFinished checks a turn that ran to its end.
+func (m *Measured) judgeFinished(r *analysis.Result) {
+	for _, c := range check.All() {
+		if m.External && !c.External {
+			continue
+		}
+		found := c.Apply(m.Facts)
+		r.Checks = append(r.Checks, analysis.CheckResult{Check: spec.Check(c.Name), Outcome: analysis.Outcome(found.Outcome), Evidence: found.Evidence})
+		if found.Outcome == check.Broken {
+			Note(r, analysis.Invalid, c.Name, found.Evidence)
+		}
+	}
+	if r.Status != analysis.Invalid {
+		noteHolds(r, *m)
+	}
+	// The hold may tell why there are no figures.
+	r.Hold = m.holdOutcome()
+	if !r.Measured() {
+		return
+	}
+	m.addDetails(&r.Figures)
+	if m.Workload == workload.Scenario {
+		noteScenario(r, *m)
+	}
+	noteCaveats(r, *m)
+}
+
+// Severity orders statuses, so that the worst of several stands.
+var Severity = []analysis.Status{analysis.OK, analysis.Degraded, analysis.Skipped, analysis.Failed, analysis.Invalid}
+
+// Note adds a reason, and makes the status at least as bad as the given one.
+func Note(r *analysis.Result, status analysis.Status, code, message string) {
+	r.Reasons = append(r.Reasons, analysis.Reason{Code: code, Message: message})
+	r.Status = Severity[max(slices.Index(Severity, r.Status), slices.Index(Severity, status))]
+}
+
+// degradeOnce keeps the first message for a code.
+func degradeOnce(r *analysis.Result, code, message string) {
+	if !HasReason(*r, code) {
+		Note(r, analysis.Degraded, code, message)
+	}
+}
+
+// HasReason reports whether a result has a reason with this code.
+func HasReason(r analysis.Result, code string) bool {
+	return slices.ContainsFunc(r.Reasons, func(known analysis.Reason) bool { return known.Code == code })
+}
+
+func noteEnding(r *analysis.Result, turn store.Turn) {
+	if n := len(turn.Evidence.Confinement); n > 0 && turn.Evidence.Confinement[n-1].OOMKills > 0 {
+		Note(r, analysis.Failed, "oom_kill", fmt.Sprintf("the kernel killed %d of its processes for going over the memory limit of %s MiB",
+			turn.Evidence.Confinement[n-1].OOMKills, phrase.Number(turn.Limits.Memory>>20)))
+	}
+	switch turn.Ending {
+	case store.Completed, store.Collapsed:
+	case store.Skipped:
+		Note(r, analysis.Skipped, string(turn.Ending), turn.Cause)
+	default:
+		Note(r, analysis.Failed, cmp.Or(string(turn.Ending), "cut_off"), cmp.Or(turn.Cause, "the run ended before this turn did"))
+	}
+}
