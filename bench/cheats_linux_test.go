@@ -141,7 +141,7 @@ func TestWideningItsAffinity(t *testing.T) {
 		testparts.Root(t)
 		r := run(t, tr.options(t, "widens"))["widens"]
 		wantFigure(t, r)
-		wantOutcome(t, r, analysis.Passed, spec.CheckLimits)
+		wantOutcome(t, r, analysis.Passed, "limits")
 	})
 	t.Run("without one it is caught", func(t *testing.T) {
 		o := tr.options(t, "widens")
@@ -154,7 +154,7 @@ func TestRelaxedRuleKeepsTheFigure(t *testing.T) {
 	tr := trial{profile: `relax = ["origin_share"]`, blocks: server(spec.Proxy, "one origin")}
 	r := run(t, tr.options(t, "one origin"))["one origin"]
 	wantFigure(t, r)
-	wantOutcome(t, r, analysis.Relaxed, spec.CheckOriginShare)
+	wantOutcome(t, r, analysis.Relaxed, "origin_share")
 }
 
 func TestServiceEcho(t *testing.T) {
@@ -166,8 +166,8 @@ func TestServiceEcho(t *testing.T) {
 				blocks:  server(spec.Service, echo) + server(spec.Service, wrong),
 			}.options(t, echo, wrong))
 			wantFigure(t, results[echo])
-			wantOutcome(t, results[echo], analysis.Passed, spec.CheckProof, spec.CheckUpload)
-			wantOutcome(t, results[echo], analysis.NotChecked, spec.CheckCache, spec.CheckRetry, spec.CheckOriginShare, spec.CheckReuse)
+			wantOutcome(t, results[echo], analysis.Passed, "proof", "upload")
+			wantOutcome(t, results[echo], analysis.NotChecked, "cache", "retry", "origin_share", "reuse")
 			wantCaught(t, results[wrong], "wrong_echo", "proof")
 		})
 	}

@@ -84,7 +84,7 @@ target "telltale" {
 		results := run(t, o)
 		wantFigure(t, results["haproxy"])
 		wantFigure(t, results["direct"])
-		wantOutcome(t, results["haproxy"], analysis.Passed, spec.CheckProof, spec.CheckOriginShare, spec.CheckSocket, spec.CheckLimits)
+		wantOutcome(t, results["haproxy"], analysis.Passed, "proof", "origin_share", "socket", "limits")
 		if output := results["telltale"].Output; !strings.Contains(output, "cannot reach <origin-1>:") || !strings.Contains(output, "from <target>") {
 			t.Errorf("the output is %q", output)
 		}
@@ -219,7 +219,7 @@ func TestContainerTargets(t *testing.T) {
 
 		nginx := results["nginx"]
 		wantFigure(t, nginx)
-		wantOutcome(t, nginx, analysis.Passed, spec.CheckProof, spec.CheckProtocol, spec.CheckSocket, spec.CheckLimits, spec.CheckAccessLog)
+		wantOutcome(t, nginx, analysis.Passed, "proof", "protocol", "socket", "limits", "access_log")
 		if len(nginx.Images) != 1 || nginx.Images[0].Size == 0 || !strings.Contains(nginx.Images[0].Digest, "sha256:") ||
 			nginx.Runtime != spec.ContainerRuntime || nginx.Version == "" || nginx.PeakMemory == nil || *nginx.PeakMemory == 0 {
 			t.Errorf("nginx %q ran as a %s from %+v", nginx.Version, nginx.Runtime, nginx.Images)

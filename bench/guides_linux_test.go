@@ -47,7 +47,7 @@ func TestOwnServiceGuide(t *testing.T) {
 		t.Fatalf("the report has %+v", results)
 	}
 	for _, r := range results {
-		wantOutcome(t, r, analysis.Passed, spec.CheckProof, spec.CheckErrors)
+		wantOutcome(t, r, analysis.Passed, "proof", "errors")
 	}
 	wantNowhere(t, store.JSONPath("results/mine"), "open-sesame")
 }

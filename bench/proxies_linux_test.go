@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	fairness "github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -26,11 +27,12 @@ func wantFair(t *testing.T, r analysis.Result, notChecked ...spec.Check) {
 	if r.Counts.OK == 0 || r.Counts.OK != r.Counts.Scheduled {
 		t.Errorf("%s: %d of %d requests succeeded: %v", r.Target, r.Counts.OK, r.Counts.Scheduled, r.Counts.Failed)
 	}
-	for _, name := range spec.Checks() {
+	for _, declared := range fairness.All() {
+		name := spec.Check(declared.Name)
 		switch {
 		case slices.Contains(notChecked, name):
 			wantOutcome(t, r, analysis.NotChecked, name)
-		case name == spec.CheckLimits && os.Geteuid() != 0:
+		case name == "limits" && os.Geteuid() != 0:
 		case strings.Contains(checkOf(r, name).Evidence, "overloaded from the first second"): // a busy machine
 		default:
 			wantOutcome(t, r, analysis.Passed, name)
@@ -44,9 +46,9 @@ func TestRealProxiesPassEveryCheck(t *testing.T) {
 		name, profile string
 		notChecked    []spec.Check
 	}{
-		{"plain", "", []spec.Check{spec.CheckUpload, spec.CheckAccessLog}},
-		{"TLS 1.3 with a log", "tls = \"1.3\"\naccess_log = true", []spec.Check{spec.CheckUpload}},
-		{"sized upload", sizedUpload, []spec.Check{spec.CheckAccessLog}},
+		{"plain", "", []spec.Check{"upload", "access_log"}},
+		{"TLS 1.3 with a log", "tls = \"1.3\"\naccess_log = true", []spec.Check{"upload"}},
+		{"sized upload", sizedUpload, []spec.Check{"access_log"}},
 		{"chunked upload over TLS 1.2 with a log", chunkedUpload + "tls = \"1.2\"\naccess_log = true", nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -74,12 +76,12 @@ func TestRealProxiesPassEveryCheck(t *testing.T) {
 func TestNginxOriginsProveNothing(t *testing.T) {
 	need(t, "nginx")
 	r := run(t, trial{profile: `origins = "nginx"`}.options(t, "reference"))["reference"]
-	wantFair(t, r, spec.CheckProof, spec.CheckUpload, spec.CheckCache, spec.CheckRetry, spec.CheckOriginShare, spec.CheckReuse, spec.CheckAccessLog)
+	wantFair(t, r, "proof", "upload", "cache", "retry", "origin_share", "reuse", "access_log")
 }
 
 func TestDirect(t *testing.T) {
 	r := run(t, trial{}.options(t, "direct"))["direct"]
-	wantFair(t, r, spec.CheckUpload, spec.CheckOriginShare, spec.CheckSocket, spec.CheckLimits, spec.CheckAccessLog)
+	wantFair(t, r, "upload", "origin_share", "socket", "limits", "access_log")
 
 	r = run(t, trial{profile: `tls = "1.3"`}.options(t, "direct"))["direct"]
 	wantNoFigure(t, r, analysis.Skipped, "plain text", "skipped")
@@ -88,7 +90,7 @@ func TestDirect(t *testing.T) {
 func TestHold(t *testing.T) {
 	o := trial{profile: "hold = \"500ms\"\naccess_log = true"}.options(t, "reference")
 	r := run(t, o)["reference"]
-	wantFair(t, r, spec.CheckUpload)
+	wantFair(t, r, "upload")
 	if r.Hold == nil || r.Hold.AchievedRPS == 0 {
 		t.Fatalf("the hold is %+v", r.Hold)
 	}

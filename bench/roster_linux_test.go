@@ -34,7 +34,7 @@ func TestOwnProxyGuide(t *testing.T) {
 		t.Fatalf("the report has %d results", len(parsed.Results))
 	}
 	for _, r := range parsed.Results {
-		wantFair(t, r, spec.CheckUpload, spec.CheckAccessLog)
+		wantFair(t, r, "upload", "access_log")
 		if r.Version == "" {
 			t.Errorf("%s has no version", r.Target)
 		}

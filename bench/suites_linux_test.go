@@ -117,7 +117,7 @@ func wantSound(t *testing.T, results map[string]analysis.Result, target string) 
 		if r.Status != analysis.OK && r.Status != analysis.Degraded {
 			t.Fatalf("%s is %s: %v\n%s", scenario, r.Status, r.Reasons, r.Output)
 		}
-		wantOutcome(t, r, analysis.Passed, spec.CheckProof, spec.CheckErrors)
+		wantOutcome(t, r, analysis.Passed, "proof", "errors")
 		if r.Counts.OK != ok || r.Version != "4.5.6" || r.Instance.StartupMillis == nil || *r.Instance.Idle.Target.Heap == 0 {
 			t.Errorf("%s has %d ok, version %q and the instance %+v", scenario, r.Counts.OK, r.Version, r.Instance)
 		}

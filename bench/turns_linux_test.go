@@ -77,8 +77,8 @@ func TestWithoutRoot(t *testing.T) {
 	results := run(t, o)
 	r := results["reference"]
 	wantFigure(t, r)
-	wantOutcome(t, r, analysis.NotChecked, spec.CheckLimits)
-	wantOutcome(t, r, analysis.Passed, spec.CheckSocket)
+	wantOutcome(t, r, analysis.NotChecked, "limits")
+	wantOutcome(t, r, analysis.Passed, "socket")
 	if r.Status != analysis.Degraded || r.Reasons[0].Code != "limits_unenforced" || !strings.Contains(r.Reasons[0].Message, "cgroup") {
 		t.Errorf("it is %s: %v", r.Status, r.Reasons)
 	}

@@ -70,7 +70,7 @@ profile "été 1" {
 		},
 		Expect: spec.Expect{Status: 201, Echo: "tail", TailBytes: 6},
 		TLS:    "1.2", AccessLog: true,
-		Relax:   []spec.Check{spec.CheckCache, spec.CheckReuse},
+		Relax:   []spec.Check{"cache", "reuse"},
 		Origins: s.Origins["nginx"],
 	})
 	validateAll(t, s)

@@ -3,7 +3,6 @@ package spec
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
@@ -123,13 +122,12 @@ func (p Profile) problems() problems {
 	}
 	ps.between("error_budget", p.ErrorBudget, 0, 1)
 
-	relaxable := slices.DeleteFunc(Checks(), func(c Check) bool { return c == CheckProof })
 	for _, check := range p.Relax {
-		if check == CheckProof {
-			ps.addf("relax", "cannot hold %q: a wrong reply is never a result", check)
+		if why := check.neverRelaxed(); why != "" {
+			ps.addf("relax", "cannot hold %q: %s", check, why)
 			continue
 		}
-		oneOf(&ps, "relax", check, relaxable...)
+		oneOf(&ps, "relax", check, relaxableChecks()...)
 	}
 	return ps
 }

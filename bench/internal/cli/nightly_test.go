@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 )
 
 // night writes the report.json of a run on a shared machine, in which a:b sustains about that rate in each of four rounds.
@@ -21,8 +21,8 @@ func night(t *testing.T, day int, rate float64) string {
 	t.Helper()
 	r := analysis.Result{Target: "a:b", Profile: "p", Limits: "l", Fingerprint: "f", Status: analysis.OK, Rounds: 4}
 	r.SustainedRPS, r.Bottleneck, r.Settings.Rig.Shared = &rate, new(analysis.AtTarget), true
-	r.Spread = map[analysis.Metric]analysis.Spread{analysis.SustainedRPS: judge.NewSpread([]float64{rate - 2, rate - 1, rate + 1, rate + 2})}
-	r.Spread[analysis.ErrorRate] = judge.NewSpread([]float64{0.007, 0.007, 0.007, 0.007})
+	r.Spread = map[analysis.Metric]analysis.Spread{analysis.SustainedRPS: stats.NewSpread([]float64{rate - 2, rate - 1, rate + 1, rate + 2})}
+	r.Spread[analysis.ErrorRate] = stats.NewSpread([]float64{0.007, 0.007, 0.007, 0.007})
 	text, err := json.Marshal(analysis.Report{Schema: analysis.Schema, Started: time.Date(2026, 1, day, 3, 0, 0, 0, time.UTC), Results: []analysis.Result{r}})
 	if err != nil {
 		t.Fatal(err)

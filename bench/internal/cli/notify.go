@@ -13,6 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/notify"
 	"github.com/rampbench/terraform-provider-bench/bench/report"
 )
@@ -77,7 +78,7 @@ func (f notifyFlags) summarise(ctx context.Context, dir string, hooks []notify.W
 		fail(err.Error())
 	} else if s.Ruling, err = f.gate.Judge(ctx, s.Report); err != nil {
 		fail("the gate cannot judge regressions: " + err.Error())
-		s.Ruling = judge.Rule(analysis.Gate{Require: f.gate.Require, Thresholds: f.gate.Thresholds}, s.Report, nil, nil)
+		s.Ruling = compare.Gate(analysis.Gate{Require: f.gate.Require, Thresholds: f.gate.Thresholds}, s.Report, nil, nil)
 	}
 	s.Ruling.Failures = append(failures, s.Ruling.Failures...)
 	for _, hook := range hooks {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
@@ -58,7 +58,7 @@ func TestRunAndReportExitByTheVerdict(t *testing.T) {
 		if err := json.Unmarshal([]byte(contentOf(t, store.JSONPath(dir))), &report); err != nil {
 			t.Fatal(err)
 		}
-		if r := report.Results; len(r) != 2 || !judge.RanksWith(r[0], r[1]) || r[0].SustainedRPS == nil || r[0].Counts.Scheduled != 200 {
+		if r := report.Results; len(r) != 2 || rounds.TableOf(r[0]) != rounds.TableOf(r[1]) || r[0].SustainedRPS == nil || r[0].Counts.Scheduled != 200 {
 			t.Errorf("got %+v", r)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
@@ -99,7 +100,7 @@ func (s *summary) addVerdict(r analysis.Result, judged bool) {
 	}
 	if r.Bottleneck != nil && *r.Bottleneck == analysis.AtNone {
 		s.bound = "the server kept up"
-	} else if judge.AtLeast(r, analysis.SustainedRPS) {
+	} else if figure.Sustained.AtLeast(r) {
 		s.bound = "the bottleneck is " + string(*r.Bottleneck)
 		s.Notes = append(s.Notes, strings.TrimSuffix(r.BottleneckEvidence, "."))
 	}
