@@ -6,7 +6,6 @@ package bench
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -17,72 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
-
-const maxRounds = 1000
-
-// Options says what to measure. Each target gets a turn under each of the limits, in each round.
-type Options struct {
-	Targets []spec.Target
-	// Profile is the workload, unless Suite takes its place.
-	Profile spec.Profile
-	Suite   spec.Suite
-	Limits  []spec.Limits
-	// Fleet is this machine if it has no hosts.
-	Fleet spec.Fleet
-	// Keys are private keys in PEM for the fleet's hosts, beside their key files and ssh-agent.
-	Keys [][]byte
-	// Rounds is 1 if unset. Every other round takes the targets in reverse order.
-	Rounds int
-	// Dir receives the raw results and the report.
-	Dir string
-	// Prune frees a suite's fixtures after the run, which are otherwise kept for the next.
-	Prune bool
-	// Agent is the path of a bench binary, for a program that does not call RunAgentIfAsked.
-	Agent string
-	// Progress, if set, is called several times a second.
-	Progress func(result.Progress)
-}
-
-// Validate returns every reason for which Run would refuse the options.
-func (o Options) Validate() error {
-	errs := []error{validateFleet(o.Fleet)}
-	refuse := func(when bool, format string, args ...any) {
-		if when {
-			errs = append(errs, fmt.Errorf(format, args...))
-		}
-	}
-	isSuite := o.Suite.Name != "" || len(o.Suite.Scenarios) > 0
-	generators := len(slices.DeleteFunc(slices.Clone(o.Fleet.Hosts), func(h spec.Host) bool { return h.Role != spec.GeneratorRole }))
-	if isSuite {
-		errs = append(errs, o.Suite.Validate())
-		refuse(o.Profile.Name != "", "a run takes a profile or a suite, not both")
-	} else {
-		errs = append(errs, o.Profile.Validate())
-		refuse(generators > o.Profile.Connections, "%d generators cannot share %d connections", generators, o.Profile.Connections)
-	}
-	for _, s := range o.Suite.Scenarios {
-		if s.Load != nil {
-			refuse(generators > s.Load.Connections, "%d generators cannot share the %d connections of scenario %q", generators, s.Load.Connections, s.Name)
-		}
-	}
-	for i, target := range o.Targets {
-		errs = append(errs, target.Validate())
-		refuse(slices.ContainsFunc(o.Targets[:i], func(t spec.Target) bool { return t.Name == target.Name }), "target %q is named twice", target.Name)
-		refuse(isSuite && target.Kind != spec.Service, "suite %q is for services, and target %q is not one", o.Suite.Name, target.Name)
-		refuse(o.Profile.Expect.Echo != "" && target.Kind != spec.Service, "profile %q expects an echo, which only a service gives, and target %q is not one", o.Profile.Name, target.Name)
-	}
-	for i, limits := range o.Limits {
-		errs = append(errs, limits.Validate())
-		refuse(slices.ContainsFunc(o.Limits[:i], func(l spec.Limits) bool { return l.Name == limits.Name }), "limits %q are named twice", limits.Name)
-	}
-	refuse(len(o.Targets) == 0, "there is no target")
-	refuse(len(o.Limits) == 0, "there are no limits")
-	refuse(o.Rounds < 0 || o.Rounds > maxRounds, "rounds must be from 1 to %d, not %d", maxRounds, o.Rounds)
-	refuse(o.Dir == "", "there is no folder for the results")
-	return errors.Join(errs...)
-}
 
 // Run measures each target in turn, and writes the raw results and the report
 // to o.Dir. A target that fails or cheats is a result, not an error, and a
@@ -91,7 +25,8 @@ func (o Options) Validate() error {
 // refused before anything is written. If ctx ends, Run stops within seconds and
 // returns ctx's error with a report of what was measured.
 func Run(ctx context.Context, o Options) (analysis.Report, error) {
-	if err := o.Validate(); err != nil {
+	o, err := o.resolve()
+	if err != nil {
 		return analysis.Report{}, err
 	}
 	var names []string
@@ -167,7 +102,7 @@ func (o Options) lineup(f *fleet.Fleet) control.Lineup {
 // plans lists the turns in order. Reversing every other round keeps a drift of the machine from favouring one target.
 func (o Options) plans(base control.Plan, subjects []control.Subject) []control.Plan {
 	var plans []control.Plan
-	for base.Round = 1; base.Round <= max(o.Rounds, 1); base.Round++ {
+	for base.Round = 1; base.Round <= o.Rounds; base.Round++ {
 		first := len(plans)
 		for _, base.Subject = range subjects {
 			plans = append(plans, base)

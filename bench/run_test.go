@@ -28,7 +28,6 @@ func TestOptionsValidate(t *testing.T) {
 	for want, spoil := range map[string]func(*bench.Options){
 		"there is no target":                func(o *bench.Options) { o.Targets = nil },
 		`target "reference" is named twice`: func(o *bench.Options) { o.Targets = append(o.Targets, o.Targets...) },
-		"there are no limits":               func(o *bench.Options) { o.Limits = nil },
 		`limits "one_cpu" are named twice`:  func(o *bench.Options) { o.Limits = append(o.Limits, o.Limits...) },
 		"not -1":                            func(o *bench.Options) { o.Rounds = -1 },
 		"not 1001":                          func(o *bench.Options) { o.Rounds = 1001 },

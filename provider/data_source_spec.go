@@ -44,7 +44,8 @@ func (specDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp
 func (specDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	at := path.Root("paths")
 	var given types.List
-	if resp.Diagnostics.Append(req.Config.GetAttribute(ctx, at, &given)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, at, &given)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	paths, ok := optionalStrings(at, given, &resp.Diagnostics)

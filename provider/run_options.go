@@ -48,9 +48,9 @@ func (m runModel) options(diags *diag.Diagnostics) (bench.Options, bool) {
 		Profile: profile,
 		Suite:   suite,
 		Prune:   m.Prune.ValueBool(),
-		Limits:  []spec.Limits{limits},
+		Limits:  limits,
 		Fleet:   fleet,
-		Rounds:  max(int(m.Rounds.ValueInt32()), 1),
+		Rounds:  int(m.Rounds.ValueInt32()),
 		Dir:     defaultResultsDir, // a stand-in, since a run has no folder before it starts
 	}
 	if err := options.Validate(); err != nil {
@@ -130,23 +130,13 @@ func optionalStrings(at path.Path, list types.List, diags *diag.Diagnostics) ([]
 	return convert.ListOf(convert.String).Decode(at, list, diags)
 }
 
-func (m runModel) limits(diags *diag.Diagnostics) (spec.Limits, bool) {
-	if !m.Limits.IsNull() {
-		return decodeValid(convert.Limits, path.Root("limits"), m.Limits, diags)
+// limits returns none for null, which leaves the default to package bench.
+func (m runModel) limits(diags *diag.Diagnostics) ([]spec.Limits, bool) {
+	if m.Limits.IsNull() {
+		return nil, true
 	}
-	limits, err := defaultLimits()
-	if err != nil {
-		diags.AddError("Cannot read the default limits", err.Error())
-	}
-	return limits, err == nil
-}
-
-func defaultLimits() (spec.Limits, error) {
-	builtIn, err := spec.Load()
-	if err != nil {
-		return spec.Limits{}, err
-	}
-	return builtIn.Limit(spec.DefaultLimits)
+	limits, ok := decodeValid(convert.Limits, path.Root("limits"), m.Limits, diags)
+	return []spec.Limits{limits}, ok
 }
 
 func (m runModel) fleet(diags *diag.Diagnostics) (spec.Fleet, bool) {
@@ -161,6 +151,7 @@ func (m runModel) fleet(diags *diag.Diagnostics) (spec.Fleet, bool) {
 }
 
 // decodeValid converts a value and, once all of it is known, applies the rules of its type.
+// Terraform spells out every value, so a zero here is refused and gets no default.
 func decodeValid[T interface{ Validate() error }](codec convert.Codec[T], at path.Path, value attr.Value, diags *diag.Diagnostics) (T, bool) {
 	decoded, ok := codec.Decode(at, value, diags)
 	if !ok {

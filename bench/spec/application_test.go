@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 )
 
 // serviceWith is a service "t" whose application block has these settings from line 3 on, and a suite for its routes.
@@ -68,56 +68,56 @@ mock {
   headers = { Authorization = "k" }
   route "GET" "port" { path = "/${mock.port}" }
 }`))
-	target, scope := s.Targets["t"], spec.Scope{Listen: spec.Endpoint{Port: 1}, Mock: spec.Endpoint{Port: 2}}
-	session := spec.Session{Captured: map[string]string{"id": "7"}, Cookies: map[string]string{"b": "${x}", "a": "1"}}
+	target, scope := s.Targets["t"], programs.Scope{Listen: programs.Endpoint{Port: 1}, Mock: programs.Endpoint{Port: 2}}
+	session := programs.Session{Captured: map[string]string{"id": "7"}, Cookies: map[string]string{"b": "${x}", "a": "1"}}
 
-	application, err := target.RenderApplication(scope)
+	application, err := programs.Program(target.Application).RenderApplication(scope)
 	equal(t, err, nil)
-	equal(t, application, spec.Application{
-		Data: "files", Ready: spec.Request{Method: "GET", Path: "/up"}, ReadyTimeout: 2 * time.Minute,
-		Versions: []spec.Step{{
-			Name: "version", Request: spec.Request{Method: "GET", Path: "/"}, Timeout: 2 * time.Minute,
-			Captures: []spec.Capture{{Name: "version", Header: "Server"}},
+	equal(t, application, programs.Application{
+		Data: "files", Ready: programs.Request{Method: "GET", Path: "/up"}, ReadyTimeout: 2 * time.Minute,
+		Versions: []programs.Step{{
+			Name: "version", Request: programs.Request{Method: "GET", Path: "/"}, Timeout: 2 * time.Minute,
+			Captures: []programs.Capture{{Name: "version", Header: "Server"}},
 		}},
 		Steps: []string{"log-in", "seed"},
-		Mock: &spec.Mock{
-			Headers: map[string]string{"Authorization": "k"}, Refusal: spec.MockReply{Status: 403}, Fallback: spec.MockReply{Status: 404},
-			Routes: []spec.MockRoute{{Method: "GET", Path: "/2", MockReply: spec.MockReply{Status: 200}}},
+		Mock: &programs.Mock{
+			Headers: map[string]string{"Authorization": "k"}, Refusal: programs.MockReply{Status: 403}, Fallback: programs.MockReply{Status: 404},
+			Routes: []programs.MockRoute{{Method: "GET", Path: "/2", MockReply: programs.MockReply{Status: 200}}},
 		},
 	})
 
-	for _, want := range []spec.Step{
+	for _, want := range []programs.Step{
 		{
-			Name: "log-in", Request: spec.Request{Method: "POST", Path: "/", Body: []byte("port 1")}, Timeout: 2 * time.Minute,
-			Captures: []spec.Capture{{Name: "id", JSON: "user.id"}},
+			Name: "log-in", Request: programs.Request{Method: "POST", Path: "/", Body: []byte("port 1")}, Timeout: 2 * time.Minute,
+			Captures: []programs.Capture{{Name: "id", JSON: "user.id"}},
 		},
 		{Name: "seed", Command: []string{"seed", "7"}, Service: "db", Timeout: 5 * time.Second, Tolerate: "exists"},
 	} {
-		step, err := target.RenderStep(want.Name, scope, session)
+		step, err := programs.Program(target.Application).RenderStep(want.Name, scope, session)
 		equal(t, err, nil)
 		equal(t, step, want)
 	}
 
 	scenarios := s.Suites["s"].Scenarios
-	for i, want := range []spec.Route{
+	for i, want := range []programs.Route{
 		{
-			Request: spec.Request{Method: "GET", Path: "/v1/7/a", Headers: map[string]string{"Cookie": "a=1; b=${x}", "accept": "text/plain"}},
-			Reply:   spec.Reply{Contains: "x"},
+			Request: programs.Request{Method: "GET", Path: "/v1/7/a", Headers: map[string]string{"Cookie": "a=1; b=${x}", "accept": "text/plain"}},
+			Reply:   programs.Reply{Contains: "x"},
 		},
 		{
-			Request: spec.Request{Method: "POST", Path: "/own", Headers: map[string]string{"Accept": "*/*"}, Body: []byte("1")},
-			Reply:   spec.Reply{Status: 201},
+			Request: programs.Request{Method: "POST", Path: "/own", Headers: map[string]string{"Accept": "*/*"}, Body: []byte("1")},
+			Reply:   programs.Reply{Status: 201},
 		},
 		{Skip: "no zip"},
 	} {
-		route, err := target.RenderRoute(scenarios[i].Name, scenarios[i].Request, scenarios[i].Reply, scope, session)
+		route, err := programs.Program(target.Application).RenderRoute(scenarios[i].Name, programs.Request(scenarios[i].Request), programs.Reply(scenarios[i].Reply), scope, session)
 		equal(t, err, nil)
 		equal(t, route, want)
-		equal(t, target.Skips(scenarios[i].Name), want.Skip)
+		equal(t, programs.Program(target.Application).Skips(scenarios[i].Name), want.Skip)
 	}
 
 	session.Cookies["a"] = "1\r\nInjected: header"
-	_, err = target.RenderRoute(scenarios[0].Name, scenarios[0].Request, scenarios[0].Reply, scope, session)
+	_, err = programs.Program(target.Application).RenderRoute(scenarios[0].Name, programs.Request(scenarios[0].Request), programs.Reply(scenarios[0].Reply), scope, session)
 	wantError(t, err, "line break")
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -15,11 +16,20 @@ const (
 	refusal = "more than the limit of 150,000,000 steps"
 )
 
+// skipFullSize is for a test that has to do about as much work as the budget allows.
+func skipFullSize(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it takes seconds to reach the real limits")
+	}
+}
+
 func processWith(process string) string {
 	return "target \"t\" {\nprocess {\n" + process + "\ncommand = [\"x\"]\n}\n}\n"
 }
 
 func TestRefusalNamesTheCauseAndTheWayOut(t *testing.T) {
+	skipFullSize(t)
 	t.Chdir(writeFiles(t, t.TempDir(), files{"a.hcl": `target "t" {
   kind = "direct"
   vars = {
@@ -27,7 +37,7 @@ func TestRefusalNamesTheCauseAndTheWayOut(t *testing.T) {
     vast = [for a in range(1000) : [for b in range(1000) : [for c in range(1000) : c]]]
   }
 }`}))
-	_, err := spec.Load("a.hcl")
+	_, err := spec.LoadQuickly("a.hcl")
 	wantError(t, err)
 	equal(t, err.Error(), `a.hcl:5: Evaluation takes more than the limit of 150,000,000 steps for one block, and this loop takes the most. `+
 		`Loop over fewer items, use smaller texts and numbers, or make the data beforehand and keep it in a file
@@ -61,41 +71,43 @@ func TestBudgetHoldsInOtherFiles(t *testing.T) {
 			"f.tftpl": strings.Repeat("line\n", 301) + "${" + tooWide + "}",
 		},
 	} {
-		_, err := spec.Load(writeFiles(t, t.TempDir(), texts))
+		_, err := spec.LoadQuickly(writeFiles(t, t.TempDir(), texts))
 		wantError(t, err, want)
 	}
 }
 
 func TestBudgetHoldsForValuesThatArePassedOn(t *testing.T) {
-	// The samples of a trial do not reach this width.
+	// The samples of a dry run do not reach this width.
 	program := loadText(t, processWith(`env = { A = format("%${profile.connections}000s", "a") }`)).Targets["t"].Process
-	_, err := program.Render(spec.Scope{Profile: spec.Profile{Connections: 1_000_000}})
-	wantError(t, err, "process:2: ", refusal)
+	_, err := programs.Program(program).Render(programs.Scope{Profile: programs.Profile{Connections: 1_000_000}})
+	wantError(t, err, "process.source, line 2: ", refusal)
 
 	target := spec.Target{Name: "t", Kind: spec.Service, Process: spec.Program{Source: "process { command = [" + tooWide + "] }"}}
-	wantError(t, target.Validate(), "process:1: ", refusal)
+	wantError(t, target.Validate(), "process.source, line 1: ", refusal)
 
 	target.Application.Source = "application {\nstep \"s\" { command = [captured.n + 1] }\nprefix = captured.n + 1\n}"
-	session := spec.Session{Captured: map[string]string{"n": "1e600000000"}}
-	_, err = target.RenderStep("s", spec.Scope{}, session)
-	wantError(t, err, "application:2: ", refusal)
-	_, err = target.RenderRoute("", spec.Request{}, spec.Reply{}, spec.Scope{}, session)
-	wantError(t, err, "application:3: ", refusal)
+	session := programs.Session{Captured: map[string]string{"n": "1e600000000"}}
+	_, err = programs.Program(target.Application).RenderStep("s", programs.Scope{}, session)
+	wantError(t, err, "application.source, line 2: ", refusal)
+	_, err = programs.Program(target.Application).RenderRoute("", programs.Request{}, programs.Reply{}, programs.Scope{}, session)
+	wantError(t, err, "application.source, line 3: ", refusal)
 }
 
 func TestAllBlocksTogetherHaveALimit(t *testing.T) {
-	heirs := func(n int) string {
+	skipFullSize(t)
+	targets := func(n int) string {
 		text := "template \"base\" {\nprocess {\ncommand = [format(\"%1000000s\", \"a\")]\n}\n}\n"
 		for i := range n {
 			text += fmt.Sprintf("target \"t%d\" { extends = \"base\" }\n", i)
 		}
 		return text
 	}
-	loadText(t, heirs(20))
-	wantOneMessageEach(t, nil, []mistake{{text: heirs(1000), line: "3", want: "600,000,000 steps for all blocks together, and this call of format"}})
+	loadText(t, targets(20))
+	wantOneMessageEach(t, nil, []mistake{{text: targets(1000), line: "3", want: "600,000,000 steps for all blocks together, and this call of format"}})
 }
 
 func TestWhatBlocksShareCountsForEach(t *testing.T) {
+	skipFullSize(t)
 	profiles := func(n int, settings string) string {
 		var text strings.Builder
 		for i := range n {
@@ -108,14 +120,14 @@ func TestWhatBlocksShareCountsForEach(t *testing.T) {
   bodies = merge([for a in range(10) : { for b in range(1000) : "/${a}/${b}" => 1 }]...)
 }
 `
-	_, err := spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": pool + profiles(1000, `origins = "o"`)}))
+	_, err := spec.LoadQuickly(writeFiles(t, t.TempDir(), files{"a.hcl": pool + profiles(1000, `origins = "o"`)}))
 	wantError(t, err, "for all blocks together")
 
 	var scenarios strings.Builder
 	for i := range 100 {
 		fmt.Fprintf(&scenarios, "scenario \"c%d\" {\nrequest { body_file = \"body\" }\ntask {}\n}\n", i)
 	}
-	_, err = spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": "suite \"s\" {\n" + scenarios.String() + "}", "body": strings.Repeat("a", 4<<20)}))
+	_, err = spec.LoadQuickly(writeFiles(t, t.TempDir(), files{"a.hcl": "suite \"s\" {\n" + scenarios.String() + "}", "body": strings.Repeat("a", 4<<20)}))
 	wantError(t, err, "a.hcl:3: ", refusal, "body takes the most. Make it smaller")
 }
 
@@ -126,11 +138,12 @@ func TestRefusalIsAlwaysTheSame(t *testing.T) {
 	}
 	target := spec.Target{Name: "t", Kind: spec.Service, Process: spec.Program{Source: "process {\n" + blocks.String() + "command = [\"x\"]\n}"}}
 	for range 10 {
-		wantError(t, target.Validate(), "process:2: ", refusal)
+		wantError(t, target.Validate(), "process.source, line 2: ", refusal)
 	}
 }
 
 func TestLargeButSaneSpec(t *testing.T) {
+	skipFullSize(t)
 	const servers, plainLines = 5000, 25_000
 	var list strings.Builder
 	for i := range servers {
@@ -148,7 +161,7 @@ func TestLargeButSaneSpec(t *testing.T) {
 
 func TestMessagesStayShort(t *testing.T) {
 	for _, value := range []string{`indent(-1, "a")`, `try(pow(-1, 0.5))`, `(1 / 0) % 2`, `format("%1000000s", "a")`} {
-		_, err := spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": profileWith("hold = " + `"a${` + value + `}"`)}))
+		_, err := spec.LoadQuickly(writeFiles(t, t.TempDir(), files{"a.hcl": profileWith("hold = " + `"a${` + value + `}"`)}))
 		wantError(t, err, "a.hcl:2: ")
 		if text := err.Error(); strings.Contains(text, "goroutine") || len(text) > 7000 {
 			t.Errorf("%s: %.500s", value, text)
@@ -163,7 +176,7 @@ func TestLoadStopsAfterManyProblems(t *testing.T) {
 	for i := range 1000 {
 		fmt.Fprintf(&text, "template \"t%d\" { extends = \"none\" }\n", i)
 	}
-	_, err := spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": text.String()}))
+	_, err := spec.LoadQuickly(writeFiles(t, t.TempDir(), files{"a.hcl": text.String()}))
 	wantError(t, err, "names no template", "Further problems are not shown.")
 	equal(t, strings.Contains(err.Error(), refusal), false)
 }

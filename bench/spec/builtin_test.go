@@ -1,12 +1,15 @@
 package spec_test
 
 import (
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -53,7 +56,7 @@ func TestDocumentedExamples(t *testing.T) {
 			t.Fatalf("%s has no examples", name)
 		}
 		for _, example := range examples {
-			validateAll(t, loadText(t, string(example[1])))
+			validateAll(t, load(t, writeFiles(t, t.TempDir(), files{"a.hcl": string(example[1])})))
 		}
 	}
 }
@@ -64,7 +67,7 @@ func TestEveryFunctionIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	listed := regexp.MustCompile("Functions, [^`]*`([^`]*)`").FindSubmatch(page)
-	equal(t, strings.Fields(string(listed[1])), spec.FunctionNames())
+	equal(t, strings.Fields(string(listed[1])), slices.Sorted(maps.Keys(eval.Context(nil).Functions)))
 }
 
 // validateAll checks that Validate accepts what Load did.

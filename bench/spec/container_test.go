@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -20,8 +21,8 @@ func containerWith(settings string) string {
 	return "target \"t\" {\ncontainer {\n" + settings + "\n}\n}"
 }
 
-// carried loads a target, and renders it once its files are gone.
-func carried(t *testing.T, texts files) (spec.Program, spec.Stack) {
+// loadAndRender loads a target, and renders it once its files are gone.
+func loadAndRender(t *testing.T, texts files) (spec.Program, programs.Stack) {
 	t.Helper()
 	dir := writeFiles(t, t.TempDir(), texts)
 	target := load(t, dir).Targets["t"]
@@ -31,7 +32,7 @@ func carried(t *testing.T, texts files) (spec.Program, spec.Stack) {
 	if err := target.Validate(); err != nil {
 		t.Fatal(err)
 	}
-	stack, err := target.Container.RenderStack(fullScope())
+	stack, err := programs.Program(target.Container).RenderStack(fullScope())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +40,7 @@ func carried(t *testing.T, texts files) (spec.Program, spec.Stack) {
 }
 
 func TestEveryContainerSetting(t *testing.T) {
-	program, stack := carried(t, files{
+	program, stack := loadAndRender(t, files{
 		"a.hcl": containerWith(`
 			build {
 			  context    = "./app/"
@@ -83,17 +84,17 @@ func TestEveryContainerSetting(t *testing.T) {
 		"app/target/app":    "\x00",
 		"app/.git/index":    "\x00",
 	})
-	equal(t, stack, spec.Stack{
-		Target: spec.Container{
-			Build: &spec.Build{Dockerfile: "ci/Recipe", Args: map[string]string{"CPUS": "0.1"}, Context: files{
+	equal(t, stack, programs.Stack{
+		Target: programs.Container{
+			Build: &programs.Build{Dockerfile: "ci/Recipe", Args: map[string]string{"CPUS": "0.1"}, Context: files{
 				"ci/Recipe": "FROM scratch", "src/main.rs": "${not a template}", "kept.env": "", ".dockerignore": "*.env\nci\ntarget\n!kept.env",
 			}},
 			Entrypoint: []string{}, Command: []string{"serve", "[::1]:80"}, Env: map[string]string{"A": "$b"},
 			User: "1000", WorkingDir: "/w d", Seccomp: strictProfile,
-			Mounts: []spec.Mount{{Path: "/data", Volume: "data"}, {Path: "/etc/a", Source: "a", ReadOnly: true}},
+			Mounts: []programs.Mount{{Path: "/data", Volume: "data"}, {Path: "/etc/a", Source: "a", ReadOnly: true}},
 		},
-		Sides: map[string]spec.Container{
-			"db":    {Image: "db:1", Health: &spec.Health{Command: []string{"ping"}, Interval: time.Second, Timeout: 2 * time.Minute}},
+		Sides: map[string]programs.Container{
+			"db":    {Image: "db:1", Health: &programs.Health{Command: []string{"ping"}, Interval: time.Second, Timeout: 2 * time.Minute}},
 			"cache": {Image: "cache", After: []string{"db"}},
 		},
 		Port: 443, Files: files{"a": "127.0.0.1:81"}, VersionCommand: []string{"app", "-v"}, VersionPattern: "v(.+)",
@@ -102,13 +103,13 @@ func TestEveryContainerSetting(t *testing.T) {
 }
 
 func TestComposeFileFromJSON(t *testing.T) {
-	_, stack := carried(t, files{
+	_, stack := loadAndRender(t, files{
 		"a.hcl.json":  `{"target": {"t": {"container": {"compose": {"file": "compose.yml", "service": "web", "include": ["conf/"]}}}}}`,
 		"compose.yml": "image: ${IMAGE}",
 		"conf/a":      "a",
 		".env":        "not included",
 	})
-	equal(t, stack, spec.Stack{Compose: &spec.Compose{File: "compose.yml", Service: "web", Files: files{"compose.yml": "image: ${IMAGE}", "conf/a": "a"}}})
+	equal(t, stack, programs.Stack{Compose: &programs.Compose{File: "compose.yml", Service: "web", Files: files{"compose.yml": "image: ${IMAGE}", "conf/a": "a"}}})
 }
 
 func TestOneContainerMistakeGivesOneMessage(t *testing.T) {
@@ -167,26 +168,26 @@ func TestContextLimits(t *testing.T) {
 		texts[fmt.Sprint("app/", i)] = strings.Repeat("x", 1<<20)
 	}
 	dir := writeFiles(t, t.TempDir(), texts)
-	_, err := spec.Load(dir)
+	_, err := spec.LoadQuickly(dir)
 	wantError(t, err, "a.hcl:3", "1000 files and 4.0 MiB")
 
 	if err := os.Symlink("../a.hcl", filepath.Join(dir, "app", "link")); err != nil {
 		t.Skip(err)
 	}
-	_, err = spec.Load(dir)
+	_, err = spec.LoadQuickly(dir)
 	wantError(t, err, "link is a link")
 }
 
 func TestValidateContainer(t *testing.T) {
 	target := load(t).Targets["nginx"]
 	target.Container.Templates = nil
-	wantError(t, target.Validate(), `target "nginx": container:`, "holds no template")
+	wantError(t, target.Validate(), `target "nginx": container.source, line`, "holds no template")
 
 	target.Container.Source = `container {
 	  build { context = "app" }
 	}`
 	wantError(t, target.Validate(), "holds no Dockerfile")
 
-	_, err := target.Process.RenderStack(fullScope())
-	wantError(t, err, "needs a container block")
+	_, err := programs.Program(target.Process).RenderStack(fullScope())
+	wantError(t, err, "of the form container { ... }")
 }

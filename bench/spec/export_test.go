@@ -1,8 +1,13 @@
 package spec
 
 import (
-	"maps"
-	"slices"
+	"io/fs"
+
+	"github.com/rampbench/terraform-provider-bench/backend"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
 )
 
-func FunctionNames() []string { return slices.Sorted(maps.Keys(functions)) }
+// LoadQuickly is Load with only the origin pools built in. The other built-in specs take most of its time.
+func LoadQuickly(paths ...string) (*Spec, error) {
+	return decodeSpec(specfile.Read(nil, fileSchema, map[string]fs.FS{"backend": backend.FS}, paths))
+}

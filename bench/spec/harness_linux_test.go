@@ -22,13 +22,14 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // patience only bounds a test that has already gone wrong.
 const patience = time.Minute
 
-func newScope(t *testing.T, program string) spec.Scope {
+func newScope(t *testing.T, program string) programs.Scope {
 	t.Helper()
 	t.Setenv("PATH", filepath.Dir(testparts.Program(t, program))+":"+os.Getenv("PATH"))
 	workdir := filepath.Join(t.TempDir(), "wörk $dir 'a'")
@@ -37,22 +38,22 @@ func newScope(t *testing.T, program string) spec.Scope {
 	}
 	listener, at := listen(t)
 	listener.Close()
-	return spec.Scope{Listen: at, Workdir: workdir, Profile: spec.Profile{Connections: 10}}
+	return programs.Scope{Listen: at, Workdir: workdir, Profile: programs.Profile{Connections: 10}}
 }
 
-func listen(t *testing.T) (net.Listener, spec.Endpoint) {
+func listen(t *testing.T) (net.Listener, programs.Endpoint) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return listener, spec.Endpoint{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port}
+	return listener, programs.Endpoint{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port}
 }
 
 // An origin answers with the number of body bytes that it read.
 type origin struct{ requests, connections atomic.Int64 }
 
-func newOrigin(t *testing.T, scope *spec.Scope) *origin {
+func newOrigin(t *testing.T, scope *programs.Scope) *origin {
 	t.Helper()
 	o := new(origin)
 	server := &http.Server{
@@ -78,7 +79,7 @@ func newOrigin(t *testing.T, scope *spec.Scope) *origin {
 	return o
 }
 
-func addCertificate(t *testing.T, scope *spec.Scope) *tls.Config {
+func addCertificate(t *testing.T, scope *programs.Scope) *tls.Config {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -97,7 +98,7 @@ func addCertificate(t *testing.T, scope *spec.Scope) *tls.Config {
 	certPEM := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}))
 	keyPEM := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}))
 	dir := writeFiles(t, scope.Workdir, files{"cert.pem": certPEM, "key.pem": keyPEM, "both.pem": certPEM + keyPEM})
-	scope.TLS = &spec.TLSFiles{Cert: dir + "/cert.pem", Key: dir + "/key.pem", PEM: dir + "/both.pem"}
+	scope.TLS = &programs.TLSFiles{Cert: dir + "/cert.pem", Key: dir + "/key.pem", PEM: dir + "/both.pem"}
 
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM([]byte(certPEM))
@@ -108,7 +109,7 @@ func addCertificate(t *testing.T, scope *spec.Scope) *tls.Config {
 }
 
 // start runs a program, behind a wrapper if given, and returns a reader of its output.
-func start(t *testing.T, program spec.Program, scope spec.Scope, wrapper ...string) (output func() string) {
+func start(t *testing.T, program spec.Program, scope programs.Scope, wrapper ...string) (output func() string) {
 	t.Helper()
 	launch := render(t, program, scope)
 	writeFiles(t, scope.Workdir, launch.Files)
@@ -159,7 +160,7 @@ type client struct {
 	reader *bufio.Reader
 }
 
-func dial(t *testing.T, scope spec.Scope, config *tls.Config) *client {
+func dial(t *testing.T, scope programs.Scope, config *tls.Config) *client {
 	t.Helper()
 	var conn net.Conn
 	eventually(t, "the server to listen", func() bool {

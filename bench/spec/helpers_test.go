@@ -38,7 +38,11 @@ func load(t *testing.T, paths ...string) *spec.Spec {
 
 func loadText(t *testing.T, text string) *spec.Spec {
 	t.Helper()
-	return load(t, writeFiles(t, t.TempDir(), files{"a.hcl": text}))
+	s, err := spec.LoadQuickly(writeFiles(t, t.TempDir(), files{"a.hcl": text}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
 }
 
 func equal[T any](t *testing.T, got, want T) {

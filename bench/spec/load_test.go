@@ -95,7 +95,7 @@ func TestFolders(t *testing.T) {
 }
 
 func TestReplacedPoolReachesBuiltinProfiles(t *testing.T) {
-	s := loadText(t, "origins \"embedded\" {\n count = 2\n bodies = { \"/1k\" = 1000 }\n}")
+	s := load(t, writeFiles(t, t.TempDir(), files{"a.hcl": "origins \"embedded\" {\n count = 2\n bodies = { \"/1k\" = 1000 }\n}"}))
 	equal(t, s.Profiles["c1k"].Origins, spec.OriginPool{Name: "embedded", Count: 2, Bodies: map[string]int64{"/1k": 1000}})
 }
 

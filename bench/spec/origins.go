@@ -5,54 +5,51 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/files"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 )
 
-var originsSchema = schema{required: []string{"count", "bodies"}, single: []string{"process"}}
+const maxOrigins = 256
 
-func decodeOrigins(b block, name string) OriginPool {
+var originsSchema = specfile.Schema{Required: []string{"count", "bodies"}, Single: []string{"process"}}
+
+func decodeOrigins(b specfile.Block) OriginPool {
 	pool := OriginPool{
-		Name:    name,
-		Count:   attribute(b, "count", 0, asInt),
-		Bodies:  attribute(b, "bodies", nil, asMap(asSize)),
-		Process: processForm.decode(b, surroundings{}),
+		Name:    b.Name,
+		Count:   specfile.Get(b, "count", 0, eval.AsInt),
+		Bodies:  specfile.Get(b, "bodies", nil, eval.AsMap(asSize)),
+		Process: Program(programs.Decode(specfile.Layers{b}, "", programs.Available{}).Process),
 	}
-	b.report(pool.problems())
+	b.Report(pool.problems())
 	return pool
 }
 
-func (o OriginPool) problems() problems {
-	var ps problems
-	ps.name(o.Name)
-	ps.between("count", float64(o.Count), 1, maxOrigins)
+func (o OriginPool) problems() problem.List {
+	var ps problem.List
+	ps.Name(o.Name)
+	ps.Between("count", float64(o.Count), 1, maxOrigins)
 	if len(o.Bodies) == 0 {
-		ps.addf("bodies", `must hold a path, as in { "/1k" = "1KiB" }`)
+		ps.Addf("bodies", `must hold a path, as in { "/1k" = "1KiB" }`)
 	}
 	for _, p := range slices.Sorted(maps.Keys(o.Bodies)) {
-		ps.size("bodies", o.Bodies[p], maxStoredBody)
-		if !ps.path("bodies", p) {
+		ps.Size("bodies", o.Bodies[p], programs.MaxStoredBody)
+		if !programs.CheckPath(&ps, "bodies", p) {
 			continue
 		}
 		// A process serves each body from a file of that path.
 		isFile := o.Process.Source != ""
-		switch folder := parentIn(o.Bodies, p); {
+		switch folder := files.ParentIn(o.Bodies, p); {
 		case path.Clean(p) != p || strings.ContainsAny(p, `?%\`):
-			ps.addf("bodies", "cannot hold %q: a path here has no query, escape, dot segment or final slash", p)
+			ps.Addf("bodies", "cannot hold %q: a path here has no query, escape, dot segment or final slash", p)
 		case isFile && p == "/":
-			ps.addf("bodies", `cannot hold "/", because a process serves each body from a file`)
+			ps.Addf("bodies", `cannot hold "/", because a process serves each body from a file`)
 		case isFile && folder != "":
-			ps.addf("bodies", "cannot hold both %q and %q, because a process serves each body from a file", folder, p)
+			ps.Addf("bodies", "cannot hold both %q and %q, because a process serves each body from a file", folder, p)
 		}
 	}
 	return ps
-}
-
-// parentIn returns a key of paths that is a folder above name, or "".
-func parentIn[T any](paths map[string]T, name string) string {
-	const longestPath = 4096 // no folder has a longer one, and this search is quadratic
-	for dir := path.Dir(name[:min(len(name), longestPath)]); dir != "/" && dir != "."; dir = path.Dir(dir) {
-		if _, ok := paths[dir]; ok {
-			return dir
-		}
-	}
-	return ""
 }

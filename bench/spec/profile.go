@@ -5,156 +5,180 @@ import (
 	"maps"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/defaults"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 )
 
+const maxThreads = 1024
+
 var (
-	profileSchema = schema{
-		required: []string{"connections", "timeout"},
-		optional: []string{
+	profileSchema = specfile.Schema{
+		Required: []string{"connections", "timeout"},
+		Optional: []string{
 			"threads", "deadline", "warmup", "cooldown", "hold", "stop_early", "reference_rate", "reference_band",
 			"tls", "access_log", "error_budget", "relax", "origins",
 		},
-		single: []string{"ramp", "objective", "request", "expect"},
+		Single: []string{"ramp", "objective", "request", "expect"},
 	}
-	rampSchema      = schema{required: []string{"from", "to", "duration"}, optional: []string{"arrivals", "seed"}}
-	objectiveSchema = schema{optional: []string{"p99", "errors"}}
+	rampSchema      = specfile.Schema{Required: []string{"from", "to", "duration"}, Optional: []string{"arrivals", "seed"}}
+	objectiveSchema = specfile.Schema{Optional: []string{"p99", "errors"}}
 )
 
-func decodeProfile(b block, name string, pools map[string]OriginPool) Profile {
-	if b.first("ramp") == nil {
-		b.refuse("ramp", "is missing. Add a ramp block with from, to and duration")
+func decodeProfile(b specfile.Block, pools map[string]OriginPool) Profile {
+	if !b.Has("ramp") {
+		b.Refusef("ramp", "is missing. Add a ramp block with from, to and duration")
 	}
-	objective := b.nested("objective", objectiveSchema)
+	objective := b.Nested("objective", objectiveSchema)
 	p := Profile{
-		Name:        name,
-		Connections: attribute(b, "connections", 0, asInt),
-		Threads:     attribute(b, "threads", 0, asInt),
-		Timeout:     attribute(b, "timeout", 0, asDuration),
-		Deadline:    attribute(b, "deadline", 0, asDuration),
-		Warmup:      attribute(b, "warmup", 2*time.Second, asDuration),
-		Cooldown:    attribute(b, "cooldown", time.Second, asDuration),
-		Hold:        attribute(b, "hold", 0, asDuration),
+		Name:        b.Name,
+		Connections: specfile.Get(b, "connections", 0, eval.AsInt),
+		Threads:     specfile.Get(b, "threads", 0, eval.AsInt),
+		Timeout:     specfile.Get(b, "timeout", 0, eval.AsDuration),
+		Deadline:    specfile.Get(b, "deadline", 0, eval.AsDuration),
+		Warmup:      specfile.Get(b, "warmup", 2*time.Second, eval.AsDuration),
+		Cooldown:    specfile.Get(b, "cooldown", time.Second, eval.AsDuration),
+		Hold:        specfile.Get(b, "hold", 0, eval.AsDuration),
 		Ramp:        decodeRamp(b),
-		StopEarly:   attribute(b, "stop_early", true, asBool),
+		StopEarly:   specfile.Get(b, "stop_early", true, eval.AsBool),
 		Objective: Objective{
-			P99:    attribute(objective, "p99", 100*time.Millisecond, asDuration),
-			Errors: attribute(objective, "errors", 0.001, asFloat),
+			P99:    specfile.Get(objective, "p99", defaults.ObjectiveP99, eval.AsDuration),
+			Errors: specfile.Get(objective, "errors", defaults.ObjectiveErrors, eval.AsFloat),
 		},
-		Request:     decodeRequest(b.nested("request", requestSchema), "/1k"),
-		Expect:      decodeExpect(b.nested("expect", expectSchema)),
-		TLS:         attribute(b, "tls", "", asString),
-		AccessLog:   attribute(b, "access_log", false, asBool),
-		ErrorBudget: attribute(b, "error_budget", 0.01, asFloat),
+		Request:     decodeRequest(b, defaults.Path),
+		Expect:      decodeExpect(b.Nested("expect", expectSchema)),
+		TLS:         specfile.Get(b, "tls", "", eval.AsString),
+		AccessLog:   specfile.Get(b, "access_log", false, eval.AsBool),
+		ErrorBudget: specfile.Get(b, "error_budget", 0.01, eval.AsFloat),
 	}
 	p.Reference = decodeReference(b, p.Ramp)
-	for _, check := range attribute(b, "relax", nil, asStrings) {
+	for _, check := range specfile.Get(b, "relax", nil, eval.AsStrings) {
 		p.Relax = append(p.Relax, Check(check))
 	}
-	pool, err := lookup("pool", attribute(b, "origins", "embedded", asString), pools)
+	pool, err := lookup("pool", specfile.Get(b, "origins", defaults.Origins, eval.AsString), pools)
 	if err != nil {
-		b.refuse("origins", "names an %v", err)
+		b.Refusef("origins", "names an %v", err)
 	}
-	b.budget.spendOn(readExpense(fmt.Sprintf("the pool %q", pool.Name), b.ranges["name"], times(len(pool.Bodies)+len(pool.Process.Templates), iterationSteps)))
+	b.Budget.SpendOnReading(fmt.Sprintf("the pool %q", pool.Name), b.Where, int64(len(pool.Bodies)+len(pool.Process.Templates))*eval.IterationSteps)
 	p.Origins = pool
 	p.Origins.Bodies = maps.Clone(pool.Bodies)
 	p.Origins.Process.Templates = maps.Clone(pool.Process.Templates)
 
-	b.report(p.problems())
+	b.Report(p.problems())
 	return p
 }
 
-func decodeRamp(parent block) Ramp {
-	b := parent.nested("ramp", rampSchema)
+func decodeRamp(parent specfile.Block) Ramp {
+	b := parent.Nested("ramp", rampSchema)
 	r := Ramp{
-		From:     attribute(b, "from", 0, asFloat),
-		To:       attribute(b, "to", 0, asFloat),
-		Duration: attribute(b, "duration", 0, asDuration),
-		Seed:     attribute(b, "seed", 0, asInt64),
+		From:     specfile.Get(b, "from", 0, eval.AsFloat),
+		To:       specfile.Get(b, "to", 0, eval.AsFloat),
+		Duration: specfile.Get(b, "duration", 0, eval.AsDuration),
+		Seed:     specfile.Get(b, "seed", 0, eval.AsInt64),
 	}
-	arrivals := attribute(b, "arrivals", "even", asString)
+	arrivals := specfile.Get(b, "arrivals", "even", eval.AsString)
 	r.Poisson = arrivals != "even"
-	var ps problems
-	oneOf(&ps, b.prefix+"arrivals", arrivals, "even", "poisson")
-	b.report(ps)
+	var ps problem.List
+	problem.OneOf(&ps, "arrivals", arrivals, "even", "poisson")
+	b.Report(ps)
 	return r
 }
 
 // Validate reports every rule that the profile breaks. It fills in no defaults.
 func (p Profile) Validate() error {
 	ps := p.problems()
-	ps.nest("origins", p.Origins.problems())
-	if err := ps.err("profile", p.Name); err != nil {
+	ps.Nest("origins", p.Origins.problems())
+	if err := ps.Err("profile", p.Name); err != nil {
 		return err
 	}
-	if p.Origins.Process.Source == "" {
-		return nil
-	}
-	if err := processForm.validate(p.Origins.Process, surroundings{}); err != nil {
+	if err := (programs.Set{Process: programs.Program(p.Origins.Process)}).Validate(programs.Available{}); err != nil {
 		return fmt.Errorf("profile %q: origins %q: %w", p.Name, p.Origins.Name, err)
 	}
 	return nil
 }
 
 // problems leaves out the origin pool, which Load checks where it is declared.
-func (p Profile) problems() problems {
-	var ps problems
-	ps.name(p.Name)
-	ps.between("connections", float64(p.Connections), 1, caps.Connections)
-	ps.between("threads", float64(p.Threads), 0, maxThreads)
-	ps.positiveDuration("timeout", p.Timeout)
-	ps.duration("deadline", p.Deadline)
-	ps.duration("warmup", p.Warmup)
-	ps.duration("cooldown", p.Cooldown)
-	ps.duration("hold", p.Hold)
+func (p Profile) problems() problem.List {
+	var ps problem.List
+	ps.Name(p.Name)
+	ps.Between("connections", float64(p.Connections), 1, caps.Connections)
+	ps.Between("threads", float64(p.Threads), 0, maxThreads)
+	ps.PositiveDuration("timeout", p.Timeout)
+	ps.Duration("deadline", p.Deadline)
+	ps.Duration("warmup", p.Warmup)
+	ps.Duration("cooldown", p.Cooldown)
+	ps.Duration("hold", p.Hold)
 
 	ramp := p.Ramp.problems()
-	ps.nest("ramp", ramp)
+	ps.Nest("ramp", ramp)
 	if len(ramp) == 0 {
 		ps = append(ps, p.Reference.problems(p.Ramp)...)
 	}
-	ps.positiveDuration("objective.p99", p.Objective.P99)
-	ps.between("objective.errors", p.Objective.Errors, 0, 1)
-	ps.nest("request", p.Request.problems())
-	ps.nest("expect", p.Expect.problems(p.Request))
+	ps.PositiveDuration("objective.p99", p.Objective.P99)
+	ps.Between("objective.errors", p.Objective.Errors, 0, 1)
+	ps.Nest("request", programs.Request(p.Request).Problems())
+	ps.Nest("expect", p.Expect.problems(p.Request))
 	if p.TLS != "" {
-		oneOf(&ps, "tls", p.TLS, "1.2", "1.3")
+		problem.OneOf(&ps, "tls", p.TLS, "1.2", "1.3")
 	}
-	ps.between("error_budget", p.ErrorBudget, 0, 1)
+	ps.Between("error_budget", p.ErrorBudget, 0, 1)
 
 	for _, check := range p.Relax {
 		if why := check.neverRelaxed(); why != "" {
-			ps.addf("relax", "cannot hold %q: %s", check, why)
+			ps.Addf("relax", "cannot hold %q: %s", check, why)
 			continue
 		}
-		oneOf(&ps, "relax", check, relaxableChecks()...)
+		problem.OneOf(&ps, "relax", check, relaxableChecks()...)
 	}
 	return ps
 }
 
-func (r Ramp) problems() problems {
-	var ps problems
-	from := ps.between("from", r.From, 0, caps.Rate)
-	switch to := ps.between("to", r.To, 0, caps.Rate); {
+func (r Ramp) problems() problem.List {
+	var ps problem.List
+	from := ps.Between("from", r.From, 0, caps.Rate)
+	switch to := ps.Between("to", r.To, 0, caps.Rate); {
 	case r.To == 0:
-		ps.addf("to", "must be more than zero")
+		ps.Addf("to", "must be more than zero")
 	case from && to && r.To < r.From:
-		ps.addf("to", "is %s, below from (%s), but a ramp cannot fall. Swap them, or make them equal for a constant rate",
-			decimal(r.To), decimal(r.From))
+		ps.Addf("to", "is %s, below from (%s), but a ramp cannot fall. Swap them, or make them equal for a constant rate",
+			problem.Decimal(r.To), problem.Decimal(r.From))
 	}
-	ps.positiveDuration("duration", r.Duration)
+	ps.PositiveDuration("duration", r.Duration)
 	if len(ps) == 0 {
-		ps.someRequest("duration", r)
+		someRequest(&ps, "duration", r)
 	}
 	if r.Seed != 0 && !r.Poisson {
-		ps.addf("seed", `has no effect on even arrivals. Set arrivals = "poisson", or remove it`)
+		ps.Addf("seed", `has no effect on even arrivals. Set arrivals = "poisson", or remove it`)
+		ps.WithoutFilef("has no effect on even arrivals. Set poisson to true, or leave seed unset")
 	}
 	return ps
 }
 
 // someRequest refuses a schedule that holds no request. The generator rounds their number to the nearest.
-func (ps *problems) someRequest(field string, r Ramp) {
+func someRequest(ps *problem.List, field string, r Ramp) {
 	if rate := (r.From + r.To) / 2; rate*r.Duration.Seconds() < 0.5 {
-		ps.addf(field, "is %s, in which no request is due at %s a second. Raise the rate or the duration", r.Duration, decimal(rate))
+		ps.Addf(field, "is %s, in which no request is due at %s a second. Raise the rate or the duration", r.Duration, problem.Decimal(rate))
 	}
+}
+
+func decodeReference(b specfile.Block, ramp Ramp) Reference {
+	band, rate := specfile.Get(b, "reference_band", nil, eval.PointerTo(eval.AsFloat)), specfile.Get(b, "reference_rate", nil, eval.PointerTo(eval.AsFloat))
+	return Reference(defaults.ReferenceOn(defaults.Ramp(ramp), rate, band))
+}
+
+func (r Reference) problems(ramp Ramp) problem.List {
+	var ps problem.List
+	if onRamp := r.Rate > 0 && r.Rate >= ramp.From && r.Rate <= ramp.To; !onRamp {
+		ps.Addf("reference_rate", "is %s, off the ramp from %s to %s. Choose a rate on it, or leave it out of the spec to have one derived",
+			problem.Decimal(r.Rate), problem.Decimal(ramp.From), problem.Decimal(ramp.To))
+		ps.WithoutFilef("is %s, off the ramp from %s to %s. Choose a rate on it or, in Go, clear Profile.Reference to have one derived",
+			problem.Decimal(r.Rate), problem.Decimal(ramp.From), problem.Decimal(ramp.To))
+	}
+	if isShare := r.Band > 0 && r.Band < 1; !isShare {
+		ps.Addf("reference_band", "must be a share above 0 and below 1, such as 0.2 for 20%%, not %s", problem.Decimal(r.Band))
+	}
+	return ps
 }

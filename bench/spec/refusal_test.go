@@ -112,7 +112,7 @@ func wantOneMessageEach(t *testing.T, beside files, mistakes []mistake) {
 	for _, c := range mistakes {
 		t.Run(c.want, func(t *testing.T) {
 			writeFiles(t, ".", files{"a.hcl": c.text})
-			_, err := spec.Load("a.hcl")
+			_, err := spec.LoadQuickly("a.hcl")
 			wantError(t, err, "a.hcl:"+c.line+": ", c.want)
 			if n := strings.Count(err.Error(), "a.hcl:"); n != 1 {
 				t.Errorf("%d messages:\n%v", n, err)
@@ -155,7 +155,7 @@ func TestValidate(t *testing.T) {
 
 	p = s.Profiles["c1k"]
 	p.Origins.Process.Source = "process {\n command = [listen.prt]\n}"
-	wantError(t, p.Validate(), `origins "embedded": process:2:`, `Did you mean "port"?`)
+	wantError(t, p.Validate(), `origins "embedded": process.source, line 2:`, `Did you mean "port"?`)
 
 	target := s.Targets["haproxy"]
 	target.Process.Templates = nil

@@ -3,25 +3,26 @@ package spec_test
 import (
 	"testing"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-func fullScope() spec.Scope {
-	return spec.Scope{
-		Listen:    spec.Endpoint{Host: "::1", Port: 80},
-		Origins:   []spec.Endpoint{{Host: "127.0.0.1", Port: 81}, {Host: "::1", Port: 82}},
+func fullScope() programs.Scope {
+	return programs.Scope{
+		Listen:    programs.Endpoint{Host: "::1", Port: 80},
+		Origins:   []programs.Endpoint{{Host: "127.0.0.1", Port: 81}, {Host: "::1", Port: 82}},
 		Workdir:   "/w d",
 		Agent:     "/agent",
 		AccessLog: "/w d/log",
-		TLS:       &spec.TLSFiles{Cert: "c", Key: "k", PEM: "p"},
-		Profile:   spec.Profile{Connections: 7, TLS: "1.2"},
-		Limits:    spec.Limits{CPUs: 0.1, Memory: 4 << 30},
+		TLS:       &programs.TLSFiles{Cert: "c", Key: "k", PEM: "p"},
+		Profile:   programs.Profile{Connections: 7, TLS: "1.2"},
+		Limits:    programs.Limits{CPUs: 0.1, Memory: 4 << 30},
 	}
 }
 
-func render(t *testing.T, p spec.Program, s spec.Scope) spec.Launch {
+func render(t *testing.T, p spec.Program, s programs.Scope) programs.Launch {
 	t.Helper()
-	launch, err := p.Render(s)
+	launch, err := programs.Program(p).Render(s)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +53,7 @@ func TestRenderFromEitherSyntax(t *testing.T) {
 		"b.hcl.json": `{"target": {"object": {"process": ` + object + `}, "array": {"process": [` + object + `]}}}`,
 	}))
 	for _, name := range []string{"native", "object", "array"} {
-		equal(t, render(t, s.Targets[name].Process, fullScope()), spec.Launch{
+		equal(t, render(t, s.Targets[name].Process, fullScope()), programs.Launch{
 			Command:        []string{"x", "[::1]:80", "80"},
 			Env:            map[string]string{"CPUS": "1", "MEMORY": "4294967296"},
 			Files:          files{"conf/a": "127.0.0.1 ${kept}\n::1 ${kept}\n", "b": "/w d"},
@@ -74,6 +75,6 @@ func TestReferenceProxyCommand(t *testing.T) {
 }
 
 func TestEmptyProgramDoesNotRender(t *testing.T) {
-	_, err := spec.Program{}.Render(fullScope())
-	wantError(t, err, "needs a process block")
+	_, err := programs.Program{}.Render(fullScope())
+	wantError(t, err, "of the form process { ... }")
 }

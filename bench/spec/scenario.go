@@ -1,93 +1,96 @@
 package spec
 
 import (
-	"slices"
-	"strings"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/defaults"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 )
 
+const maxRequests = 1_000_000_000
+
 var (
-	scenarioSchema = schema{
-		optional: []string{"description", "tags", "fixtures", "unlike"},
-		single:   []string{"request", "expect", "load", "task"},
+	scenarioSchema = specfile.Schema{
+		Optional: []string{"description", "tags", "fixtures", "unlike"},
+		Single:   []string{"request", "expect", "load", "task"},
 	}
-	replySchema = schema{optional: []string{"status", "contains", "fixture", "json_length", "json_field"}}
-	loadSchema  = schema{
-		required: []string{"connections"},
-		optional: []string{"duration", "requests", "rate", "warmup", "timeout", "error_budget"},
-		single:   []string{"ramp"},
+	replySchema = specfile.Schema{Optional: []string{"status", "contains", "fixture", "json_length", "json_field"}}
+	loadSchema  = specfile.Schema{
+		Required: []string{"connections"},
+		Optional: []string{"duration", "requests", "rate", "warmup", "timeout", "error_budget"},
+		Single:   []string{"ramp"},
 	}
 )
 
-func decodeScenario(b block, name string) Scenario {
-	expect := b.nested("expect", replySchema)
+func decodeScenario(b specfile.Block) Scenario {
+	expect := b.Nested("expect", replySchema)
 	c := Scenario{
-		Name:        name,
-		Description: attribute(b, "description", "", asString),
-		Tags:        attribute(b, "tags", nil, asStrings),
-		Fixtures:    attribute(b, "fixtures", nil, asStrings),
-		Unlike:      attribute(b, "unlike", "", asString),
-		Request:     decodeRequest(b.nested("request", requestSchema), "/"),
+		Name:        b.Name,
+		Description: specfile.Get(b, "description", "", eval.AsString),
+		Tags:        specfile.Get(b, "tags", nil, eval.AsStrings),
+		Fixtures:    specfile.Get(b, "fixtures", nil, eval.AsStrings),
+		Unlike:      specfile.Get(b, "unlike", "", eval.AsString),
+		Request:     decodeRequest(b, defaults.ScenarioPath),
 		Reply: Reply{
-			Status:     attribute(expect, "status", 0, asInt),
-			Contains:   attribute(expect, "contains", "", asString),
-			Fixture:    attribute(expect, "fixture", "", asString),
-			JSONLength: attribute(expect, "json_length", nil, pointerTo(asInt)),
-			JSONField:  attribute(expect, "json_field", "", asString),
+			Status:     specfile.Get(expect, "status", 0, eval.AsInt),
+			Contains:   specfile.Get(expect, "contains", "", eval.AsString),
+			Fixture:    specfile.Get(expect, "fixture", "", eval.AsString),
+			JSONLength: specfile.Get(expect, "json_length", nil, eval.PointerTo(eval.AsInt)),
+			JSONField:  specfile.Get(expect, "json_field", "", eval.AsString),
 		},
 	}
-	if b.first("load") != nil {
-		c.Load = decodeLoad(b.nested("load", loadSchema))
+	if b.Has("load") {
+		c.Load = decodeLoad(b.Nested("load", loadSchema))
 	}
-	if b.first("task") != nil {
-		c.Task = decodeTask(b.nested("task", taskSchema))
+	if b.Has("task") {
+		c.Task = decodeTask(b.Nested("task", taskSchema))
 	}
 	return c
 }
 
-func decodeLoad(b block) *ScenarioLoad {
+func decodeLoad(b specfile.Block) *ScenarioLoad {
 	l := &ScenarioLoad{
-		Connections: attribute(b, "connections", 0, asInt),
-		Warmup:      attribute(b, "warmup", time.Second, asDuration),
-		Timeout:     attribute(b, "timeout", 10*time.Second, asDuration),
-		ErrorBudget: attribute(b, "error_budget", 0.01, asFloat),
+		Connections: specfile.Get(b, "connections", 0, eval.AsInt),
+		Warmup:      specfile.Get(b, "warmup", time.Second, eval.AsDuration),
+		Timeout:     specfile.Get(b, "timeout", defaults.LoadTimeout, eval.AsDuration),
+		ErrorBudget: specfile.Get(b, "error_budget", 0.01, eval.AsFloat),
 	}
-	rate := attribute(b, "rate", nil, pointerTo(asFloat))
-	duration := attribute(b, "duration", nil, pointerTo(asDuration))
-	requests := attribute(b, "requests", nil, pointerTo(asInt64))
+	rate := specfile.Get(b, "rate", nil, eval.PointerTo(eval.AsFloat))
+	duration := specfile.Get(b, "duration", nil, eval.PointerTo(eval.AsDuration))
+	requests := specfile.Get(b, "requests", nil, eval.PointerTo(eval.AsInt64))
 
 	// These settings all become Ramp, so their problems are named here, as they were written.
-	var ps problems
-	switch ramps := b.first("ramp") != nil; {
-	case b.muted[b.prefix+"rate"] || b.muted[b.prefix+"duration"] || b.muted[b.prefix+"requests"]:
-	case count(ramps, duration != nil, requests != nil) != 1:
-		ps.addf("", "needs exactly one of duration, requests and ramp")
+	var ps problem.List
+	switch ramps := b.Has("ramp"); {
+	case b.Muted("rate", "duration", "requests"):
+	case problem.Count(ramps, duration != nil, requests != nil) != 1:
+		ps.Addf("", "needs exactly one of duration, requests and ramp")
 	case rate != nil && duration == nil:
-		ps.addf("rate", "goes with duration, not with requests or ramp")
+		ps.Addf("rate", "goes with duration, not with requests or ramp")
 	case ramps:
 		l.Ramp = decodeRamp(b)
-		ps.nest("ramp", l.Ramp.problems())
+		ps.Nest("ramp", l.Ramp.problems())
 	case requests != nil:
 		l.Requests = *requests
-		ps.between("requests", float64(l.Requests), 1, maxRequests)
+		ps.Between("requests", float64(l.Requests), 1, maxRequests)
 	default:
 		l.Ramp.Duration = *duration
-		ps.positiveDuration("duration", *duration)
+		ps.PositiveDuration("duration", *duration)
 		if rate != nil {
 			l.Ramp.From, l.Ramp.To = *rate, *rate
 			if *rate <= 0 || *rate > caps.Rate {
-				ps.addf("rate", "must be above 0 and at most %d, not %s. Leave it out for a closed loop", caps.Rate, decimal(*rate))
+				ps.Addf("rate", "must be above 0 and at most %d, not %s. Leave it out for a closed loop", caps.Rate, problem.Decimal(*rate))
 			}
 			if len(ps) == 0 {
-				ps.someRequest("duration", l.Ramp)
+				someRequest(&ps, "duration", l.Ramp)
 			}
 		}
 	}
-	var placed problems
-	placed.nest(strings.TrimSuffix(b.prefix, "."), ps)
-	b.report(placed)
+	b.Report(ps)
 	if len(l.paceProblems()) > 0 {
 		l.Ramp, l.Requests = Ramp{}, 1 // reported already
 	}
@@ -95,81 +98,60 @@ func decodeLoad(b block) *ScenarioLoad {
 }
 
 // problems is given the suite's fixtures, and the names of those that some scenario places in the data folder.
-func (c Scenario) problems(fixtures map[string]Fixture, placed []string) problems {
-	var ps problems
-	ps.name(c.Name)
+func (c Scenario) problems(fixtures map[string]Fixture, placed []string) problem.List {
+	var ps problem.List
+	ps.Name(c.Name)
 	for _, tag := range c.Tags {
-		var inner problems
-		inner.name(tag)
+		var inner problem.List
+		inner.Name(tag)
 		for _, p := range inner {
-			ps.addf("tags", "holds a tag that is wrong: %s", p.message)
+			ps.Addf("tags", "holds a tag that is wrong: %s", p.Message)
 		}
 	}
-	if ps.atMost("fixtures", len(c.Fixtures), maxFixtures) {
+	if ps.AtMost("fixtures", len(c.Fixtures), maxFixtures) {
 		for _, name := range c.Fixtures {
-			ps.fixture("fixtures", name, fixtures, anyFixture)
+			checkFixture(&ps, "fixtures", name, fixtures, anyFixture)
 		}
 	}
-	ps.nest("request", c.Request.problems())
-	ps.nest("expect", c.Reply.problems())
+	ps.Nest("request", programs.Request(c.Request).Problems())
+	ps.Nest("expect", programs.Reply(c.Reply).Problems())
 	if c.Reply.Fixture != "" {
-		ps.fixture("expect.fixture", c.Reply.Fixture, fixtures, fileFixture)
+		checkFixture(&ps, "expect.fixture", c.Reply.Fixture, fixtures, fileFixture)
 	}
-	if count(c.Load != nil, c.Task != nil) != 1 {
-		ps.addf("", "needs exactly one of load and task")
+	if problem.Count(c.Load != nil, c.Task != nil) != 1 {
+		ps.Addf("", "needs exactly one of load and task")
 	}
 	if c.Load != nil {
-		ps.nest("load", c.Load.problems())
+		ps.Nest("load", c.Load.problems())
 	}
 	if c.Task != nil {
-		ps.nest("task", c.Task.problems(fixtures, placed))
+		ps.Nest("task", c.Task.problems(fixtures, placed))
 	}
 	return ps
 }
 
-func (r Reply) problems() problems {
-	var ps problems
-	ps.size("contains", int64(len(r.Contains)), maxHeadSize)
-	switch {
-	case r.Status == 0 || !ps.between("status", float64(r.Status), 200, 599):
-	case r.Status == 429:
-		ps.addf("status", "cannot be 429: a request that a rate limit turned away is never throughput")
-	}
-	if r.JSONLength != nil && *r.JSONLength < 0 {
-		ps.addf("json_length", "must not be negative, but is %d", *r.JSONLength)
-	}
-	if r.JSONField != "" && !isJSONField(r.JSONField) {
-		ps.addf("json_field", jsonFieldRule, r.JSONField)
-	}
-	return ps
-}
-
-const jsonFieldRule = `must be keys and indexes joined by dots, such as "data.items.0.id", not %q`
-
-func isJSONField(name string) bool {
-	return !slices.Contains(strings.Split(name, "."), "") && !strings.ContainsAny(name, "[]")
-}
-
-func (l ScenarioLoad) problems() problems {
+func (l ScenarioLoad) problems() problem.List {
 	ps := l.paceProblems()
-	ps.between("connections", float64(l.Connections), 1, caps.Connections)
-	ps.duration("warmup", l.Warmup)
-	ps.positiveDuration("timeout", l.Timeout)
-	ps.between("error_budget", l.ErrorBudget, 0, 1)
+	ps.Between("connections", float64(l.Connections), 1, caps.Connections)
+	ps.Duration("warmup", l.Warmup)
+	ps.PositiveDuration("timeout", l.Timeout)
+	ps.Between("error_budget", l.ErrorBudget, 0, 1)
 	return ps
 }
 
-func (l ScenarioLoad) paceProblems() problems {
-	var ps problems
-	switch closed := l.Ramp == (Ramp{Duration: l.Ramp.Duration}); {
+func (l ScenarioLoad) paceProblems() problem.List {
+	var ps problem.List
+	switch {
+	case l.Requests == 0 && l.Ramp == Ramp{}:
+		ps.Addf("", "has no end. Set ramp.duration or requests")
 	case l.Requests != 0 && l.Ramp != (Ramp{}):
-		ps.addf("requests", "cannot be set beside a rate or a duration")
+		ps.Addf("requests", "cannot be set beside a rate or a duration")
 	case l.Requests != 0:
-		ps.between("requests", float64(l.Requests), 1, maxRequests)
-	case closed:
-		ps.positiveDuration("ramp.duration", l.Ramp.Duration)
+		ps.Between("requests", float64(l.Requests), 1, maxRequests)
+	case l.Closed() && l.Ramp.From == 0 && !l.Ramp.Poisson && l.Ramp.Seed == 0:
+		ps.PositiveDuration("ramp.duration", l.Ramp.Duration)
 	default:
-		ps.nest("ramp", l.Ramp.problems())
+		ps.Nest("ramp", l.Ramp.problems())
 	}
 	return ps
 }

@@ -8,17 +8,20 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-)
 
-// AnyArch is the key of a release that suits every architecture.
-const AnyArch = "any"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/files"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
+)
 
 // Source is where a target's program comes from: a git ref or a release, with
 // files added and a build run if it has those. The zero Source fetches nothing.
 type Source struct {
 	// Git is a repository, and Ref a tag, branch, full ref or commit in it.
 	Git, Ref string
-	// Releases is keyed by "amd64", "arm64" or AnyArch.
+	// Releases is keyed by "amd64", "arm64", or "any" for one that suits every architecture.
 	Releases map[string]Release
 	// Files maps a slash-separated name in the source's folder to its text.
 	Files map[string]string
@@ -40,8 +43,8 @@ func (s Source) IsZero() bool {
 }
 
 var (
-	sourceSchema  = schema{optional: []string{"git", "ref", "files", "build", "env"}, named: []string{"release"}}
-	releaseSchema = schema{required: []string{"url", "sha256"}}
+	sourceSchema  = specfile.Schema{Optional: []string{"git", "ref", "files", "build", "env"}, Named: []string{"release"}}
+	releaseSchema = specfile.Schema{Required: []string{"url", "sha256"}}
 
 	sha256Digits = regexp.MustCompile(`^[\da-fA-F]{64}$`)
 	// unfitRef matches what git would take for an option, a pattern or an expression.
@@ -51,81 +54,86 @@ var (
 
 const emptySource = "needs git and ref, a release block, or files"
 
-func decodeSource(target block) Source {
-	b := target.nested("source", sourceSchema)
-	carried := &packing{from: b.file, sources: b.sources, budget: b.budget, where: b.ranges["source"]}
-	s := Source{
-		Git:   attribute(b, "git", "", b.file.asRepository),
-		Ref:   attribute(b, "ref", "", asString),
-		Files: attribute(b, "files", nil, asMap(carried.asText)),
-		Build: attribute(b, "build", nil, asCommand),
-		Env:   attribute(b, "env", nil, asEnv),
+func decodeSource(target specfile.Block) Source {
+	b := target.Nested("source", sourceSchema)
+	// A path that is plainly relative is resolved, and the rest is left to git.
+	asRepository := func(value cty.Value) (string, error) {
+		name, err := eval.AsString(value)
+		if err == nil && localPath.MatchString(name) {
+			return b.AsPath(value)
+		}
+		return name, err
 	}
-	for _, declared := range b.content.Blocks.OfType("release") {
+	s := Source{
+		Git:   specfile.Get(b, "git", "", asRepository),
+		Ref:   specfile.Get(b, "ref", "", eval.AsString),
+		Files: specfile.Get(b, "files", nil, eval.AsMap(b.Collector(b.Where).AsText)),
+		Build: specfile.Get(b, "build", nil, programs.AsCommand),
+		Env:   specfile.Get(b, "env", nil, programs.AsEnv),
+	}
+	for _, declared := range b.Blocks("release") {
 		arch := declared.Labels[0]
-		release := b.open(b.prefix+labelled("release", arch), declared, releaseSchema)
+		release := b.Open(specfile.Labelled("release", arch), declared, releaseSchema)
 		if _, taken := s.Releases[arch]; taken {
-			b.refuse(labelled("release", arch), "is given twice")
+			b.Refusef(specfile.Labelled("release", arch), "is given twice")
 		} else if s.Releases == nil {
 			s.Releases = map[string]Release{}
 		}
-		s.Releases[arch] = Release{attribute(release, "url", "", asString), attribute(release, "sha256", "", asString)}
+		s.Releases[arch] = Release{specfile.Get(release, "url", "", eval.AsString), specfile.Get(release, "sha256", "", eval.AsString)}
 	}
-	if b.muted["source.git"] || b.muted["source.files"] {
-		b.muted["source"] = true
-	} else if target.first("source") != nil && s.IsZero() {
-		target.refuse("source", emptySource)
+	if b.Muted("git", "files") {
+		target.Mute("source")
+	} else if target.Has("source") && s.IsZero() {
+		target.Refusef("source", emptySource)
 	}
 	return s
 }
 
-// asRepository resolves a path that is plainly relative, and leaves the rest to git.
-func (f file) asRepository(value cty.Value) (string, error) {
-	name, err := asString(value)
-	if err == nil && localPath.MatchString(name) {
-		return f.asAbsolutePath(value)
+func checkSHA256(ps *problem.List, field, digest string) {
+	if !sha256Digits.MatchString(digest) {
+		ps.Addf(field, "must be the 64 hex digits that sha256sum prints")
 	}
-	return name, err
 }
 
 // problems never quotes a URL, which may hold a password.
-func (s Source) problems() problems {
-	var ps problems
+func (s Source) problems() problem.List {
+	var ps problem.List
 	switch {
 	case s.IsZero():
 		return nil
 	case s.Git == "" && len(s.Releases)+len(s.Files) == 0:
-		ps.addf("source", emptySource)
+		ps.Addf("source", emptySource)
+		ps.WithoutFilef("needs git and ref, releases, or files")
 	case s.Git != "" && len(s.Releases) > 0:
-		ps.addf("source", "has git or releases, not both")
+		ps.Addf("source", "has git or releases, not both")
 	case s.Git == "" && s.Ref != "":
-		ps.addf("source.ref", "needs git")
+		ps.Addf("source.ref", "needs git")
 	case s.Git != "" && s.Ref == "":
-		ps.addf("source.ref", `is missing. Name a branch, tag or commit, such as "main"`)
+		ps.Addf("source.ref", `is missing. Name a branch, tag or commit, such as "main"`)
 	case unfitRef.MatchString(s.Ref):
-		ps.addf("source.ref", "must be a branch, tag or commit, not %q", s.Ref)
+		ps.Addf("source.ref", "must be a branch, tag or commit, not %q", s.Ref)
 	}
-	if strings.HasPrefix(s.Git, "-") || strings.ContainsFunc(s.Git, isControl) {
-		ps.addf("source.git", "must be a repository's URL or path")
+	if strings.HasPrefix(s.Git, "-") || strings.ContainsFunc(s.Git, problem.IsControl) {
+		ps.Addf("source.git", "must be a repository's URL or path")
 	}
 	for _, arch := range slices.Sorted(maps.Keys(s.Releases)) {
-		release, field := s.Releases[arch], "source."+labelled("release", arch)
-		oneOf(&ps, field, arch, "amd64", "arm64", AnyArch)
+		release, field := s.Releases[arch], "source."+specfile.Labelled("release", arch)
+		problem.OneOf(&ps, field, arch, "amd64", "arm64", programs.AnyArch)
 		if u, err := url.Parse(release.URL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-			ps.addf(field+".url", "must be an http or https URL")
+			ps.Addf(field+".url", "must be an http or https URL")
 		}
-		ps.sha256(field+".sha256", release.SHA256)
+		checkSHA256(&ps, field+".sha256", release.SHA256)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
-		if !isPlainPath(name) {
-			ps.addf("source.files", `must name plain paths inside source.dir, such as "src/main.rs", not %q`, name)
+		if !files.IsPlainPath(name) {
+			ps.Addf("source.files", `must name plain paths inside source.dir, such as "src/main.rs", not %q`, name)
 		}
 	}
 	if len(s.Build) > 0 && s.Build[0] == "" {
-		ps.addf("source.build", "must start with the program to run")
+		ps.Addf("source.build", "must start with the program to run")
 	}
 	if len(s.Build) == 0 && len(s.Env) > 0 {
-		ps.addf("source.env", "is for the build, and there is none")
+		ps.Addf("source.env", "is for the build, and there is none")
 	}
 	return ps
 }

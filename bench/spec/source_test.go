@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -27,7 +28,7 @@ env   = { CC = "clang" }`, usesSource)})
 		Git: filepath.Join(dir, "repository"), Ref: "release/1.2", Files: files{"src/main.rs": "fn main() {}"},
 		Build: []string{"make", "-j"}, Env: map[string]string{"CC": "clang"},
 	})
-	launch, err := target.Process.Render(spec.Scope{SourceDir: "/a b"})
+	launch, err := programs.Program(target.Process).Render(programs.Scope{SourceDir: "/a b"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,8 +61,9 @@ func TestSourceRefusals(t *testing.T) {
 		targetWith(sound, "kind = \"direct\"\n"):                                           "only for a process block",
 		targetWith(sound, usesSource+"container {\nimage = \"a\"\nuser = source.dir\n}\n"): `no variable named "source"`,
 	} {
-		_, err := spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": text}))
-		if wantError(t, err, want); strings.Count(err.Error(), "a.hcl:") != 1 {
+		_, err := spec.LoadQuickly(writeFiles(t, t.TempDir(), files{"a.hcl": text}))
+		wantError(t, err, want)
+		if strings.Count(err.Error(), "a.hcl:") != 1 {
 			t.Errorf("want one problem, got:\n%v", err)
 		}
 	}

@@ -9,38 +9,43 @@ import (
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 )
 
-var suiteSchema = schema{optional: []string{"description", "targets", "settle", "idle"}, named: []string{"fixture", "scenario"}}
+var suiteSchema = specfile.Schema{Optional: []string{"description", "targets", "settle", "idle"}, Named: []string{"fixture", "scenario"}}
 
-func decodeSuite(b block, name string) Suite {
+func decodeSuite(b specfile.Block) Suite {
 	s := Suite{
-		Name:        name,
-		Description: attribute(b, "description", "", asString),
-		Targets:     attribute(b, "targets", nil, asStrings),
-		Settle:      attribute(b, "settle", 0, asDuration),
-		Idle:        attribute(b, "idle", 3*time.Second, asDuration),
+		Name:        b.Name,
+		Description: specfile.Get(b, "description", "", eval.AsString),
+		Targets:     specfile.Get(b, "targets", nil, eval.AsStrings),
+		Settle:      specfile.Get(b, "settle", 0, eval.AsDuration),
+		Idle:        specfile.Get(b, "idle", 3*time.Second, eval.AsDuration),
 	}
+	targets := b.Names("target")
 	for _, target := range s.Targets {
-		if _, ok := b.declared[blockID{"target", target}]; !ok {
-			b.refuse("targets", "names no target %q. %s", target, choices(target, b.names("target")))
+		if _, ok := slices.BinarySearch(targets, target); !ok {
+			b.Refusef("targets", "names no target %q. %s", target, problem.Choices(target, targets))
 			break // a field is refused once
 		}
 	}
-	for _, declared := range distinct(b.content, "fixture", maxFixtures, &b.diags) {
+	for _, declared := range b.Distinct("fixture", maxFixtures, &b.Log) {
 		if s.Fixtures == nil {
 			s.Fixtures = map[string]Fixture{}
 		}
-		name := labelOf(declared)
-		s.Fixtures[name] = decodeFixture(b.open(labelled("fixture", name), declared, fixtureSchema), name)
+		fixture := decodeFixture(b.OpenNamed(declared, fixtureSchema))
+		s.Fixtures[fixture.Name] = fixture
 	}
-	for _, declared := range distinct(b.content, "scenario", maxScenarios, &b.diags) {
-		name := labelOf(declared)
-		s.Scenarios = append(s.Scenarios, decodeScenario(b.open(labelled("scenario", name), declared, scenarioSchema), name))
+	for _, declared := range b.Distinct("scenario", programs.MaxScenarios, &b.Log) {
+		s.Scenarios = append(s.Scenarios, decodeScenario(b.OpenNamed(declared, scenarioSchema)))
 	}
-	tooMany := s.Fixtures == nil && b.first("fixture") != nil || s.Scenarios == nil && b.first("scenario") != nil
+	tooMany := s.Fixtures == nil && b.Has("fixture") || s.Scenarios == nil && b.Has("scenario")
 	if !tooMany {
-		b.report(s.problems())
+		b.Report(s.problems())
 	}
 	return s
 }
@@ -48,27 +53,28 @@ func decodeSuite(b block, name string) Suite {
 // Validate reports every rule that the suite breaks. It fills in no defaults.
 func (s Suite) Validate() error {
 	ps := s.problems()
-	return ps.err("suite", s.Name)
+	return ps.Err("suite", s.Name)
 }
 
-func (s Suite) problems() problems {
-	var ps problems
-	ps.name(s.Name)
-	ps.duration("settle", s.Settle)
-	ps.duration("idle", s.Idle)
-	ps.unique("targets", s.Targets)
+func (s Suite) problems() problem.List {
+	var ps problem.List
+	ps.Name(s.Name)
+	ps.Duration("settle", s.Settle)
+	ps.Duration("idle", s.Idle)
+	ps.Unique("targets", s.Targets)
 	if len(s.Scenarios) == 0 {
-		ps.addf("scenario", "is missing. Add a scenario block with a load or a task")
+		ps.Addf("scenario", "is missing. Add a scenario block with a load or a task")
+		ps.WithoutFilef("is missing. Give scenarios at least one, with a load or a task")
 	}
-	if !ps.atMost("scenario", len(s.Scenarios), maxScenarios) || !ps.atMost("fixture", len(s.Fixtures), maxFixtures) {
+	if !ps.AtMost("scenario", len(s.Scenarios), programs.MaxScenarios) || !ps.AtMost("fixture", len(s.Fixtures), maxFixtures) {
 		return ps
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Fixtures)) {
 		fixture := s.Fixtures[name]
 		if fixture.Name != name {
-			ps.addf(labelled("fixture", name), "must have its key as its name, not %q", fixture.Name)
+			ps.Addf(specfile.Labelled("fixture", name), "must have its key as its name, not %q", fixture.Name)
 		}
-		ps.nest(labelled("fixture", name), fixture.problems(s.Fixtures))
+		ps.Nest(specfile.Labelled("fixture", name), fixture.problems(s.Fixtures))
 	}
 	var names []string
 	placed := map[string]bool{}
@@ -80,9 +86,9 @@ func (s Suite) problems() problems {
 			}
 		}
 	}
-	ps.unique("scenario", names)
+	ps.Unique("scenario", names)
 	for _, scenario := range s.Scenarios {
-		ps.nest(labelled("scenario", scenario.Name), scenario.problems(s.Fixtures, slices.Sorted(maps.Keys(placed))))
+		ps.Nest(specfile.Labelled("scenario", scenario.Name), scenario.problems(s.Fixtures, slices.Sorted(maps.Keys(placed))))
 	}
 	return ps
 }
@@ -94,7 +100,7 @@ func (s Suite) Select(only, except []string) (Suite, error) {
 	var errs []error
 	for _, pattern := range slices.Concat(only, except) {
 		if !slices.ContainsFunc(s.Scenarios, func(c Scenario) bool { return c.matches(pattern) }) {
-			errs = append(errs, fmt.Errorf("no scenario or tag of suite %q matches %q. %s", s.Name, pattern, choices(pattern, s.selectors())))
+			errs = append(errs, fmt.Errorf("no scenario or tag of suite %q matches %q. %s", s.Name, pattern, problem.Choices(pattern, s.selectors())))
 		}
 	}
 	if len(errs) > 0 {
@@ -126,31 +132,4 @@ func (c Scenario) matches(pattern string) bool {
 		return ok || name == pattern
 	}
 	return matches(c.Name) || slices.ContainsFunc(c.Tags, matches)
-}
-
-// Needs returns the fixtures that a scenario uses in any way, each after those it is made of.
-func (s Suite) Needs(c Scenario) []Fixture {
-	names := append(slices.Clone(c.Fixtures), c.Reply.Fixture)
-	if t := c.Task; t != nil {
-		names = append(names, t.Credit, t.Check.SameAs, t.Check.ArchiveOf)
-		names = append(names, slices.Sorted(maps.Values(t.Reset.Copy))...)
-	}
-	var needs []Fixture
-	seen := map[string]bool{}
-	var add func(name string)
-	add = func(name string) {
-		fixture, ok := s.Fixtures[name]
-		if !ok || seen[name] {
-			return
-		}
-		seen[name] = true
-		if fixture.Archive != nil {
-			add(fixture.Archive.Of)
-		}
-		needs = append(needs, fixture)
-	}
-	for _, name := range names {
-		add(name)
-	}
-	return needs
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -34,7 +35,7 @@ fixture "tree.zip" {
 func suiteWith(blocks string) string { return "suite \"s\" {\n" + blocks + fixtures + "}\n" }
 
 func TestEverySuiteSetting(t *testing.T) {
-	s := loadText(t, suiteWith(`
+	s := loadText(t, "target \"nginx\" { kind = \"direct\" }\n"+suiteWith(`
 targets = ["nginx"]
 settle  = "1s"
 scenario "get" {
@@ -100,9 +101,8 @@ scenario "unpack" {
 	validateAll(t, s)
 
 	suite := s.Suites["s"]
-	equal(t, suite.Fixtures["tree"].Groups[0].PathOf(27), "d02/7")
-	equal(t, suite.Needs(suite.Scenarios[0]), []spec.Fixture{suite.Fixtures["a.bin"]})
-	equal(t, suite.Needs(suite.Scenarios[1]), []spec.Fixture{suite.Fixtures["tree"], suite.Fixtures["tree.zip"]})
+	equal(t, fixture.Needs(suite, suite.Scenarios[0]), []spec.Fixture{suite.Fixtures["a.bin"]})
+	equal(t, fixture.Needs(suite, suite.Scenarios[1]), []spec.Fixture{suite.Fixtures["tree"], suite.Fixtures["tree.zip"]})
 }
 
 func TestSelect(t *testing.T) {
@@ -142,7 +142,7 @@ func TestSuiteMistakes(t *testing.T) {
 	group := func(settings string) string { return fixture("files {\n" + settings + "\nsize = 1\n}") }
 	wantOneMessageEach(t, nil, []mistake{
 		{text: suiteWith(""), line: "1", want: "scenario is missing"},
-		{text: suiteWith("targets = [\"ngnix\"]\nscenario \"c\" {\ntask {}\n}"), line: "2", want: `Did you mean "nginx"?`},
+		{text: suiteWith("targets = [\"ngnix\"]\nscenario \"c\" {\ntask {}\n}") + "\ntarget \"nginx\" { kind = \"direct\" }", line: "2", want: `Did you mean "nginx"?`},
 		{text: scenario(""), line: "2", want: "exactly one of load and task"},
 		{text: beside(`fixtures = ["tre"]`), line: "3", want: `Did you mean "tree"?`},
 		{text: beside(`expect { status = 429 }`), line: "3", want: "never throughput"},

@@ -1,91 +1,93 @@
 package spec
 
 import (
-	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 )
 
 // targetSchema is a template's too.
-var targetSchema = schema{
-	optional: []string{"description", "kind", "requires", "extends", "vars"},
-	single:   []string{"source", "process", "container", "application"},
+var targetSchema = specfile.Schema{
+	Optional: []string{"description", "kind", "requires", "extends", "vars"},
+	Single:   []string{"source", "process", "container", "application"},
 }
 
-func decodeTarget(b block, name string) Target {
-	layers, whole := lineageOf(b, name)
-	vars, sound := layers.vars()
+func decodeTarget(b specfile.Block) Target {
+	layers, whole := b.Layers()
+	vars, sound := layers.Vars()
 	if !whole || !sound {
-		// Any other complaint would be an echo.
-		return Target{Name: name}
+		// Any other complaint would only follow from that.
+		return Target{Name: b.Name}
 	}
 	t := Target{
-		Name:        name,
-		Description: attribute(layers.giver("description"), "description", "", asString),
-		Kind:        Kind(attribute(layers.giver("kind"), "kind", string(Proxy), asString)),
-		Requires:    attribute(layers.giver("requires"), "requires", nil, asStrings),
-		Source:      decodeSource(layers.giver("source")),
+		Name:        b.Name,
+		Description: specfile.Get(layers.Nearest("description"), "description", "", eval.AsString),
+		Kind:        Kind(specfile.Get(layers.Nearest("kind"), "kind", string(Proxy), eval.AsString)),
+		Requires:    specfile.Get(layers.Nearest("requires"), "requires", nil, eval.AsStrings),
+		Source:      decodeSource(layers.Nearest("source")),
 	}
-	if b.muted["kind"] {
-		b.muted["process"], b.muted["container"], b.muted["application"] = true, true, true
+	if b.Muted("kind") {
+		b.Mute("process", "container", "application")
 	}
-	with := surroundings{origins: t.Kind != Service, source: layers.giver("source").first("source") != nil, vars: vars}
-	with.mock = outlineApplication(layers.giver("application"))
-	t.Application = applicationForm.decode(layers.giver("application"), with)
-	t.Process = processForm.decode(layers.giver("process"), with)
-	with.source = false
-	t.Container = containerForm.decode(layers.giver("container"), with)
-	b.report(t.problems())
+	with := programs.Available{Origins: t.Kind != Service, Source: layers.Nearest("source").Has("source")}
+	set := programs.Decode(layers, vars, with)
+	t.Process, t.Container, t.Application = Program(set.Process), Program(set.Container), Program(set.Application)
+	b.Report(t.problems())
 	return t
+}
+
+// decodeTemplate checks what is wrong with a template whoever extends it. Its
+// blocks are read with each target that does, since they depend on its vars.
+func decodeTemplate(b specfile.Block) struct{} {
+	var ps problem.List
+	ps.Name(b.Name)
+	b.Report(ps)
+	layers, _ := b.Layers()
+	layers.Vars()
+	return struct{}{}
 }
 
 // Validate reports every rule that the target breaks, and renders its programs
 // with sample values to find mistakes in their commands and templates.
 func (t Target) Validate() error {
 	ps := t.problems()
-	if err := ps.err("target", t.Name); err != nil || t.Kind == Direct {
+	if err := ps.Err("target", t.Name); err != nil || t.Kind == Direct {
 		return err
 	}
-	var errs []error
-	with := surroundings{origins: t.Kind == Proxy, source: !t.Source.IsZero()}
-	if t.Application.Source != "" {
-		parsed, _, diags := applicationForm.read(t.Application, &budget{})
-		with.mock = parsed.mock != nil || diags.HasErrors()
-		errs = append(errs, applicationForm.validate(t.Application, with))
-	}
-	if t.Process.Source != "" {
-		errs = append(errs, processForm.validate(t.Process, with))
-	}
-	if with.source = false; t.Container.Source != "" {
-		errs = append(errs, containerForm.validate(t.Container, with))
-	}
-	if err := errors.Join(errs...); err != nil {
+	set := programs.Set{Process: programs.Program(t.Process), Container: programs.Program(t.Container), Application: programs.Program(t.Application)}
+	if err := set.Validate(programs.Available{Origins: t.Kind == Proxy, Source: !t.Source.IsZero()}); err != nil {
 		return fmt.Errorf("target %q: %w", t.Name, err)
 	}
 	return nil
 }
 
-func (t Target) problems() problems {
-	var ps problems
-	ps.name(t.Name)
-	oneOf(&ps, "kind", t.Kind, Proxy, Service, Direct)
+func (t Target) problems() problem.List {
+	var ps problem.List
+	ps.Name(t.Name)
+	problem.OneOf(&ps, "kind", t.Kind, Proxy, Service, Direct)
 	for _, program := range t.Requires {
-		if strings.TrimSpace(program) == "" || strings.ContainsFunc(program, isControl) {
-			ps.addf("requires", "must name programs, not %q", program)
+		if strings.TrimSpace(program) == "" || strings.ContainsFunc(program, problem.IsControl) {
+			ps.Addf("requires", "must name programs, not %q", program)
 		}
 	}
 	switch hasProcess, hasContainer := t.Process.Source != "", t.Container.Source != ""; {
 	case t.Kind == Direct && hasProcess:
-		ps.addf("process", "is not allowed in a direct target, which starts nothing")
+		ps.Addf("process", "is not allowed in a direct target, which starts nothing")
 	case t.Kind == Direct && hasContainer:
-		ps.addf("container", "is not allowed in a direct target, which starts nothing")
+		ps.Addf("container", "is not allowed in a direct target, which starts nothing")
 	case (t.Kind == Proxy || t.Kind == Service) && !hasProcess && !hasContainer:
-		ps.addf("process", "is missing. Add a process block with the command that starts the %s, or a container block", t.Kind)
+		ps.Addf("process", "is missing. Add a process block with the command that starts the %s, or a container block", t.Kind)
+		ps.WithoutFilef(`is missing. Set process.source to HCL text such as process { command = ["myserver", listen.address] }, or set container.source`)
 	case !hasProcess && !t.Source.IsZero():
-		ps.addf("source", "is only for a process block, and there is none")
+		ps.Addf("source", "is only for a process block, and there is none")
+		ps.WithoutFilef("is only for a target that runs as a process. Set process.source, or leave source unset")
 	}
 	if (t.Kind == Proxy || t.Kind == Direct) && t.Application.Source != "" {
-		ps.addf("application", `is only for a target that answers by itself. Set kind = "service"`)
+		ps.Addf("application", `is only for a target that answers by itself. Set kind = "service"`)
 	}
 	return append(ps, t.Source.problems()...)
 }

@@ -3,7 +3,7 @@ package spec_test
 import (
 	"testing"
 
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 )
 
 func TestTargetTakesWhatItLacksFromItsTemplates(t *testing.T) {
@@ -34,7 +34,7 @@ target "t" {
 	target := s.Targets["t"]
 	equal(t, target.Description, "own")
 	equal(t, target.Requires, []string{"x"})
-	launch, err := target.Process.Render(spec.Scope{})
+	launch, err := programs.Program(target.Process).Render(programs.Scope{})
 	equal(t, err, nil)
 	equal(t, launch.Files, files{"x.conf": "base middle ${own}"})
 

@@ -1,5 +1,5 @@
-// Package spec reads HCL into validated values: profiles, suites, limits,
-// targets, origin pools and fleets. It imports no other package of bench.
+// Package spec reads HCL into validated values: profiles, suites, limits, targets, origin pools
+// and fleets. It imports the built-in specs, internal/specfile with its sub-packages, and internal/wire/caps.
 //
 // Values are self-contained. They hold no path of the checkout and no
 // reference to one another, so Terraform can plan them and pass them on.
@@ -17,8 +17,8 @@ type Spec struct {
 	Suites   map[string]Suite
 }
 
-// Profile is a workload. Every field holds its effective value: defaults are
-// filled in when the spec is read.
+// Profile is a workload. In one that Load returns, every field holds its effective
+// value. bench.Options says which defaults one that is built by hand gets.
 type Profile struct {
 	Name        string `json:"name"`
 	Connections int    `json:"connections"`

@@ -15,6 +15,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/mock"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -25,7 +26,7 @@ type applicationService struct{ target *targetService }
 
 // applicationState is what surrounds one application.
 type applicationState struct {
-	spec.Application
+	programs.Application
 	order ApplicationOrder
 	steps *application.StepRunner
 	// mock is nil unless the application has one.
@@ -77,7 +78,7 @@ func (a applicationService) prepare(ctx context.Context, order ApplicationOrder)
 	}
 	p.scope.Mock, p.scope.SourceDir = endpoint(address), order.SourceDir
 	s := &applicationState{order: order, placed: map[string]string{}}
-	if s.Application, err = order.Target.RenderApplication(p.scope); err != nil {
+	if s.Application, err = programs.Program(order.Target.Application).RenderApplication(p.scope); err != nil {
 		return PreparedApplication{Failure: err.Error()}, listener.Close()
 	}
 	if s.Mock == nil {
@@ -152,7 +153,7 @@ func (p *program) awaitApplication(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 	}()
-	return application.AwaitReady(ctx, p.Listen, p.application.Ready, p.application.ReadyTimeout)
+	return application.AwaitReady(ctx, p.Listen, spec.Request(p.application.Ready), p.application.ReadyTimeout)
 }
 
 func askVersion(ctx context.Context, p *program, _ none) (string, error) {
@@ -164,12 +165,12 @@ func askVersion(ctx context.Context, p *program, _ none) (string, error) {
 
 func runStep(ctx context.Context, p *program, name string) (StepResult, error) {
 	steps := p.application.steps
-	step, err := p.application.order.Target.RenderStep(name, p.scope, steps.Session)
+	step, err := programs.Program(p.application.order.Target.Application).RenderStep(name, p.scope, steps.Session)
 	if err == nil {
 		err = steps.Run(ctx, step)
 	}
 	// The reply is encoded while the next step may be running.
-	reply := StepResult{Request: step.Request, Session: spec.Session{Captured: maps.Clone(steps.Captured), Cookies: maps.Clone(steps.Cookies)}}
+	reply := StepResult{Request: spec.Request(step.Request), Session: programs.Session{Captured: maps.Clone(steps.Captured), Cookies: maps.Clone(steps.Cookies)}}
 	if err != nil {
 		reply.Failure = err.Error()
 	}
@@ -178,7 +179,7 @@ func runStep(ctx context.Context, p *program, name string) (StepResult, error) {
 
 func route(_ context.Context, p *program, order RouteOrder) (reply Routed, err error) {
 	target, session := p.application.order.Target, p.application.steps.Session
-	if reply.Route, err = target.RenderRoute(order.Name, order.Request, order.Reply, p.scope, session); err != nil {
+	if reply.Route, err = programs.Program(target.Application).RenderRoute(order.Name, programs.Request(order.Request), programs.Reply(order.Reply), p.scope, session); err != nil {
 		reply.Failure = err.Error()
 		return reply, nil
 	}
@@ -186,7 +187,7 @@ func route(_ context.Context, p *program, order RouteOrder) (reply Routed, err e
 	reply.Public = spec.Request{Method: sent.Method, Path: scrub.Hidden, Headers: masked(sent.Headers), BodySize: sent.BodySize, Chunked: sent.Chunked}
 	// Rendering again hides a captured value whatever function it has gone through.
 	session.Captured, session.Cookies = masked(session.Captured), masked(session.Cookies)
-	if public, err := target.RenderRoute(order.Name, order.Request, order.Reply, p.scope, session); err == nil {
+	if public, err := programs.Program(target.Application).RenderRoute(order.Name, programs.Request(order.Request), programs.Reply(order.Reply), p.scope, session); err == nil {
 		reply.Public.Path = public.Request.Path
 	}
 	return reply, nil

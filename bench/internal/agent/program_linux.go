@@ -14,6 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fromspec"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -33,7 +35,7 @@ type program struct {
 	// TargetStart is as much as is known of the start.
 	TargetStart
 	assignment *Assignment
-	scope      spec.Scope
+	scope      programs.Scope
 	// limits is nil for an origin, which has none.
 	limits *spec.Limits
 	// env lists the variables from the spec as NAME=value.
@@ -60,9 +62,11 @@ func newProgram(r *role, assignment *Assignment) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
+	scope := fromspec.Scope(assignment.Profile, assignment.Limits)
+	scope.Listen, scope.Workdir, scope.Agent = endpoint(listen), dir, self
 	return &program{
 		TargetStart: TargetStart{Listen: listen, Workdir: dir}, assignment: assignment, awaitReady: (*program).awaitAnswer,
-		scope: spec.Scope{Listen: endpoint(listen), Workdir: dir, Agent: self, Profile: assignment.Profile, Limits: assignment.Limits},
+		scope: scope,
 	}, listener.Close()
 }
 
@@ -81,7 +85,7 @@ func (p *program) provide(order TargetOrder) error {
 		return filepath.Join(p.Workdir, name)
 	}
 	if certificate := order.TLS; certificate != nil {
-		p.scope.TLS = &spec.TLSFiles{
+		p.scope.TLS = &programs.TLSFiles{
 			Cert: write("bench-cert.pem", certificate.Cert, 0o644),
 			Key:  write("bench-key.pem", certificate.Key, 0o600),
 			PEM:  write("bench-cert-and-key.pem", slices.Concat(certificate.Cert, certificate.Key), 0o600),
@@ -93,8 +97,8 @@ func (p *program) provide(order TargetOrder) error {
 	return errors.Join(errs...)
 }
 
-func endpoint(address netip.AddrPort) spec.Endpoint {
-	return spec.Endpoint{Host: address.Addr().String(), Port: int(address.Port())}
+func endpoint(address netip.AddrPort) programs.Endpoint {
+	return programs.Endpoint{Host: address.Addr().String(), Port: int(address.Port())}
 }
 
 func listenOnFreePort(ip netip.Addr, except ...uint16) (listener net.Listener, address netip.AddrPort, err error) {

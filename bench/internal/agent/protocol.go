@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -211,14 +212,14 @@ type ApplicationOrder struct {
 
 // PreparedApplication is the application block as it was rendered, or why it could not be.
 type PreparedApplication struct {
-	spec.Application
+	programs.Application
 	Failure string
 }
 
 // StepResult is how a set-up step went.
 type StepResult struct {
 	Request spec.Request
-	Session spec.Session
+	Session programs.Session
 	Failure string
 }
 
@@ -231,7 +232,7 @@ type RouteOrder struct {
 
 // Routed is a request as the target takes it, or why that could not be rendered.
 type Routed struct {
-	spec.Route
+	programs.Route
 	// Public is the request without what was captured, its body or the values of its headers.
 	Public  spec.Request
 	Failure string

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -95,7 +96,7 @@ func (r *processRuntime) purge(ctx context.Context) error {
 }
 
 func (*processRuntime) start(_ context.Context, p *program, d Deployment) error {
-	launch, err := d.Target.Process.Render(p.scope)
+	launch, err := programs.Program(d.Target.Process).Render(p.scope)
 	if err != nil {
 		return err
 	}
@@ -115,7 +116,7 @@ func (*processRuntime) start(_ context.Context, p *program, d Deployment) error 
 // processInstance is a process tree, and what it takes to run commands beside it.
 type processInstance struct {
 	*process.Process
-	launch  spec.Launch
+	launch  programs.Launch
 	workdir string
 }
 

@@ -88,24 +88,29 @@ func (f runFlags) resolve(cmd *cobra.Command, paths []string) (bench.Options, er
 	if err != nil {
 		return o, err
 	}
-	var workloadErr, fleetErr, targetsErr, limitsErr error
-	if o.Suite, workloadErr = f.suite.resolve(cmd, s); workloadErr != nil {
-		return o, workloadErr
-	} else if o.Suite.Name == "" {
-		o.Profile, workloadErr = s.Profile(f.profile)
+	if o.Suite, err = f.suite.resolve(cmd, s); err != nil {
+		return o, err
+	}
+	var profileErr, fleetErr, targetsErr, limitsErr error
+	if o.Suite.Name == "" {
+		o.Profile, profileErr = s.Profile(f.profile)
 	} else if !cmd.Flags().Changed("target") {
-		if f.targets = o.Suite.Targets; len(f.targets) == 0 {
+		f.targets = o.Suite.Targets
+		if len(f.targets) == 0 {
 			return o, fmt.Errorf("suite %q has no group of targets: name them with --target", o.Suite.Name)
 		}
 	}
 	o.Fleet, fleetErr = s.Fleet(f.fleet)
 	o.Targets, targetsErr = lookUp(f.targets, s.Target)
 	o.Limits, limitsErr = lookUp(f.limits, s.Limit)
-	if err := errors.Join(workloadErr, fleetErr, targetsErr, limitsErr); err != nil {
+	if err := errors.Join(profileErr, fleetErr, targetsErr, limitsErr); err != nil {
 		return o, err
 	}
-	if o.Rounds == 0 {
+	switch {
+	case o.Rounds == 0:
 		return o, errors.New("rounds must be at least 1")
+	case len(o.Targets) == 0 || len(o.Limits) == 0 || o.Dir == "":
+		return o, errors.New("--target, --limits and --out must not be empty")
 	}
 	return o, o.Validate()
 }

@@ -34,7 +34,7 @@ func (f *suiteFlags) addOverrides(cmd *cobra.Command) {
 	flags.IntVar(&f.connections, "connections", 0, "connections of each load scenario")
 }
 
-// resolve returns the zero Suite if none is named. Options.Validate checks what is overridden.
+// resolve returns the zero Suite if none is named.
 func (f suiteFlags) resolve(cmd *cobra.Command, s *spec.Spec) (spec.Suite, error) {
 	given := cmd.Flags().Changed
 	if !given("suite") {
@@ -48,6 +48,9 @@ func (f suiteFlags) resolve(cmd *cobra.Command, s *spec.Spec) (spec.Suite, error
 	if err == nil {
 		suite, err = suite.Select(f.only, f.except)
 	}
+	if err != nil {
+		return suite, err
+	}
 	// The spec was loaded for this command alone, so its values may be changed.
 	for _, scenario := range suite.Scenarios {
 		if scenario.Task != nil && given("task-runs") {
@@ -60,5 +63,6 @@ func (f suiteFlags) resolve(cmd *cobra.Command, s *spec.Spec) (spec.Suite, error
 			scenario.Load.Connections = f.connections
 		}
 	}
-	return suite, err
+	// A flag that is zero is refused here, since Options would take it for unset.
+	return suite, suite.Validate()
 }

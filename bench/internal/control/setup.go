@@ -48,9 +48,9 @@ func (s *setUp) prepare(ctx context.Context, order agent.ApplicationOrder) (err 
 	if s.prepared.Failure != "" {
 		return startFailed(s.prepared.Failure)
 	}
-	s.secrets.addRequest(s.prepared.Ready)
+	s.secrets.addRequest(spec.Request(s.prepared.Ready))
 	for _, step := range s.prepared.Versions {
-		s.secrets.addRequest(step.Request)
+		s.secrets.addRequest(spec.Request(step.Request))
 	}
 	return err
 }
@@ -73,7 +73,7 @@ func (s *setUp) run(ctx context.Context, servers conduct.Hosts, settle, idle tim
 		if err != nil {
 			return err
 		}
-		s.secrets.addRequest(step.Request)
+		s.secrets.addRequest(spec.Request(step.Request))
 		s.secrets.addCaptured(slices.AppendSeq(slices.Collect(maps.Values(step.Session.Captured)), maps.Values(step.Session.Cookies)))
 		if step.Failure != "" {
 			// A crash is the better explanation.
@@ -112,15 +112,15 @@ func (s *setUp) route(ctx context.Context, st stage.Stage, fixtures map[string]s
 		r := &st.Requests[i]
 		r.Reply.Status = r.Expect.Status
 		routed, err := s.agent.Route(ctx, agent.RouteOrder{Name: r.Label, Request: r.Request, Reply: r.Reply.Reply})
-		s.secrets.addRequest(routed.Request)
+		s.secrets.addRequest(spec.Request(routed.Request))
 		s.secrets.addDerived(routed.Request.Path, routed.Public.Path)
 		if routed.Failure != "" {
 			return st, startFailed(routed.Failure)
 		} else if err != nil {
 			return st, err
 		}
-		r.Request, r.Masked, r.Expect.Status = routed.Request, &routed.Public, routed.Reply.Status
-		if r.Reply, err = application.Want(routed.Reply, fixtures); err != nil {
+		r.Request, r.Masked, r.Expect.Status = spec.Request(routed.Request), &routed.Public, routed.Reply.Status
+		if r.Reply, err = application.Want(spec.Reply(routed.Reply), fixtures); err != nil {
 			return st, startFailed(err.Error())
 		}
 	}

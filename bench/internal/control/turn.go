@@ -11,6 +11,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
@@ -73,7 +74,7 @@ func (a *attempt) playParts(ctx context.Context) error {
 	var halt *conduct.Ending
 	for i, part := range a.Parts {
 		err := a.begin(part)
-		switch reason := a.Target.Skips(part.label()); {
+		switch reason := programs.Program(a.Target.Application).Skips(part.label()); {
 		case err != nil:
 		case reason != "":
 			err = a.record.Finish(conduct.Ending{How: store.Skipped, Cause: reason}, nil)

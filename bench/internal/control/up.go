@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -36,7 +37,7 @@ type Named struct {
 // with the target's output. It needs no Store, and scrubs nothing that the target prints.
 func Up(ctx context.Context, plan Plan, started func(Running)) (err error) {
 	if len(plan.takenBy(plan.Target)) == 0 {
-		return fmt.Errorf("target %q: %s", plan.Target.Name, plan.Target.Skips(plan.Parts[0].label()))
+		return fmt.Errorf("target %q: %s", plan.Target.Name, programs.Program(plan.Target.Application).Skips(plan.Parts[0].label()))
 	}
 	in := newInstance(plan)
 	if in.session, err = in.Fleet.StartAgents(ctx); err != nil {

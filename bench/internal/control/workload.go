@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -58,7 +59,7 @@ func Compile(profile spec.Profile, suite spec.Suite) Workload {
 		if s.Kind == stage.Task {
 			s.Task.CreditBytes = fixture.Size(s.Task.Credit, suite.Fixtures)
 		}
-		w.Parts = append(w.Parts, Part{Scenario: &store.Scenario{Suite: suite.Name, Definition: scenario, Fixtures: suite.Needs(scenario)}, Stage: s})
+		w.Parts = append(w.Parts, Part{Scenario: &store.Scenario{Suite: suite.Name, Definition: scenario, Fixtures: fixture.Needs(suite, scenario)}, Stage: s})
 		w.Visible.Connections, w.Visible.Timeout = max(w.Visible.Connections, s.Connections), max(w.Visible.Timeout, s.Timeout)
 	}
 	return w
@@ -77,7 +78,7 @@ func (w Workload) lengthFrom(part int) time.Duration {
 
 // takenBy returns the parts that a target does not skip.
 func (w Workload) takenBy(target spec.Target) []Part {
-	return slices.DeleteFunc(slices.Clone(w.Parts), func(p Part) bool { return target.Skips(p.label()) != "" })
+	return slices.DeleteFunc(slices.Clone(w.Parts), func(p Part) bool { return programs.Program(target.Application).Skips(p.label()) != "" })
 }
 
 // fixturesFor returns the fixtures that must lie in a target's data folder, and the most disk space that one task adds to them.

@@ -12,87 +12,79 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
-// field is one attribute of the object that stands for an S.
-type field[S any] struct {
+// A field is one attribute of an object, bound to a field of one Go value.
+type field struct {
 	name      string
-	attribute schema.Attribute
-	encode    func(*S) attr.Value
-	decode    func(*decoder, path.Path, attr.Value, *S)
+	attribute func() schema.Attribute
+	encode    func() attr.Value
+	decode    func(*decoder, path.Path, attr.Value)
 }
 
-// required is a field that always has a value.
-func required[S, T any](name string, c Codec[T], of func(*S) *T, description string) field[S] {
-	return field[S]{
+type fields []field
+
+// required adds a field that always has a value.
+func required[T any](o *fields, name string, c Codec[T], value *T, description string) {
+	*o = append(*o, field{
 		name:      name,
-		attribute: c.attribute(description, true),
-		encode:    func(s *S) attr.Value { return c.encode(*of(s)) },
-		decode:    func(d *decoder, at path.Path, value attr.Value, s *S) { c.read(d, at, value, of(s)) },
-	}
+		attribute: func() schema.Attribute { return c.attribute(description, true) },
+		encode:    func() attr.Value { return c.encode(*value) },
+		decode:    func(d *decoder, at path.Path, given attr.Value) { c.read(d, at, given, value) },
+	})
 }
 
 // requiredInList is required for an object that is an element of a list or map. Its
 // schema says optional and Decode alone refuses null, because the framework
 // takes the fields of an unknown element for missing.
-func requiredInList[S, T any](name string, c Codec[T], of func(*S) *T, description string) field[S] {
-	f := required(name, c, of, description)
-	f.attribute = c.attribute(description+" Required.", false)
-	return f
+func requiredInList[T any](o *fields, name string, c Codec[T], value *T, description string) {
+	required(o, name, c, value, description)
+	(*o)[len(*o)-1].attribute = func() schema.Attribute { return c.attribute(description+" Required.", false) }
 }
 
-// optional is a field whose zero value is null. A field that is added after a
+// optional adds a field whose zero value is null. A field that is added after a
 // release must be optional, or the upgrade would replace every run.
-func optional[S, T any](name string, c Codec[T], of func(*S) *T, description string) field[S] {
-	return field[S]{
+func optional[T any](o *fields, name string, c Codec[T], value *T, description string) {
+	*o = append(*o, field{
 		name:      name,
-		attribute: c.attribute(description, false),
-		encode: func(s *S) attr.Value {
-			if reflect.ValueOf(*of(s)).IsZero() {
+		attribute: func() schema.Attribute { return c.attribute(description, false) },
+		encode: func() attr.Value {
+			if reflect.ValueOf(*value).IsZero() {
 				return null(c.typ)
 			}
-			return c.encode(*of(s))
+			return c.encode(*value)
 		},
-		decode: func(d *decoder, at path.Path, value attr.Value, s *S) {
-			if !value.IsNull() {
-				c.read(d, at, value, of(s))
+		decode: func(d *decoder, at path.Path, given attr.Value) {
+			if !given.IsNull() {
+				c.read(d, at, given, value)
 			}
 		},
-	}
+	})
 }
 
-// embedded makes the fields of a T those of an S that holds one.
-func embedded[S, T any](of func(*S) *T, fields []field[T]) []field[S] {
-	out := make([]field[S], len(fields))
-	for i, f := range fields {
-		out[i] = field[S]{
-			name:      f.name,
-			attribute: f.attribute,
-			encode:    func(s *S) attr.Value { return f.encode(of(s)) },
-			decode:    func(d *decoder, at path.Path, value attr.Value, s *S) { f.decode(d, at, value, of(s)) },
-		}
+// object returns the codec of a struct, given a function that adds its fields. They are decoded in that order.
+func object[S any](add func(*fields, *S)) Codec[S] {
+	fieldsOf := func(s *S) (o fields) {
+		add(&o, s)
+		return o
 	}
-	return out
-}
-
-// object returns the codec of a struct. Fields are decoded in the order given.
-func object[S any](fields ...field[S]) Codec[S] {
 	attributes, attrTypes := map[string]schema.Attribute{}, map[string]attr.Type{}
-	for _, f := range fields {
-		attributes[f.name], attrTypes[f.name] = f.attribute, f.attribute.GetType()
+	for _, f := range fieldsOf(new(S)) {
+		attributes[f.name] = f.attribute()
+		attrTypes[f.name] = attributes[f.name].GetType()
 	}
 	return Codec[S]{
 		typ:        types.ObjectType{AttrTypes: attrTypes},
 		attributes: attributes,
 		encode: func(s S) attr.Value {
-			values := make(map[string]attr.Value, len(fields))
-			for _, f := range fields {
-				values[f.name] = f.encode(&s)
+			values := map[string]attr.Value{}
+			for _, f := range fieldsOf(&s) {
+				values[f.name] = f.encode()
 			}
 			return types.ObjectValueMust(attrTypes, values)
 		},
 		decode: func(d *decoder, at path.Path, value attr.Value, into *S) {
 			values := value.(types.Object).Attributes()
-			for _, f := range fields {
-				f.decode(d, at.AtName(f.name), values[f.name], into)
+			for _, f := range fieldsOf(into) {
+				f.decode(d, at.AtName(f.name), values[f.name])
 			}
 		},
 	}

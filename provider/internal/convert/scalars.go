@@ -33,7 +33,8 @@ var (
 		typ:    types.NumberType,
 		encode: encodeNumber,
 		decode: func(d *decoder, at path.Path, value attr.Value, into *float64) {
-			if *into, _ = value.(types.Number).ValueBigFloat().Float64(); math.IsInf(*into, 0) {
+			*into, _ = value.(types.Number).ValueBigFloat().Float64()
+			if math.IsInf(*into, 0) {
 				d.refuse(at, "is out of range")
 			}
 		},
@@ -53,7 +54,8 @@ func integer[T int | int64]() Codec[T] {
 		decode: func(d *decoder, at path.Path, value attr.Value, into *T) {
 			given := value.(types.Number).ValueBigFloat()
 			n, accuracy := given.Int64()
-			switch *into = T(n); {
+			*into = T(n)
+			switch {
 			case !given.IsInt():
 				d.refuse(at, "must be a whole number")
 			case accuracy != big.Exact || int64(*into) != n:

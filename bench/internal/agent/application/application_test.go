@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -30,7 +31,7 @@ func TestCaptures(t *testing.T) {
 		http.SetCookie(w, &http.Cookie{Name: "app_session", Value: "a%3D", Secure: true})
 		fmt.Fprint(w, `{"items": [{"id": 12345678901234567890, "name": "caf\u00e9"}], "none": null}`)
 	})
-	for capture, want := range map[spec.Capture]string{
+	for capture, want := range map[programs.Capture]string{
 		{Header: "x-key"}:         "key",
 		{Cookie: "*_session"}:     "a%3D",
 		{JSON: "items.0.id"}:      "12345678901234567890",
@@ -42,7 +43,7 @@ func TestCaptures(t *testing.T) {
 		{JSON: "none"}:            `capture "": its JSON field "none" is null`,
 	} {
 		v := NewStepRunner(to, nil)
-		err := v.Run(t.Context(), spec.Step{Request: get, Timeout: time.Minute, Captures: []spec.Capture{capture}})
+		err := v.Run(t.Context(), programs.Step{Request: programs.Request(get), Timeout: time.Minute, Captures: []programs.Capture{capture}})
 		got := v.Captured[""]
 		if err != nil {
 			got = err.Error()
@@ -60,7 +61,7 @@ func TestJarSendsReplacesAndExpiresCookies(t *testing.T) {
 			"a=1; b=2; c=3": {"a=4", "b=; Max-Age=0"},
 		}[r.Header.Get("Cookie")]
 	}), nil)
-	step := spec.Step{Request: get, Timeout: time.Minute}
+	step := programs.Step{Request: programs.Request(get), Timeout: time.Minute}
 	if err := errors.Join(v.Run(t.Context(), step), v.Run(t.Context(), step)); err != nil || !maps.Equal(v.Cookies, map[string]string{"a": "4", "c": "3"}) {
 		t.Errorf("the jar holds %v: %v", v.Cookies, err)
 	}
@@ -84,7 +85,7 @@ func TestCommandSteps(t *testing.T) {
 		{"pass", "", "made", `its 6 bytes of output do not match "made"`},
 		{"hang", "", "", "it took longer than 1ms"},
 	} {
-		step := spec.Step{Command: []string{c.command}, Tolerate: c.tolerate, Require: c.require, Timeout: time.Minute}
+		step := programs.Step{Command: []string{c.command}, Tolerate: c.tolerate, Require: c.require, Timeout: time.Minute}
 		if c.command == "hang" {
 			step.Timeout = time.Millisecond
 		}

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -31,14 +32,14 @@ type Exec func(ctx context.Context, service string, command []string) (string, e
 
 // StepRunner runs steps against one instance, and keeps what they capture.
 type StepRunner struct {
-	spec.Session
+	programs.Session
 	to   netip.AddrPort
 	exec Exec
 }
 
 // NewStepRunner returns a StepRunner with an empty cookie jar.
 func NewStepRunner(to netip.AddrPort, exec Exec) *StepRunner {
-	return &StepRunner{spec.Session{Captured: map[string]string{}, Cookies: map[string]string{}}, to, exec}
+	return &StepRunner{programs.Session{Captured: map[string]string{}, Cookies: map[string]string{}}, to, exec}
 }
 
 // answer is a command's output, or a reply.
@@ -51,7 +52,7 @@ type answer struct {
 
 // Run takes a step. Its error quotes the output of a failure, but never that
 // of a success, which may hold a credential that no capture has named yet.
-func (r *StepRunner) Run(ctx context.Context, step spec.Step) error {
+func (r *StepRunner) Run(ctx context.Context, step programs.Step) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, step.Timeout, fmt.Errorf("it took longer than %v", step.Timeout))
 	defer cancel()
 	got, err := r.ask(ctx, step)
@@ -77,7 +78,7 @@ func (r *StepRunner) Run(ctx context.Context, step spec.Step) error {
 }
 
 // Version returns what the first of the steps to give a value captures, or "". It leaves r as it is.
-func (r *StepRunner) Version(ctx context.Context, steps []spec.Step) string {
+func (r *StepRunner) Version(ctx context.Context, steps []programs.Step) string {
 	for _, step := range steps {
 		fresh := NewStepRunner(r.to, r.exec)
 		if fresh.Run(ctx, step) != nil {
@@ -117,12 +118,12 @@ func quote(text string, fromEnd bool) string {
 	return ": " + strings.ToValidUTF8(strings.Join(words, " "), "")
 }
 
-func (r *StepRunner) ask(ctx context.Context, step spec.Step) (got answer, err error) {
+func (r *StepRunner) ask(ctx context.Context, step programs.Step) (got answer, err error) {
 	if len(step.Command) > 0 {
 		got.text, got.failure = r.exec(ctx, step.Service, step.Command)
 		return got, nil
 	}
-	request, err := newRequest(ctx, r.to, step.Request, body(step.Request, 0))
+	request, err := newRequest(ctx, r.to, spec.Request(step.Request), body(spec.Request(step.Request), 0))
 	if err != nil {
 		return got, err
 	}
@@ -169,7 +170,7 @@ func (r *StepRunner) cookieHeader() string {
 	return strings.Join(pairs, "; ")
 }
 
-func (r *StepRunner) capture(c spec.Capture, got answer) (string, error) {
+func (r *StepRunner) capture(c programs.Capture, got answer) (string, error) {
 	switch {
 	case c.Cookie != "":
 		names := slices.Sorted(maps.Keys(r.Cookies))

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -72,7 +73,7 @@ func (p *project) confine(limits spec.Limits, cpus, sideCPUs []int) {
 }
 
 // connect puts the target on the host's network, or publishes its port.
-func (p *project) connect(listen spec.Endpoint) {
+func (p *project) connect(listen programs.Endpoint) {
 	target := p.service(p.target)
 	target.remove("ports")
 	if p.Port != 0 {
@@ -90,7 +91,7 @@ func (p *project) connect(listen spec.Endpoint) {
 }
 
 // share lets the target use the key and the access log as whichever user it runs.
-func (p *project) share(scope spec.Scope) error {
+func (p *project) share(scope programs.Scope) error {
 	if scope.TLS != nil {
 		// Copies in the private folder are open to the container, and to nobody else on the host.
 		for _, path := range []string{scope.TLS.Cert, scope.TLS.Key, scope.TLS.PEM} {
@@ -102,7 +103,7 @@ func (p *project) share(scope spec.Scope) error {
 			if err := writeFile(copied, string(text)); err != nil {
 				return err
 			}
-			p.mount(p.service(p.target), spec.Mount{Path: path, Source: copied, ReadOnly: true})
+			p.mount(p.service(p.target), programs.Mount{Path: path, Source: copied, ReadOnly: true})
 		}
 	}
 	if scope.AccessLog == "" {

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -31,7 +32,7 @@ var idle = spec.Program{Source: `container {
 
 func TestMain(m *testing.M) {
 	if workdir := os.Getenv(ownerVariable); workdir != "" {
-		_, err := Start(context.Background(), idle, spec.Scope{Workdir: workdir, Listen: spec.Endpoint{Host: "127.0.0.1", Port: 8081}}, nil, nil)
+		_, err := Start(context.Background(), idle, programs.Scope{Workdir: workdir, Listen: programs.Endpoint{Host: "127.0.0.1", Port: 8081}}, nil, nil)
 		fmt.Println(err)
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		return

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -70,8 +71,8 @@ type StartError struct {
 func (e StartError) Unwrap() error { return e.error }
 
 // BuildArgs lists the arguments of a program's builds as NAME=value. A program that does not render has none.
-func BuildArgs(program spec.Program, scope spec.Scope) (entries []string) {
-	stack, _ := program.RenderStack(scope)
+func BuildArgs(program spec.Program, scope programs.Scope) (entries []string) {
+	stack, _ := programs.Program(program).RenderStack(scope)
 	for _, c := range append(slices.Collect(maps.Values(stack.Sides)), stack.Target) {
 		if c.Build != nil {
 			entries = append(entries, process.Entries(c.Build.Args)...)

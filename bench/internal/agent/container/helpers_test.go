@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -66,15 +67,15 @@ func block(t *testing.T, body string, beside files) spec.Program {
 }
 
 // newScope has a fixed port, since the network is the test's own.
-func newScope(t *testing.T) spec.Scope {
+func newScope(t *testing.T) programs.Scope {
 	t.Helper()
 	workdir := filepath.Join(t.TempDir(), "a $HOME")
 	check(t, makeFolder(workdir))
-	return spec.Scope{
-		Listen:  spec.Endpoint{Host: "127.0.0.1", Port: 8080},
+	return programs.Scope{
+		Listen:  programs.Endpoint{Host: "127.0.0.1", Port: 8080},
 		Workdir: workdir,
-		Profile: spec.Profile{Connections: 10},
-		Limits:  spec.Limits{CPUs: 0.5, CPUPeriod: 20 * time.Millisecond, Memory: 64 << 20},
+		Profile: programs.Profile{Connections: 10},
+		Limits:  programs.Limits{CPUs: 0.5, CPUPeriod: 20 * time.Millisecond, Memory: 64 << 20},
 	}
 }
 
@@ -93,7 +94,7 @@ func prepare(t *testing.T, program spec.Program) []result.Image {
 	return images
 }
 
-func start(t *testing.T, program spec.Program, scope spec.Scope) *Stack {
+func start(t *testing.T, program spec.Program, scope programs.Scope) *Stack {
 	t.Helper()
 	cpus, sideCPUs := cores(t)
 	s, err := Start(t.Context(), program, scope, cpus, sideCPUs)
@@ -117,7 +118,7 @@ func release(t *testing.T, s *Stack) {
 }
 
 // get asks until the server answers.
-func get(t *testing.T, scope spec.Scope) string {
+func get(t *testing.T, scope programs.Scope) string {
 	t.Helper()
 	scheme := "http"
 	if scope.TLS != nil {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 )
 
 // HostAddress returns where containers reach this machine, which Docker calls
@@ -37,7 +37,7 @@ func HostAddress(ctx context.Context) netip.Addr {
 func addHosts(ctx context.Context, service object, hosts map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		address := hosts[name]
-		if address == spec.HostGateway {
+		if address == programs.HostGateway {
 			address = HostAddress(ctx).String()
 		}
 		// Compose gives a file's own entries as a mapping or a list, by its version.

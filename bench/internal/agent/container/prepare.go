@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -27,7 +28,7 @@ type imageRecord struct {
 // first. An image that cannot be pulled will do as it is, if it is present. Of
 // the scope, only the profile and the limits must be those of the later Start.
 // It writes to the scope's workdir, which the caller frees.
-func Prepare(ctx context.Context, program spec.Program, scope spec.Scope, noPull bool) ([]result.Image, error) {
+func Prepare(ctx context.Context, program spec.Program, scope programs.Scope, noPull bool) ([]result.Image, error) {
 	if _, err := serverVersion(ctx); err != nil {
 		return nil, err
 	}

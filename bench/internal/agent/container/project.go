@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -25,7 +26,7 @@ const (
 
 // A project is a rendered stack, with its files on disk and its Compose model.
 type project struct {
-	spec.Stack
+	programs.Stack
 	name    string
 	workdir string
 	compose tool
@@ -34,8 +35,8 @@ type project struct {
 	target string
 }
 
-func newProject(ctx context.Context, program spec.Program, scope spec.Scope) (*project, error) {
-	stack, err := program.RenderStack(scope)
+func newProject(ctx context.Context, program spec.Program, scope programs.Scope) (*project, error) {
+	stack, err := programs.Program(program).RenderStack(scope)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func newProject(ctx context.Context, program spec.Program, scope spec.Scope) (*p
 	if err != nil {
 		return nil, err
 	}
-	p := &project{Stack: stack, name: fmt.Sprintf("bench-%016x", rand.Uint64()), workdir: scope.Workdir, model: object{}, target: spec.TargetService}
+	p := &project{Stack: stack, name: fmt.Sprintf("bench-%016x", rand.Uint64()), workdir: scope.Workdir, model: object{}, target: programs.TargetService}
 	p.compose = compose.with("--ansi", "never", "--project-name", p.name, "--project-directory", p.workdir)
 	if err := os.MkdirAll(p.private(), 0o700); err != nil {
 		return nil, err
@@ -90,7 +91,7 @@ func (p *project) save() (tool, error) {
 }
 
 // declare puts a container's settings in the model, over any from a compose file.
-func (p *project) declare(ctx context.Context, name string, c spec.Container) error {
+func (p *project) declare(ctx context.Context, name string, c programs.Container) error {
 	service := p.service(name)
 	service.setText("image", c.Image)
 	service.setText("user", c.User)
@@ -98,7 +99,7 @@ func (p *project) declare(ctx context.Context, name string, c spec.Container) er
 	service.setTexts("entrypoint", c.Entrypoint)
 	service.setTexts("command", c.Command)
 	service.merge("environment", c.Env)
-	p.mount(service, spec.Mount{Path: p.workdir, Source: p.workdir})
+	p.mount(service, programs.Mount{Path: p.workdir, Source: p.workdir})
 	for _, mount := range c.Mounts {
 		if mount.Engine {
 			var err error
@@ -144,7 +145,7 @@ func (p *project) declare(ctx context.Context, name string, c spec.Container) er
 func isSeccomp(option any) bool { return strings.HasPrefix(fmt.Sprint(option), "seccomp") }
 
 // mount replaces whatever the service has at that path.
-func (p *project) mount(service object, m spec.Mount) {
+func (p *project) mount(service object, m programs.Mount) {
 	entry := object{"type": "volume", "read_only": m.ReadOnly}
 	entry.setText("target", m.Path)
 	switch {

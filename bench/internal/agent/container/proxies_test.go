@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -44,14 +45,14 @@ func testProxy(t *testing.T, name string, full bool) {
 	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "origin") }))
 	defer origin.Close()
 	scope := newScope(t)
-	scope.Origins = []spec.Endpoint{{Host: "127.0.0.1", Port: origin.Listener.Addr().(*net.TCPAddr).Port}}
+	scope.Origins = []programs.Endpoint{{Host: "127.0.0.1", Port: origin.Listener.Addr().(*net.TCPAddr).Port}}
 	if full {
 		provide(t, &scope)
 	}
 	s := start(t, builtin.Targets[name].Container, scope)
 	equal(t, get(t, scope), "origin")
 
-	launch, err := builtin.Targets[name].Process.Render(scope)
+	launch, err := programs.Program(builtin.Targets[name].Process).Render(scope)
 	check(t, err)
 	equal(t, s.Files(), launch.Files)
 	if version := s.Version(t.Context()); !regexp.MustCompile(`^\d+\.\d+`).MatchString(version) {
@@ -86,7 +87,7 @@ func testProxy(t *testing.T, name string, full bool) {
 }
 
 // provide writes the TLS files and the access log, as an agent does.
-func provide(t *testing.T, scope *spec.Scope) {
+func provide(t *testing.T, scope *programs.Scope) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(t, err)
 	template := &x509.Certificate{DNSNames: []string{"bench"}, NotAfter: time.Now().Add(time.Hour)}
@@ -100,6 +101,6 @@ func provide(t *testing.T, scope *spec.Scope) {
 		check(t, os.WriteFile(path, data, 0o600))
 		return path
 	}
-	scope.TLS = &spec.TLSFiles{Cert: write("cert.pem", cert), Key: write("key.pem", key), PEM: write("both.pem", slices.Concat(cert, key))}
+	scope.TLS = &programs.TLSFiles{Cert: write("cert.pem", cert), Key: write("key.pem", key), PEM: write("both.pem", slices.Concat(cert, key))}
 	scope.AccessLog, scope.Profile.TLS = write("access.log", nil), "1.3"
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/moby/profiles/seccomp"
 	"github.com/opencontainers/runtime-spec/specs-go"
 
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 )
 
 // seccompProfile is empty if the engine's own profile serves. An engine
 // neither shows that profile nor adds to it, so additions start from Docker's published one.
-func seccompProfile(c spec.Container) (string, error) {
+func seccompProfile(c programs.Container) (string, error) {
 	if len(c.AllowSyscalls) == 0 {
 		return c.Seccomp, nil
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -34,7 +35,7 @@ type containerRecord struct {
 // order, and then the target on cpus, within scope.Limits. It neither pulls nor
 // builds. The workdir is at the same path in the containers. Start first clears
 // the containers of dead callers.
-func Start(ctx context.Context, program spec.Program, scope spec.Scope, cpus, sideCPUs []int) (*Stack, error) {
+func Start(ctx context.Context, program spec.Program, scope programs.Scope, cpus, sideCPUs []int) (*Stack, error) {
 	p, err := newProject(ctx, program, scope)
 	if err != nil {
 		return nil, err
@@ -52,7 +53,7 @@ func Start(ctx context.Context, program spec.Program, scope spec.Scope, cpus, si
 	p.label(me)
 	p.unsetProxies()
 	p.connect(scope.Listen)
-	p.confine(scope.Limits, cpus, sideCPUs)
+	p.confine(spec.Limits(scope.Limits), cpus, sideCPUs)
 	compose, err := p.save()
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-// Package mock serves the fixed answers of a spec.Mock. It imports only spec.
+// Package mock serves the fixed answers of a programs.Mock. It imports only spec.
 package mock
 
 import (
@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 )
 
 // maxUnknown is how many requests without a route the mock remembers.
@@ -22,20 +22,20 @@ const maxUnknown = 20
 type Server struct {
 	io.Closer
 	required          map[string]string
-	refusal, fallback spec.MockReply
-	routes            map[string]spec.MockReply // by method and path
+	refusal, fallback programs.MockReply
+	routes            map[string]programs.MockReply // by method and path
 
 	mu      sync.Mutex
 	unknown []string
 }
 
 // Serve answers on listener as m says, until the server is closed.
-func Serve(listener net.Listener, m spec.Mock) *Server {
+func Serve(listener net.Listener, m programs.Mock) *Server {
 	s := &Server{
 		required: m.Headers,
 		refusal:  withDefaults(m.Refusal, http.StatusForbidden),
 		fallback: withDefaults(m.Fallback, http.StatusNotFound),
-		routes:   map[string]spec.MockReply{},
+		routes:   map[string]programs.MockReply{},
 	}
 	for _, route := range m.Routes {
 		s.routes[route.Method+" "+route.Path] = withDefaults(route.MockReply, http.StatusOK)
@@ -54,7 +54,7 @@ func (s *Server) Unknown() []string {
 }
 
 // withDefaults gives a reply the status of its place, its length, and JSON's type if that is what it holds.
-func withDefaults(reply spec.MockReply, status int) spec.MockReply {
+func withDefaults(reply programs.MockReply, status int) programs.MockReply {
 	headers := map[string]string{}
 	if json.Valid([]byte(reply.Body)) {
 		headers["Content-Type"] = "application/json"
@@ -63,7 +63,7 @@ func withDefaults(reply spec.MockReply, status int) spec.MockReply {
 		headers[http.CanonicalHeaderKey(name)] = value
 	}
 	headers["Content-Length"] = strconv.Itoa(len(reply.Body))
-	return spec.MockReply{Status: cmp.Or(reply.Status, status), Headers: headers, Body: reply.Body}
+	return programs.MockReply{Status: cmp.Or(reply.Status, status), Headers: headers, Body: reply.Body}
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -77,7 +77,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, reply.Body)
 }
 
-func (s *Server) answer(r *http.Request) spec.MockReply {
+func (s *Server) answer(r *http.Request) programs.MockReply {
 	r.Header.Set("Host", r.Host)
 	for name, value := range s.required {
 		if r.Header.Get(name) != value {

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 )
 
-func serve(t *testing.T, m spec.Mock) *Server {
+func serve(t *testing.T, m programs.Mock) *Server {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -30,13 +30,13 @@ func ask(h http.Handler, method, target, token string) string {
 }
 
 func TestAnswers(t *testing.T) {
-	h := serve(t, spec.Mock{
+	h := serve(t, programs.Mock{
 		Headers:  map[string]string{"authorization": "key"},
-		Fallback: spec.MockReply{Status: 410, Body: `"gone"`},
-		Routes: []spec.MockRoute{
-			{Method: "GET", Path: "/list", MockReply: spec.MockReply{Body: "[]"}},
-			{Method: "POST", Path: "/list", MockReply: spec.MockReply{Status: 204}},
-			{Method: "GET", Path: "/a {b}", MockReply: spec.MockReply{Body: "1", Headers: map[string]string{"content-type": "text/csv"}}},
+		Fallback: programs.MockReply{Status: 410, Body: `"gone"`},
+		Routes: []programs.MockRoute{
+			{Method: "GET", Path: "/list", MockReply: programs.MockReply{Body: "[]"}},
+			{Method: "POST", Path: "/list", MockReply: programs.MockReply{Status: 204}},
+			{Method: "GET", Path: "/a {b}", MockReply: programs.MockReply{Body: "1", Headers: map[string]string{"content-type": "text/csv"}}},
 		},
 	})
 	for _, c := range []struct{ method, target, token, want string }{
@@ -59,7 +59,7 @@ func TestAnswers(t *testing.T) {
 }
 
 func TestUnknownRoutesAreBounded(t *testing.T) {
-	h := serve(t, spec.Mock{})
+	h := serve(t, programs.Mock{})
 	for i := range 2 * maxUnknown {
 		if got := ask(h, "GET", fmt.Sprint("/", i), ""); got != "404  " {
 			t.Fatalf("got %q", got)

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -93,7 +94,7 @@ func publish(t *testing.T, name string, data []byte) (spec.Source, *atomic.Int32
 	}))
 	t.Cleanup(server.Close)
 	release := spec.Release{URL: server.URL + "/" + name, SHA256: fmt.Sprintf("%X", sha256.Sum256(data))}
-	return spec.Source{Releases: map[string]spec.Release{spec.AnyArch: release}}, &downloads
+	return spec.Source{Releases: map[string]spec.Release{programs.AnyArch: release}}, &downloads
 }
 
 func TestReleases(t *testing.T) {
@@ -166,8 +167,8 @@ func TestArchivesHaveLimits(t *testing.T) {
 func TestWrongReleases(t *testing.T) {
 	f := &Fetcher{Cache: t.TempDir()}
 	s, _ := publish(t, "p", []byte("changed"))
-	release := spec.Release{URL: s.Releases[spec.AnyArch].URL, SHA256: strings.Repeat("0", 64)}
-	_, err := f.Obtain(t.Context(), spec.Source{Releases: map[string]spec.Release{spec.AnyArch: release}})
+	release := spec.Release{URL: s.Releases[programs.AnyArch].URL, SHA256: strings.Repeat("0", 64)}
+	_, err := f.Obtain(t.Context(), spec.Source{Releases: map[string]spec.Release{programs.AnyArch: release}})
 	wantError(t, err, "and the spec says 0000")
 	if _, err := f.Obtain(t.Context(), spec.Source{Releases: map[string]spec.Release{"other": release}}); !errors.Is(err, ErrNoRelease) {
 		t.Errorf("got %v", err)

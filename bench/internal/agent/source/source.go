@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -40,7 +41,7 @@ type Fetcher struct {
 
 // Obtain fetches and builds a source, unless the cache has it.
 func (f *Fetcher) Obtain(ctx context.Context, s spec.Source) (Outcome, error) {
-	release := cmp.Or(s.Releases[runtime.GOARCH], s.Releases[spec.AnyArch])
+	release := cmp.Or(s.Releases[runtime.GOARCH], s.Releases[programs.AnyArch])
 	if len(s.Releases) > 0 && release.URL == "" {
 		return Outcome{}, ErrNoRelease
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -103,7 +104,7 @@ func scenarios(s *spec.Spec) map[string]analysis.Settings {
 	all := map[string]analysis.Settings{}
 	for name, suite := range s.Suites {
 		for _, scenario := range suite.Scenarios {
-			all[name+"/"+scenario.Name] = analysis.Settings{Scenario: &scenario, Fixtures: suite.Needs(scenario)}
+			all[name+"/"+scenario.Name] = analysis.Settings{Scenario: &scenario, Fixtures: fixture.Needs(suite, scenario)}
 		}
 	}
 	return all

@@ -17,6 +17,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -197,10 +198,10 @@ func TestTheManualsExampleChangesOnlyTheImage(t *testing.T) {
 	_, example, _ := strings.Cut(string(page), "```hcl\n")
 	example, _, _ = strings.Cut(example, "```")
 	s := loadText(t, example)
-	scope := spec.Scope{Listen: spec.Endpoint{Host: "127.0.0.1", Port: 8080}}
-	want, err := s.Targets["pelican"].Container.RenderStack(scope)
+	scope := programs.Scope{Listen: programs.Endpoint{Host: "127.0.0.1", Port: 8080}}
+	want, err := programs.Program(s.Targets["pelican"].Container).RenderStack(scope)
 	must(t, err)
-	got, err := s.Targets["pelican-next"].Container.RenderStack(scope)
+	got, err := programs.Program(s.Targets["pelican-next"].Container).RenderStack(scope)
 	must(t, err)
 	want.Target.Image = "pelican:next"
 	if diff := cmp.Diff(want, got); diff != "" {

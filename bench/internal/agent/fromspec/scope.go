@@ -1,0 +1,19 @@
+// Package fromspec makes what package programs takes out of public values, where a plain
+// conversion such as programs.Request(r) does not. It imports only spec and programs.
+package fromspec
+
+import (
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// Scope returns a scope that shows a profile and limits. The caller adds ports and folders.
+func Scope(p spec.Profile, limits spec.Limits) programs.Scope {
+	return programs.Scope{
+		Limits: programs.Limits(limits),
+		Profile: programs.Profile{
+			Name: p.Name, TLS: p.TLS, Connections: p.Connections, Timeout: p.Timeout, AccessLog: p.AccessLog,
+			From: p.Ramp.From, To: p.Ramp.To, Duration: p.Ramp.Duration, Request: programs.Request(p.Request),
+		},
+	}
+}

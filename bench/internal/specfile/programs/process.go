@@ -1,0 +1,139 @@
+package programs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/files"
+)
+
+// Launch is a program with every value filled in.
+type Launch struct {
+	Command []string
+	Env     map[string]string
+	// Files maps a slash-separated name, local to the workdir, to its text.
+	Files map[string]string
+	// Modes holds the permissions of those Files that set their own.
+	Modes map[string]fs.FileMode
+	// VersionCommand prints the version, on stdout or stderr. It may be empty.
+	VersionCommand []string
+	// VersionPattern is a regular expression whose one group is the version.
+	VersionPattern string
+}
+
+var (
+	processBlock = blockType[process]{"process", func(p *parser, b *hcl.Block) process { return p.process(p.open(b, processSchema)) }}
+
+	processSchema     = specfile.Schema{Required: []string{"command"}, Optional: []string{"env"}, Single: []string{"version"}, Named: []string{"file"}}
+	processFileSchema = specfile.Schema{Optional: []string{"template", "content", "mode"}}
+	versionSchema     = specfile.Schema{Required: []string{"command", "pattern"}}
+)
+
+// Render evaluates a process block.
+func (p Program) Render(s Scope) (Launch, error) {
+	return render(processBlock, p, s, func(parsed process, e *evaluation) Launch { return parsed.render(e, AsCommand) })
+}
+
+// A process is a parsed process block, or the settings that a container block shares with one.
+type process struct {
+	specfile.Body
+	version specfile.Body
+	files   map[string]processFile
+}
+
+// A processFile is the expressions of a file's text and permissions. Either may be nil.
+type processFile struct{ text, mode hcl.Expression }
+
+func (p *parser) process(body specfile.Body) process {
+	parsed := process{Body: body, files: map[string]processFile{}}
+	for _, b := range body.Blocks("version") {
+		parsed.version = p.open(b, versionSchema)
+	}
+	for _, b := range body.Blocks("file") {
+		name := b.Labels[0]
+		switch _, taken := parsed.files[name]; {
+		case !files.IsPlainPath(name):
+			p.Errorf(b.LabelRanges[0], `The file name %q must be a plain path inside workdir, such as "conf/proxy.cfg"`, name)
+		case taken:
+			p.Errorf(b.LabelRanges[0], "The file name %q is used twice", name)
+		default:
+			file := p.open(b, processFileSchema)
+			parsed.files[name] = processFile{p.fileText(file), file.Expr("mode")}
+		}
+	}
+	for _, b := range body.Blocks("file") {
+		if folder := files.ParentIn(parsed.files, b.Labels[0]); folder != "" {
+			p.Errorf(b.LabelRanges[0], "%q cannot be both a file and a folder", folder)
+		}
+	}
+	return parsed
+}
+
+func (p *parser) fileText(file specfile.Body) hcl.Expression {
+	if file.Has("content") == file.Has("template") {
+		p.Errorf(file.Where, "A file block needs either template or content")
+		return nil
+	}
+	name, ok := literal(p, file, "template", "a path", eval.AsString)
+	if !ok {
+		return file.Expr("content")
+	}
+	text, filename, err := p.bundle.Text(name)
+	if err != nil {
+		p.Errorf(file.Expr("template").Range(), "template cannot be read: %v", err)
+		return nil
+	}
+	expr, diags := p.budget.ParseTemplate(text, filename, hcl.InitialPos)
+	if diags.HasErrors() {
+		p.Add(diags[:1])
+		return nil
+	}
+	p.exprs = append(p.exprs, expr)
+	return expr
+}
+
+func (p process) dryRun(e *evaluation) { p.render(e, AsCommand) }
+
+func (p process) render(e *evaluation, command eval.Converter[[]string]) Launch {
+	launch := Launch{
+		Command:        evaluate(e, "command", p.Expr("command"), command),
+		Env:            evaluate(e, "env", p.Expr("env"), AsEnv),
+		VersionCommand: evaluate(e, "version.command", p.version.Expr("command"), AsCommand),
+		VersionPattern: evaluate(e, "version.pattern", p.version.Expr("pattern"), asPattern),
+	}
+	// In order, so that a refusal by the budget always names the same line.
+	for _, name := range slices.Sorted(maps.Keys(p.files)) {
+		put(&launch.Files, name, evaluate(e, fmt.Sprintf("file %q", name), p.files[name].text, eval.AsString))
+		if mode := p.files[name].mode; mode != nil {
+			put(&launch.Modes, name, evaluate(e, "mode", mode, asMode))
+		}
+	}
+	return launch
+}
+
+// put sets an entry of a map that is nil while it is empty.
+func put[T any](entries *map[string]T, key string, value T) {
+	if *entries == nil {
+		*entries = map[string]T{}
+	}
+	(*entries)[key] = value
+}
+
+// asMode refuses a number, since HCL reads 0600 as six hundred.
+func asMode(value cty.Value) (fs.FileMode, error) {
+	text, _ := eval.AsString(value)
+	mode, err := strconv.ParseUint(text, 8, 9)
+	if err != nil || value.Type() != cty.String || mode&0o400 == 0 {
+		return 0, errors.New(`must be octal permissions in quotes that let the owner read, such as "0600"`)
+	}
+	return fs.FileMode(mode), nil
+}

@@ -1,0 +1,102 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+const maxRounds = 1000
+
+// Options says what to measure. Each target gets a turn under each of the limits, in each round.
+//
+// The values may come from spec.Load, or be built or edited by hand. A setting that is
+// zero gets the default that a spec gives it, unless zero is a value that it can have: a
+// profile's Warmup, Cooldown, StopEarly and ErrorBudget stay as they are.
+type Options struct {
+	Targets []spec.Target
+	// Profile is the workload, unless Suite takes its place.
+	Profile spec.Profile
+	Suite   spec.Suite
+	// Limits is the built-in one_cpu if unset.
+	Limits []spec.Limits
+	// Fleet is this machine if it has no hosts.
+	Fleet spec.Fleet
+	// Keys are private keys in PEM for the fleet's hosts, beside their key files and ssh-agent.
+	Keys [][]byte
+	// Rounds is 1 if unset. Every other round takes the targets in reverse order.
+	Rounds int
+	// Dir receives the raw results and the report.
+	Dir string
+	// Prune frees a suite's fixtures after the run, which are otherwise kept for the next.
+	Prune bool
+	// Agent is the path of a bench binary, for a program that does not call RunAgentIfAsked.
+	Agent string
+	// Progress, if set, is called several times a second.
+	Progress func(result.Progress)
+}
+
+// Validate returns every reason for which Run would refuse the options.
+func (o Options) Validate() error {
+	_, err := o.resolve()
+	return err
+}
+
+// resolve returns the options with their defaults, and every rule that they then break.
+func (o Options) resolve() (Options, error) {
+	var errs []error
+	refuse := func(when bool, format string, args ...any) {
+		if when {
+			errs = append(errs, fmt.Errorf(format, args...))
+		}
+	}
+	isProfile, isSuite := !isZero(o.Profile), !isZero(o.Suite)
+	refuse(isProfile && isSuite, "a run takes a profile or a suite, not both")
+	refuse(!isProfile && !isSuite, "there is no workload: set Options.Profile or Options.Suite")
+	refuse(len(o.Targets) == 0, "there is no target: set Options.Targets")
+	refuse(o.Rounds < 0 || o.Rounds > maxRounds, "rounds must be from 1 to %d, not %d", maxRounds, o.Rounds)
+	refuse(o.Dir == "", "there is no folder for the results: set Options.Dir")
+	// A name that a map of spec.Spec lacks gives a zero value.
+	noTarget, noLimits := slices.IndexFunc(o.Targets, isZero), slices.IndexFunc(o.Limits, isZero)
+	refuse(noTarget >= 0, "the target in Options.Targets[%d] is empty: if you looked it up by name, Spec.Target says which names there are", noTarget)
+	refuse(noLimits >= 0, "the limits in Options.Limits[%d] are empty: if you looked them up by name, Spec.Limit says which names there are", noLimits)
+	if noTarget >= 0 || noLimits >= 0 {
+		return o, errors.Join(errs...)
+	}
+
+	o, err := o.withDefaults()
+	errs = append(errs, err, validateFleet(o.Fleet))
+	generators := countHosts(o.Fleet, spec.GeneratorRole)
+	if isSuite {
+		errs = append(errs, o.Suite.Validate())
+	} else if isProfile {
+		errs = append(errs, o.Profile.Validate())
+		refuse(generators > max(o.Profile.Connections, 1), "%d generators cannot share %d connections", generators, o.Profile.Connections)
+	}
+	for _, s := range o.Suite.Scenarios {
+		if s.Load != nil {
+			refuse(generators > max(s.Load.Connections, 1), "%d generators cannot share the %d connections of scenario %q", generators, s.Load.Connections, s.Name)
+		}
+	}
+	for i, target := range o.Targets {
+		errs = append(errs, target.Validate())
+		refuse(slices.ContainsFunc(o.Targets[:i], func(t spec.Target) bool { return t.Name == target.Name }), "target %q is named twice", target.Name)
+		refuse(isSuite && target.Kind != spec.Service, "suite %q is for services, and the kind of target %q is %q", o.Suite.Name, target.Name, target.Kind)
+		refuse(o.Profile.Expect.Echo != "" && target.Kind != spec.Service, "profile %q expects an echo, which only a service gives, and target %q is not one", o.Profile.Name, target.Name)
+	}
+	for i, limits := range o.Limits {
+		errs = append(errs, limits.Validate())
+		refuse(slices.ContainsFunc(o.Limits[:i], func(l spec.Limits) bool { return l.Name == limits.Name }), "limits %q are named twice", limits.Name)
+	}
+	return o, errors.Join(errs...)
+}
+
+func isZero[T any](value T) bool { return reflect.ValueOf(value).IsZero() }
+
+func countHosts(f spec.Fleet, role spec.Role) int {
+	return len(slices.DeleteFunc(slices.Clone(f.Hosts), func(h spec.Host) bool { return h.Role != role }))
+}
