@@ -26,7 +26,8 @@ func TestRealProxies(t *testing.T) {
 					scope.AccessLog = filepath.Join(scope.Workdir, "access.log")
 				}
 				var config *tls.Config
-				if scope.Profile.TLS = c.tls; c.tls != "" {
+				scope.Profile.TLS = c.tls
+				if c.tls != "" {
 					config = addCertificate(t, &scope)
 				}
 				start(t, s.Targets[name].Process, scope)

@@ -36,7 +36,8 @@ func calibrateCommand() *cobra.Command {
 			out := cmd.OutOrStdout()
 			var readings []calibrate.Reading
 			report := func(r calibrate.Reading) {
-				if readings = append(readings, r); !asJSON {
+				readings = append(readings, r)
+				if !asJSON {
 					printReading(out, r)
 				}
 			}

@@ -34,7 +34,8 @@ func TestPublishAndGate(t *testing.T) {
 	t.Parallel()
 	site, slow := filepath.Join(t.TempDir(), "site"), night(t, 9, 8000)
 	_, declined := exits(t, exitFine, "publish", slow, "--history", site)
-	if says(t, declined, "Not published", "--shared"); !os.IsNotExist(os.Remove(site)) {
+	says(t, declined, "Not published", "--shared")
+	if !os.IsNotExist(os.Remove(site)) {
 		t.Error("a run that was left out began a history")
 	}
 	for _, run := range []string{night(t, 1, 10000), night(t, 2, 10100), night(t, 3, 9900), night(t, 4, 10050), night(t, 5, 9950), slow, slow} {

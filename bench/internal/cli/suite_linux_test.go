@@ -66,10 +66,12 @@ func TestUpSetsUpAnApplicationAndDestroyFreesItsFixtures(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if response.Body.Close(); response.StatusCode != http.StatusOK || response.ContentLength != 4096 {
+	response.Body.Close()
+	if response.StatusCode != http.StatusOK || response.ContentLength != 4096 {
 		t.Errorf("got %s with %d bytes", response.Status, response.ContentLength)
 	}
-	if interrupt(); <-exited != exitFine || !regexp.MustCompile(`^bench-fixtures-\d+$`).MatchString(namesIn(temp)) {
+	interrupt()
+	if <-exited != exitFine || !regexp.MustCompile(`^bench-fixtures-\d+$`).MatchString(namesIn(temp)) {
 		t.Fatalf("it left %q, and said %s", namesIn(temp), &c.stderr)
 	}
 
@@ -83,7 +85,8 @@ func TestUpSetsUpAnApplicationAndDestroyFreesItsFixtures(t *testing.T) {
 	t.Setenv("DOCKER_HOST", "unix://"+filepath.Join(temp, "no-engine"))
 	// Destroy leaves a machine alone while another run has it.
 	for try := 0; namesIn(temp) != "bench-work-mine"; try++ {
-		if exits(t, exitFine, "destroy"); try == 120 {
+		exits(t, exitFine, "destroy")
+		if try == 120 {
 			t.Fatalf("destroy left %q", namesIn(temp))
 		}
 	}

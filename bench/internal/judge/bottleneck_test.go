@@ -73,7 +73,8 @@ func TestBottlenecks(t *testing.T) {
 		work(&turn, spec.TargetRole, 0.5)
 		c.edit(&turn)
 		r := resultOf(turn)
-		if wantText(t, r.BottleneckEvidence, c.evidence); r.Bottleneck == nil || *r.Bottleneck != c.want {
+		wantText(t, r.BottleneckEvidence, c.evidence)
+		if r.Bottleneck == nil || *r.Bottleneck != c.want {
 			t.Errorf("%q does not blame %s (%v)", r.BottleneckEvidence, c.want, r.Reasons)
 		}
 	}

@@ -71,7 +71,8 @@ func TestRounds(t *testing.T) {
 
 	cheat := edited("a", 9000, breach(result.NoProof))
 	r = reportOn(fast, edited("a", 9000, crash), cheat, cheat)[0]
-	if wantVerdict(t, r, analysis.Invalid, "proof", "crashed"); cell(r, "proof").Outcome != analysis.Broken {
+	wantVerdict(t, r, analysis.Invalid, "proof", "crashed")
+	if cell(r, "proof").Outcome != analysis.Broken {
 		t.Errorf("the checks hide the round that cheated: %+v", r.Checks)
 	}
 }

@@ -157,7 +157,8 @@ func TestChecks(t *testing.T) {
 			c.edit(&turn)
 			r := resultOf(turn)
 			got := cell(r, c.check)
-			if wantText(t, got.Evidence, c.evidence); got.Outcome != c.want {
+			wantText(t, got.Evidence, c.evidence)
+			if got.Outcome != c.want {
 				t.Fatalf("got %+v, want %s", got, c.want)
 			}
 			if c.want != analysis.Broken {
@@ -262,7 +263,8 @@ func TestVerdicts(t *testing.T) {
 		turn.Output = "last words"
 		c.edit(&turn)
 		r := resultOf(turn)
-		if wantVerdict(t, r, c.want, code); (r.Output == "") != (c.want == analysis.Degraded) {
+		wantVerdict(t, r, c.want, code)
+		if (r.Output == "") != (c.want == analysis.Degraded) {
 			t.Errorf("%s: the output is %q", code, r.Output)
 		}
 	}

@@ -82,7 +82,8 @@ func TestComparingAnalysedRounds(t *testing.T) {
 	for _, c := range compared(t, run(12000), run(9000)).Changes {
 		got[c.Metric] = c.Finding
 	}
-	if delete(got, analysis.ErrorRate); len(got) != 5 || got[analysis.SustainedRPS] != analysis.Regressed || got[analysis.LatencyP99] != analysis.Unchanged {
+	delete(got, analysis.ErrorRate)
+	if len(got) != 5 || got[analysis.SustainedRPS] != analysis.Regressed || got[analysis.LatencyP99] != analysis.Unchanged {
 		t.Errorf("got %v", got)
 	}
 }

@@ -191,7 +191,8 @@ func TestARepeatStandsInForEveryScenarioOfALostInstance(t *testing.T) {
 	turns := []store.Turn{loadTurn("a"), lost, loadTurn("a"), taskTurn("a", 1, 2)}
 	turns[0].Instance, turns[1].Instance, turns[2].Repeats, turns[3].Repeats = "first", "first", "first", "first"
 	for _, r := range reportOn(turns...) {
-		if wantReasons(t, "reasons", r.Reasons, "repeated"); r.Rounds != 1 || r.Status != analysis.OK {
+		wantReasons(t, "reasons", r.Reasons, "repeated")
+		if r.Rounds != 1 || r.Status != analysis.OK {
 			t.Errorf("%s is %s after %d rounds", r.Scenario, r.Status, r.Rounds)
 		}
 	}

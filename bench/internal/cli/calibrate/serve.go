@@ -54,7 +54,8 @@ func (s *liveServer) answer(conn net.Conn) {
 func (s *liveServer) admit() (when time.Time, status int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.requests++; s.start.IsZero() {
+	s.requests++
+	if s.start.IsZero() {
 		s.start = time.Now()
 	}
 	answer, status := s.model(time.Since(s.start))

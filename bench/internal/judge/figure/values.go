@@ -77,7 +77,8 @@ func (f *Figure) Has(r analysis.Result) bool {
 
 // Overall returns the one value that stands for the rounds: their median, or the worst.
 func (f *Figure) Overall(r analysis.Result) (value float64, found bool) {
-	switch s, found := f.Spread(r); {
+	s, found := f.Spread(r)
+	switch {
 	case !f.WorstRound:
 		return s.Median, found
 	case f.Better == Higher:

@@ -133,7 +133,8 @@ func TestTheLastMove(t *testing.T) {
 		"after a change point too": {append(slices.Repeat([]float64{200}, 10), 100, 100, 100, 100), Move{0, analysis.Unchanged}},
 	} {
 		got, ok := rateLine(nightsOf(c.rates...)).LastMove(figure.Sustained)
-		if got.Delta = stats.Tidy(got.Delta); !ok || got != c.want {
+		got.Delta = stats.Tidy(got.Delta)
+		if !ok || got != c.want {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

@@ -40,7 +40,8 @@ func (m Measured) warmupRate() float64 {
 // unloadedServiceTime returns how long a request takes when the target has little to
 // do, and how many times that shows a queue. The quickest reply is only a rough stand-in.
 func (m Measured) unloadedServiceTime() (usual time.Duration, queueFactor float64) {
-	if below := m.belowKnee(); !m.Steady() {
+	below := m.belowKnee()
+	if !m.Steady() {
 		if means := meanServiceTimes(below[:len(below)/2], 1); means != nil {
 			return time.Duration(stats.Median(means)), 1.5
 		}

@@ -108,7 +108,8 @@ func newChannel(t *testing.T, service Service, first ...http.HandlerFunc) *chann
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		body, _ := io.ReadAll(r.Body)
-		if c.requests++; c.requests <= len(first) {
+		c.requests++
+		if c.requests <= len(first) {
 			first[c.requests-1](w, r)
 		} else if shown, err := readers[service.Name](r, body); err != nil || r.URL.Query().Get("thread_id") != "7" {
 			http.Error(w, fmt.Sprint(r.URL.RawQuery, err), http.StatusBadRequest)

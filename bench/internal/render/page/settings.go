@@ -105,7 +105,8 @@ func expectation(expect spec.Expect) string {
 }
 
 func (g group) addLimits(l *factList) {
-	if limits := g.settings.Limits; g.managed() {
+	limits := g.settings.Limits
+	if g.managed() {
 		l.add("CPU limit", textfmt.Plural(limits.CPUs, "CPU")+textfmt.When(limits.CPUPeriod > 0, ", counted per "+textfmt.Duration(limits.CPUPeriod)))
 		l.add("Memory limit", textfmt.Size(float64(limits.Memory)))
 	}

@@ -35,7 +35,8 @@ func inRounds(res analysis.Result, rounds int) analysis.Result {
 		for _, off := range roundOffsets[:rounds] {
 			s.Rounds = append(s.Rounds, median*(1+off))
 		}
-		if s.Min, s.Max = slices.Min(s.Rounds), slices.Max(s.Rounds); rounds >= 6 {
+		s.Min, s.Max = slices.Min(s.Rounds), slices.Max(s.Rounds)
+		if rounds >= 6 {
 			s.Low, s.High = new(median*0.98), new(median*1.02)
 		}
 		res.Spread[metric] = s

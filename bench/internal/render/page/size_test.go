@@ -37,7 +37,8 @@ func rawTurn(target, windows int) store.Turn {
 		turn.Stages[0].Windows = append(turn.Stages[0].Windows, result.Window{Index: i, Latency: latency, Service: latency, Counts: result.Counts{
 			Scheduled: scheduled, Sent: ok, OK: ok, Statuses: map[int]int64{200: ok}, Failed: map[result.Class]int64{result.Shed: scheduled - ok},
 		}})
-		if elapsed := time.Duration(i) * result.WindowLength; i%5 == 0 {
+		elapsed := time.Duration(i) * result.WindowLength
+		if i%5 == 0 {
 			usage := store.Usage{CPU: elapsed * 96 / 100, Memory: int64(20+target)<<20 + int64(i)<<10}
 			turn.Samples = append(turn.Samples, store.Sample{Role: spec.TargetRole, Time: start.Add(elapsed), Usage: usage})
 		}

@@ -72,7 +72,8 @@ func literal[T any](p *parser, b specfile.Body, name, want string, as eval.Conve
 func (t blockType[P]) read(program Program) (parsed P, p *parser, sources problem.Sources) {
 	sources = problem.Sources{t.name + ".source": program.Source}
 	p = &parser{bundle: files.Stored{Texts: program.Templates, Sources: sources, Field: t.name + ".templates"}, budget: &eval.Budget{}}
-	if declared := p.parseSource(program.Source, t.name); !p.Diags.HasErrors() {
+	declared := p.parseSource(program.Source, t.name)
+	if !p.Diags.HasErrors() {
 		parsed = t.parse(p, declared)
 	}
 	return parsed, p, sources

@@ -121,7 +121,8 @@ func (c *Check) WantsBody() bool {
 
 // Body takes the next piece of the reply's body.
 func (c *Check) Body(piece []byte) {
-	if a := c.auditor; c.comparesContent() {
+	a := c.auditor
+	if c.comparesContent() {
 		c.differs = c.differs || !bytes.HasPrefix(a.prover.Content(c.secret, a.length)[min(c.BytesIn, a.length):], piece)
 	}
 	if c.echo != nil {

@@ -44,7 +44,8 @@ func (w *worker) holdProbe() {
 }
 
 func (w *worker) releaseProbe() {
-	if r := w.probe.request; w.probe.releaseTime() <= w.now {
+	r := w.probe.request
+	if w.probe.releaseTime() <= w.now {
 		w.probe = probe{next: w.probe.next}
 		w.write(r.conn)
 	}

@@ -158,7 +158,8 @@ func (c *client) Feed(data []byte) error {
 	for {
 		event, piece, rest, err := c.parser.next(data)
 		data = rest
-		switch h := &c.parser.head; {
+		h := &c.parser.head
+		switch {
 		case err != nil || event == needMore:
 			return err
 		case event == headDone:
