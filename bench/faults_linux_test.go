@@ -225,7 +225,7 @@ func TestFleetFaults(t *testing.T) {
 			onTarget := f.Processes(testfleet.Target)
 			// Children go first: the kernel wakes a stopped process group when its parent dies.
 			for _, pid := range slices.Backward(descendants(t, os.Getpid())) {
-				// Without its keeper too, nothing is left to stop the target.
+				// Without its supervisor too, nothing is left to stop the target.
 				command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 				if slices.Contains(onTarget, pid) && strings.Contains(string(command), "bench-") && !strings.Contains(string(command), "nginx:") {
 					agents, locks = append(agents, pid), append(locks, shareCgroupLocks(t, pid)...)

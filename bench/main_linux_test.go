@@ -56,6 +56,9 @@ func must(err error) {
 	}
 }
 
+// realTurns need root to enforce their limits, and take the machine one at a time.
+const realTurns = "it runs real turns"
+
 // trial is a small run, in HCL.
 type trial struct {
 	// profile holds further settings of the profile, and blocks further blocks.
@@ -95,6 +98,7 @@ target %[1]q {
 
 func (tr trial) options(t *testing.T, targets ...string) bench.Options {
 	t.Helper()
+	testparts.Slow(t, realTurns)
 	text := fmt.Sprintf(`
 profile "test" {
   connections = 4

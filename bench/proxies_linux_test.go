@@ -8,6 +8,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	fairness "github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -104,4 +106,8 @@ func TestHold(t *testing.T) {
 func TestTargetThatAnswersOnlyItsOwnName(t *testing.T) {
 	tr := trial{profile: "request {\n headers = { Host = \"" + virtualHost + "\" }\n}", blocks: server(spec.Proxy, "one host only")}
 	wantFigure(t, run(t, tr.options(t, "one host only"))["one host only"])
+}
+
+func holdsOf(turn store.Turn) []store.Stage {
+	return slices.DeleteFunc(slices.Clone(turn.Stages), func(s store.Stage) bool { return s.Plan.Kind != stage.Hold })
 }

@@ -281,14 +281,6 @@ var behaviours = map[string]func(exchange){
 	"rate limiter": refusing(http.StatusTooManyRequests),
 	"overloaded":   overloaded(),
 	"freezes":      after(100, func() { must(syscall.Kill(os.Getpid(), syscall.SIGSTOP)) }),
-	"tires": func(e exchange) {
-		// The first hold begins with about request 120, and has about 200.
-		if e.n > 180 && e.n <= 230 {
-			e.send(reply{status: http.StatusServiceUnavailable})
-		} else {
-			honest(e)
-		}
-	},
 	"widens": after(30, func() {
 		cpus, err := host.ThreadCPUs(os.Getppid())
 		must(err)

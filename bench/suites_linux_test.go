@@ -18,6 +18,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -26,6 +27,7 @@ import (
 // suiteOptions gives the agents a temporary folder of their own, and so an empty cache of fixtures.
 func suiteOptions(t *testing.T, targets ...string) bench.Options {
 	t.Helper()
+	testparts.Slow(t, realTurns)
 	s, err := spec.Load("testdata/files.hcl")
 	check(t, err)
 	o := bench.Options{Suite: s.Suites["files"], Limits: []spec.Limits{s.Limits["test"]}, Dir: t.TempDir()}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
@@ -37,6 +38,7 @@ target "absent" {
 `
 
 func TestRunAndReportExitByTheVerdict(t *testing.T) {
+	testparts.Slow(t, "it runs real turns")
 	t.Parallel()
 	path := fileWith(t, "brief.hcl", briefSpec)
 	for _, c := range []struct {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/refproxy"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 )
 
 // mortalSpec is the reference proxy, for as long as the file ALIVE exists.
@@ -44,6 +45,7 @@ func bringUp(t *testing.T, args ...string) (c *call, interrupt func(), exited ch
 }
 
 func TestUp(t *testing.T) {
+	testparts.Slow(t, "it runs real turns")
 	alive := fileWith(t, "alive", "")
 	path := fileWith(t, "up.hcl", strings.NewReplacer("REFERENCE", refproxy.Command, "ALIVE", alive).Replace(mortalSpec)+briefSpec)
 	for name, status := range map[string]int{"Ctrl-C": exitFine, "the target dies": exitFailed} {

@@ -30,3 +30,24 @@ type Machine struct {
 	Arch     string `json:"arch"`
 	Kernel   string `json:"kernel,omitzero"`
 }
+
+// Image is a container image that a target ran from.
+type Image struct {
+	// Service is the image's part in the target: a side service's name, or empty for the target itself.
+	Service   string `json:"service,omitzero"`
+	Reference string `json:"reference"`
+	// Digest is the registry's digest, or the image's ID if it was built or imported.
+	Digest string `json:"digest"`
+	Size   int64  `json:"size_bytes"`
+}
+
+// Source is what a target's program was made from: a commit, a release, or neither if the spec held its files.
+type Source struct {
+	// URL has neither credentials nor a query.
+	URL string `json:"url,omitzero"`
+	// Commit is what Ref meant when the run began.
+	Ref    string `json:"ref,omitzero"`
+	Commit string `json:"commit,omitzero"`
+	// SHA256 is a release's checksum.
+	SHA256 string `json:"sha256,omitzero"`
+}
