@@ -54,3 +54,28 @@ func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
 		}
 	}
 }
+
+// testCommand finds a package and the pattern of a test, a benchmark or a fuzz target in it.
+var testCommand = regexp.MustCompile(`(\./bench[\w/]*) (?:-run '\^\$' )?-(?:run|bench|fuzz) (\w+)`)
+
+func TestEveryTestThatTheManualNamesExists(t *testing.T) {
+	pages, _ := filepath.Glob("../docs/*.md")
+	named := 0
+	for _, page := range pages {
+		text, _ := os.ReadFile(page)
+		for _, found := range testCommand.FindAllStringSubmatch(string(text), -1) {
+			named++
+			files, _ := filepath.Glob(filepath.Join("..", found[1], "*_test.go"))
+			declaration := regexp.MustCompile(`(?m)^func \w*` + found[2])
+			if !slices.ContainsFunc(files, func(file string) bool {
+				source, _ := os.ReadFile(file)
+				return declaration.Match(source)
+			}) {
+				t.Errorf("%s: `%s` runs nothing", page, found[0])
+			}
+		}
+	}
+	if named == 0 {
+		t.Error("the manual names no test")
+	}
+}

@@ -46,9 +46,7 @@ func newInstance(plan Plan) *instance {
 		p.Target, p.Scenario = plan.Target.Name, in.scenario
 		plan.Progress(p)
 	}}
-	for _, part := range plan.Parts {
-		in.secrets.addRequest(part.Stage.Requests[0].Request)
-	}
+	in.secrets.addRequest(plan.Visible.Request)
 	_, _ = rand.Read(in.key) // never fails
 	return in
 }
