@@ -1,5 +1,10 @@
 //go:build linux
 
+// Package source fetches and builds a target's source block into a cache on
+// this machine. It works only on Linux. Of bench it imports spec, result, process and tree.
+//
+// An entry is built where it stays, since programs remember their paths. It
+// counts as finished only once a marker is written, after all else is on disk.
 package source
 
 import (
@@ -8,13 +13,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -130,4 +138,39 @@ func run(ctx context.Context, cfg process.Config) (string, error) {
 		return "", commandError{err, output}
 	}
 	return output, nil
+}
+
+// shortestSecret keeps a user such as "git" from being hidden wherever the word occurs.
+const shortestSecret = 8
+
+var (
+	// urlParts is laxer than net/url, since git takes passwords that are not escaped.
+	// Its groups are the scheme, the credentials, the host and path, and the query.
+	urlParts = regexp.MustCompile(`^(.*?://)(?:([^/?]*|[^/:]*:\d*[^\d/][^?]*)@)?([^?#]*)\??(.*)$`)
+	// userInfo finds the credentials of any URL, such as a submodule's.
+	userInfo = regexp.MustCompile(`://[^/\s]*@`)
+)
+
+// publicURL drops a URL's user, password and query. A path stays as it is.
+func publicURL(address string) string { return urlParts.ReplaceAllString(address, "$1$3") }
+
+// withoutCredentials takes out of text what publicURL takes out of address.
+func withoutCredentials(text, address string) string {
+	if parts := urlParts.FindStringSubmatch(address); parts != nil {
+		text = strings.ReplaceAll(text, address, publicURL(address))
+		user, password, _ := strings.Cut(parts[2], ":")
+		secrets := []string{password, user}
+		for parameter := range strings.SplitSeq(parts[4], "&") {
+			secrets = append(secrets, parameter[strings.Index(parameter, "=")+1:])
+		}
+		for _, secret := range secrets {
+			decoded, _ := url.PathUnescape(secret) // empty if it cannot be
+			for _, form := range []string{secret, decoded} {
+				if len(form) >= shortestSecret {
+					text = strings.ReplaceAll(text, form, scrub.Hidden)
+				}
+			}
+		}
+	}
+	return userInfo.ReplaceAllString(text, "://")
 }

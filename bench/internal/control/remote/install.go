@@ -1,9 +1,11 @@
 package remote
 
 import (
+	"bufio"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"debug/elf"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -11,6 +13,9 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/pkg/sftp"
 )
 
 const (
@@ -92,4 +97,98 @@ func (h *Host) install(ctx context.Context, local string) error {
 		return err
 	}
 	return errors.New("the copy on the host has the wrong checksum; was the file rebuilt, or the host's folder removed, during the upload?")
+}
+
+// architectures holds each GOARCH with its names in uname and in an ELF header. All are 64-bit.
+var architectures = []struct {
+	goarch, uname string
+	machine       elf.Machine
+	order         elf.Data
+}{
+	{"amd64", "x86_64", elf.EM_X86_64, elf.ELFDATA2LSB},
+	{"arm64", "aarch64", elf.EM_AARCH64, elf.ELFDATA2LSB},
+	{"loong64", "loongarch64", elf.EM_LOONGARCH, elf.ELFDATA2LSB},
+	{"ppc64le", "ppc64le", elf.EM_PPC64, elf.ELFDATA2LSB},
+	{"riscv64", "riscv64", elf.EM_RISCV, elf.ELFDATA2LSB},
+	{"s390x", "s390x", elf.EM_S390, elf.ELFDATA2MSB},
+}
+
+func archOfUname(machine string) string {
+	for _, a := range architectures {
+		if a.uname == machine {
+			return a.goarch
+		}
+	}
+	return ""
+}
+
+// checkExecutable tells whether file is a program for Linux on goarch.
+func checkExecutable(file io.ReaderAt, goarch string) error {
+	const fix = "`make agents` builds one"
+	f, err := elf.NewFile(file)
+	if err != nil || (f.OSABI != elf.ELFOSABI_NONE && f.OSABI != elf.ELFOSABI_LINUX) || (f.Type != elf.ET_EXEC && f.Type != elf.ET_DYN) {
+		return fmt.Errorf("it is not a Linux program, and the host needs one for linux/%s; %s", goarch, fix)
+	}
+	builtFor := f.Machine.String()
+	for _, a := range architectures {
+		if f.Class == elf.ELFCLASS64 && a.machine == f.Machine && a.order == f.Data {
+			builtFor = a.goarch
+		}
+	}
+	if builtFor != goarch {
+		return fmt.Errorf("it is built for %s, and the host needs one for linux/%s; %s", builtFor, goarch, fix)
+	}
+	return nil
+}
+
+// upload writes a new file that is not executable. If it fails, the file may have holes.
+func (h *Host) upload(ctx context.Context, content *io.SectionReader, name string) error {
+	session, err := h.link.newSession()
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	defer context.AfterFunc(ctx, func() { _ = session.Close() })()
+	in, inErr := session.StdinPipe()
+	out, outErr := session.StdoutPipe()
+	if err := errors.Join(inErr, outErr, session.RequestSubsystem("sftp")); err != nil {
+		return h.link.explain(fmt.Errorf("the SSH server offers no SFTP (Subsystem in sshd_config): %w", err))
+	}
+	client, err := sftp.NewClientPipe(&afterNoise{Reader: bufio.NewReader(out)}, in, sftp.UseConcurrentWrites(true))
+	if err != nil {
+		return h.link.explain(fmt.Errorf("start SFTP: %w", err))
+	}
+	defer client.Close()
+
+	file, err := client.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
+	if err == nil {
+		_, err = file.ReadFromWithConcurrency(content, 0)
+		err = errors.Join(err, file.Close())
+	}
+	if err == nil {
+		return nil
+	}
+	// OpenSSH reports a full disk as a bare "Failure".
+	if disk, statErr := client.StatVFS(h.folder); statErr == nil && disk.Bavail*disk.Frsize < uint64(content.Size()) {
+		return fmt.Errorf("%w: free %s in the user's home", ErrDiskFull, humanize.IBytes(uint64(content.Size())))
+	}
+	return h.link.explain(fmt.Errorf("upload: %w", err))
+}
+
+// afterNoise drops what a profile script prints before an SFTP server starts.
+// Text has no zero byte, and the first packet's length begins with one.
+type afterNoise struct {
+	*bufio.Reader
+	started bool
+}
+
+func (r *afterNoise) Read(p []byte) (int, error) {
+	if !r.started {
+		if _, err := r.ReadBytes(0); err != nil {
+			return 0, err
+		}
+		r.started = true
+		_ = r.UnreadByte() // one was just read
+	}
+	return r.Reader.Read(p)
 }
