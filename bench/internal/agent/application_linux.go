@@ -20,11 +20,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// applicationService sets up a target that has an application block or runs a suite, and looks after its data
-// folder. Its calls take turns with the target's, so that no step or reset overlaps a start or a stop.
-type applicationService struct{ target *targetService }
-
-// applicationState is what surrounds one application.
+// applicationState is what bench keeps for one application: its steps, its mock and its data folder.
 type applicationState struct {
 	programs.Application
 	order ApplicationOrder
@@ -42,27 +38,28 @@ type dataFolder interface {
 	Check(ctx context.Context, check spec.DiskCheck, bodyDigest string) (fixture.Verdict, error)
 }
 
-func (a applicationService) register(s rpc.Server) {
-	prepareApplicationCall.Handle(s, in(a.target.role, a.prepare))
-	versionCall.Handle(s, onceStarted(a, askVersion))
-	runStepCall.Handle(s, onceStarted(a, runStep))
-	routeCall.Handle(s, onceStarted(a, route))
-	resetCall.Handle(s, onceStarted(a, resetData))
-	checkCall.Handle(s, onceStarted(a, checkData))
+// registerApplication adds the calls that set up a target that has an application block or runs a suite, and look
+// after its data folder. They belong to the target's role, so that no step or reset overlaps a start or a stop.
+func (t *targetService) registerApplication(s rpc.Server) {
+	prepareApplicationCall.Handle(s, in(t.role, t.prepareApplication))
+	versionCall.Handle(s, onceStarted(t, askVersion))
+	runStepCall.Handle(s, onceStarted(t, runStep))
+	routeCall.Handle(s, onceStarted(t, route))
+	resetCall.Handle(s, onceStarted(t, resetData))
+	checkCall.Handle(s, onceStarted(t, checkData))
 }
 
 // onceStarted makes a handler a call that needs a running application.
-func onceStarted[Args, Reply any](a applicationService, handler func(context.Context, *program, Args) (Reply, error)) func(context.Context, Args) (Reply, error) {
-	return in(a.target.role, func(ctx context.Context, args Args) (reply Reply, _ error) {
-		if p := a.target.running.Load(); p != nil && p.application != nil {
+func onceStarted[Args, Reply any](t *targetService, handler func(context.Context, *program, Args) (Reply, error)) func(context.Context, Args) (Reply, error) {
+	return in(t.role, func(ctx context.Context, args Args) (reply Reply, _ error) {
+		if p := t.running.Load(); p != nil && p.application != nil {
 			return handler(ctx, p, args)
 		}
 		return reply, errors.New("no application was started")
 	})
 }
 
-func (a applicationService) prepare(ctx context.Context, order ApplicationOrder) (reply PreparedApplication, _ error) {
-	t := a.target
+func (t *targetService) prepareApplication(ctx context.Context, order ApplicationOrder) (reply PreparedApplication, _ error) {
 	runtime, err := t.runtime(order.Deployment)
 	if err != nil {
 		return reply, err
@@ -98,9 +95,9 @@ func (a applicationService) prepare(ctx context.Context, order ApplicationOrder)
 	return PreparedApplication{Application: s.Application}, s.placeFixtures(ctx, p.Workdir)
 }
 
-// mockOutput says what the target asked of the mock in vain.
-func (s *applicationState) mockOutput() (output string) {
-	if s.mock != nil {
+// mockOutput lists the target's requests that the mock had no route for.
+func (p *program) mockOutput() (output string) {
+	if s := p.application; s != nil && s.mock != nil {
 		for _, request := range s.mock.Unknown() {
 			output += fmt.Sprintf("\nbench: the mock has no route for %.200s", request)
 		}

@@ -15,6 +15,9 @@ import (
 // ServerName is the name in a run's certificate, and the SNI that the generator sends.
 const ServerName = "bench.test"
 
+// Certificate is a run's TLS identity, in PEM.
+type Certificate struct{ Cert, Key []byte }
+
 // NewCertificate makes the self-signed ECDSA P-256 certificate that every
 // target of a run must serve, so that none can pick a cheaper key.
 func NewCertificate() (*Certificate, error) {

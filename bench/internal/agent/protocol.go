@@ -2,7 +2,7 @@
 // controller's client for it. They speak over the agent's stdin and stdout, and
 // calls.go lists every call. The agent opens no control port, and stops all that
 // it started when its input ends or its lease lapses. It serves on Linux alone.
-// It may import the packages below it, wire, store, stage, load, result and spec, and nothing of the controller.
+// It may import the packages below it, wire, store, stage, specfile, result and spec, and nothing of the controller.
 package agent
 
 import (
@@ -129,9 +129,6 @@ type Survey struct {
 	// Engine is the versions of Docker and Compose, or empty with the reason in NoEngine. Both are empty unless a runtime needs them.
 	Engine, NoEngine string
 }
-
-// Certificate is a run's TLS identity, in PEM.
-type Certificate struct{ Cert, Key []byte }
 
 // TargetOrder is a target to start.
 type TargetOrder struct {

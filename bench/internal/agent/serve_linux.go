@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"syscall"
 	"time"
@@ -23,40 +22,32 @@ var epoch = time.Now()
 // Serve answers one controller. It returns, with everything stopped that it
 // started, when the input ends, the lease lapses or ctx is done.
 func Serve(ctx context.Context, options []string, input io.Reader, output io.Writer) error {
-	installed := slices.Contains(options, Installed)
-	if slices.Contains(options, Delegated) {
-		delegate(ctx, slices.DeleteFunc(slices.Clone(options), func(option string) bool { return option == Delegated }))
+	if self, err := os.Executable(); err == nil && slices.Contains(options, Delegated) {
+		options := slices.DeleteFunc(slices.Clone(options), func(option string) bool { return option == Delegated })
+		// The agent starts again in a scope of its own, where only systemd can grant it cgroups.
+		if command := host.Delegate(ctx, append([]string{self, Command}, options...)); command[0] != self {
+			_ = syscall.Exec(command[0], command, os.Environ()) // if it returns, the agent goes on as it is
+		}
 	}
+	installed := slices.Contains(options, Installed)
 	runtimes := runtimes{spec.ProcessRuntime: newProcessRuntime(installed), spec.ContainerRuntime: containerRuntime{}}
 	return newAgent(runtimes).serve(ctx, input, output, lease)
 }
 
-// delegate starts this agent again in a scope of its own, where only systemd
-// can grant it cgroups. If it returns, the agent goes on as it is.
-func delegate(ctx context.Context, options []string) {
-	self, err := os.Executable()
-	if command := host.Delegate(ctx, append([]string{self, Command}, options...)); err == nil && command[0] != self {
-		if path, err := exec.LookPath(command[0]); err == nil {
-			_ = syscall.Exec(path, command, os.Environ())
-		}
-	}
-}
-
 // agent is a service for each role. What their calls do is documented on Client.
 type agent struct {
-	host        *hostService
-	target      *targetService
-	application applicationService
-	origins     *originService
-	generator   *generatorService
+	host      *hostService
+	target    *targetService
+	origins   *originService
+	generator *generatorService
 }
 
 func newAgent(runtimes runtimes) *agent {
 	h := &hostService{role: newRole(), runtimes: runtimes}
 	h.assignment.Store(&Assignment{})
-	target := &targetService{role: newRole(), runtimes: runtimes, assignment: h.assignment.Load}
 	return &agent{
-		host: h, target: target, application: applicationService{target},
+		host:      h,
+		target:    &targetService{role: newRole(), runtimes: runtimes, assignment: h.assignment.Load},
 		origins:   &originService{role: newRole(), runtime: runtimes[spec.ProcessRuntime], assignment: h.assignment.Load},
 		generator: &generatorService{role: newRole()},
 	}
@@ -77,7 +68,7 @@ func (a *agent) handlers() rpc.Server {
 	stopAllCall.Handle(s, a.stopAll)
 	a.host.register(s)
 	a.target.register(s)
-	a.application.register(s)
+	a.target.registerApplication(s)
 	a.origins.register(s)
 	a.generator.register(s)
 	return s

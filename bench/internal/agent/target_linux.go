@@ -13,8 +13,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 )
 
-var errNoTarget = errors.New("no target was started")
-
 // targetService prepares, starts, inspects and stops a target, with whichever runtime the order names.
 type targetService struct {
 	*role
@@ -109,20 +107,16 @@ func (t *targetService) exit() string {
 }
 
 func (t *targetService) output(ctx context.Context, _ none) (string, error) {
-	switch p := t.running.Load(); {
-	case p == nil:
-		return "", nil
-	case p.application != nil:
-		return p.Output(ctx) + p.application.mockOutput(), nil
-	default:
-		return p.Output(ctx), nil
+	if p := t.running.Load(); p != nil {
+		return p.Output(ctx) + p.mockOutput(), nil
 	}
+	return "", nil
 }
 
 func (t *targetService) inspect(context.Context, none) (reply Inspection, err error) {
 	p := t.running.Load()
 	if p == nil {
-		return reply, errNoTarget
+		return reply, errors.New("no target was started")
 	}
 	if sockets, err := p.Sockets(int(p.Listen.Port())); err == nil {
 		reply.Sockets = &sockets

@@ -19,6 +19,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/tree"
 )
 
@@ -195,14 +196,8 @@ func runsPrograms(dir string) bool {
 
 // freeDisk returns the space that is left for a folder, which is 0 if it is missing.
 func freeDisk(dir string) int64 {
-	var stat unix.Statfs_t
-	if err := unix.Statfs(dir, &stat); err != nil {
-		return 0
-	}
-	if stat.Blocks == 0 { // a file system without a size
-		return 1 << 40
-	}
-	return int64(float64(stat.Bavail) * float64(stat.Bsize))
+	free, _ := host.FreeDisk(dir)
+	return free
 }
 
 // fullDisk returns nil while the workdir's disk has room.

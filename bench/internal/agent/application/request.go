@@ -1,6 +1,6 @@
 // Package application is the client of an application outside its loads: it
 // probes readiness, runs set-up steps, and times the requests of tasks. It
-// imports only fixture, stage, store and spec.
+// imports only fixture, programs, stage, store and spec.
 package application
 
 import (

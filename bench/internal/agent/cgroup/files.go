@@ -3,6 +3,7 @@
 package cgroup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,18 +38,21 @@ func gone(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENODEV)
 }
 
-// reader reads control files, and keeps the first error.
-type reader struct{ err error }
+// writer sets control files until one fails, and keeps that error.
+type writer struct{ err error }
 
-func (r *reader) fail(err error) {
-	if r.err == nil {
-		r.err = err
+func (w *writer) set(dir, name string, value any) {
+	if w.err == nil {
+		w.err = write(dir, name, value)
 	}
 }
 
+// reader reads control files, and keeps the first error.
+type reader struct{ err error }
+
 func (r *reader) text(dir, name string) string {
 	data, err := os.ReadFile(filepath.Join(dir, name))
-	r.fail(err)
+	r.err = cmp.Or(r.err, err)
 	return strings.TrimSpace(string(data))
 }
 
@@ -61,7 +65,7 @@ func (r *reader) parse(name, word string) int64 {
 	}
 	n, err := strconv.ParseInt(word, 10, 64)
 	if err != nil {
-		r.fail(fmt.Errorf("parse %s: %w", name, err))
+		r.err = cmp.Or(r.err, fmt.Errorf("parse %s: %w", name, err))
 	}
 	return n
 }

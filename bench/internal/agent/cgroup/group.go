@@ -9,6 +9,7 @@
 package cgroup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -35,7 +36,7 @@ type hierarchy interface {
 	confinement() (store.Confinement, error)
 }
 
-// Group is a cgroup that this process made.
+// Group is a cgroup that this process made or, behind a Reader, that of a container.
 type Group struct {
 	place hierarchy
 	// locks tell other processes that the group's owner is alive.
@@ -122,9 +123,6 @@ func (g *Group) Remove() error {
 
 // Bandwidth gives the CPU quota and its period in microseconds.
 func Bandwidth(limits spec.Limits) (quota, period int64) {
-	period = limits.CPUPeriod.Microseconds()
-	if period == 0 {
-		period = defaultPeriod.Microseconds()
-	}
+	period = cmp.Or(limits.CPUPeriod.Microseconds(), defaultPeriod.Microseconds())
 	return int64(math.Round(limits.CPUs * float64(period))), period
 }

@@ -154,13 +154,10 @@ func kill(dir string) error {
 		return nil
 	}
 	pids, err := processesBelow(dir)
-	if err != nil {
-		return err
-	}
 	for _, pid := range pids {
 		if err := syscall.Kill(pid, syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
 			return os.NewSyscallError("kill", err)
 		}
 	}
-	return nil
+	return err
 }

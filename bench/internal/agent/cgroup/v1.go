@@ -41,52 +41,29 @@ func (g v1) child(name string) hierarchy {
 func (v1) prepare() error { return nil }
 
 func (g v1) limit(limits spec.Limits, cpus []int) error {
-	if err := g.limitCPU(limits); err != nil {
-		return err
-	}
-	if err := g.limitMemory(limits.Memory); err != nil {
-		return err
-	}
-	return g.limitCores(cpus)
-}
-
-func (g v1) limitCPU(limits spec.Limits) error {
+	var w writer
 	quota, period := Bandwidth(limits)
-	if err := write(g.cpu, "cpu.cfs_period_us", period); err != nil || limits.CPUs == 0 {
-		return err
+	w.set(g.cpu, "cpu.cfs_period_us", period)
+	if limits.CPUs != 0 {
+		w.set(g.cpu, "cpu.cfs_quota_us", quota)
 	}
-	return write(g.cpu, "cpu.cfs_quota_us", quota)
-}
-
-func (g v1) limitMemory(bytes int64) error {
-	if bytes == 0 {
-		return nil
-	}
-	if err := write(g.memory, "memory.limit_in_bytes", bytes); err != nil {
-		return err
-	}
-	if exists(g.memory, "memory.memsw.limit_in_bytes") {
-		return write(g.memory, "memory.memsw.limit_in_bytes", bytes)
-	}
-	// Without swap accounting, this keeps the group from swapping past its limit.
-	return write(g.memory, "memory.swappiness", 0)
-}
-
-// limitCores fills in both files, since a new cpuset admits nobody until then.
-func (g v1) limitCores(cpus []int) error {
-	if g.cpuset == "" {
-		return nil
+	if limits.Memory != 0 {
+		w.set(g.memory, "memory.limit_in_bytes", limits.Memory)
+		if exists(g.memory, "memory.memsw.limit_in_bytes") {
+			w.set(g.memory, "memory.memsw.limit_in_bytes", limits.Memory)
+		} else {
+			// Without swap accounting, this keeps the group from swapping past its limit.
+			w.set(g.memory, "memory.swappiness", 0)
+		}
 	}
 	var r reader
-	parent := filepath.Dir(g.cpuset)
-	nodes, inherited := r.text(parent, "cpuset.mems"), r.text(parent, "cpuset.cpus")
-	if r.err != nil {
-		return r.err
+	if g.cpuset != "" {
+		// A new cpuset admits no process until both files are filled in.
+		parent := filepath.Dir(g.cpuset)
+		w.set(g.cpuset, "cpuset.mems", r.text(parent, "cpuset.mems"))
+		w.set(g.cpuset, "cpuset.cpus", cmp.Or(CPUList(cpus), r.text(parent, "cpuset.cpus")))
 	}
-	if err := write(g.cpuset, "cpuset.mems", nodes); err != nil {
-		return err
-	}
-	return write(g.cpuset, "cpuset.cpus", cmp.Or(CPUList(cpus), inherited))
+	return cmp.Or(r.err, w.err)
 }
 
 func (g v1) usage() (store.Usage, error) {

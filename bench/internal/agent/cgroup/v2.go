@@ -103,33 +103,24 @@ func (g v2) moveToLeaf() error {
 }
 
 func (g v2) limit(limits spec.Limits, cpus []int) error {
+	var w writer
 	dir := string(g)
 	quota, period := Bandwidth(limits)
 	share := fmt.Sprintf("%d %d", quota, period)
 	if limits.CPUs == 0 {
 		share = fmt.Sprintf("max %d", period)
 	}
-	if err := write(dir, "cpu.max", share); err != nil {
-		return err
+	w.set(dir, "cpu.max", share)
+	if limits.Memory != 0 {
+		w.set(dir, "memory.max", limits.Memory)
+		if exists(dir, "memory.swap.max") {
+			w.set(dir, "memory.swap.max", 0)
+		}
 	}
-	if err := g.limitMemory(limits.Memory); err != nil {
-		return err
+	if len(cpus) > 0 && exists(dir, "cpuset.cpus") {
+		w.set(dir, "cpuset.cpus", CPUList(cpus))
 	}
-	if len(cpus) == 0 || !exists(dir, "cpuset.cpus") {
-		return nil
-	}
-	return write(dir, "cpuset.cpus", CPUList(cpus))
-}
-
-func (g v2) limitMemory(bytes int64) error {
-	dir := string(g)
-	if bytes == 0 {
-		return nil
-	}
-	if err := write(dir, "memory.max", bytes); err != nil || !exists(dir, "memory.swap.max") {
-		return err
-	}
-	return write(dir, "memory.swap.max", 0)
+	return w.err
 }
 
 func (g v2) usage() (store.Usage, error) {

@@ -109,7 +109,7 @@ func inspect[T any](ctx context.Context, kind, name string) (T, error) {
 }
 
 // Engine returns the versions of Docker and Compose, or an error that says what is missing.
-func Engine(ctx context.Context) (version string, err error) {
+func Engine(ctx context.Context) (string, error) {
 	server, err := serverVersion(ctx)
 	if err != nil {
 		return "", err

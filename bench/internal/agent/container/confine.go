@@ -141,10 +141,15 @@ func engineDescriptors() uint64 {
 	var found []uint64
 	procs, _ := procfs.AllProcs()
 	for _, proc := range procs {
-		if name, _ := proc.Comm(); name == "dockerd" {
-			if hard, ok := hardDescriptors(proc.PID); ok {
-				found = append(found, hard)
-			}
+		if name, _ := proc.Comm(); name != "dockerd" {
+			continue
+		}
+		// procfs gives only the soft half of a limit.
+		text, _ := os.ReadFile("/proc/" + strconv.Itoa(proc.PID) + "/limits")
+		_, rest, _ := strings.Cut(string(text), "Max open files")
+		var soft, hard uint64
+		if _, err := fmt.Sscan(rest, &soft, &hard); err == nil {
+			found = append(found, hard)
 		}
 	}
 	var own syscall.Rlimit
@@ -152,13 +157,4 @@ func engineDescriptors() uint64 {
 		found = append(found, own.Max)
 	}
 	return slices.Min(append(found, maxDescriptors))
-}
-
-// hardDescriptors reads a limit of which procfs gives only the soft half.
-func hardDescriptors(pid int) (uint64, bool) {
-	text, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/limits")
-	_, rest, _ := strings.Cut(string(text), "Max open files")
-	var soft, hard uint64
-	_, err := fmt.Sscan(rest, &soft, &hard)
-	return hard, err == nil
 }

@@ -72,10 +72,8 @@ func obtain(ctx context.Context, service object, noPull bool) (result.Image, err
 		return result.Image{}, fmt.Errorf("pull %s: %w", reference, pullErr)
 	case err != nil && noPull:
 		return result.Image{}, missingImage(reference, err)
-	case err != nil:
-		return result.Image{}, err
 	}
-	return result.Image{Reference: reference, Digest: record.digest(reference), Size: record.Size}, nil
+	return result.Image{Reference: reference, Digest: record.digest(reference), Size: record.Size}, err
 }
 
 func missingImage(reference string, err error) error {

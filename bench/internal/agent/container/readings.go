@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"syscall"
@@ -76,11 +75,8 @@ func (s *Stack) readConfinement() (store.Confinement, error) {
 	if err != nil {
 		return store.Confinement{}, err
 	}
-	confinement, err := s.group.Confinement()
+	confinement, err := process.GroupConfinement(s.group, pids)
 	if err != nil {
-		return store.Confinement{}, err
-	}
-	if confinement.Escaped, err = process.Escaped(pids, s.group); err != nil {
 		return store.Confinement{}, err
 	}
 	confinement.CPUs = process.Affinity(pids)
@@ -154,16 +150,4 @@ func (s *Stack) SideUsage() map[string]store.Usage {
 		side.usage, readings[name] = usage, usage
 	}
 	return readings
-}
-
-// Exec runs a command in the target, or in the side service of that name, and returns the end of what it printed.
-func (s *Stack) Exec(ctx context.Context, service string, command []string) (string, error) {
-	id := s.id
-	if side, found := s.sides[service]; found {
-		id = side.id
-	} else if service != "" && service != s.project.target {
-		return "", fmt.Errorf("no service %q runs, only %q", service, append(slices.Sorted(maps.Keys(s.sides)), s.project.target))
-	}
-	out, err := docker.with("exec", id).with(command...).command(ctx).CombinedOutput()
-	return tail(string(out), outputLimit), err
 }

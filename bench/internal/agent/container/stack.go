@@ -3,7 +3,7 @@
 // Package container runs a spec's container block with Docker and Compose,
 // through their commands, and reads back what the measured container uses and
 // holds. It works only on Linux, with an engine on the same machine. Of bench
-// it imports spec, result, store, cgroup and process.
+// it imports spec, programs, result, store, tree, cgroup and process.
 //
 // Every stack is a Compose project. Its model comes from the block, or from a
 // user's compose file as Compose resolves it, and then gets the same limits and
@@ -13,7 +13,9 @@ package container
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -127,6 +129,18 @@ func (s *Stack) Output(ctx context.Context) string {
 
 // Files returns the text of each file block, as it was rendered.
 func (s *Stack) Files() map[string]string { return maps.Clone(s.project.Files) }
+
+// Exec runs a command in the target, or in the side service of that name, and returns the end of what it printed.
+func (s *Stack) Exec(ctx context.Context, service string, command []string) (string, error) {
+	id := s.id
+	if side, found := s.sides[service]; found {
+		id = side.id
+	} else if service != "" && service != s.project.target {
+		return "", fmt.Errorf("no service %q runs, only %q", service, append(slices.Sorted(maps.Keys(s.sides)), s.project.target))
+	}
+	out, err := docker.with("exec", id).with(command...).command(ctx).CombinedOutput()
+	return tail(string(out), outputLimit), err
+}
 
 // Version runs the version command in the target. It is empty if that does not say.
 func (s *Stack) Version(ctx context.Context) string {

@@ -16,7 +16,7 @@ const probeTimeout = 10 * time.Second
 // make limited cgroups and systemd grants one. Otherwise it returns command
 // unchanged. The wrapper execs the command, which so keeps its PID and pipes.
 func Delegate(ctx context.Context, command []string) []string {
-	if len(command) == 0 || !cgroup.NeedsScope() {
+	if !cgroup.NeedsScope() {
 		return command
 	}
 	return inScope(ctx, command, os.Geteuid() != 0)

@@ -5,6 +5,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -27,3 +28,9 @@ func CoreTimes([]int) (store.CoreTimes, error) {
 func SelfUsage() (store.Usage, error) {
 	return store.Usage{}, fmt.Errorf("read own usage: %w", errNeedsLinux)
 }
+
+// FreeDisk needs Linux.
+func FreeDisk(string) (int64, error) { return 0, errNeedsLinux }
+
+// Flush needs Linux.
+func Flush(*os.Root) error { return errNeedsLinux }

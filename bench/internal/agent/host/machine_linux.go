@@ -23,13 +23,17 @@ import (
 
 var procFS = sync.OnceValues(procfs.NewDefaultFS)
 
-// CoreTimes adds up how the given cores, or all of them if none is given, have spent their time.
-func CoreTimes(cpus []int) (store.CoreTimes, error) {
+func readProc[T any](read func(procfs.FS) (T, error)) (value T, _ error) {
 	proc, err := procFS()
 	if err != nil {
-		return store.CoreTimes{}, fmt.Errorf("read core times: %w", err)
+		return value, err
 	}
-	stat, err := proc.Stat()
+	return read(proc)
+}
+
+// CoreTimes adds up how the given cores, or all of them if none is given, have spent their time.
+func CoreTimes(cpus []int) (store.CoreTimes, error) {
+	stat, err := readProc(procfs.FS.Stat)
 	if err != nil {
 		return store.CoreTimes{}, fmt.Errorf("read core times: %w", err)
 	}
@@ -72,11 +76,7 @@ func duration(seconds float64) time.Duration {
 
 // Links reads the counters of every interface but loopback, in order of name.
 func Links() ([]store.Link, error) {
-	proc, err := procFS()
-	if err != nil {
-		return nil, fmt.Errorf("read links: %w", err)
-	}
-	devices, err := proc.NetDev()
+	devices, err := readProc(procfs.FS.NetDev)
 	if err != nil {
 		return nil, fmt.Errorf("read links: %w", err)
 	}
@@ -140,13 +140,8 @@ func Describe() (result.Machine, error) {
 		return machine, fmt.Errorf("describe kernel: %w", err)
 	}
 	machine.Kernel = unix.ByteSliceToString(name.Release[:])
-
-	proc, err := procFS()
-	if err != nil {
-		return machine, fmt.Errorf("describe machine: %w", err)
-	}
-	stat, statErr := proc.Stat()
-	memory, err := proc.Meminfo()
+	stat, statErr := readProc(procfs.FS.Stat)
+	memory, err := readProc(procfs.FS.Meminfo)
 	if err = errors.Join(statErr, err); err != nil {
 		return machine, fmt.Errorf("describe cores and memory: %w", err)
 	}
@@ -155,8 +150,30 @@ func Describe() (result.Machine, error) {
 		machine.Memory = int64(*memory.MemTotalBytes)
 	}
 	// Not every architecture names its model.
-	if cpus, err := proc.CPUInfo(); err == nil && len(cpus) > 0 {
+	if cpus, err := readProc(procfs.FS.CPUInfo); err == nil && len(cpus) > 0 {
 		machine.CPUModel = cpus[0].ModelName
 	}
 	return machine, nil
+}
+
+// FreeDisk returns the space that is left for a folder, in bytes.
+func FreeDisk(dir string) (int64, error) {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return 0, err
+	}
+	if stat.Blocks == 0 { // a file system without a size
+		return 1 << 40, nil
+	}
+	return int64(float64(stat.Bavail) * float64(stat.Bsize)), nil
+}
+
+// Flush writes out the file system that holds root, and no other.
+func Flush(root *os.Root) error {
+	dir, err := root.Open(".")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return os.NewSyscallError("syncfs", unix.Syncfs(int(dir.Fd())))
 }

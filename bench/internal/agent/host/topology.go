@@ -1,5 +1,5 @@
-// Package host reads this machine's description and counters, and places this
-// process on its cores. Off Linux, it reads no counters and pins nothing.
+// Package host reads this machine's description, counters and free space, flushes its disks,
+// and places this process on its cores. On other systems than Linux, it only describes the machine.
 // Of bench it imports only result, store and cgroup.
 package host
 

@@ -1,4 +1,4 @@
-// Package mock serves the fixed answers of a programs.Mock. It imports only spec.
+// Package mock serves the fixed answers of a programs.Mock. It imports only programs.
 package mock
 
 import (

@@ -38,15 +38,6 @@ func newLaunch(cfg Config) (launch, error) {
 	return launch{Path: path, Dir: cfg.Dir, Args: cfg.Command, Env: cfg.environment(), CPUs: cfg.CPUs}, nil
 }
 
-// launcherSockets makes the two ends of a launcher's connection.
-func launcherSockets() (near, far *os.File, err error) {
-	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, nil, os.NewSyscallError("socketpair", err)
-	}
-	return os.NewFile(uintptr(fds[0]), "launcher"), os.NewFile(uintptr(fds[1]), "launcher"), nil
-}
-
 // send hands the launcher its program, and waits for the exec, which closes the socket. Anything that the launcher writes is a failure.
 func (l launch) send(launcher io.ReadWriter) error {
 	if err := gob.NewEncoder(launcher).Encode(l); err != nil {

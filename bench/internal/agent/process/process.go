@@ -2,7 +2,7 @@
 
 // Package process runs a program pinned and limited, reads back what its whole
 // tree uses and holds, and leaves nothing of it behind. It works only on Linux.
-// Of bench it imports spec, store, cgroup and host.
+// Of bench it imports spec, store, scrub, cgroup and host.
 //
 // Each program runs under two helpers, both this executable started again under
 // another name, which the package's init function recognizes:

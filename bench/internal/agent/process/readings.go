@@ -70,10 +70,7 @@ func (p *Process) Confinement() (store.Confinement, error) {
 	}
 	confinement := store.Confinement{Unenforced: p.unenforced}
 	if p.group != nil {
-		if confinement, err = p.group.Confinement(); err != nil {
-			return store.Confinement{}, err
-		}
-		if confinement.Escaped, err = Escaped(pids, p.group); err != nil {
+		if confinement, err = GroupConfinement(p.group, pids); err != nil {
 			return store.Confinement{}, err
 		}
 	}
@@ -86,20 +83,20 @@ func (p *Process) Confinement() (store.Confinement, error) {
 	return confinement, nil
 }
 
-// Escaped counts the processes that run outside a group.
-func Escaped(pids []int, group cgroup.Reader) (int, error) {
+// GroupConfinement reads a group's limits, and counts the processes that have escaped from it.
+func GroupConfinement(group cgroup.Reader, pids []int) (store.Confinement, error) {
+	confinement, err := group.Confinement()
+	if err != nil {
+		return confinement, err
+	}
 	// Listed after the processes, so that one born in between is not taken to have escaped.
 	inGroup, err := group.Processes()
-	if err != nil {
-		return 0, err
-	}
-	escaped := 0
 	for _, pid := range pids {
 		if !slices.Contains(inGroup, pid) && running(pid) {
-			escaped++
+			confinement.Escaped++
 		}
 	}
-	return escaped, nil
+	return confinement, err
 }
 
 // Affinity lists every core on which some thread of the processes may run.

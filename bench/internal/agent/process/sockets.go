@@ -24,12 +24,12 @@ type listener struct {
 }
 
 // Listeners is the TCP sockets that were listening at one moment.
-type Listeners struct{ sockets []listener }
+type Listeners []listener
 
 // Listening notes the sockets that listen now, before a program starts.
 func Listening() Listeners {
 	sockets, _ := listeners() // Sockets reports the error
-	return Listeners{sockets}
+	return sockets
 }
 
 // Sockets counts the TCP sockets that listen on a port, over IPv4 and IPv6, by
@@ -53,7 +53,7 @@ func (l Listeners) Sockets(port int, tree func() ([]int, error)) (store.Sockets,
 	for _, socket := range all {
 		switch {
 		case socket.port != port:
-		case slices.Contains(l.sockets, socket):
+		case slices.Contains(l, socket):
 			sockets.Foreign++
 		default:
 			unclaimed[socket.link] = true
@@ -66,7 +66,7 @@ func (l Listeners) Sockets(port int, tree func() ([]int, error)) (store.Sockets,
 	candidates := len(unclaimed)
 	var hidden error
 	for _, pid := range pids {
-		if err := strikeHeld(pid, unclaimed); err != nil && running(pid) {
+		if err := deleteHeld(pid, unclaimed); err != nil && running(pid) {
 			hidden = err
 		}
 	}
@@ -78,9 +78,9 @@ func (l Listeners) Sockets(port int, tree func() ([]int, error)) (store.Sockets,
 	return sockets, nil
 }
 
-// strikeHeld deletes from links those that a process holds. It stops when none
+// deleteHeld deletes from links those that a process holds. It stops when none
 // is left, which is soon: listeners are opened before connections.
-func strikeHeld(pid int, links map[string]bool) error {
+func deleteHeld(pid int, links map[string]bool) error {
 	dir, err := os.Open(fmt.Sprintf("/proc/%d/fd", pid))
 	if err != nil {
 		return err

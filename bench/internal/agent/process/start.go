@@ -3,11 +3,14 @@
 package process
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
@@ -40,8 +43,7 @@ func Start(cfg Config) (*Process, error) {
 type cgroupError struct{ error }
 
 func start(program launch, cfg Config) (*Process, error) {
-	p := &Process{done: make(chan struct{}), cleared: make(chan struct{})}
-	p.earlier = Listening()
+	p := &Process{earlier: Listening(), done: make(chan struct{}), cleared: make(chan struct{})}
 	err := p.makeGroup(cfg)
 	if err == nil {
 		err = p.run(program)
@@ -72,12 +74,13 @@ func (p *Process) makeGroup(cfg Config) error {
 }
 
 func (p *Process) run(program launch) error {
-	launcher, farSocket, err := launcherSockets()
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return err
+		return os.NewSyscallError("socketpair", err)
 	}
+	launcher := os.NewFile(uintptr(ends[0]), "launcher")
 	defer launcher.Close()
-	reports, err := p.startSupervisor(farSocket)
+	reports, err := p.startSupervisor(os.NewFile(uintptr(ends[1]), "launcher"))
 	if err != nil {
 		return fmt.Errorf("start the supervisor: %w", err)
 	}
@@ -135,4 +138,43 @@ func (p *Process) startSupervisor(launcher *os.File) (*os.File, error) {
 	}
 	p.supervisor = supervisor
 	return reports, nil
+}
+
+// Run runs a program until it exits or ctx ends, and returns the end of what it
+// printed. Any exit status but 0 is an error. Nothing that it started outlives it.
+func Run(ctx context.Context, cfg Config) (output string, err error) {
+	p, err := Start(cfg)
+	if err != nil {
+		return "", err
+	}
+	select {
+	case <-p.Done():
+		if p.Exit() != describe(0) {
+			err = errors.New(p.Exit())
+		}
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	output = p.Output()
+	return output, errors.Join(err, p.Stop())
+}
+
+const maxVersion = 80
+
+// FindVersion picks the version out of what a version command printed: the
+// pattern's group or, without a pattern, the first line. It is empty if there is none.
+func FindVersion(pattern, output string) string {
+	version, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
+	if pattern != "" {
+		re, err := regexp.Compile(pattern)
+		if err != nil {
+			return ""
+		}
+		match := re.FindStringSubmatch(output)
+		if match == nil {
+			return ""
+		}
+		version = match[len(match)-1]
+	}
+	return strings.ToValidUTF8(version[:min(len(version), maxVersion)], "")
 }

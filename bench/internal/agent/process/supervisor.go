@@ -65,12 +65,12 @@ const (
 // supervise is the supervisor's main function. It holds the tree until its standard
 // input ends, as it does however the caller dies, then clears the tree and its cgroup.
 func supervise(cgroupDirs []string) error {
-	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	signalled, release := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer release()
-	stop := make(chan struct{})
+	ctx, stop := context.WithCancel(signalled)
 	go func() {
+		defer stop()
 		_, _ = io.Copy(io.Discard, os.Stdin)
-		close(stop)
 	}()
 
 	syscall.CloseOnExec(reportFD)
@@ -86,10 +86,7 @@ func supervise(cgroupDirs []string) error {
 		close(empty)
 	}()
 
-	select {
-	case <-stop:
-	case <-ctx.Done():
-	}
+	<-ctx.Done()
 	signalTree(syscall.SIGTERM)
 	select {
 	case <-empty:

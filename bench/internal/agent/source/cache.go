@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sys/unix"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/tree"
 )
 
@@ -56,7 +56,7 @@ func (c cache) lock(ctx context.Context) (*flock.Flock, error) {
 }
 
 // provide returns the folder of a recipe, which fill makes unless it is finished already.
-func (c cache) provide(ctx context.Context, r recipe, fill func(dir string) error) (string, error) {
+func (c cache) provide(ctx context.Context, r recipe, fill func(*os.Root) error) (string, error) {
 	if err := os.MkdirAll(string(c), 0o755); err != nil {
 		return "", err
 	}
@@ -75,13 +75,7 @@ func (c cache) provide(ctx context.Context, r recipe, fill func(dir string) erro
 	if err := c.remove(r.name()); err != nil {
 		return "", err
 	}
-	if err = os.MkdirAll(dir, 0o755); err == nil {
-		err = fill(dir)
-	}
-	if err == nil {
-		err = flush(dir)
-	}
-	if err == nil {
+	if err = build(dir, fill); err == nil {
 		err = os.WriteFile(done, nil, 0o644)
 	}
 	if err != nil {
@@ -127,12 +121,19 @@ func RemoveCache(ctx context.Context, dir string) error {
 	return errors.Join(err, tree.RemoveFolder(dir, lockFile))
 }
 
-// flush keeps a crash from leaving a marker without its build, and the writing from disturbing a ramp.
-func flush(dir string) error {
-	folder, err := os.Open(dir)
+// build has fill make a folder, and flushes it. That keeps a crash from leaving
+// a marker without its build, and the writing from disturbing a ramp.
+func build(dir string, fill func(*os.Root) error) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
-	defer folder.Close()
-	return os.NewSyscallError("syncfs", unix.Syncfs(int(folder.Fd())))
+	defer root.Close()
+	if err := fill(root); err != nil {
+		return err
+	}
+	return host.Flush(root)
 }

@@ -34,9 +34,9 @@ func fileName(address string) string {
 	return "download"
 }
 
-// download unpacks a release into dir, once its checksum is known to match.
-func download(ctx context.Context, address, checksum, dir string) error {
-	file, err := os.CreateTemp(filepath.Dir(dir), "download-")
+// download unpacks a release into root, once its checksum is known to match.
+func download(ctx context.Context, address, checksum string, root *os.Root) error {
+	file, err := os.CreateTemp(filepath.Dir(root.Name()), "download-")
 	if err != nil {
 		return err
 	}
@@ -50,11 +50,6 @@ func download(ctx context.Context, address, checksum, dir string) error {
 	if got := hex.EncodeToString(hash.Sum(nil)); got != checksum {
 		return fmt.Errorf("its SHA-256 is %s, and the spec says %s", got, checksum)
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
 	u := unpacker{root: root, bytes: maxUnpacked, entries: maxEntries}
 	return u.unpack(ctx, io.NewSectionReader(file, 0, size), fileName(address))
 }

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package source fetches and builds a target's source block into a cache on
-// this machine. It works only on Linux. Of bench it imports spec, result, process and tree.
+// this machine. It works only on Linux. Of bench it imports spec, programs, result, host, process, scrub and tree.
 //
 // An entry is built where it stays, since programs remember their paths. It
 // counts as finished only once a marker is written, after all else is on disk.
@@ -67,26 +67,32 @@ func (f *Fetcher) Obtain(ctx context.Context, s spec.Source) (Outcome, error) {
 
 func (f *Fetcher) obtain(ctx context.Context, s spec.Source, address string, o *Outcome) (err error) {
 	key := recipe{Arch: runtime.GOARCH, Files: s.Files, Build: s.Build, Env: s.Env}
-	fetch := func(string) error { return nil }
 	if s.Git != "" {
 		if o.Source.Commit, err = f.commit(ctx, s.Git, s.Ref); err != nil {
 			return fmt.Errorf("resolve %q: %w", s.Ref, err)
 		}
-		key.Content, fetch = o.Source.Commit, func(dir string) error { return checkOut(ctx, s.Git, o.Source.Commit, dir) }
+		key.Content = o.Source.Commit
 	} else if address != "" {
-		key.Content, fetch = o.Source.SHA256+"/"+fileName(address), func(dir string) error { return download(ctx, address, o.Source.SHA256, dir) }
+		key.Content = o.Source.SHA256 + "/" + fileName(address)
 	}
-	o.Dir, err = cache(f.Cache).provide(ctx, key, func(dir string) error {
-		if err := fetch(dir); err != nil {
+	o.Dir, err = cache(f.Cache).provide(ctx, key, func(root *os.Root) (err error) {
+		if s.Git != "" {
+			err = checkOut(ctx, s.Git, o.Source.Commit, root.Name())
+		} else if address != "" {
+			err = download(ctx, address, o.Source.SHA256, root)
+		}
+		if err != nil {
 			return fmt.Errorf("fetch %s: %w", o.Source.URL, err)
 		}
-		if err := addFiles(dir, s.Files); err != nil {
-			return fmt.Errorf("add its files: %w", err)
+		for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+			if err := writeFile(root, name, strings.NewReader(s.Files[name]), 0o644); err != nil {
+				return fmt.Errorf("add its files: %w", err)
+			}
 		}
 		if len(s.Build) == 0 {
 			return nil
 		}
-		if _, err := run(ctx, process.Config{Command: s.Build, Env: s.Env, Dir: dir}); err != nil {
+		if _, err := run(ctx, process.Config{Command: s.Build, Env: s.Env, Dir: root.Name()}); err != nil {
 			return fmt.Errorf("build it: %w", err)
 		}
 		return nil
@@ -108,20 +114,6 @@ func (f *Fetcher) commit(ctx context.Context, repository, ref string) (string, e
 	}
 	f.commits[key] = commit
 	return commit, nil
-}
-
-func addFiles(dir string, files map[string]string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := writeFile(root, name, strings.NewReader(files[name]), 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // commandError is the end of a command that did not succeed.
