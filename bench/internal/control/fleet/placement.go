@@ -7,12 +7,12 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Placement is the CPUs of each role.
-type Placement map[spec.Role][]int
+// cpusByRole is the CPUs of each role.
+type cpusByRole map[spec.Role][]int
 
-// Place shares out one machine's CPUs, which come grouped by physical core,
+// place shares out one machine's CPUs, which come grouped by physical core,
 // among the roles that it has. It reports false if there are fewer than the target's limit.
-func Place(cores [][]int, cpus float64, roles ...spec.Role) (Placement, bool) {
+func place(cores [][]int, cpus float64, roles ...spec.Role) (cpusByRole, bool) {
 	need := 0
 	if slices.Contains(roles, spec.TargetRole) {
 		need = int(math.Ceil(cpus))
@@ -37,7 +37,7 @@ func Place(cores [][]int, cpus float64, roles ...spec.Role) (Placement, bool) {
 		}
 		generator, origin = generator[:half], origin[half:]
 	}
-	return Placement{spec.GeneratorRole: generator, spec.TargetRole: target, spec.OriginRole: origin}, len(target) == need
+	return cpusByRole{spec.GeneratorRole: generator, spec.TargetRole: target, spec.OriginRole: origin}, len(target) == need
 }
 
 // spread takes up to n CPUs, and a second of any core only once it has one of each.

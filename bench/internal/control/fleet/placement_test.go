@@ -47,7 +47,7 @@ func TestPlace(t *testing.T) {
 		{"the target takes all", single(2), 2, "[0] [1] [0 1] true"},
 		{"too few CPUs", single(2), 3, "[0] [1] [0 1] false"},
 	} {
-		p, fits := Place(c.cores, c.cpus, spec.GeneratorRole, spec.TargetRole, spec.OriginRole)
+		p, fits := place(c.cores, c.cpus, spec.GeneratorRole, spec.TargetRole, spec.OriginRole)
 		if got := fmt.Sprint(p[spec.GeneratorRole], p[spec.OriginRole], p[spec.TargetRole], fits); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
@@ -56,7 +56,7 @@ func TestPlace(t *testing.T) {
 
 func TestARoleAloneOnItsMachine(t *testing.T) {
 	for role, want := range map[spec.Role]string{spec.GeneratorRole: "[0 1 2 3 4 5]", spec.OriginRole: "[0 1 2 3 4 5]", spec.TargetRole: "[5]"} {
-		if p, fits := Place(single(6), 1, role); fmt.Sprint(p[role]) != want || !fits {
+		if p, fits := place(single(6), 1, role); fmt.Sprint(p[role]) != want || !fits {
 			t.Errorf("the %s gets %v, want %s", role, p[role], want)
 		}
 	}
@@ -66,7 +66,7 @@ func TestWholeCoresWhileTheyLast(t *testing.T) {
 	for n := 1; n <= 32; n++ {
 		for need := 1; need <= 2*n; need++ {
 			cores := threaded(n)
-			p, fits := Place(cores, float64(need), spec.GeneratorRole, spec.TargetRole, spec.OriginRole)
+			p, fits := place(cores, float64(need), spec.GeneratorRole, spec.TargetRole, spec.OriginRole)
 			target, rig := p[spec.TargetRole], slices.Concat(p[spec.GeneratorRole], p[spec.OriginRole])
 			others := siblings(cores, target)
 			switch {

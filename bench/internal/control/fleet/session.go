@@ -132,7 +132,7 @@ func (s *Session) Place(cpus float64) (fits bool) {
 				roles = append(roles, other.Role)
 			}
 		}
-		placement, enough := Place(a.Greeting.Cores, cpus, roles...)
+		placement, enough := place(a.Greeting.Cores, cpus, roles...)
 		a.CPUs, a.Spare = placement[a.Role], placement[a.Role]
 		if a.Role == spec.TargetRole {
 			a.Spare, a.siblings, fits = placement[spec.OriginRole], siblings(a.Greeting.Threads, a.CPUs), enough

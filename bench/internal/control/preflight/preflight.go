@@ -19,8 +19,8 @@ import (
 var ErrUnfit = errors.New("the fleet is not fit for this run")
 
 const (
-	// Backlog is the listen backlog that every target is given.
-	Backlog = 4096
+	// backlog is the listen backlog that every target is given.
+	backlog = 4096
 	// spareDescriptors covers listeners, logs and pipes.
 	spareDescriptors = 256
 	// spareDisk holds configs and the agent's own files.
@@ -125,7 +125,7 @@ func Check(n Needs, s agent.Survey) []Finding {
 		c.count("local ports", n.Connections, s.Ports, "widen net.ipv4.ip_local_port_range"+tune)
 	}
 	if n.Role != spec.GeneratorRole {
-		c.count("listen backlog", min(n.Connections, Backlog), s.Backlog, "raise net.core.somaxconn"+tune)
+		c.count("listen backlog", min(n.Connections, backlog), s.Backlog, "raise net.core.somaxconn"+tune)
 	}
 	c.bytes("free disk", spareDisk, s.Disk, 1, Refused, "free some space in its temporary folder")
 	if n.Role == spec.TargetRole && n.Fixtures > 0 {

@@ -39,8 +39,8 @@ func TestRefusedKeyIsNotTriedUntilTheDeadline(t *testing.T) {
 	f.Unauthorize(testfleet.Target)
 	r := new(relay)
 	_, err := dial(t.Context(), r.before(t, configOf(f, testfleet.Target)), quick())
-	wantError(t, err, ErrKeyRefused, `user "bench"`)
-	if n := r.connections.Load(); n != 4 || !errors.Is(err, ErrUnreachable) {
+	wantError(t, err, errKeyRefused, `user "bench"`)
+	if n := r.connections.Load(); n != 4 || !errors.Is(err, errUnreachable) {
 		t.Errorf("%v after %d attempts, want 4", err, n)
 	}
 }
@@ -60,7 +60,7 @@ func TestUnreachable(t *testing.T) {
 			timing = quick()
 		}
 		_, err := dial(t.Context(), cfg, timing)
-		wantError(t, err, ErrUnreachable, "boot_timeout", phrase)
+		wantError(t, err, errUnreachable, "boot_timeout", phrase)
 	}
 
 	// A server that never speaks is given up and tried again, until the caller has had enough.
@@ -75,7 +75,7 @@ func TestUnreachable(t *testing.T) {
 	}}
 	_, err := dial(ctx, mute.before(t, configOf(f, testfleet.Origin3)), impatient)
 	wantError(t, err, context.Canceled)
-	if errors.Is(err, ErrUnreachable) {
+	if errors.Is(err, errUnreachable) {
 		t.Errorf("%v blames the host", err)
 	}
 }

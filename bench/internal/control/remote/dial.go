@@ -16,14 +16,14 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// The failures that a caller can tell apart.
+// The kinds of failure that other errors wrap.
 var (
-	ErrUnreachable    = errors.New("unreachable")
-	ErrKeyRefused     = errors.New("no key was accepted") // comes with ErrUnreachable
-	ErrUnknownHostKey = errors.New("the host key is unknown")
-	ErrChangedHostKey = errors.New("the host key has changed")
-	ErrLinkLost       = errors.New("the SSH link was lost")
-	ErrDiskFull       = errors.New("the disk is full")
+	errUnreachable    = errors.New("unreachable")
+	errKeyRefused     = errors.New("no key was accepted") // comes with errUnreachable
+	errUnknownHostKey = errors.New("the host key is unknown")
+	errChangedHostKey = errors.New("the host key has changed")
+	errLinkLost       = errors.New("the SSH link was lost")
+	errDiskFull       = errors.New("the disk is full")
 )
 
 // Config says how to reach one host.
@@ -89,12 +89,12 @@ func dial(ctx context.Context, cfg Config, t timing) (_ *Host, err error) {
 			cause = err
 		}
 		pause := t.retry
-		if errors.Is(err, ErrKeyRefused) {
+		if errors.Is(err, errKeyRefused) {
 			// Few and far apart, since servers ban a client for failed logins.
 			const retries = 3
 			refusals[err.Error()]++
 			if refusals[err.Error()] > retries {
-				return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+				return nil, fmt.Errorf("%w: %w", errUnreachable, err)
 			}
 			pause = t.authorize / retries
 		}
@@ -104,7 +104,7 @@ func dial(ctx context.Context, cfg Config, t timing) (_ *Host, err error) {
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			}
-			return nil, fmt.Errorf("%w after %v (boot_timeout): %w", ErrUnreachable, patience, cause)
+			return nil, fmt.Errorf("%w after %v (boot_timeout): %w", errUnreachable, patience, cause)
 		}
 	}
 }

@@ -109,9 +109,9 @@ func (h *hop) explain(err error) error {
 	case h.keys.fileErr != nil:
 		return h.keys.fileErr
 	case tooMany:
-		return notYet{fmt.Errorf("%w for user %q before the server's limit of tries: name the right one in private_key_file", ErrKeyRefused, h.user)}
+		return notYet{fmt.Errorf("%w for user %q before the server's limit of tries: name the right one in private_key_file", errKeyRefused, h.user)}
 	}
-	return notYet{fmt.Errorf("%w for user %q (%d tried): check user and private_key_file, and that user's authorized_keys", ErrKeyRefused, h.user, len(h.keys.signers))}
+	return notYet{fmt.Errorf("%w for user %q (%d tried): check user and private_key_file, and that user's authorized_keys", errKeyRefused, h.user, len(h.keys.signers))}
 }
 
 // expandHome resolves a leading ~, which no shell has seen in a spec.

@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// Folder is where the agent is kept, in the home of the user who logs in.
-const Folder = ".bench-agent"
+// agentFolder is where the agent is kept, in the home of the user who logs in.
+const agentFolder = ".bench-agent"
 
 // Host is a machine that is logged in to. It is safe for concurrent use.
 type Host struct {
@@ -71,7 +71,7 @@ func (h *Host) learn(out string) error {
 	if !path.IsAbs(facts["home"]) {
 		return errors.New("the user has no home folder to keep the agent in")
 	}
-	h.folder = path.Join(facts["home"], Folder)
+	h.folder = path.Join(facts["home"], agentFolder)
 	connection := strings.Fields(facts["connection"]) // client, its port, server, its port
 	if len(connection) == 4 {
 		address, _ := netip.ParseAddr(connection[2])
@@ -118,12 +118,12 @@ rm -f -- "$0"/` + agentPattern + ` "$0"/` + partPattern + ` || exit
 func (h *Host) Remove(ctx context.Context) error {
 	h.agent.Store(nil)
 	if _, err := h.run(ctx, h.asRoot("/bin/sh", "-c", removeScript, h.folder)); err != nil {
-		return named(h.name, fmt.Errorf("remove ~/%s: %w", Folder, err))
+		return named(h.name, fmt.Errorf("remove ~/%s: %w", agentFolder, err))
 	}
 	return nil
 }
 
-// Err is nil while the link lives. It wraps ErrLinkLost once the link has
+// Err is nil while the link lives. It wraps errLinkLost once the link has
 // broken or gone silent, and is another error after Close.
 func (h *Host) Err() error { return named(h.name, h.link.err()) }
 

@@ -47,9 +47,9 @@ chmod 700 "$agent" || exit
 [ -x "$agent" ] || { echo "programs cannot run from the user's home: it is mounted noexec" >&2; exit 1; }
 echo present`
 
-// Install puts the agent on the host, unless an intact copy is there. Start runs it from then on.
-func (h *Host) Install(ctx context.Context, localAgentPath string) error {
-	if err := h.install(ctx, localAgentPath); err != nil {
+// Install puts the agent at a local path on the host, unless an intact copy is there. Start runs it from then on.
+func (h *Host) Install(ctx context.Context, local string) error {
+	if err := h.install(ctx, local); err != nil {
 		return named(h.name, fmt.Errorf("install the agent: %w", err))
 	}
 	return nil
@@ -170,7 +170,7 @@ func (h *Host) upload(ctx context.Context, content *io.SectionReader, name strin
 	}
 	// OpenSSH reports a full disk as a bare "Failure".
 	if disk, statErr := client.StatVFS(h.folder); statErr == nil && disk.Bavail*disk.Frsize < uint64(content.Size()) {
-		return fmt.Errorf("%w: free %s in the user's home", ErrDiskFull, humanize.IBytes(uint64(content.Size())))
+		return fmt.Errorf("%w: free %s in the user's home", errDiskFull, humanize.IBytes(uint64(content.Size())))
 	}
 	return h.link.explain(fmt.Errorf("upload: %w", err))
 }

@@ -20,7 +20,7 @@ import (
 // installed lists the agent's folder.
 func installed(t *testing.T, f *testfleet.Fleet, host string) (folder string, files []fs.FileInfo) {
 	t.Helper()
-	folder = f.Path(host, filepath.Join(f.Home(host), Folder))
+	folder = f.Path(host, filepath.Join(f.Home(host), agentFolder))
 	entries, err := os.ReadDir(folder)
 	must(t, err)
 	for _, entry := range entries {
@@ -93,7 +93,7 @@ func TestCutUpload(t *testing.T) {
 	cfg := configOf(f, testfleet.Target)
 	cut := &relay{midway: func() bool { return false }}
 	h := connect(t, cut.before(t, cfg), quick())
-	wantError(t, h.Install(t.Context(), agent), ErrLinkLost)
+	wantError(t, h.Install(t.Context(), agent), errLinkLost)
 	_, err := h.Start(t.Context())
 	wantError(t, err, nil, "not installed")
 	folder, files := installed(t, f, testfleet.Target)
@@ -146,7 +146,7 @@ func TestUnfitHome(t *testing.T) {
 	home := f.Home(testfleet.Target)
 	f.LimitDisk(testfleet.Target, home, bigSize/2)
 	h := connect(t, configOf(f, testfleet.Target), quick())
-	wantError(t, h.Install(t.Context(), bigAgent(t)), ErrDiskFull, "MiB")
+	wantError(t, h.Install(t.Context(), bigAgent(t)), errDiskFull, "MiB")
 	if _, files := installed(t, f, testfleet.Target); len(files) != 0 || h.Err() != nil {
 		t.Errorf("left %v, and the link has error %v", files, h.Err())
 	}

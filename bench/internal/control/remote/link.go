@@ -95,7 +95,7 @@ func (l *link) lose(cause error) {
 	if cause == nil || errors.Is(cause, io.EOF) {
 		cause = errors.New("the other side closed it")
 	}
-	l.end(fmt.Errorf("%w: %w", ErrLinkLost, withoutAddress(cause)))
+	l.end(fmt.Errorf("%w: %w", errLinkLost, withoutAddress(cause)))
 }
 
 func (l *link) close() { l.end(errClosed) }

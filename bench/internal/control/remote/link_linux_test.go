@@ -99,14 +99,14 @@ func TestDeadAgentIsNotALostLink(t *testing.T) {
 	link := start(t, h, "kill -KILL $$")
 	blocked := block(link)
 	for range 2 {
-		if err := <-blocked; err == nil || errors.Is(err, ErrLinkLost) || h.Err() != nil {
+		if err := <-blocked; err == nil || errors.Is(err, errLinkLost) || h.Err() != nil {
 			t.Errorf("got %v, and the link has error %v", err, h.Err())
 		}
 	}
 	wantError(t, link.Close(), nil, "KILL")
 
 	must(t, h.Close())
-	if err := h.Err(); err == nil || errors.Is(err, ErrLinkLost) {
+	if err := h.Err(); err == nil || errors.Is(err, errLinkLost) {
 		t.Errorf("after Close: %v", err)
 	}
 }
@@ -134,13 +134,13 @@ func TestLostLink(t *testing.T) {
 			tc.fault(f, tc.victim)
 			for range 2 {
 				err := <-blocked
-				wantError(t, h.Err(), ErrLinkLost)
-				wantError(t, err, ErrLinkLost)
+				wantError(t, h.Err(), errLinkLost)
+				wantError(t, err, errLinkLost)
 			}
-			wantError(t, link.Close(), ErrLinkLost)
+			wantError(t, link.Close(), errLinkLost)
 			_, err := h.Start(t.Context())
-			wantError(t, err, ErrLinkLost)
-			wantError(t, h.Remove(t.Context()), ErrLinkLost)
+			wantError(t, err, errLinkLost)
+			wantError(t, h.Remove(t.Context()), errLinkLost)
 		})
 	}
 }
@@ -153,7 +153,7 @@ func TestSilenceMidUpload(t *testing.T) {
 			restore := make(chan func(), 1)
 			r := &relay{midway: func() bool { restore <- f.Silence(host); return true }}
 			h := connect(t, r.before(t, configOf(f, host)), watchful())
-			wantError(t, h.Install(t.Context(), agent), ErrLinkLost, "no answer")
+			wantError(t, h.Install(t.Context(), agent), errLinkLost, "no answer")
 			(<-restore)()
 			must(t, connect(t, configOf(f, host), quick()).Install(t.Context(), agent))
 			wantOnly(t, f, host, agent)

@@ -89,8 +89,8 @@ func TestKeys(t *testing.T) {
 		"missing file":             {file: "/no/such/key", phrase: "no such file"},
 		"key in place of path":     {file: string(f.KeyPEM), phrase: "instead of a path"},
 		"damaged":                  {keys: [][]byte{f.KeyPEM[:200]}, phrase: "key 1 of private_keys"},
-		"wrong":                    {keys: [][]byte{wrong}, is: ErrKeyRefused, phrase: "authorized_keys"},
-		"too many":                 {agent: crowd, is: ErrKeyRefused, phrase: "limit of tries"},
+		"wrong":                    {keys: [][]byte{wrong}, is: errKeyRefused, phrase: "authorized_keys"},
+		"too many":                 {agent: crowd, is: errKeyRefused, phrase: "limit of tries"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("SSH_AUTH_SOCK", filepath.Join(t.TempDir(), "stale"))
@@ -125,11 +125,11 @@ func TestHostKeys(t *testing.T) {
 		"known rsa":          {known: "HOST " + keys[2]},
 		"hashed ecdsa":       {known: "HASH " + keys[1]},
 		"pin over known":     {pinned: keys[0], known: "HOST " + other},
-		"unknown":            {known: "elsewhere " + keys[0], is: ErrUnknownHostKey, phrase: "set host_key"},
-		"no known_hosts":     {is: ErrUnknownHostKey, phrase: "does not exist"},
-		"changed pin":        {pinned: other, is: ErrChangedHostKey, phrase: "update host_key"},
-		"changed known":      {known: "HASH " + other, is: ErrChangedHostKey, phrase: "ssh-keygen -R"},
-		"kind that it lacks": {host: testfleet.Origin2, pinned: keys[1], is: ErrChangedHostKey, phrase: "SHA256:"},
+		"unknown":            {known: "elsewhere " + keys[0], is: errUnknownHostKey, phrase: "set host_key"},
+		"no known_hosts":     {is: errUnknownHostKey, phrase: "does not exist"},
+		"changed pin":        {pinned: other, is: errChangedHostKey, phrase: "update host_key"},
+		"changed known":      {known: "HASH " + other, is: errChangedHostKey, phrase: "ssh-keygen -R"},
+		"kind that it lacks": {host: testfleet.Origin2, pinned: keys[1], is: errChangedHostKey, phrase: "SHA256:"},
 		"revoked":            {known: "HOST " + keys[0] + "\n@revoked * " + keys[0], phrase: "revoked"},
 		"private key as pin": {pinned: string(f.KeyPEM), phrase: "not a public key"},
 	} {
@@ -153,7 +153,7 @@ func TestHostKeys(t *testing.T) {
 			}
 			_, err := dial(t.Context(), cfg, quick())
 			wantError(t, err, tc.is, tc.phrase)
-			if n := r.connections.Load(); n > 1 || errors.Is(err, ErrUnreachable) || (errors.Is(err, ErrUnknownHostKey) && errors.Is(err, ErrChangedHostKey)) {
+			if n := r.connections.Load(); n > 1 || errors.Is(err, errUnreachable) || (errors.Is(err, errUnknownHostKey) && errors.Is(err, errChangedHostKey)) {
 				t.Errorf("%v after %d connections; want one verdict, at once", err, n)
 			}
 		})
@@ -175,12 +175,12 @@ func TestBastion(t *testing.T) {
 	changed := cfg
 	changed.Bastion.HostKey = f.HostKeys(testfleet.Origin4)[0]
 	_, err := dial(t.Context(), changed, quick())
-	wantError(t, err, ErrChangedHostKey, "its bastion")
+	wantError(t, err, errChangedHostKey, "its bastion")
 
 	changed = cfg
 	changed.Login.HostKey = cfg.Bastion.HostKey
 	_, err = dial(t.Context(), changed, quick())
-	wantError(t, err, ErrChangedHostKey, `"origin-4": the host key`)
+	wantError(t, err, errChangedHostKey, `"origin-4": the host key`)
 
 	restart := f.StopSSH(testfleet.Bastion)
 	addToSSHConfig(t, f, testfleet.Bastion, "AllowTcpForwarding no")
@@ -208,7 +208,7 @@ func TestPrivilege(t *testing.T) {
 		cfg := configOf(f, testfleet.Target)
 		cfg.Login.User = user
 		h := ready(t, cfg, quick())
-		folder := filepath.Join(f.HomeOf(testfleet.Target, user), Folder)
+		folder := filepath.Join(f.HomeOf(testfleet.Target, user), agentFolder)
 		got := output(t, h, `touch "$1/bench-agent-linux-amd64" && echo "$(id -un) $SUDO_USER"`, folder)
 		if got != want {
 			t.Errorf("%s: the agent is %q; want %q", user, got, want)

@@ -45,7 +45,7 @@ func pinned(line string) (trust, error) {
 			return nil
 		}
 		return distrusted{fmt.Errorf("%w: it is %s, but host_key is %s. If the machine was rebuilt, update host_key; otherwise another machine is answering",
-			ErrChangedHostKey, describe(got), describe(want))}
+			errChangedHostKey, describe(got), describe(want))}
 	}
 	return trust{verify, thenTheRest(first)}, nil
 }
@@ -66,10 +66,10 @@ func known(file, address string) (trust, error) {
 			return nil
 		case knownhosts.IsHostUnknown(err):
 			err = fmt.Errorf("%w: %s is not in %s. Check it against the machine's own, then set host_key, or log in once with ssh",
-				ErrUnknownHostKey, describe(got), file)
+				errUnknownHostKey, describe(got), file)
 		case knownhosts.IsHostKeyChanged(err):
 			err = fmt.Errorf("%w: it is %s, but %s has another. If the machine was rebuilt, drop the old key with ssh-keygen -R and add the new one; otherwise another machine is answering",
-				ErrChangedHostKey, describe(got), file)
+				errChangedHostKey, describe(got), file)
 		default: // revoked, or a bad certificate
 			err = fmt.Errorf("%s rejects the host key %s: %w", file, describe(got), err)
 		}
