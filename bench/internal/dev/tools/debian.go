@@ -50,7 +50,7 @@ func (d debian) install(ctx context.Context, b *toolbox, _, dir string) (install
 		if strings.HasPrefix(filepath.Base(deb), "libc6") {
 			continue
 		}
-		if err := (command{args: []string{"dpkg", "-x", deb, dir}}).run(ctx); err != nil {
+		if err := runQuietly(command(ctx, "dpkg", "-x", deb, dir)); err != nil {
 			return installed{}, err
 		}
 	}
@@ -88,7 +88,7 @@ func (d debian) download(ctx context.Context, b *toolbox) ([]string, error) {
 		return nil, err
 	}
 	apt := func(args ...string) error {
-		return command{args: append([]string{"apt-get", "--quiet", "--config-file", config}, args...)}.run(ctx)
+		return runQuietly(command(ctx, "apt-get", append([]string{"--quiet", "--config-file", config}, args...)...))
 	}
 	var stale error
 	if !b.aptUpdated {
@@ -136,4 +136,33 @@ func glob(dir, pattern string) []string {
 		matches[i] = filepath.Join(dir, match)
 	}
 	return matches
+}
+
+// debianEngine is Debian's dockerd, set to find the programs that its
+// dependencies bring: containerd, runc and iptables.
+type debianEngine struct{ debian }
+
+func (d debianEngine) install(ctx context.Context, b *toolbox, name, dir string) (installed, error) {
+	got, err := d.debian.install(ctx, b, name, dir)
+	if err != nil {
+		return installed{}, err
+	}
+	got.env = append(got.env, fmt.Sprintf("PATH=%[1]s/usr/sbin:%[1]s/usr/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", dir))
+	// Containers find each other by name through iptables, whose link a maintainer script would make.
+	if extensions := glob(dir, "usr/lib/*-linux-*/xtables"); len(extensions) > 0 {
+		got.env = append(got.env, "XTABLES_LIBDIR="+extensions[0])
+		err = os.Symlink("iptables-nft", filepath.Join(dir, "usr/sbin/iptables"))
+	}
+	return got, err
+}
+
+// debianApache is Debian's Apache, set to say where its modules are. One config serves
+// an installed and an unpacked copy: it loads ${APACHE_MODULES}/mod_NAME.so, its target
+// sets that variable to /usr/lib/apache2/modules, and an unpacked copy's wrapper overrides it.
+type debianApache struct{ debian }
+
+func (d debianApache) install(ctx context.Context, b *toolbox, name, dir string) (installed, error) {
+	got, err := d.debian.install(ctx, b, name, dir)
+	got.env = append(got.env, "APACHE_MODULES="+filepath.Join(dir, "usr/lib/apache2/modules"))
+	return got, err
 }

@@ -66,11 +66,13 @@ func run(ctx context.Context, stdout, stderr io.Writer, args []string) error {
 }
 
 func checkoutToolbox(ctx context.Context, log io.Writer) (*toolbox, error) {
-	out, err := command{args: []string{"go", "env", "GOMOD"}}.output(ctx)
+	cmd := command(ctx, "go", "env", "GOMOD")
+	cmd.Stderr = log
+	out, err := cmd.Output()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("go env GOMOD: %w", err)
 	}
-	goMod := strings.TrimSpace(out)
+	goMod := strings.TrimSpace(string(out))
 	if filepath.Base(goMod) != "go.mod" {
 		return nil, errors.New("run this from inside the checkout")
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 )
 
 // A program is something that the checkout runs but does not build.
@@ -23,75 +25,66 @@ type program struct {
 	sources []source // in order of preference
 }
 
-var catalog = append([]program{
-	{
-		name: "terraform", versionFlag: "version", banner: regexp.MustCompile(`(?m)^(Terraform|OpenTofu) v[1-9]`),
-		sources: []source{conda{"terraform"}, terraformRelease{"1.15.5"}},
-	},
-	{
-		name: "tofu", versionFlag: "version", banner: regexp.MustCompile(`(?m)^OpenTofu v`),
-		sources: []source{conda{"opentofu"}},
-	},
-	{
-		name: "haproxy", versionFlag: "-v", banner: regexp.MustCompile(`HA-?Proxy version`),
-		sources: []source{debian{"haproxy", "usr/sbin/haproxy"}},
-	},
-	{
-		name: "nginx", versionFlag: "-v", banner: regexp.MustCompile(`nginx version:`),
-		sources: []source{debian{"nginx", "usr/sbin/nginx"}, conda{"nginx"}},
-	},
-	{
-		name: "chromium", versionFlag: "--version", banner: regexp.MustCompile(`Chrom(e|ium) \d`),
-		// Debian's usr/bin/chromium is a script that only knows the system-wide paths.
-		sources: []source{debian{"chromium", "usr/lib/chromium/chromium"}},
-	},
+func newProgram(name, versionFlag, banner string, sources ...source) program {
+	return program{name: name, versionFlag: versionFlag, banner: regexp.MustCompile(banner), sources: sources}
+}
+
+var catalog = []program{
+	newProgram("terraform", "version", `(?m)^(Terraform|OpenTofu) v[1-9]`, conda{"terraform"}, terraformRelease{"1.15.5"}),
+	newProgram("tofu", "version", `(?m)^OpenTofu v`, conda{"opentofu"}),
+	// Debian's usr/bin/chromium is a script that only knows the system-wide paths.
+	newProgram("chromium", "--version", `Chrom(e|ium) \d`, debian{"chromium", "usr/lib/chromium/chromium"}),
+
+	// The built-in proxies. Debian lacks the last two, or has them too old.
+	newProgram("haproxy", "-v", `HA-?Proxy version`, debian{"haproxy", "usr/sbin/haproxy"}),
+	newProgram("nginx", "-v", `nginx version:`, debian{"nginx", "usr/sbin/nginx"}, conda{"nginx"}),
+	newProgram("traefik", "version", `(?m)^Version:\s+v?(3\.([4-9]|\d\d)|[4-9])`, conda{"traefik"}),
+	newProgram("caddy", "version", `^v?2\.\d+`, conda{"caddy"}),
+
+	// The servers that examples measure and tests talk to.
+	newProgram("apache2", "-v", `Server version: Apache/2\.4`, debianApache{debian{"apache2-bin", "usr/sbin/apache2"}}),
+	newProgram("weed", "version", `(?m)^version \S+ +\d`, conda{"seaweedfs"}),
+
+	// The generators that the engine is measured beside.
+	newProgram("wrk", "--version", `(?m)^wrk \S* ?\[`, debian{"wrk", "usr/bin/wrk"}),
+	newProgram("h2load", "--version", `h2load nghttp2/`, debian{"nghttp2-client", "usr/bin/h2load"}),
+	newProgram("vegeta", "-version", `Runtime: go`, goModule{"github.com/tsenart/vegeta/v12@v12.13.0"}),
+
+	// The test fleet's programs. It lays unpacked packages over /usr on its hosts, where they find their helpers.
+	newProgram("sshd", "-V", `OpenSSH_\d`, debian{"openssh-server", "usr/sbin/sshd"}),
+	// An unpacked copy is not setuid, and says only that to anyone but root.
+	newProgram("sudo", "-V", `Sudo version|sudo-rs \d|setuid bit set`, debian{"sudo", "usr/bin/sudo"}),
+	newProgram("ip", "-V", `ip utility`, debian{"iproute2", "bin/ip"}, debian{"iproute2", "usr/bin/ip"}),
+	newProgram("nsenter", "--version", `from util-linux`, debian{"util-linux", "usr/bin/nsenter"}),
+	newProgram("mount", "--version", `from util-linux`, debian{"mount", "bin/mount"}, debian{"mount", "usr/bin/mount"}),
+
+	// The private engine that the container tests start.
+	newProgram("dockerd", "--version", `Docker version \d`, debianEngine{debian{"docker.io", "usr/sbin/dockerd"}}),
+	// Debian 13 moved the client to a package of its own.
+	newProgram("docker", "--version", `Docker version \d`,
+		debian{"docker-cli", "usr/bin/docker"}, debian{"docker.io", "usr/bin/docker"}),
+	newProgram("docker-compose", "version", `Docker Compose version (v?[2-9]|dev)`, conda{"docker-compose"}),
+
+	// The linters. Actionlint passes each script of .github to the shellcheck on PATH.
+	newProgram("actionlint", "-version", `(?m)^built with go`,
+		conda{"actionlint"}, goModule{"github.com/rhysd/actionlint/cmd/actionlint@v1.7.12"}),
+	newProgram("shellcheck", "--version", `ShellCheck`, debian{"shellcheck", "usr/bin/shellcheck"}, conda{"shellcheck"}),
 	{
 		// conda-forge's build gives its version as (devel).
 		name: "golangci-lint", versionFlag: "--version", banner: regexp.MustCompile(`version (?:v?2\.\S+|\(devel\)) built with (go[\d.]+)`),
-		accept:  func(builtWith string) error { return readsGo(builtWith, runtime.Version()) },
+		accept:  readsOurGo,
 		sources: []source{conda{"golangci-lint=2.12"}, goModule{"github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2"}},
 	},
-	{
-		name: "wrk", versionFlag: "--version", banner: regexp.MustCompile(`(?m)^wrk \S* ?\[`),
-		sources: []source{debian{"wrk", "usr/bin/wrk"}},
-	},
-	{
-		name: "h2load", versionFlag: "--version", banner: regexp.MustCompile(`h2load nghttp2/`),
-		sources: []source{debian{"nghttp2-client", "usr/bin/h2load"}},
-	},
-	{
-		name: "vegeta", versionFlag: "-version", banner: regexp.MustCompile(`Runtime: go`),
-		sources: []source{goModule{"github.com/tsenart/vegeta/v12@v12.13.0"}},
-	},
-	// The test fleet's programs. It lays unpacked packages over /usr on its hosts, where they find their helpers.
-	{
-		name: "sshd", versionFlag: "-V", banner: regexp.MustCompile(`OpenSSH_\d`),
-		sources: []source{debian{"openssh-server", "usr/sbin/sshd"}},
-	},
-	{
-		// An unpacked copy is not setuid, and says only that to anyone but root.
-		name: "sudo", versionFlag: "-V", banner: regexp.MustCompile(`Sudo version|sudo-rs \d|setuid bit set`),
-		sources: []source{debian{"sudo", "usr/bin/sudo"}},
-	},
-	{
-		name: "ip", versionFlag: "-V", banner: regexp.MustCompile(`ip utility`),
-		sources: []source{debian{"iproute2", "bin/ip"}, debian{"iproute2", "usr/bin/ip"}},
-	},
-	{
-		name: "nsenter", versionFlag: "--version", banner: regexp.MustCompile(`from util-linux`),
-		sources: []source{debian{"util-linux", "usr/bin/nsenter"}},
-	},
-	{
-		name: "mount", versionFlag: "--version", banner: regexp.MustCompile(`from util-linux`),
-		sources: []source{debian{"mount", "bin/mount"}, debian{"mount", "usr/bin/mount"}},
-	},
-}, slices.Concat(dockerPrograms, goProxies, services, workflowLinters, releaseTools)...)
+
+	// What makes the archives and the provider's reference.
+	newProgram("goreleaser", "--version", `(?i)goreleaser`,
+		conda{"goreleaser"}, goModule{"github.com/goreleaser/goreleaser/v2@v2.15.1"}),
+	newProgram("tfplugindocs", "--version", `tfplugindocs Version`,
+		goModule{"github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0"}),
+}
 
 func lookUp(names []string) ([]program, error) {
-	known := make([]string, len(catalog))
-	for i, p := range catalog {
-		known[i] = p.name
-	}
+	known := seq.Map(catalog, func(p program) string { return p.name })
 	if len(names) == 0 {
 		return nil, fmt.Errorf("name one or more of: %s", strings.Join(known, ", "))
 	}
@@ -111,7 +104,9 @@ func lookUp(names []string) ([]program, error) {
 func (p program) check(ctx context.Context, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	out, err := command{args: []string{path, p.versionFlag}, env: []string{"CHECKPOINT_DISABLE=1"}}.cmd(ctx).CombinedOutput()
+	cmd := command(ctx, path, p.versionFlag)
+	cmd.Env = append(cmd.Environ(), "CHECKPOINT_DISABLE=1")
+	out, err := cmd.CombinedOutput()
 	match := p.banner.FindSubmatch(out)
 	switch {
 	case match == nil && err != nil:
@@ -126,9 +121,9 @@ func (p program) check(ctx context.Context, path string) error {
 	return nil
 }
 
-// readsGo tells whether a linter can type-check the toolchain's standard library.
-func readsGo(builtWith, toolchain string) error {
-	if version.Compare(version.Lang(builtWith), version.Lang(toolchain)) < 0 {
+// readsOurGo tells whether a linter can type-check the toolchain's standard library.
+func readsOurGo(builtWith string) error {
+	if toolchain := runtime.Version(); version.Compare(version.Lang(builtWith), version.Lang(toolchain)) < 0 {
 		return fmt.Errorf("built with %s, so it cannot read %s code", builtWith, toolchain)
 	}
 	return nil

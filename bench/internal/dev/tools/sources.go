@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-version"
@@ -43,10 +45,8 @@ func (conda) usable(b *toolbox) error {
 
 func (c conda) install(ctx context.Context, b *toolbox, name, dir string) (installed, error) {
 	prefix := filepath.Join(dir, "env") // the clients refuse a folder that exists
-	err := command{args: []string{
-		b.onMachine(condaClients...)[0], "create", "--yes", "--quiet", "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge", c.spec,
-	}}.run(ctx)
+	err := runQuietly(command(ctx, b.onMachine(condaClients...)[0], "create", "--yes", "--quiet", "--prefix", prefix,
+		"--override-channels", "--channel", "conda-forge", c.spec))
 	return installed{path: filepath.Join(prefix, "bin", name)}, err
 }
 
@@ -58,8 +58,9 @@ func (goModule) String() string { return "its Go module" }
 func (goModule) usable(*toolbox) error { return nil }
 
 func (m goModule) install(ctx context.Context, _ *toolbox, name, dir string) (installed, error) {
-	err := command{args: []string{"go", "install", m.query}, env: []string{"GOBIN=" + dir, "CGO_ENABLED=0"}}.run(ctx)
-	return installed{path: filepath.Join(dir, name)}, err
+	cmd := command(ctx, "go", "install", m.query)
+	cmd.Env = append(cmd.Environ(), "GOBIN="+dir, "CGO_ENABLED=0")
+	return installed{path: filepath.Join(dir, name)}, runQuietly(cmd)
 }
 
 // terraformRelease is HashiCorp's own build, whose signature hc-install verifies.
@@ -77,4 +78,24 @@ func (r terraformRelease) install(ctx context.Context, _ *toolbox, _, dir string
 	release := releases.ExactVersion{Product: product.Terraform, Version: v, InstallDir: dir, Timeout: 10 * time.Minute}
 	path, err := release.Install(ctx)
 	return installed{path: path}, err
+}
+
+func command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.WaitDelay = time.Second
+	return cmd
+}
+
+// runQuietly shows a command's output only if it fails.
+func runQuietly(cmd *exec.Cmd) error {
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", strings.Join(cmd.Args, " "), err, tail(string(out)))
+	}
+	return nil
+}
+
+// tail returns the last lines of a program's output, where it says what went wrong.
+func tail(output string) string {
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	return strings.Join(lines[max(0, len(lines)-10):], "\n")
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,7 +45,7 @@ func (f *fakeSource) install(_ context.Context, _ *toolbox, name, dir string) (i
 }
 
 func demo(name string, sources ...source) program {
-	return program{name: name, versionFlag: "-v", banner: regexp.MustCompile(`demo \d`), sources: sources}
+	return newProgram(name, "-v", `demo \d`, sources...)
 }
 
 // testToolbox returns a toolbox whose own bin is on the search path, as under make.
