@@ -8,10 +8,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/rampbench/terraform-provider-bench/bench"
 )
 
 // The exit statuses.
@@ -29,7 +32,14 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.cause) }
 
+// errReported fails a command whose output has already said why.
+var errReported = exitError{status: exitFailed}
+
+// failed makes an error the failure of a command that ran, and not wrong usage. Nil stays nil.
 func failed(cause error) error {
+	if cause == nil {
+		return nil
+	}
 	if errors.Is(cause, context.Canceled) {
 		cause = errors.New("interrupted; what was measured is kept")
 	}
@@ -74,4 +84,19 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stderr, "bench:", err)
 	}
 	return status
+}
+
+// version adds the module's own version, which names the commit, where the build recorded one.
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok || info.Main.Version == "" || info.Main.Version == "(devel)" {
+		return bench.Version
+	}
+	return bench.Version + " (" + info.Main.Version + ")"
+}
+
+func require(cmd *cobra.Command, flag string) {
+	if err := cmd.MarkFlagRequired(flag); err != nil {
+		panic(err) // a misspelt flag in this package
+	}
 }

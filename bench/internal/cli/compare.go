@@ -47,8 +47,11 @@ The exit status is 1 if a result regressed, failed or is invalid, and 2 if the r
 			if err != nil {
 				return err
 			}
-			if err := write(cmd.OutOrStdout(), comparison); err != nil || !comparison.Passed() {
+			if err := write(cmd.OutOrStdout(), comparison); err != nil {
 				return failed(err)
+			}
+			if !comparison.Passed() {
+				return errReported
 			}
 			if len(comparison.Changes) == 0 {
 				return errors.New("the two sides have no figure in common")

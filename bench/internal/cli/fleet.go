@@ -1,16 +1,24 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -27,19 +35,19 @@ func doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			hosts, err := fleet.Connect(cmd.Context(), fleet.Access{Fleet: o.Fleet, Agents: fleet.Agents{Named: o.Agent, SelfServes: true}})
+			lineup, err := connect(cmd.Context(), o, func(result.Progress) {})
 			if err != nil {
 				return failed(err)
 			}
-			defer hosts.Close()
-			findings, err := control.Lineup{Fleet: hosts, Targets: o.Targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: func(result.Progress) {}}.Examine(cmd.Context())
+			defer lineup.Fleet.Close()
+			findings, err := lineup.Examine(cmd.Context())
 			if err == nil {
 				err = printFindings(cmd.OutOrStdout(), findings)
 			}
-			if err != nil || preflight.Refusal(findings) != nil {
-				return failed(err)
+			if err == nil && preflight.Refusal(findings) != nil {
+				return errReported
 			}
-			return nil
+			return failed(err)
 		},
 	}
 	flags := cmd.Flags()
@@ -49,6 +57,12 @@ func doctorCommand() *cobra.Command {
 	f.suite.addChoice(cmd)
 	fleetFlags(cmd, &f.fleet, &f.options.Agent)
 	return cmd
+}
+
+// connect reaches the fleet of a run that is not measured. The caller closes the lineup's Fleet.
+func connect(ctx context.Context, o bench.Options, show func(result.Progress)) (control.Lineup, error) {
+	hosts, err := fleet.Connect(ctx, fleet.Access{Fleet: o.Fleet, Agents: fleet.Agents{Named: o.Agent, SelfServes: true}})
+	return control.Lineup{Fleet: hosts, Targets: o.Targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: show}, err
 }
 
 func fleetFlags(cmd *cobra.Command, name, agent *string) {
@@ -88,12 +102,107 @@ func destroyCommand() *cobra.Command {
 			for _, warning := range warnings {
 				fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", warning)
 			}
-			if err != nil {
-				return failed(err)
-			}
-			return nil
+			return failed(err)
 		},
 	}
 	fleetFlags(cmd, &name, &access.Agent)
 	return cmd
+}
+
+func upCommand() *cobra.Command {
+	// The options are a run's, which sends no load and stores nothing.
+	f := runFlags{targets: make([]string, 1), limits: make([]string, 1), options: bench.Options{Rounds: 1, Dir: "."}}
+	cmd := &cobra.Command{
+		Use:     "up [SPEC...] --target NAME",
+		Short:   "Start the origins and one target, to try it by hand",
+		Long:    "Start the origins and one target as a turn does, and print its config and address.\nAn application is set up first; with --suite it gets its fixtures, and each scenario's request is printed.\nCtrl-C stops everything. It exits with 1 if the target does not start, or dies.",
+		Example: "  bench up --target nginx --profile c1k-tls",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			o, err := f.resolve(cmd, paths)
+			if err != nil {
+				return err
+			}
+			err = up(cmd.Context(), o, cmd.OutOrStdout(), progress.NewDisplay(cmd.ErrOrStderr()))
+			switch {
+			case errors.Is(err, context.Canceled):
+				return nil
+			case errors.Is(err, preflight.ErrUnfit):
+				return err
+			}
+			return failed(err)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.targets[0], "target", "", "the target to start")
+	flags.StringVar(&f.profile, "profile", "quick", "the profile that its config is rendered for")
+	flags.StringVar(&f.limits[0], "limits", spec.DefaultLimits, "the limits to run under")
+	f.suite.addChoice(cmd)
+	fleetFlags(cmd, &f.fleet, &f.options.Agent)
+	require(cmd, "target")
+	return cmd
+}
+
+func up(ctx context.Context, o bench.Options, out io.Writer, display *progress.Display) error {
+	defer display.Show(result.Progress{Phase: result.Done})
+	show := func(p result.Progress) { display.Show(result.Progress{Target: p.Target, Phase: p.Phase}) }
+	lineup, err := connect(ctx, o, show)
+	if err != nil {
+		return err
+	}
+	defer lineup.Fleet.Close()
+	subjects, err := lineup.Prepare(ctx)
+	if err != nil {
+		return err
+	}
+	plan := control.Plan{Subject: subjects[0], Workload: lineup.Workload, Fleet: lineup.Fleet, Progress: show}
+	if o.Profile.TLS != "" {
+		if plan.TLS, err = agent.NewCertificate(); err != nil {
+			return err
+		}
+	}
+	return control.Up(ctx, plan, func(s control.Running) { printRunning(display.Beside(out), plan, s) })
+}
+
+// printRunning puts the address last, where a long config cannot push it off the screen.
+func printRunning(out io.Writer, plan control.Plan, s control.Running) {
+	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+		fmt.Fprintf(out, "--- %s\n%s\n\n", name, strings.TrimRight(s.Files[name], "\n"))
+	}
+	line := func(label, value string) {
+		if value != "" {
+			fmt.Fprintf(out, "%-8s %s\n", label+":", value)
+		}
+	}
+	if len(s.Command) > 0 {
+		line("Command", fmt.Sprintf("%q", s.Command))
+	}
+	line("Commit", plan.Source.Commit)
+	line("Version", s.Version)
+	if len(s.Peers) == 0 {
+		return
+	}
+	scheme := "http"
+	if plan.TLS != nil {
+		scheme = "https"
+		line("TLS", "the certificate is self-signed")
+	}
+	line("Data", s.Data)
+	for _, request := range s.Requests {
+		if request.Scenario != "" {
+			fmt.Fprintf(out, "\n--- scenario %s\n", request.Scenario)
+		}
+		if request.Method != http.MethodGet {
+			line("Method", request.Method)
+		}
+		for _, name := range slices.Sorted(maps.Keys(request.Headers)) {
+			line("Header", name+": "+request.Headers[name])
+		}
+		if request.Scenario != "" {
+			line("Body", fmt.Sprintf("%.1000s", request.Body))
+		}
+		for _, peer := range s.Peers {
+			line("URL", scheme+"://"+peer.String()+request.Path)
+		}
+	}
+	fmt.Fprintf(out, "%s is up. Ctrl-C stops it.\n", plan.Target.Name)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,7 +40,7 @@ func gateCommand() *cobra.Command {
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), strings.TrimSpace(s.Banner()+"\n"+s.Title()+"."))
 			if !s.Ruling.Passed() {
-				return failed(nil)
+				return errReported
 			}
 			return nil
 		},
@@ -58,7 +57,10 @@ func gateFlags(cmd *cobra.Command, g *bench.Gate) {
 	flags.StringVar(&g.Baseline, "baseline", "", "an earlier run's `DIR` or report.json to judge regressions against")
 	flags.StringVar(&g.History, "history", "", "a history's `STORE` to judge regressions against: a folder, or s3://BUCKET/PREFIX")
 	flags.Func("max-regression", "the largest `LOSS` that passes, such as 10% or 0.1 (default 5%)", func(text string) (err error) {
-		g.MaxRegression, err = parseLoss(text)
+		g.MaxRegression, err = parseShare(text)
+		if err == nil && g.MaxRegression == 0 {
+			return errors.New("it must be a share above 0, such as 10% or 0.1")
+		}
 		return err
 	})
 	flags.Func("metric", metricsUsage("to judge regressions on"), appendNames(&g.Metrics))
@@ -115,28 +117,4 @@ func parseBound(metric analysis.Metric, text string) (float64, error) {
 		return 0, fmt.Errorf("%w; the unit is in the metric's name", err)
 	}
 	return value, nil
-}
-
-// parseShare reads 10% or 0.1. It refuses a bare 10, which as a share would let everything pass.
-func parseShare(text string) (float64, error) {
-	digits, isPercent := strings.CutSuffix(text, "%")
-	n, err := parseNumber(digits)
-	switch {
-	case err != nil:
-		return 0, errors.New("it must be a share, such as 10% or 0.1")
-	case isPercent:
-		// Dividing by 100 would put 0.7% just under 0.007.
-		return strconv.ParseFloat(strconv.FormatFloat(n, 'f', -1, 64)+"e-2", 64)
-	case n >= 1:
-		return 0, fmt.Errorf("a bare number is a share below 1: write %v%% or %v", n, n/100)
-	}
-	return n, nil
-}
-
-func parseLoss(text string) (float64, error) {
-	share, err := parseShare(text)
-	if err == nil && share == 0 {
-		err = errors.New("it must be a share above 0, such as 10% or 0.1")
-	}
-	return share, err
 }

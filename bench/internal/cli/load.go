@@ -1,22 +1,31 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"net/netip"
+	"net/url"
 	"runtime"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 func loadCommand() *cobra.Command {
@@ -76,10 +85,7 @@ func (f *loadFlags) run(ctx context.Context, cfg engine.Config, stdout, stderr i
 	if err == nil && s.OK == 0 {
 		err = errors.New("no request succeeded")
 	}
-	if err != nil {
-		return failed(err)
-	}
-	return nil
+	return failed(err)
 }
 
 func (f *loadFlags) print(out io.Writer, s summary) error {
@@ -93,4 +99,70 @@ func (f *loadFlags) print(out io.Writer, s summary) error {
 		fmt.Fprintf(out, "Report: %s\n", store.HTMLPath(f.out))
 	}
 	return err
+}
+
+// loadTurn describes a load on a server that bench did not start, and compiles it to its stage.
+func loadTurn(cfg engine.Config, hold time.Duration) (store.Turn, stage.Stage) {
+	target, _ := url.Parse(cfg.URL) // validated
+	schedule := cfg.Schedule
+	profile := spec.Profile{
+		Name: "load", Connections: cfg.Connections, Threads: cfg.Threads, Timeout: cfg.Timeout, Deadline: cfg.Deadline, Warmup: cfg.Warmup.Duration, Hold: hold,
+		Ramp: stage.RampOf(schedule), Objective: spec.Objective{P99: 100 * time.Millisecond, Errors: 0.001}, Expect: spec.Expect(cfg.Expect),
+		Request: spec.Request{Method: cmp.Or(cfg.Method, "GET"), Path: cmp.Or(target.Path, "/"), BodySize: cfg.BodySize + int64(len(cfg.Body)), Chunked: cfg.Chunked},
+	}
+	s := stage.OfProfile(profile)
+	s.Schedule, s.Warmup = schedule, cfg.Warmup
+	return store.Turn{
+		Target: target.Host, Kind: spec.Service, Round: 1, Instance: rand.Text(), External: true, Profile: &profile,
+		Started: time.Now().UTC(), Rig: result.Rig{Shared: isThisMachine(target.Hostname())}, BenchVersion: bench.Version,
+	}, s
+}
+
+func isThisMachine(name string) bool {
+	address, err := netip.ParseAddr(name)
+	return name == "localhost" || err == nil && address.IsLoopback()
+}
+
+// storeLoad makes dir a run of the one turn. It adds this machine's description, which only a stored turn needs.
+func storeLoad(dir string, record *conduct.Record) (*store.Store, error) {
+	machine, err := host.Describe()
+	if err != nil {
+		return nil, err
+	}
+	record.Rig.Hosts = []result.Host{{Role: string(spec.GeneratorRole), Machine: machine}}
+	run, err := store.Create(dir, record.Target)
+	if err != nil {
+		return nil, err
+	}
+	if record.Writer, err = run.Begin(record.Turn); err != nil {
+		return nil, errors.Join(err, run.Close())
+	}
+	return run, nil
+}
+
+// finishLoad stores how the loads ended. It returns their outcome, unless that is part of the verdict.
+func finishLoad(record *conduct.Record, outcome error) error {
+	// No one chose a reference rate, so latency is taken halfway up the range that was held.
+	main := record.Main()
+	ramp := main.Plan.Schedule
+	record.Profile.Reference = spec.Reference{Rate: ramp.From, Band: 0.2}
+	capacity, _ := judge.Sustained(main.Load)
+	if ramp.From < ramp.To {
+		record.Profile.Reference.Rate = math.Round((ramp.From + max(capacity.RPS, ramp.From)) / 2)
+	}
+	ending, isEnding := errors.AsType[conduct.Ending](outcome)
+	if fault, isFault := errors.AsType[conduct.RigFault](outcome); isFault {
+		outcome = fault.Cause
+	}
+	switch {
+	case isEnding:
+		return record.Finish(ending, nil)
+	case outcome == nil:
+		ending = record.Completed()
+	case errors.Is(outcome, context.Canceled):
+		ending = conduct.Ending{How: store.Interrupted, Cause: "the load was stopped"}
+	default:
+		ending = conduct.Ending{How: store.RigFailed, Cause: outcome.Error()}
+	}
+	return errors.Join(outcome, record.Finish(ending, nil))
 }

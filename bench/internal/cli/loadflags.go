@@ -102,7 +102,8 @@ func (f *loadFlags) readSchedule() error {
 	if err := parseRate(f.rate, s); err != nil {
 		return err
 	}
-	if s.Poisson = f.arrivals == "poisson"; !s.Poisson && f.arrivals != "even" {
+	s.Poisson = f.arrivals == "poisson"
+	if !s.Poisson && f.arrivals != "even" {
 		return fmt.Errorf("--arrivals is even or poisson, not %q", f.arrivals)
 	}
 	if f.hold > 0 && s.From >= s.To {
@@ -137,7 +138,7 @@ func (f *loadFlags) readBody() (err error) {
 	case f.bodySize != "":
 		f.cfg.BodySize, err = spec.ParseSize(f.bodySize)
 	case f.bodyFile != "":
-		f.cfg.Body, err = readUpTo(f.bodyFile, maxBodyFile)
+		f.cfg.Body, err = readBodyFile(f.bodyFile)
 	}
 	if f.cfg.Method == "" && f.body+f.bodyFile+f.bodySize != "" {
 		f.cfg.Method = "POST"
@@ -145,15 +146,15 @@ func (f *loadFlags) readBody() (err error) {
 	return err
 }
 
-func readUpTo(path string, limit int64) ([]byte, error) {
+func readBodyFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB; --body-size sends larger bodies", path, limit>>20)
+	data, err := io.ReadAll(io.LimitReader(file, maxBodyFile+1))
+	if len(data) > maxBodyFile {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB; --body-size sends larger bodies", path, maxBodyFile>>20)
 	}
 	return data, err
 }
@@ -179,7 +180,8 @@ func (f *loadFlags) readTLS() error {
 		return nil
 	}
 	pem, err := os.ReadFile(f.ca)
-	if f.cfg.TLS.RootCAs = x509.NewCertPool(); err == nil && !f.cfg.TLS.RootCAs.AppendCertsFromPEM(pem) {
+	f.cfg.TLS.RootCAs = x509.NewCertPool()
+	if err == nil && !f.cfg.TLS.RootCAs.AppendCertsFromPEM(pem) {
 		return fmt.Errorf("%s holds no PEM certificate", f.ca)
 	}
 	return err

@@ -39,10 +39,7 @@ func notifyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := f.deliver(cmd.Context(), cmd.OutOrStdout(), s, hooks); err != nil {
-				return failed(err)
-			}
-			return nil
+			return failed(f.deliver(cmd.Context(), cmd.OutOrStdout(), s, hooks))
 		},
 	}
 	gateFlags(cmd, &f.gate)

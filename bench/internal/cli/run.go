@@ -1,10 +1,12 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -42,10 +44,8 @@ func runCommand() *cobra.Command {
 			}
 			if errors.Is(err, preflight.ErrUnfit) || errors.Is(err, store.ErrForeign) {
 				return err
-			} else if err != nil {
-				return failed(err)
 			}
-			return verdict(report)
+			return cmp.Or(failed(err), verdict(report))
 		},
 	}
 	flags := cmd.Flags()
@@ -62,23 +62,6 @@ func runCommand() *cobra.Command {
 	cmd.MarkFlagsOneRequired("target", "suite")
 	require(cmd, "out")
 	return cmd
-}
-
-func require(cmd *cobra.Command, flags ...string) {
-	for _, name := range flags {
-		if err := cmd.MarkFlagRequired(name); err != nil {
-			panic(err) // a misspelt flag in this package
-		}
-	}
-}
-
-// loadSpec reads the specs, unless the command is interrupted first.
-func loadSpec(cmd *cobra.Command, paths []string) (*spec.Spec, error) {
-	s, err := spec.LoadContext(cmd.Context(), paths...)
-	if errors.Is(err, context.Canceled) {
-		return nil, exitError{exitFailed, errors.New("interrupted while reading the spec")}
-	}
-	return s, err
 }
 
 // resolve reads the specs, and looks up every name before anything starts.
@@ -123,18 +106,59 @@ func lookUp[T any](names []string, find func(string) (T, error)) (values []T, er
 	return values, errs
 }
 
-func validateCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "validate [SPEC...]",
-		Short: "Check specs without running anything",
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			s, err := loadSpec(cmd, paths)
-			if err != nil {
-				return err
-			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Valid. With the built-in specs: %d targets, %d profiles, %d suites, %d limits.\n",
-				len(s.Targets), len(s.Profiles), len(s.Suites), len(s.Limits))
-			return err
-		},
+// suiteFlags choose a suite's scenarios, and override their settings.
+type suiteFlags struct {
+	name              string
+	only, except      []string
+	runs, connections int
+	duration          time.Duration
+}
+
+// addChoice needs the command's profile flag.
+func (f *suiteFlags) addChoice(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.name, "suite", "", "a suite of scenarios, in place of a profile")
+	flags.StringSliceVar(&f.only, "scenario", nil, "take only the scenarios with these names or tags; * matches any text")
+	flags.StringSliceVar(&f.except, "skip", nil, "leave out the scenarios with these names or tags")
+	cmd.MarkFlagsMutuallyExclusive("profile", "suite")
+}
+
+func (f *suiteFlags) addOverrides(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVar(&f.runs, "task-runs", 0, "timed runs of each task, after the one that is discarded")
+	flags.DurationVar(&f.duration, "duration", 0, "length of each load scenario")
+	flags.IntVar(&f.connections, "connections", 0, "connections of each load scenario")
+}
+
+// resolve returns the zero Suite if none is named.
+func (f suiteFlags) resolve(cmd *cobra.Command, s *spec.Spec) (spec.Suite, error) {
+	given := cmd.Flags().Changed
+	if !given("suite") {
+		needy := []string{"scenario", "skip", "task-runs", "duration", "connections"}
+		if i := slices.IndexFunc(needy, given); i >= 0 {
+			return spec.Suite{}, fmt.Errorf("--%s needs --suite", needy[i])
+		}
+		return spec.Suite{}, nil
 	}
+	suite, err := s.Suite(f.name)
+	if err == nil {
+		suite, err = suite.Select(f.only, f.except)
+	}
+	if err != nil {
+		return suite, err
+	}
+	// The spec was loaded for this command alone, so its values may be changed.
+	for _, scenario := range suite.Scenarios {
+		if scenario.Task != nil && given("task-runs") {
+			scenario.Task.Runs = f.runs
+		}
+		if scenario.Load != nil && given("duration") {
+			scenario.Load.Ramp.Duration, scenario.Load.Requests = f.duration, 0
+		}
+		if scenario.Load != nil && given("connections") {
+			scenario.Load.Connections = f.connections
+		}
+	}
+	// A flag that is zero is refused here, since Options would take it for unset.
+	return suite, suite.Validate()
 }

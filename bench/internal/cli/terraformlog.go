@@ -42,8 +42,9 @@ type terraformMessage struct {
 
 func (l *terraformLog) Write(p []byte) (int, error) {
 	for line := range bytes.Lines(p) {
+		l.pending = append(l.pending, line...)
 		// A prompt has no end of line, and must not wait for one.
-		if l.pending = append(l.pending, line...); l.pending[0] != '{' || bytes.HasSuffix(line, []byte("\n")) {
+		if l.pending[0] != '{' || bytes.HasSuffix(line, []byte("\n")) {
 			l.flush()
 		}
 	}

@@ -67,7 +67,8 @@ func (s *span) Set(text string) error {
 
 // parseRate sets a schedule's rates from N, FROM:TO or max.
 func parseRate(text string, s *result.Schedule) error {
-	if s.Closed = text == "max"; s.Closed {
+	if text == "max" {
+		s.Closed = true
 		return nil
 	}
 	from, to, ramps := strings.Cut(text, ":")
@@ -81,4 +82,20 @@ func parseRate(text string, s *result.Schedule) error {
 		return fmt.Errorf("--rate is N, FROM:TO or max, in requests a second, not %q", text)
 	}
 	return nil
+}
+
+// parseShare reads 10% or 0.1. It refuses a bare 10, which as a share would let everything pass.
+func parseShare(text string) (float64, error) {
+	digits, isPercent := strings.CutSuffix(text, "%")
+	n, err := parseNumber(digits)
+	switch {
+	case err != nil:
+		return 0, errors.New("it must be a share, such as 10% or 0.1")
+	case isPercent:
+		// Dividing by 100 would put 0.7% just under 0.007.
+		return strconv.ParseFloat(strconv.FormatFloat(n, 'f', -1, 64)+"e-2", 64)
+	case n >= 1:
+		return 0, fmt.Errorf("a bare number is a share below 1: write %v%% or %v", n, n/100)
+	}
+	return n, nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,10 +45,7 @@ func watchCommand() *cobra.Command {
 			log.flush()
 			// Errors come last, where the table cannot push them off the screen.
 			defer fmt.Fprint(cmd.ErrOrStderr(), log.errors)
-			if reportErr := w.printNewestReport(cmd.OutOrStdout()); err == nil && reportErr != nil {
-				return failed(reportErr)
-			}
-			return err
+			return cmp.Or(err, failed(w.printNewestReport(cmd.OutOrStdout())))
 		},
 	}
 }
@@ -79,10 +77,8 @@ func (w watcher) follow(ctx context.Context, command []string, stdout, stderr io
 		case err := <-ended:
 			if exit, found := errors.AsType[*exec.ExitError](err); found {
 				return exitError{status: max(exit.ExitCode(), exitFailed)}
-			} else if err != nil {
-				return failed(err)
 			}
-			return nil
+			return failed(err)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -11,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -76,10 +79,7 @@ func describeSuite(s spec.Suite) string {
 }
 
 func describeFleet(f spec.Fleet) string {
-	var hosts []string
-	for _, host := range f.Hosts {
-		hosts = append(hosts, host.Name)
-	}
+	hosts := seq.Map(f.Hosts, func(h spec.Host) string { return h.Name })
 	switch {
 	case len(hosts) > 0:
 		return "hosts " + strings.Join(hosts, ", ")
@@ -87,4 +87,60 @@ func describeFleet(f spec.Fleet) string {
 		return "sizes of machines for Terraform to make"
 	}
 	return "this machine"
+}
+
+func validateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "validate [SPEC...]",
+		Short: "Check specs without running anything",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			s, err := loadSpec(cmd, paths)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Valid. With the built-in specs: %d targets, %d profiles, %d suites, %d limits.\n",
+				len(s.Targets), len(s.Profiles), len(s.Suites), len(s.Limits))
+			return err
+		},
+	}
+}
+
+// loadSpec reads the specs, unless the command is interrupted first.
+func loadSpec(cmd *cobra.Command, paths []string) (*spec.Spec, error) {
+	s, err := spec.LoadContext(cmd.Context(), paths...)
+	if errors.Is(err, context.Canceled) {
+		return nil, exitError{exitFailed, errors.New("interrupted while reading the spec")}
+	}
+	return s, err
+}
+
+func blockNames(s *spec.Spec) map[string][]string {
+	return map[string][]string{
+		"target":  slices.Sorted(maps.Keys(s.Targets)),
+		"profile": slices.Sorted(maps.Keys(s.Profiles)),
+		"suite":   slices.Sorted(maps.Keys(s.Suites)),
+		"limits":  slices.Sorted(maps.Keys(s.Limits)),
+		"fleet":   slices.Sorted(maps.Keys(s.Fleets)),
+	}
+}
+
+// completeNames lets the shell complete the flags of cmd that name blocks of its SPEC arguments.
+func completeNames(cmd *cobra.Command) {
+	for flag := range blockNames(&spec.Spec{}) {
+		// The only error is a flag that this command does not have.
+		_ = cmd.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, paths []string, typed string) ([]string, cobra.ShellCompDirective) {
+			s, err := spec.Load(paths...)
+			if err != nil {
+				return nil, cobra.ShellCompDirectiveError
+			}
+			earlier := typed[:strings.LastIndex(typed, ",")+1]
+			var offers []string
+			for _, name := range blockNames(s)[flag] {
+				if strings.HasPrefix(earlier+name, typed) {
+					offers = append(offers, earlier+name)
+				}
+			}
+			return offers, cobra.ShellCompDirectiveNoFileComp
+		})
+	}
 }
