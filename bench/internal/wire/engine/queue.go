@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"time"
-
-	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/schedule"
-)
+import "time"
 
 // queue is a list of connections or requests, oldest first, that never allocates.
 // Everything in a queue waits equally long, so its head expires first.
@@ -57,7 +53,7 @@ func (e *entry[T]) leave() {
 // expiry returns when the oldest item will have been in q for wait.
 func (q *queue[T]) expiry(wait time.Duration) time.Duration {
 	if q.head == nil {
-		return schedule.Never
+		return never
 	}
 	return q.head.since + wait
 }

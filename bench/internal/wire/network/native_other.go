@@ -5,6 +5,3 @@ package network
 const nativeEngine = portableEngine
 
 var newNativeNetwork = newPortableNetwork
-
-// CheckPorts has no range to read here; running out shows when dialling.
-func (Options) CheckPorts(int) error { return nil }

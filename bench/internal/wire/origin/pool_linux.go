@@ -1,3 +1,7 @@
+// Package origin is the embedded origin pool: fixed-length bodies, a proof
+// with each reply, and counts of what was really served. It runs on the same
+// event loop as the engine, on Linux, and knows no protocol's syntax. It imports wire,
+// protocol, poll, proof and store.
 package origin
 
 import (
@@ -86,8 +90,7 @@ func Start(cfg Config) (*Pool, error) {
 }
 
 // Addresses returns where each origin listens.
-func (p *Pool) Addresses() []netip.AddrPort {
-	var addresses []netip.AddrPort
+func (p *Pool) Addresses() (addresses []netip.AddrPort) {
 	for _, o := range p.origins {
 		addresses = append(addresses, o.address)
 	}
@@ -95,8 +98,7 @@ func (p *Pool) Addresses() []netip.AddrPort {
 }
 
 // Counts returns what each origin has served. Only requests with a nonce count.
-func (p *Pool) Counts() []store.OriginCounts {
-	var counts []store.OriginCounts
+func (p *Pool) Counts() (counts []store.OriginCounts) {
 	for _, o := range p.origins {
 		counts = append(counts, store.OriginCounts{
 			Requests: o.requests.Load(), Connections: o.connections.Load(), Repeats: o.repeats.Load(), HTTP10: o.http10.Load(),

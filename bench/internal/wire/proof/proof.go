@@ -16,7 +16,7 @@ import (
 // KeySize is the length of a key in bytes.
 const KeySize = 16
 
-// offsets is the number of places in the pool at which a reply can begin.
+// offsets is the number of places in Prover.content at which a reply can begin.
 const offsets = 1 << 16
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -41,9 +41,9 @@ func (s Secret) OneIn(n uint64) bool { return s[1]%n == 0 }
 
 // Prover makes and checks proofs, for one goroutine. Copy it for another.
 type Prover struct {
-	cipher cipher.Block
-	pool   []byte
-	block  [aes.BlockSize]byte // here so that it does not escape to the heap per call
+	cipher  cipher.Block
+	content []byte
+	block   [aes.BlockSize]byte // here so that it does not escape to the heap per call
 }
 
 // New returns a Prover for replies of up to longest bytes.
@@ -55,8 +55,8 @@ func New(key []byte, longest int64) (*Prover, error) {
 	// Content is public, so its generator is seeded from ciphertext and not from the key.
 	var seed [32]byte
 	block.Encrypt(seed[:], []byte("content of reply"))
-	p := &Prover{cipher: block, pool: make([]byte, longest+offsets)}
-	_, _ = rand.NewChaCha8(seed).Read(p.pool) // never fails
+	p := &Prover{cipher: block, content: make([]byte, longest+offsets)}
+	_, _ = rand.NewChaCha8(seed).Read(p.content) // never fails
 	return p, nil
 }
 
@@ -72,10 +72,47 @@ func (p *Prover) Secret(nonce uint64) Secret { return p.encrypt(nonce, 0) }
 
 // Content returns the body of the reply to a request.
 func (p *Prover) Content(s Secret, length int64) []byte {
-	return p.pool[s[0]%offsets:][:length]
+	return p.content[s[0]%offsets:][:length]
 }
 
 // Proof returns the tag of the reply to a request: a two-block CBC-MAC, of which the secret is the first round.
 func (p *Prover) Proof(s Secret, request Digest, replyLength int64) uint64 {
 	return p.encrypt(s[0]^uint64(request.Length), s[1]^uint64(request.CRC)<<32^uint64(replyLength))[0]
+}
+
+// Pool gives the digest of any slice of some data without reading it, which
+// would cost the generator a third as much again as sending it. A CRC is linear,
+// so that of a slice follows from those of the prefixes that end at its ends.
+type Pool struct {
+	prefixes []uint32
+	// shifts holds, for each length, x to the power of that many bits, modulo the polynomial.
+	shifts map[int64]uint32
+}
+
+// NewPool prepares data for slices of the given lengths.
+func NewPool(data []byte, lengths ...int64) *Pool {
+	p := &Pool{prefixes: make([]uint32, len(data)+1), shifts: map[int64]uint32{}}
+	for i := range data {
+		p.prefixes[i+1] = crc32.Update(p.prefixes[i], castagnoli, data[i:i+1])
+	}
+	const one = 1 << 31 // bits are reflected
+	for _, length := range lengths {
+		p.shifts[length] = ^crc32.Update(^uint32(one), castagnoli, make([]byte, length))
+	}
+	return p
+}
+
+// Add is d.Add for the slice at start, whose length must be one of the pool's.
+func (p *Pool) Add(d *Digest, start, length int64) {
+	d.CRC = multiply(d.CRC^p.prefixes[start], p.shifts[length]) ^ p.prefixes[start+length]
+	d.Length += length
+}
+
+// multiply multiplies two polynomials, modulo the CRC's.
+func multiply(a, b uint32) (product uint32) {
+	for ; a != 0; a <<= 1 {
+		product ^= b & -(a >> 31)
+		b = b>>1 ^ crc32.Castagnoli&-(b&1)
+	}
+	return product
 }
