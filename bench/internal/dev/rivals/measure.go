@@ -8,12 +8,83 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 )
+
+// A rig is the two cores that every run uses.
+type rig struct{ serverCPU, generatorCPU int }
+
+func newRig(tools []tool) (rig, error) {
+	generators := seq.Map(tools, func(t tool) string { return t.path })
+	for _, program := range append([]string{"taskset", "nginx"}, generators...) {
+		if _, err := exec.LookPath(program); err != nil {
+			return rig{}, fmt.Errorf("%w; `make benchmark` sets the programs up", err)
+		}
+	}
+	cpus, err := host.AllowedCPUs()
+	if err != nil {
+		return rig{}, err
+	}
+	if len(cpus) < 2 {
+		return rig{}, errors.New("needs two cores: one for nginx and one for the generator")
+	}
+	// Neighbours, since a core's second thread is usually numbered half the machine away.
+	return rig{serverCPU: cpus[len(cpus)-2], generatorCPU: cpus[len(cpus)-1]}, raiseFileLimit()
+}
+
+func (r rig) String() string {
+	about := fmt.Sprintf("nginx on CPU %d, generators on CPU %d", r.serverCPU, r.generatorCPU)
+	if fs, err := procfs.NewDefaultFS(); err == nil {
+		if cpus, err := fs.CPUInfo(); err == nil && len(cpus) > 0 {
+			about += fmt.Sprintf(" of %d (%s)", len(cpus), cpus[0].ModelName)
+		}
+	}
+	return about
+}
+
+func (r rig) cpus() []int { return []int{r.serverCPU, r.generatorCPU} }
+
+// raiseFileLimit is for the children: Go hands them the original soft limit unless it is set explicitly.
+func raiseFileLimit() error {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return fmt.Errorf("read the open-file limit: %w", err)
+	}
+	limit.Cur = limit.Max
+	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return fmt.Errorf("raise the open-file limit: %w", err)
+	}
+	return nil
+}
+
+func pinned(ctx context.Context, cpu int, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "taskset", append([]string{"-c", strconv.Itoa(cpu), program}, args...)...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	cmd.WaitDelay = time.Second
+	return cmd
+}
+
+// peakRSS returns a running process's highest resident size in bytes, or 0 once it has ended.
+func peakRSS(pid int) uint64 {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0
+	}
+	st, err := proc.NewStatus()
+	if err != nil {
+		return 0
+	}
+	return st.VmHWM
+}
 
 // A measurement is one run of one tool.
 type measurement struct {
@@ -98,9 +169,10 @@ func (r rig) generate(ctx context.Context, srv *server, driver driver, j job) (m
 			running = false
 		case <-time.After(sampleInterval):
 			st, statusErr := srv.status(ctx)
-			cpu, cpuErr := cpuTime(cmd.Process.Pid)
-			if statusErr == nil && cpuErr == nil {
-				samples = append(samples, sample{st, time.Now(), cpu})
+			at := time.Now()
+			usage, usageErr := host.ProcessUsage(cmd.Process.Pid)
+			if statusErr == nil && usageErr == nil {
+				samples = append(samples, sample{st, at, usage.CPU})
 			}
 			m.peakRSS = max(m.peakRSS, peakRSS(cmd.Process.Pid))
 		}
@@ -132,8 +204,8 @@ func steadySpan(samples []sample, connections int) span {
 	}
 	// A sample that has the final count may lie after the load ended.
 	final := samples[len(samples)-1].requests
-	loaded := slices.DeleteFunc(slices.Clone(samples), func(s sample) bool {
-		return s.open < connections || s.requests < int64(connections) || s.requests == final
+	loaded := seq.Filter(samples, func(s sample) bool {
+		return s.open >= connections && s.requests >= int64(connections) && s.requests != final
 	})
 	if len(loaded) == 0 {
 		return span{}

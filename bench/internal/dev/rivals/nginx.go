@@ -105,21 +105,13 @@ func (s *server) status(ctx context.Context) (status, error) {
 		return status{}, err
 	}
 	s.polls++
-	st, err := parseStatus(string(page))
-	return status{open: st.open - 1, requests: st.requests - s.polls}, err
-}
-
-func parseStatus(page string) (status, error) {
-	var (
-		st                status
-		accepted, handled int64
-	)
-	_, err := fmt.Sscanf(strings.Join(strings.Fields(page), " "),
-		"Active connections: %d server accepts handled requests %d %d %d", &st.open, &accepted, &handled, &st.requests)
+	var open, accepted, handled, requests int64
+	_, err = fmt.Sscanf(strings.Join(strings.Fields(string(page)), " "),
+		"Active connections: %d server accepts handled requests %d %d %d", &open, &accepted, &handled, &requests)
 	if err != nil {
-		return st, fmt.Errorf("read nginx's status page: %w", err)
+		return status{}, fmt.Errorf("read nginx's status page: %w", err)
 	}
-	return st, nil
+	return status{open: int(open) - 1, requests: requests - s.polls}, nil
 }
 
 // firstRequests returns the bytes read for the first request of each connection that carried one.

@@ -8,6 +8,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 )
 
 // A comparison is every round of one workload.
@@ -25,24 +28,16 @@ type entry struct {
 }
 
 func (e entry) valid() int {
-	n := 0
-	for _, m := range e.rounds {
-		if m.fault == nil {
-			n++
-		}
-	}
-	return n
+	return len(seq.Filter(e.rounds, func(m measurement) bool { return m.fault == nil }))
 }
 
 func (e entry) values(c column) []float64 {
-	values := make([]float64, len(e.rounds))
-	for i, m := range e.rounds {
-		values[i] = absent
-		if m.fault == nil {
-			values[i] = c.of(m)
+	return seq.Map(e.rounds, func(m measurement) float64 {
+		if m.fault != nil {
+			return absent
 		}
-	}
-	return values
+		return c.of(m)
+	})
 }
 
 type column struct {
@@ -141,11 +136,35 @@ func medianCell(format string, values []float64) string {
 
 // rangeCell adds the lowest and highest value to the median, where they differ.
 func rangeCell(format string, values []float64) string {
-	cell, sorted := medianCell(format, values), present(values)
-	if len(sorted) > 0 {
-		if low, high := fmt.Sprintf(format, sorted[0]), fmt.Sprintf(format, sorted[len(sorted)-1]); low != high {
+	cell, kept := medianCell(format, values), present(values)
+	if len(kept) > 0 {
+		if low, high := fmt.Sprintf(format, slices.Min(kept)), fmt.Sprintf(format, slices.Max(kept)); low != high {
 			cell += " (" + low + " to " + high + ")"
 		}
 	}
 	return cell
+}
+
+// absent stands for a figure that a round does not have. It survives division.
+var absent = math.NaN()
+
+// present returns the finite values.
+func present(values []float64) []float64 {
+	return seq.Filter(values, func(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) })
+}
+
+func median(values []float64) float64 {
+	if kept := present(values); len(kept) > 0 {
+		return stats.Median(kept)
+	}
+	return absent
+}
+
+// ratios divides round by round, which cancels what both runs of a round suffered alike.
+func ratios(values, baseline []float64) []float64 {
+	out := make([]float64, len(values))
+	for i := range values {
+		out[i] = values[i] / baseline[i]
+	}
+	return out
 }
