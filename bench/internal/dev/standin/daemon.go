@@ -145,9 +145,9 @@ func readDaemonConfig() (c daemonConfig, _ error) {
 
 func (c daemonConfig) createNetwork() error {
 	network := c.Docker.Network
-	order, err := json.Marshal(object{"Name": network.Name, "CheckDuplicate": true, "IPAM": object{"Config": []subnet{network.Interfaces.V4}}})
+	body, err := json.Marshal(object{"Name": network.Name, "CheckDuplicate": true, "IPAM": object{"Config": []subnet{network.Interfaces.V4}}})
 	if err == nil {
-		_, err = call(engine, http.MethodPost, "http://engine/networks/create", "", string(order))
+		_, err = call(engine, http.MethodPost, "http://engine/networks/create", "", string(body))
 	}
 	return err
 }

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -21,66 +20,61 @@ type files struct{ *os.Root }
 
 func local(parts ...string) string { return path.Join(".", path.Join(parts...)) }
 
+// An action answers a request with a value to send as JSON, or with nil for no content.
+type action func(*http.Request) (any, error)
+
+func (act action) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch answer, err := act(r); {
+	case errors.Is(err, fs.ErrNotExist):
+		refuse(w, http.StatusNotFound, err.Error())
+	case err != nil:
+		refuse(w, http.StatusBadRequest, err.Error())
+	case answer == nil:
+		w.WriteHeader(http.StatusNoContent)
+	default:
+		reply(w, http.StatusOK, answer)
+	}
+}
+
 func (f files) addRoutes(mux *http.ServeMux, prefix string) {
-	for route, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
-		"GET /list-directory": f.list,
-		"GET /contents":       f.download,
-		"POST /write":         f.upload,
-		"POST /chmod":         changing(f.chmod),
-		"POST /delete":        changing(f.delete),
-		"POST /decompress":    changing(f.decompress),
-		"POST /compress":      f.compress,
-	} {
-		mux.HandleFunc(strings.Replace(route, " ", " "+prefix, 1), func(w http.ResponseWriter, r *http.Request) {
-			if err := handle(w, r); errors.Is(err, fs.ErrNotExist) {
-				refuse(w, http.StatusNotFound, err.Error())
-			} else if err != nil {
-				refuse(w, http.StatusBadRequest, err.Error())
-			}
-		})
+	mux.HandleFunc("GET "+prefix+"/contents", f.download)
+	mux.Handle("GET "+prefix+"/list-directory", action(f.list))
+	mux.Handle("POST "+prefix+"/write", action(f.upload))
+	mux.Handle("POST "+prefix+"/chmod", changing(f.chmod))
+	mux.Handle("POST "+prefix+"/delete", changing(f.delete))
+	mux.Handle("POST "+prefix+"/decompress", changing(f.decompress))
+	mux.Handle("POST "+prefix+"/compress", action(f.compress))
+}
+
+// changing makes an action that takes its parameters in JSON, and answers with no content.
+func changing[Params any](change func(Params) error) action {
+	return func(r *http.Request) (any, error) {
+		var params Params
+		if err := decodeJSON(r, &params); err != nil {
+			return nil, err
+		}
+		return nil, change(params)
 	}
 }
 
-// changing makes a route that takes an order in JSON, and has nothing to say.
-func changing[Order any](change func(Order) error) func(http.ResponseWriter, *http.Request) error {
-	return func(w http.ResponseWriter, r *http.Request) (err error) {
-		var order Order
-		if !readJSON(w, r, &order) {
-			return nil
-		}
-		if err = change(order); err == nil {
-			w.WriteHeader(http.StatusNoContent)
-		}
-		return err
-	}
-}
-
-func (f files) list(w http.ResponseWriter, r *http.Request) error {
+func (f files) list(r *http.Request) (any, error) {
 	entries, err := fs.ReadDir(f.FS(), local(r.FormValue("directory")))
 	listing := []object{}
 	for _, entry := range entries {
 		listing = append(listing, object{"name": entry.Name(), "directory": entry.IsDir()})
 	}
-	if err == nil {
-		reply(w, http.StatusOK, listing)
-	}
-	return err
+	return listing, err
 }
 
-func (f files) download(w http.ResponseWriter, r *http.Request) error {
+func (f files) download(w http.ResponseWriter, r *http.Request) {
 	http.ServeFileFS(w, r, f.FS(), local(r.FormValue("file")))
-	return nil
 }
 
-func (f files) upload(w http.ResponseWriter, r *http.Request) error {
+func (f files) upload(r *http.Request) (any, error) {
 	if r.ContentLength < 0 {
-		return errors.New("missing Content-Length")
+		return nil, errors.New("missing Content-Length")
 	}
-	err := f.write(local(r.URL.Query().Get("file")), r.Body)
-	if err == nil {
-		w.WriteHeader(http.StatusNoContent)
-	}
-	return err
+	return nil, f.write(local(r.URL.Query().Get("file")), r.Body)
 }
 
 func (f files) write(name string, content io.Reader) error {
@@ -95,55 +89,52 @@ func (f files) write(name string, content io.Reader) error {
 	return errors.Join(err, file.Close())
 }
 
-func (f files) chmod(order struct {
+func (f files) chmod(params struct {
 	Root  string
 	Files []struct{ File, Mode string }
 }) (err error) {
-	for _, file := range order.Files {
+	for _, file := range params.Files {
 		mode, modeErr := strconv.ParseUint(file.Mode, 8, 9)
-		err = errors.Join(err, modeErr, f.Chmod(local(order.Root, file.File), fs.FileMode(mode)))
+		err = errors.Join(err, modeErr, f.Chmod(local(params.Root, file.File), fs.FileMode(mode)))
 	}
 	return err
 }
 
-func (f files) delete(order struct {
+func (f files) delete(params struct {
 	Root  string
 	Files []string
 }) (err error) {
-	for _, name := range order.Files {
-		_, missing := f.Lstat(local(order.Root, name))
-		err = errors.Join(err, missing, f.RemoveAll(local(order.Root, name)))
+	for _, name := range params.Files {
+		_, missing := f.Lstat(local(params.Root, name))
+		err = errors.Join(err, missing, f.RemoveAll(local(params.Root, name)))
 	}
 	return err
 }
 
 // compress reads the name and extension only with the trait NAMED_ARCHIVES.
-func (f files) compress(w http.ResponseWriter, r *http.Request) error {
-	var order struct {
+func (f files) compress(r *http.Request) (any, error) {
+	var params struct {
 		Root, Name, Extension string
 		Files                 []string
 	}
-	if !readJSON(w, r, &order) {
-		return nil
-	} else if len(order.Files) != 1 {
-		return errors.New("the stand-in packs one folder")
+	if err := decodeJSON(r, &params); err != nil {
+		return nil, err
+	} else if len(params.Files) != 1 {
+		return nil, errors.New("the stand-in packs one folder")
 	}
 	if trait("NAMED_ARCHIVES") == "" {
-		order.Name, order.Extension = "", ""
+		params.Name, params.Extension = "", ""
 	}
-	name := cmp.Or(order.Name, "archive-"+time.Now().Format("2006-01-02T150405Z")) + "." + cmp.Or(order.Extension, "tar.gz")
-	file, err := f.OpenFile(local(order.Root, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	name := cmp.Or(params.Name, "archive-"+time.Now().Format("2006-01-02T150405Z")) + "." + cmp.Or(params.Extension, "tar.gz")
+	file, err := f.OpenFile(local(params.Root, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	folder, err := fs.Sub(f.FS(), local(order.Root, order.Files[0]))
+	folder, err := fs.Sub(f.FS(), local(params.Root, params.Files[0]))
 	if err == nil {
-		err = pack(file, folder, order.Extension)
+		err = pack(file, folder, params.Extension)
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		reply(w, http.StatusOK, object{"name": name})
-	}
-	return err
+	return object{"name": name}, errors.Join(err, file.Close())
 }
 
 func pack(w io.Writer, folder fs.FS, extension string) error {
@@ -156,19 +147,19 @@ func pack(w io.Writer, folder fs.FS, extension string) error {
 	return errors.Join(archive.AddFS(folder), archive.Close(), compressor.Close())
 }
 
-func (f files) decompress(order struct{ Root, File string }) error {
-	file, err := f.Open(local(order.Root, order.File))
+func (f files) decompress(params struct{ Root, File string }) error {
+	file, err := f.Open(local(params.Root, params.File))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if path.Ext(order.File) == ".zip" {
+	if path.Ext(params.File) == ".zip" {
 		archive, err := zip.OpenReader(file.Name())
 		if err != nil {
 			return err
 		}
 		defer archive.Close()
-		return os.CopyFS(path.Join(f.Name(), order.Root), archive)
+		return os.CopyFS(path.Join(f.Name(), params.Root), archive)
 	}
 	plain, err := gzip.NewReader(file)
 	for archive := tar.NewReader(plain); err == nil; {
@@ -176,7 +167,7 @@ func (f files) decompress(order struct{ Root, File string }) error {
 		if header, err = archive.Next(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err == nil && header.Typeflag == tar.TypeReg {
-			err = f.write(local(order.Root, header.Name), archive)
+			err = f.write(local(params.Root, header.Name), archive)
 		}
 	}
 	return err

@@ -87,14 +87,19 @@ func page(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, "<!DOCTYPE html><title>A stand-in</title>") // the client may have gone
 }
 
-// readJSON refuses a request that is not JSON with only the fields of into, and reports whether it was.
-func readJSON(w http.ResponseWriter, r *http.Request, into any) bool {
+// decodeJSON fails unless the request is JSON with only the fields of into.
+func decodeJSON(r *http.Request, into any) error {
+	if kind := r.Header.Get("Content-Type"); kind != "application/json" {
+		return fmt.Errorf("the content type is %q", kind)
+	}
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if kind := r.Header.Get("Content-Type"); kind != "application/json" {
-		err = fmt.Errorf("the content type is %q", kind)
-	}
+	return decoder.Decode(into)
+}
+
+// readJSON refuses a request that decodeJSON fails on, and reports whether it was read.
+func readJSON(w http.ResponseWriter, r *http.Request, into any) bool {
+	err := decodeJSON(r, into)
 	if err != nil {
 		refuse(w, http.StatusBadRequest, err.Error())
 	}
