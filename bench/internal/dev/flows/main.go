@@ -12,8 +12,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -51,4 +53,39 @@ func run(ctx context.Context, stdin io.Reader, stdout io.Writer, args []string) 
 		return review(stdout, args[1], builtin, stdin)
 	}
 	return fmt.Errorf("%q is none of: sweep, record, review RECORD, subjects, group SUITE [SPEC...]", command)
+}
+
+// A subject is one job of the smoke workflow. Without a suite, the target takes a profile.
+type subject struct {
+	Target string `json:"target"`
+	Suite  string `json:"suite"`
+}
+
+func containerSubjects(s *spec.Spec) (subjects []subject) {
+	for _, name := range slices.Sorted(maps.Keys(s.Targets)) {
+		if s.Targets[name].Container.Source == "" {
+			continue
+		}
+		found := subject{Target: name}
+		for _, suite := range slices.Sorted(maps.Keys(s.Suites)) {
+			if found.Suite == "" && slices.Contains(s.Suites[suite].Targets, name) {
+				found.Suite = suite
+			}
+		}
+		subjects = append(subjects, found)
+	}
+	return subjects
+}
+
+func printGroup(out io.Writer, name string, paths []string) error {
+	s, err := spec.Load(paths...)
+	if err != nil {
+		return err
+	}
+	suite, err := s.Suite(name)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(out, strings.Join(suite.Targets, ","))
+	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -84,11 +85,8 @@ func breaks[T any](kind string, base, change map[string]T, differences func(befo
 }
 
 func bySettings[T any](settings func(T) analysis.Settings) func(before, after T) []string {
-	return func(before, after T) (why []string) {
-		for _, d := range analysis.Differences(settings(before), settings(after)) {
-			why = append(why, d.String())
-		}
-		return why
+	return func(before, after T) []string {
+		return seq.Map(analysis.Differences(settings(before), settings(after)), analysis.Difference.String)
 	}
 }
 

@@ -1,5 +1,12 @@
 //go:build linux
 
+// Package testengine gives a test a real Docker engine of its own, and images
+// made from this machine's programs. It works only on Linux, as root. Of bench
+// it imports only testparts.
+//
+// The test runs again in new network, PID and mount namespaces, and starts
+// dockerd there. So the engine reaches no registry, touches none of the
+// machine's networks, and ends with the test, taking its mounts and files along.
 package testengine
 
 import (
@@ -159,7 +166,7 @@ func removeCgroups(name string) error {
 	return errors.Join(errs...)
 }
 
-// isolate furnishes the new namespaces. An empty /run hides the machine's own engine.
+// isolate sets up the new namespaces. An empty /run hides the machine's own engine.
 func isolate() error {
 	if os.Getppid() != 1 {
 		return errors.New(cgroupVariable + " is set outside a test's own namespaces")

@@ -1,5 +1,5 @@
 # A host's first process, in mount and UTS namespaces of its own. It takes
-# orders on its input, answers each with a line, and ends with its owner.
+# requests on its input, answers each with a line, and ends with its owner.
 set -eu
 umask 022
 cd /
@@ -30,9 +30,9 @@ stop() {
 	server=
 }
 trap stop EXIT
-while read -r order; do
+while read -r request; do
 	stop
-	if [ "$order" = start ]; then
+	if [ "$request" = start ]; then
 		"$@" -D </dev/null >&2 &
 		server=$!
 	fi

@@ -16,7 +16,7 @@ func (f *Fleet) Silence(host string) (restore func()) {
 // StopSSH makes a host refuse new logins, as it would while booting.
 func (f *Fleet) StopSSH(host string) (restore func()) {
 	h := f.host(host)
-	return f.fault(func() error { return h.order("stop") }, func() error { return h.startSSH(context.Background()) })
+	return f.fault(func() error { return h.tell("stop") }, func() error { return h.startSSH(context.Background()) })
 }
 
 // Unauthorize makes a host refuse the fleet's key.

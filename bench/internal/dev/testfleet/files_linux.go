@@ -1,11 +1,22 @@
 package testfleet
 
 import (
+	"cmp"
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/rsa"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
 )
 
 // userIDs are far from any that the machine's own users have.
@@ -30,8 +41,8 @@ root ALL=(ALL:ALL) ALL
 
 const sudoPAM = "auth required pam_permit.so\naccount required pam_permit.so\nsession required pam_permit.so\n"
 
-// furnish writes the host's homes, and the files that it lays over /etc.
-func (h *host) furnish(p programs, clientKey string) error {
+// writeFiles writes the host's homes, and the files that it lays over /etc.
+func (h *host) writeFiles(p programs, clientKey string) error {
 	etc := map[string]string{
 		"hostname":        h.name + "\n",
 		"hosts":           "127.0.0.1 localhost " + h.name + "\n",
@@ -75,10 +86,7 @@ func (h *host) furnish(p programs, clientKey string) error {
 		etc["group"] += fmt.Sprintf("%s:*:%d:\n", user, id)
 	}
 	for name, text := range etc {
-		mode, ok := modes[name]
-		if !ok {
-			mode = 0o644
-		}
+		mode := cmp.Or(modes[name], 0o644)
 		errs = append(errs, os.WriteFile(h.path("etc/"+name), []byte(text), mode), os.Chmod(h.path("etc/"+name), mode))
 	}
 	return errors.Join(errs...)
@@ -87,3 +95,33 @@ func (h *host) furnish(p programs, clientKey string) error {
 func (h *host) path(name string) string { return filepath.Join(h.dir, name) }
 
 func (h *host) home(user string) string { return h.path("home/" + user) }
+
+type keyPair struct {
+	pem    []byte
+	public string // a line of authorized_keys
+}
+
+func newEd25519() (keyPair, error) {
+	_, key, err := ed25519.GenerateKey(rand.Reader)
+	return encode(key, err)
+}
+
+func newECDSA() (keyPair, error) { return encode(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)) }
+
+func newRSA() (keyPair, error) { return encode(rsa.GenerateKey(rand.Reader, 2048)) }
+
+// encode takes the results of a key generator.
+func encode(key crypto.Signer, err error) (keyPair, error) {
+	if err != nil {
+		return keyPair{}, err
+	}
+	block, err := ssh.MarshalPrivateKey(key, "")
+	if err != nil {
+		return keyPair{}, err
+	}
+	public, err := ssh.NewPublicKey(key.Public())
+	if err != nil {
+		return keyPair{}, err
+	}
+	return keyPair{pem.EncodeToMemory(block), strings.TrimSpace(string(ssh.MarshalAuthorizedKey(public)))}, nil
+}

@@ -33,9 +33,9 @@ type host struct {
 	publicKeys []string
 
 	// first runs boot.sh, and holds the host's mount namespace.
-	first   *exec.Cmd
-	orders  io.Writer
-	answers *bufio.Scanner
+	first    *exec.Cmd
+	requests io.Writer
+	answers  *bufio.Scanner
 }
 
 func (h *host) boot(ctx context.Context, p programs) error {
@@ -54,17 +54,17 @@ func (h *host) boot(ctx context.Context, p programs) error {
 	// ending a host before its user has cleaned up.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS, Setsid: true}
 	cmd.Stderr = log
-	orders, inErr := cmd.StdinPipe()
+	requests, inErr := cmd.StdinPipe()
 	answers, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
 		return fmt.Errorf("boot %s: %w", h.name, err)
 	}
-	h.first, h.orders, h.answers = cmd, orders, bufio.NewScanner(answers)
+	h.first, h.requests, h.answers = cmd, requests, bufio.NewScanner(answers)
 	return h.startSSH(ctx)
 }
 
 func (h *host) startSSH(ctx context.Context) error {
-	if err := h.order("start"); err != nil {
+	if err := h.tell("start"); err != nil {
 		return err
 	}
 	if err := until(ctx, h.listening); err != nil {
@@ -73,8 +73,9 @@ func (h *host) startSSH(ctx context.Context) error {
 	return nil
 }
 
-func (h *host) order(word string) error {
-	if _, err := fmt.Fprintln(h.orders, word); err != nil || !h.answers.Scan() {
+// tell gives boot.sh a command, and waits until it is done.
+func (h *host) tell(word string) error {
+	if _, err := fmt.Fprintln(h.requests, word); err != nil || !h.answers.Scan() {
 		return h.withLog(errors.New("it is down"))
 	}
 	return nil

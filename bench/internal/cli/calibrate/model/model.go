@@ -3,22 +3,20 @@
 // real one. It imports nothing of bench.
 package model
 
-import "time"
+import (
+	"net/http"
+	"time"
+)
 
 // Server says when and how it answers a request that arrives at the given
 // time. Calls come one at a time, in order of arrival.
 type Server func(arrival time.Duration) (answer time.Duration, status int)
 
-const (
-	statusOK          = 200
-	statusUnavailable = 503
-)
-
 func gap(rate float64) time.Duration { return time.Duration(float64(time.Second) / rate) }
 
 // Delay answers every request after the same time.
 func Delay(d time.Duration) Server {
-	return func(arrival time.Duration) (time.Duration, int) { return arrival + d, statusOK }
+	return func(arrival time.Duration) (time.Duration, int) { return arrival + d, http.StatusOK }
 }
 
 // Queue serves capacity requests a second, and makes the excess wait.
@@ -26,7 +24,7 @@ func Queue(capacity float64) Server {
 	var free time.Duration
 	return func(arrival time.Duration) (time.Duration, int) {
 		free = max(free, arrival) + gap(capacity)
-		return free, statusOK
+		return free, http.StatusOK
 	}
 }
 
@@ -36,10 +34,10 @@ func Refuse(capacity float64) Server {
 	var free time.Duration
 	return func(arrival time.Duration) (time.Duration, int) {
 		if free > arrival+burst {
-			return arrival, statusUnavailable
+			return arrival, http.StatusServiceUnavailable
 		}
 		free = max(free, arrival) + gap(capacity)
-		return arrival, statusOK
+		return arrival, http.StatusOK
 	}
 }
 
