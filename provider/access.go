@@ -2,6 +2,8 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +20,40 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 	"github.com/rampbench/terraform-provider-bench/provider/internal/convert"
 )
+
+const handleVersion = 1
+
+// handle is a fleet as bench_run receives it. It holds all that a separate
+// process needs to find the machines, and never a secret. It is JSON because
+// Terraform shows a change to JSON field by field.
+type handle struct {
+	Version int        `json:"version"`
+	Fleet   spec.Fleet `json:"fleet"`
+}
+
+// thisMachine is the fleet without hosts.
+func thisMachine() spec.Fleet { return spec.Fleet{Name: "local"} }
+
+func formatHandle(fleet spec.Fleet) string {
+	text, _ := json.Marshal(handle{Version: handleVersion, Fleet: fleet}) // a fleet holds nothing that JSON cannot
+	return string(text)
+}
+
+func parseHandle(text string) (spec.Fleet, error) {
+	// The version goes first, since the rest of a newer handle may not parse.
+	var head struct{ Version int }
+	if json.Unmarshal([]byte(text), &head) != nil || head.Version < 1 {
+		return spec.Fleet{}, errors.New("not a fleet's handle; pass the handle attribute of a bench_fleet")
+	}
+	if head.Version > handleVersion {
+		return spec.Fleet{}, fmt.Errorf("the handle has version %d, and this provider reads up to %d; upgrade the provider", head.Version, handleVersion)
+	}
+	var h handle
+	if err := json.Unmarshal([]byte(text), &h); err != nil {
+		return spec.Fleet{}, fmt.Errorf("read the handle: %w", err)
+	}
+	return h.Fleet, h.Fleet.Validate()
+}
 
 // accessArguments say how to get into the machines, not what they are, so a
 // change to one replaces nothing. withoutAccess clears the same fields.

@@ -32,11 +32,11 @@ func (specDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp
 				ElementType:         types.StringType,
 				Optional:            true,
 			},
-			"profiles": byName(convert.Profile.Type(), "Workloads by name, each fit for `profile` in `bench_run`."),
-			"suites":   byName(convert.Suite.Type(), "Workloads for applications by name, each fit for `suite` in `bench_run`."),
-			"limits":   byName(convert.Limits.Type(), "Limits by name, each fit for `limits` in `bench_run`."),
-			"targets":  byName(convert.Target.Type(), "Targets by name, each fit for `targets` in `bench_run`."),
-			"fleets":   byName(convert.Fleet.Type(), "Fleets by name, each with the arguments of a `bench_fleet`."),
+			"profiles": byName(convert.Profile.Type, "Workloads by name, each fit for `profile` in `bench_run`."),
+			"suites":   byName(convert.Suite.Type, "Workloads for applications by name, each fit for `suite` in `bench_run`."),
+			"limits":   byName(convert.Limits.Type, "Limits by name, each fit for `limits` in `bench_run`."),
+			"targets":  byName(convert.Target.Type, "Targets by name, each fit for `targets` in `bench_run`."),
+			"fleets":   byName(convert.Fleet.Type, "Fleets by name, each with the arguments of a `bench_fleet`."),
 		},
 	}
 }

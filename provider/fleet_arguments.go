@@ -82,7 +82,7 @@ func changedArguments(state, plan tftypes.Value) path.Paths {
 	}
 	before, after := arguments(state), arguments(plan)
 	var changed path.Paths
-	for _, name := range slices.Sorted(maps.Keys(convert.Fleet.Attributes())) {
+	for _, name := range slices.Sorted(maps.Keys(convert.Fleet.Attributes)) {
 		if !before[name].Equal(after[name]) {
 			changed.Append(path.Root(name))
 		}

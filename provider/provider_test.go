@@ -61,8 +61,8 @@ func TestSchemasAreDocumented(t *testing.T) {
 // Handles are kept in users' state, so this text must not change, and must always parse.
 func TestHandleIsStable(t *testing.T) {
 	const want = `{"version":1,"fleet":{"name":"local"}}`
-	if got, err := formatHandle(thisMachine()); got != want {
-		t.Errorf("got %s, %v, want %s", got, err, want)
+	if got := formatHandle(thisMachine()); got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 	if fleet, err := parseHandle(want); err != nil || fleet.Name != "local" || fleet.Hosts != nil {
 		t.Errorf("parsed %+v, %v", fleet, err)
@@ -94,7 +94,7 @@ func TestAFailedCleanUpIsAWarning(t *testing.T) {
 }
 
 func TestResultsValue(t *testing.T) {
-	value, diags := resultsValue(t.Context(), analysis.Report{Results: []analysis.Result{{
+	value, err := resultsValue(t.Context(), analysis.Report{Results: []analysis.Result{{
 		Target: "a", Status: analysis.Degraded, Rank: new(1), Tied: []string{"b"}, Version: "2.6", Fingerprint: "f",
 		Rounds: 2, Spread: map[analysis.Metric]analysis.Spread{analysis.SustainedRPS: {Median: 2, Min: 1, Max: 3}},
 		Reasons: []analysis.Reason{{Code: "steal", Message: "much"}},
@@ -116,8 +116,8 @@ func TestResultsValue(t *testing.T) {
 		`"rank":1,"reasons":[{"code":"steal","message":"much"}],"scenarios":<null>,"slo_rps":5.000000,` +
 		`"spread":{"sustained_rps":{"high":<null>,"low":<null>,"max":3.000000,"median":2.000000,"min":1.000000}},"status":"degraded","steal":<null>,` +
 		`"sustained_mb_per_s":3.000000,"sustained_rps":2.000000,"tied":["b"],"version":"2.6"}}`
-	if got := value.String(); got != want || diags.HasError() {
-		t.Errorf("got  %s\nwant %s\n%v", got, want, diags)
+	if got := value.String(); got != want || err != nil {
+		t.Errorf("got  %s\nwant %s\n%v", got, want, err)
 	}
 }
 

@@ -16,17 +16,16 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/provider/internal/convert"
 )
 
 // undoTimeout bounds the cleaning up after a Create that failed or was interrupted.
 const undoTimeout = time.Minute
 
-var (
-	handlePath   = path.Root("handle")
-	machinesPath = path.Root("machines")
-)
+var handlePath = path.Root("handle")
 
+// fleetResource dials nothing on a refresh, so that a plan works while the hosts are down.
 type fleetResource struct{ logical }
 
 var (
@@ -35,16 +34,9 @@ var (
 	_ resource.ResourceWithModifyPlan     = (*fleetResource)(nil)
 )
 
-func (*fleetResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_fleet"
-}
-
 func (*fleetResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	attributes := maps.Clone(convert.Fleet.Attributes())
-	attributes["handle"] = schema.StringAttribute{
-		MarkdownDescription: "The value for `fleet` in `bench_run`. It is opaque, and holds no secret.",
-		Computed:            true,
-	}
+	attributes := maps.Clone(convert.Fleet.Attributes)
+	attributes["handle"] = computedString("The value for `fleet` in `bench_run`. It is opaque, and holds no secret.")
 	attributes["machines"] = schema.ListNestedAttribute{
 		MarkdownDescription: "What each host was found to be when the fleet was made.",
 		Computed:            true,
@@ -74,7 +66,7 @@ func (*fleetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 		resp.RequiresReplace = changedArguments(req.State.Raw, req.Plan.Raw)
 	}
 	if fleet, ok := decodeFleet(ctx, req.Config, &resp.Diagnostics); ok {
-		resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, handlePath, handleValue(fleet, &resp.Diagnostics))...)
+		resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, handlePath, formatHandle(fleet))...)
 	}
 }
 
@@ -92,8 +84,8 @@ func (r *fleetResource) Create(ctx context.Context, req resource.CreateRequest, 
 		return
 	}
 	resp.State.Raw = req.Plan.Raw
-	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, handlePath, handleValue(fleet, &resp.Diagnostics))...)
-	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, machinesPath, machines)...)
+	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, handlePath, formatHandle(fleet))...)
+	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("machines"), machines)...)
 }
 
 // prepare readies the hosts, and undoes that if it fails. It reports whether the
@@ -114,14 +106,11 @@ func prepare(ctx context.Context, access bench.Access, diags *diag.Diagnostics) 
 	return types.ListNull(machineSchema.Type()), keep
 }
 
-// Read dials nothing, so that a plan works while the hosts are down.
-func (*fleetResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
-
 // Update stores new credentials. Every other change replaces the fleet.
 func (*fleetResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	if fleet, ok := decodeFleet(ctx, req.Config, &resp.Diagnostics); ok {
 		resp.State.Raw = req.Plan.Raw
-		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, handlePath, handleValue(fleet, &resp.Diagnostics))...)
+		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, handlePath, formatHandle(fleet))...)
 	}
 }
 
@@ -141,4 +130,31 @@ func (r *fleetResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	if err != nil {
 		resp.Diagnostics.AddError("Cannot clean the fleet", err.Error())
 	}
+}
+
+var machineSchema = schema.NestedAttributeObject{Attributes: attributes{
+	"role":         computedString("The host's role."),
+	"cpu_model":    computedString("The processor, if the kernel names it."),
+	"cores":        computedInt("The number of cores."),
+	"memory_bytes": computedInt("The memory that the kernel reports."),
+	"kernel":       computedString("The kernel's release."),
+}}
+
+type machineModel struct {
+	Role     string  `tfsdk:"role"`
+	CPUModel *string `tfsdk:"cpu_model"`
+	Cores    int     `tfsdk:"cores"`
+	Memory   int64   `tfsdk:"memory_bytes"`
+	Kernel   *string `tfsdk:"kernel"`
+}
+
+func machinesValue(ctx context.Context, hosts []result.Host, diags *diag.Diagnostics) types.List {
+	machines := make([]machineModel, len(hosts))
+	for i, host := range hosts {
+		m := host.Machine
+		machines[i] = machineModel{host.Role, orNull(m.CPUModel), m.Cores, m.Memory, orNull(m.Kernel)}
+	}
+	value, faults := types.ListValueFrom(ctx, machineSchema.Type(), machines)
+	diags.Append(faults...)
+	return value
 }

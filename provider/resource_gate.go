@@ -6,16 +6,13 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/float64validator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/boolplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/float64planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -74,21 +71,6 @@ func pathOrStandIn(value types.String) string {
 	return value.ValueString()
 }
 
-func (*gateResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_gate"
-}
-
-// replacingText is a string argument whose change makes the resource anew.
-func replacingText(required bool, description string) schema.StringAttribute {
-	return schema.StringAttribute{
-		MarkdownDescription: description,
-		Required:            required,
-		Optional:            !required,
-		Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
-		PlanModifiers:       []planmodifier.String{stringplanmodifier.RequiresReplace()},
-	}
-}
-
 func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	var metrics, defaults []string
 	for _, metric := range bench.Metrics() {
@@ -97,10 +79,8 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 			defaults = append(defaults, metrics[len(metrics)-1])
 		}
 	}
-	noNulls, replaces := []validator.List{listvalidator.NoNullValues()}, []planmodifier.List{listplanmodifier.RequiresReplace()}
-	names := func(description string) schema.Attribute {
-		return schema.ListAttribute{MarkdownDescription: description, ElementType: types.StringType, Optional: true, Validators: noNulls, PlanModifiers: replaces}
-	}
+	noNulls := listvalidator.NoNullValues()
+	names := func(description string) schema.Attribute { return replacingStrings(false, description, noNulls) }
 	only := func(noun string) schema.Attribute {
 		return schema.StringAttribute{MarkdownDescription: "Bounds only the results with this " + noun + ". Default: all.", Optional: true}
 	}
@@ -114,8 +94,8 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 			"thresholds": schema.ListNestedAttribute{
 				MarkdownDescription: "Absolute bounds, each on the median of a metric, or for `error_rate`, `collapsed_to_rps` and `steal` on the worst round. One fails if its figure is absent, or is a lower bound that does not prove it.",
 				Optional:            true,
-				Validators:          noNulls,
-				PlanModifiers:       replaces,
+				Validators:          []validator.List{noNulls},
+				PlanModifiers:       []planmodifier.List{listplanmodifier.RequiresReplace()},
 				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 					"metric":   schema.StringAttribute{MarkdownDescription: "One of " + strings.Join(metrics, ", ") + ".", Required: true},
 					"min":      schema.Float64Attribute{MarkdownDescription: "The lowest value that passes, in the metric's unit. For `error_rate` and `steal` that is a share below 1: 0.001 is 0.1%.", Optional: true},
@@ -135,13 +115,9 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 				Validators:          []validator.Float64{float64validator.NoneOf(0)},
 				PlanModifiers:       []planmodifier.Float64{float64planmodifier.RequiresReplace()},
 			},
-			"metrics":  names("The metrics that regressions are judged on. Any that a threshold takes can be named. Default: " + strings.Join(defaults, ", ") + "."),
-			"controls": names("Targets that are taken not to change. Each other target is judged by its ratio to them, which cancels the luck of the machine."),
-			"require_evidence": schema.BoolAttribute{
-				MarkdownDescription: "Fail where there is too little evidence to judge by. By default that is a warning.",
-				Optional:            true,
-				PlanModifiers:       []planmodifier.Bool{boolplanmodifier.RequiresReplace()},
-			},
+			"metrics":          names("The metrics that regressions are judged on. Any that a threshold takes can be named. Default: " + strings.Join(defaults, ", ") + "."),
+			"controls":         names("Targets that are taken not to change. Each other target is judged by its ratio to them, which cancels the luck of the machine."),
+			"require_evidence": replacingBool("Fail where there is too little evidence to judge by. By default that is a warning."),
 		},
 	}
 }
@@ -192,8 +168,6 @@ func (*gateResource) Create(ctx context.Context, req resource.CreateRequest, res
 	}
 	resp.State.Raw = req.Plan.Raw
 }
-
-func (*gateResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
 
 func readReport(name types.String, diags *diag.Diagnostics) (analysis.Report, bool) {
 	run, err := bench.ReadReport(name.ValueString())

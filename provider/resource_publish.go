@@ -5,14 +5,12 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/boolplanmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/rampbench/terraform-provider-bench/bench/history"
 )
 
+// publishResource leaves the history alone on a refresh, so that one out of reach blocks neither plan nor destroy.
 type publishResource struct{ logical }
 
 type publishModel struct {
@@ -24,18 +22,7 @@ type publishModel struct {
 	Page    types.String `tfsdk:"page"`
 }
 
-func (*publishResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_publish"
-}
-
 func (*publishResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	outcome := func(description string) schema.Attribute {
-		return schema.StringAttribute{
-			MarkdownDescription: description + " Null if the run was left out.",
-			Computed:            true,
-			PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
-		}
-	}
 	resp.Schema = schema.Schema{
 		Version: 1,
 		MarkdownDescription: "Adds a run to a history, and brings that history's site up to date. " +
@@ -44,14 +31,10 @@ func (*publishResource) Schema(_ context.Context, _ resource.SchemaRequest, resp
 			"report": replacingText(true, "The `json_path` of the `bench_report` to publish."),
 			"history": replacingText(true, "A folder, or `s3://BUCKET/PREFIX`. "+
 				"A bucket's endpoint, region and credentials come from the usual AWS environment variables, and reach no state."),
-			"link": replacingText(false, "The URL of the job that made the run, for the site to link to."),
-			"shared": schema.BoolAttribute{
-				MarkdownDescription: "Take a run whose generator shared the target's machine, as a series of its own. By default it is left out, with a warning.",
-				Optional:            true,
-				PlanModifiers:       []planmodifier.Bool{boolplanmodifier.RequiresReplace()},
-			},
-			"run_id": outcome("The run's name in the history."),
-			"page":   outcome("The path of the run's report, from the top of the site."),
+			"link":   replacingText(false, "The URL of the job that made the run, for the site to link to."),
+			"shared": replacingBool("Take a run whose generator shared the target's machine, as a series of its own. By default it is left out, with a warning."),
+			"run_id": createdText("The run's name in the history. Null if the run was left out."),
+			"page":   createdText("The path of the run's report, from the top of the site. Null if the run was left out."),
 		},
 	}
 }
@@ -85,6 +68,3 @@ func (*publishResource) Create(ctx context.Context, req resource.CreateRequest, 
 	m.RunID, m.Page = types.StringPointerValue(orNull(receipt.ID)), types.StringPointerValue(orNull(receipt.ReportPath))
 	resp.Diagnostics.Append(resp.State.Set(ctx, m)...)
 }
-
-// Read leaves the history alone, so that one out of reach blocks neither plan nor destroy.
-func (*publishResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}

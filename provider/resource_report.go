@@ -12,10 +12,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listplanmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
@@ -33,43 +29,20 @@ type reportModel struct {
 	JSONPath types.String `tfsdk:"json_path"`
 }
 
-func (*reportResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_report"
-}
-
 func (*reportResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		Version:             1,
 		MarkdownDescription: "One report over one or more runs. Destroy keeps its files.",
 		Attributes: map[string]schema.Attribute{
-			"runs": schema.ListAttribute{
-				MarkdownDescription: "The `dir` of each `bench_run` to show.",
-				ElementType:         types.StringType,
-				Required:            true,
-				Validators: []validator.List{
-					listvalidator.SizeAtLeast(1),
-					listvalidator.NoNullValues(),
-					listvalidator.UniqueValues(),
-					listvalidator.ValueStringsAre(stringvalidator.LengthAtLeast(1)),
-				},
-				PlanModifiers: []planmodifier.List{listplanmodifier.RequiresReplace()},
-			},
-			"dir": schema.StringAttribute{
-				MarkdownDescription: "The folder for the report and a copy of the raw results. Default: `latest` in the provider's `results_dir`.",
-				Optional:            true,
-				Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
-				PlanModifiers:       []planmodifier.String{stringplanmodifier.RequiresReplace()},
-			},
-			"html_path": schema.StringAttribute{
-				MarkdownDescription: "The absolute path of the self-contained page.",
-				Computed:            true,
-				PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
-			},
-			"json_path": schema.StringAttribute{
-				MarkdownDescription: "The absolute path of the same figures as JSON. The file is named after its content, so no other report in the folder replaces it.",
-				Computed:            true,
-				PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
-			},
+			"runs": replacingStrings(true, "The `dir` of each `bench_run` to show.",
+				listvalidator.SizeAtLeast(1),
+				listvalidator.NoNullValues(),
+				listvalidator.UniqueValues(),
+				listvalidator.ValueStringsAre(stringvalidator.LengthAtLeast(1)),
+			),
+			"dir":       replacingText(false, "The folder for the report and a copy of the raw results. Default: `latest` in the provider's `results_dir`."),
+			"html_path": createdText("The absolute path of the self-contained page."),
+			"json_path": createdText("The absolute path of the same figures as JSON. The file is named after its content, so no other report in the folder replaces it."),
 		},
 	}
 }
@@ -116,7 +89,7 @@ func (*reportResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	if !replaced && !missing(html) && !missing(figures) {
 		return
 	}
-	// In the state of an earlier release, json_path now leads to the other runs' figures, which no gate may get.
+	// In the state of the first release, json_path now leads to the other runs' figures, which no gate may get.
 	misleading := replaced && filepath.Base(figures) == "report.json"
 	if slices.ContainsFunc(report.Runs, missing) && !misleading {
 		resp.Diagnostics.AddWarning("The report is missing",

@@ -18,12 +18,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/int32planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/mapplanmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/objectplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -40,10 +37,6 @@ var (
 	_ resource.ResourceWithModifyPlan     = (*runResource)(nil)
 )
 
-func (*runResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_run"
-}
-
 func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		Version:             1,
@@ -57,58 +50,32 @@ func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *re
 			"targets": schema.ListNestedAttribute{
 				MarkdownDescription: "What to measure, from `targets` of `bench_spec`.",
 				Required:            true,
-				NestedObject:        schema.NestedAttributeObject{Attributes: convert.Target.Attributes()},
+				NestedObject:        schema.NestedAttributeObject{Attributes: convert.Target.Attributes},
 				Validators:          []validator.List{listvalidator.SizeAtLeast(1)},
 				PlanModifiers:       []planmodifier.List{listplanmodifier.RequiresReplace()},
 			},
-			"profile": schema.SingleNestedAttribute{
-				MarkdownDescription: "The workload, from `profiles` of `bench_spec`. A run has this or `suite`.",
-				Optional:            true,
-				Validators:          []validator.Object{objectvalidator.ExactlyOneOf(path.MatchRoot("suite"))},
-				Attributes:          convert.Profile.Attributes(),
-				PlanModifiers:       []planmodifier.Object{objectplanmodifier.RequiresReplace()},
-			},
-			"suite": schema.SingleNestedAttribute{
-				MarkdownDescription: "The scenarios to measure services with, from `suites` of `bench_spec`.",
-				Optional:            true,
-				Attributes:          convert.Suite.Attributes(),
-				PlanModifiers:       []planmodifier.Object{objectplanmodifier.RequiresReplace()},
-			},
+			"profile": replacingObject(convert.Profile.Attributes, "The workload, from `profiles` of `bench_spec`. A run has this or `suite`.",
+				objectvalidator.ExactlyOneOf(path.MatchRoot("suite"))),
+			"suite": replacingObject(convert.Suite.Attributes,
+				"The scenarios to measure services with, from `suites` of `bench_spec`."),
 			"scenarios": scenarioFilter("Take only the suite's scenarios with these names or tags, in which `*` matches any text. Default: all."),
 			"skip":      scenarioFilter("Leave out the suite's scenarios with these names or tags."),
-			"task_runs": schema.Int32Attribute{
-				MarkdownDescription: "The number of timed runs of every task, in place of the suite's own.",
-				Optional:            true,
-				Validators:          []validator.Int32{int32validator.AtLeast(1), int32validator.AlsoRequires(path.MatchRoot("suite"))},
-				PlanModifiers:       []planmodifier.Int32{int32planmodifier.RequiresReplace()},
-			},
+			"task_runs": replacingInt("The number of timed runs of every task, in place of the suite's own.",
+				int32validator.AtLeast(1), int32validator.AlsoRequires(path.MatchRoot("suite"))),
 			"prune": schema.BoolAttribute{
 				MarkdownDescription: "Whether to free the cached fixtures after the run, which are otherwise kept for the next. A change measures nothing again.",
 				Optional:            true,
 			},
-			"limits": schema.SingleNestedAttribute{
-				MarkdownDescription: "Each target's share of its machine, from `limits` of `bench_spec`. Default: the built-in `" + spec.DefaultLimits + "`.",
-				Optional:            true,
-				Attributes:          convert.Limits.Attributes(),
-				PlanModifiers:       []planmodifier.Object{objectplanmodifier.RequiresReplace()},
-			},
-			"rounds": schema.Int32Attribute{
-				MarkdownDescription: "How many times each target is measured. Default 1.",
-				Optional:            true,
-				Validators:          []validator.Int32{int32validator.AtLeast(1)},
-				PlanModifiers:       []planmodifier.Int32{int32planmodifier.RequiresReplace()},
-			},
+			"limits": replacingObject(convert.Limits.Attributes,
+				"Each target's share of its machine, from `limits` of `bench_spec`. Default: the built-in `"+spec.DefaultLimits+"`."),
+			"rounds": replacingInt("How many times each target is measured. Default 1.", int32validator.AtLeast(1)),
 			"triggers": schema.MapAttribute{
 				MarkdownDescription: "Any values whose change should measure again, such as the id of a CI run.",
 				ElementType:         types.StringType,
 				Optional:            true,
 				PlanModifiers:       []planmodifier.Map{mapplanmodifier.RequiresReplace()},
 			},
-			"dir": schema.StringAttribute{
-				MarkdownDescription: "The absolute path of the folder that holds this run's raw results and report.",
-				Computed:            true,
-				PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
-			},
+			"dir": createdText("The absolute path of the folder that holds this run's raw results and report."),
 			"results": schema.MapNestedAttribute{
 				MarkdownDescription: "The verdict and figures of each target, by name. An absent figure is null.",
 				Computed:            true,
@@ -120,13 +87,7 @@ func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *re
 }
 
 func scenarioFilter(description string) schema.Attribute {
-	return schema.ListAttribute{
-		MarkdownDescription: description,
-		ElementType:         types.StringType,
-		Optional:            true,
-		Validators:          []validator.List{listvalidator.AlsoRequires(path.MatchRoot("suite"))},
-		PlanModifiers:       []planmodifier.List{listplanmodifier.RequiresReplace()},
-	}
+	return replacingStrings(false, description, listvalidator.AlsoRequires(path.MatchRoot("suite")))
 }
 
 func (*runResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -183,10 +144,11 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 	}
 	resp.Diagnostics.Append(verdictWarnings(report, dir)...)
 
-	var diags diag.Diagnostics
 	run.Dir = types.StringValue(dir)
-	run.Results, diags = resultsValue(ctx, report)
-	resp.Diagnostics.Append(diags...)
+	if run.Results, err = resultsValue(ctx, report); err != nil {
+		resp.Diagnostics.AddError("Cannot store the results", err.Error())
+		run.Results = types.MapNull(resultSchema.Type())
+	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, run)...)
 }
 

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -78,32 +79,26 @@ func (o outcome) fields() (resultFields, error) {
 func validUTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
 // resultsValue lets resultSchema pick its attributes from the JSON of the results. What that lacks is null.
-func resultsValue(ctx context.Context, report analysis.Report) (types.Map, diag.Diagnostics) {
-	typ := types.MapType{ElemType: resultSchema.Type()}
-	value, err := decodeResults(ctx, report, typ)
-	if err != nil {
-		return types.MapNull(typ.ElemType), diag.Diagnostics{diag.NewErrorDiagnostic("Cannot store the results", err.Error())}
-	}
-	return value.(types.Map), nil
-}
-
-func decodeResults(ctx context.Context, report analysis.Report, typ attr.Type) (_ attr.Value, err error) {
+func resultsValue(ctx context.Context, report analysis.Report) (_ types.Map, err error) {
 	results := map[string]resultFields{}
 	for _, o := range outcomes(report) {
 		if results[o.Target], err = o.fields(); err != nil {
-			return nil, err
+			return types.Map{}, err
 		}
 	}
 	text, err := json.Marshal(results)
 	if err != nil {
-		return nil, err
+		return types.Map{}, err
 	}
+	typ := types.MapType{ElemType: resultSchema.Type()}
 	lenient := tfprotov6.UnmarshalOpts{ValueFromJSONOpts: tftypes.ValueFromJSONOpts{IgnoreUndefinedAttributes: true}}
 	raw, err := tfprotov6.RawState{JSON: text}.UnmarshalWithOpts(typ.TerraformType(ctx), lenient)
 	if err != nil {
-		return nil, err
+		return types.Map{}, err
 	}
-	return typ.ValueFromTerraform(ctx, raw)
+	value, err := typ.ValueFromTerraform(ctx, raw)
+	stored, _ := value.(types.Map)
+	return stored, err
 }
 
 // pendingResults returns results of which only the keys are known.
@@ -147,4 +142,66 @@ func orNull(s string) *string {
 		return nil
 	}
 	return new(validUTF8(s))
+}
+
+// An outcome is all that a run says of one target.
+type outcome struct {
+	// Result is that of the profile, or sums up the scenarios without figures.
+	analysis.Result
+	scenarios map[string]analysis.Result
+}
+
+// outcomes has one element for each target, in the order of the report.
+func outcomes(report analysis.Report) []outcome {
+	var names []string
+	byTarget := map[string][]analysis.Result{}
+	for _, r := range report.Results {
+		if byTarget[r.Target] == nil {
+			names = append(names, r.Target)
+		}
+		byTarget[r.Target] = append(byTarget[r.Target], r)
+	}
+	all := make([]outcome, len(names))
+	for i, name := range names {
+		results := byTarget[name]
+		all[i].Result = results[0]
+		if results[0].Scenario == "" {
+			continue
+		}
+		all[i] = outcome{sumUp(results), map[string]analysis.Result{}}
+		for _, r := range results {
+			all[i].scenarios[r.Scenario] = r
+		}
+	}
+	return all
+}
+
+// sumUp leaves out the scenarios that a target skips, unless it ran none.
+func sumUp(scenarios []analysis.Result) analysis.Result {
+	isSkipped := func(r analysis.Result) bool { return r.Status == analysis.Skipped }
+	if ran := slices.DeleteFunc(slices.Clone(scenarios), isSkipped); len(ran) > 0 {
+		scenarios = ran
+	}
+	worstLast := []analysis.Status{analysis.OK, analysis.Degraded, analysis.Skipped, analysis.Failed, analysis.Invalid}
+	sum := analysis.Result{Target: scenarios[0].Target, Status: analysis.OK}
+	where := map[analysis.Reason][]string{}
+	for _, r := range scenarios {
+		if slices.Index(worstLast, r.Status) > slices.Index(worstLast, sum.Status) {
+			sum.Status = r.Status
+		}
+		sum.Version, sum.Instance, sum.Output = cmp.Or(sum.Version, r.Version), cmp.Or(sum.Instance, r.Instance), cmp.Or(sum.Output, r.Output)
+		sum.Checks = append(sum.Checks, r.Checks...)
+		for _, reason := range r.Reasons {
+			if where[reason] == nil {
+				sum.Reasons = append(sum.Reasons, reason)
+			}
+			where[reason] = append(where[reason], r.Scenario)
+		}
+	}
+	for i, reason := range sum.Reasons {
+		if names := where[reason]; len(names) < len(scenarios) {
+			sum.Reasons[i].Message = "in " + strings.Join(names, ", ") + ": " + reason.Message
+		}
+	}
+	return sum
 }

@@ -27,7 +27,7 @@ func required[T any](o *fields, name string, c Codec[T], value *T, description s
 	*o = append(*o, field{
 		name:      name,
 		attribute: func() schema.Attribute { return c.attribute(description, true) },
-		encode:    func() attr.Value { return c.encode(*value) },
+		encode:    func() attr.Value { return c.Encode(*value) },
 		decode:    func(d *decoder, at path.Path, given attr.Value) { c.read(d, at, given, value) },
 	})
 }
@@ -48,9 +48,9 @@ func optional[T any](o *fields, name string, c Codec[T], value *T, description s
 		attribute: func() schema.Attribute { return c.attribute(description, false) },
 		encode: func() attr.Value {
 			if reflect.ValueOf(*value).IsZero() {
-				return null(c.typ)
+				return null(c.Type)
 			}
-			return c.encode(*value)
+			return c.Encode(*value)
 		},
 		decode: func(d *decoder, at path.Path, given attr.Value) {
 			if !given.IsNull() {
@@ -72,9 +72,9 @@ func object[S any](add func(*fields, *S)) Codec[S] {
 		attrTypes[f.name] = attributes[f.name].GetType()
 	}
 	return Codec[S]{
-		typ:        types.ObjectType{AttrTypes: attrTypes},
-		attributes: attributes,
-		encode: func(s S) attr.Value {
+		Type:       types.ObjectType{AttrTypes: attrTypes},
+		Attributes: attributes,
+		Encode: func(s S) attr.Value {
 			values := map[string]attr.Value{}
 			for _, f := range fieldsOf(&s) {
 				values[f.name] = f.encode()
@@ -92,22 +92,22 @@ func object[S any](add func(*fields, *S)) Codec[S] {
 
 func (c Codec[T]) attribute(description string, required bool) schema.Attribute {
 	// Only a nested attribute lets an element leave out its optional fields.
-	nested := schema.NestedAttributeObject{Attributes: c.attributes}
-	switch typ := c.typ.(type) {
+	nested := schema.NestedAttributeObject{Attributes: c.Attributes}
+	switch typ := c.Type.(type) {
 	case types.ObjectType:
-		return schema.SingleNestedAttribute{Attributes: c.attributes, MarkdownDescription: description, Required: required, Optional: !required}
+		return schema.SingleNestedAttribute{Attributes: c.Attributes, MarkdownDescription: description, Required: required, Optional: !required}
 	case types.ListType:
-		if c.attributes != nil {
+		if c.Attributes != nil {
 			return schema.ListNestedAttribute{NestedObject: nested, MarkdownDescription: description, Required: required, Optional: !required}
 		}
 		return schema.ListAttribute{ElementType: typ.ElemType, MarkdownDescription: description, Required: required, Optional: !required}
 	case types.MapType:
-		if c.attributes != nil {
+		if c.Attributes != nil {
 			return schema.MapNestedAttribute{NestedObject: nested, MarkdownDescription: description, Required: required, Optional: !required}
 		}
 		return schema.MapAttribute{ElementType: typ.ElemType, MarkdownDescription: description, Required: required, Optional: !required}
 	}
-	switch c.typ {
+	switch c.Type {
 	case types.StringType:
 		return schema.StringAttribute{MarkdownDescription: description, Required: required, Optional: !required}
 	case types.BoolType:
@@ -115,7 +115,7 @@ func (c Codec[T]) attribute(description string, required bool) schema.Attribute 
 	case types.NumberType:
 		return schema.NumberAttribute{MarkdownDescription: description, Required: required, Optional: !required}
 	}
-	panic(fmt.Sprintf("no attribute for type %s", c.typ))
+	panic(fmt.Sprintf("no attribute for type %s", c.Type))
 }
 
 func null(typ attr.Type) attr.Value {

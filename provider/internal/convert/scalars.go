@@ -1,12 +1,16 @@
 package convert
 
 import (
+	"bytes"
+	"encoding/base64"
 	"fmt"
 	"math"
 	"math/big"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -24,14 +28,14 @@ var (
 	size     = formatted(formatSize, spec.ParseSize)
 
 	boolean = Codec[bool]{
-		typ:    types.BoolType,
-		encode: func(b bool) attr.Value { return types.BoolValue(b) },
+		Type:   types.BoolType,
+		Encode: func(b bool) attr.Value { return types.BoolValue(b) },
 		decode: func(_ *decoder, _ path.Path, value attr.Value, into *bool) { *into = value.(types.Bool).ValueBool() },
 	}
 
 	number = Codec[float64]{
-		typ:    types.NumberType,
-		encode: encodeNumber,
+		Type:   types.NumberType,
+		Encode: encodeNumber,
 		decode: func(d *decoder, at path.Path, value attr.Value, into *float64) {
 			*into, _ = value.(types.Number).ValueBigFloat().Float64()
 			if math.IsInf(*into, 0) {
@@ -49,8 +53,8 @@ func encodeNumber(f float64) attr.Value {
 
 func integer[T int | int64]() Codec[T] {
 	return Codec[T]{
-		typ:    types.NumberType,
-		encode: func(n T) attr.Value { return types.NumberValue(new(big.Float).SetInt64(int64(n))) },
+		Type:   types.NumberType,
+		Encode: func(n T) attr.Value { return types.NumberValue(new(big.Float).SetInt64(int64(n))) },
 		decode: func(d *decoder, at path.Path, value attr.Value, into *T) {
 			given := value.(types.Number).ValueBigFloat()
 			n, accuracy := given.Int64()
@@ -72,8 +76,8 @@ func word[T ~string]() Codec[T] {
 // formatted returns the codec of a value that Terraform holds as a string.
 func formatted[T any](format func(T) string, parse func(string) (T, error)) Codec[T] {
 	return Codec[T]{
-		typ:    types.StringType,
-		encode: func(value T) attr.Value { return types.StringValue(format(value)) },
+		Type:   types.StringType,
+		Encode: func(value T) attr.Value { return types.StringValue(format(value)) },
 		decode: func(d *decoder, at path.Path, value attr.Value, into *T) {
 			var err error
 			if *into, err = parse(value.(types.String).ValueString()); err != nil {
@@ -119,4 +123,49 @@ func formatSize(bytes int64) string {
 		}
 	}
 	return fmt.Sprintf("%dB", bytes)
+}
+
+// A request body has two attributes, of which one is null: text, which gives a
+// readable diff, and base64, for the bytes that a Terraform string would change.
+var (
+	textBody = Codec[[]byte]{
+		Type: types.StringType,
+		Encode: func(body []byte) attr.Value {
+			if !isText(body) {
+				return types.StringNull()
+			}
+			return types.StringValue(string(body))
+		},
+		decode: func(_ *decoder, _ path.Path, value attr.Value, into *[]byte) {
+			*into = []byte(value.(types.String).ValueString())
+		},
+	}
+
+	// binaryBody must follow textBody in its object, to see a conflict with it.
+	binaryBody = Codec[[]byte]{
+		Type: types.StringType,
+		Encode: func(body []byte) attr.Value {
+			if isText(body) {
+				return types.StringNull()
+			}
+			return types.StringValue(base64.StdEncoding.EncodeToString(body))
+		},
+		decode: func(d *decoder, at path.Path, value attr.Value, into *[]byte) {
+			if *into != nil {
+				d.refuse(at, "conflicts with body; set one of them to null")
+				return
+			}
+			var err error
+			if *into, err = base64.StdEncoding.DecodeString(value.(types.String).ValueString()); err != nil {
+				d.refuse(at, err.Error())
+			}
+		},
+	}
+)
+
+// isText reports whether a body is fit to print and survives Terraform, which
+// takes only UTF-8 and normalises it to NFC.
+func isText(body []byte) bool {
+	unprintable := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\r' && r != '\t' }
+	return utf8.Valid(body) && !bytes.ContainsFunc(body, unprintable) && cty.NormalizeString(string(body)) == string(body)
 }
