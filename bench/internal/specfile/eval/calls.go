@@ -21,7 +21,7 @@ func (b *Budget) call(e hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext) hclsyn
 		fallthrough
 	case e.Name == "try" || e.Name == "can":
 		// These evaluate their own arguments, and walk the result.
-		e.Args = meterAll[meteredWalk](b, e.Args)
+		e.Args = meterAll(e.Args, b.walked)
 		return &e
 	}
 
@@ -43,7 +43,7 @@ func (b *Budget) call(e hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext) hclsyn
 	if f.price != nil && len(args) >= len(params) && !b.Exhausted() {
 		f.price(b, args)
 	}
-	return b.unlessExhausted(meteredResult{&e, b})
+	return b.unlessExhausted(metered{&e, b.result})
 }
 
 // arguments evaluates the arguments of a call, and spreads a final one that has an ellipsis.
@@ -95,19 +95,10 @@ func (b *Budget) argument(arg operand, param *function.Parameter) operand {
 	return arg
 }
 
-// A meteredWalk is a metered expression whose value is walked.
-type meteredWalk metered
-
-func (m meteredWalk) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	return m.budget.operand(m.Expression, ctx).Value(ctx)
-}
-
-// A meteredResult is a call that is paid for, but for the value that it builds.
-type meteredResult metered
-
-func (m meteredResult) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	value, diags := m.Expression.Value(ctx)
-	m.budget.weigh(value)
+// result evaluates a call that is paid for, but for the value that it builds.
+func (b *Budget) result(call hclsyntax.Expression, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	value, diags := call.Value(ctx)
+	b.weigh(value)
 	return value, diags
 }
 

@@ -232,6 +232,7 @@ func directiveAt(tokens hclsyntax.Tokens, i int) string {
 	}
 	return ""
 }
+
 func inRange(number cty.Value) bool {
 	exponent := number.AsBigFloat().MantExp(nil)
 	return -maxExponent <= exponent && exponent <= maxExponent

@@ -71,22 +71,22 @@ func (b *Budget) prepare(expr hclsyntax.Expression, ctx *hcl.EvalContext) hclsyn
 	case *hclsyntax.LiteralValueExpr, *hclsyntax.AnonSymbolExpr, *hclsyntax.ExprSyntaxError:
 		return e
 	case *hclsyntax.ParenthesesExpr:
-		return metered{e.Expression, b}
+		return metered{e.Expression, b.value}
 	case *hclsyntax.TemplateWrapExpr:
-		return metered{e.Wrapped, b}
+		return metered{e.Wrapped, b.value}
 	case *hclsyntax.ScopeTraversalExpr:
 		c := *e
 		c.Traversal = b.traversal(e.Traversal)
 		return &c
 	case *hclsyntax.RelativeTraversalExpr:
 		c := *e
-		c.Source, c.Traversal = metered{e.Source, b}, b.traversal(e.Traversal)
+		c.Source, c.Traversal = metered{e.Source, b.value}, b.traversal(e.Traversal)
 		return &c
 	case *hclsyntax.IndexExpr:
 		return b.index(*e, ctx)
 	case *hclsyntax.SplatExpr:
 		c := *e
-		c.Source, c.Each = b.operand(e.Source, ctx), metered{e.Each, b}
+		c.Source, c.Each = b.operand(e.Source, ctx), metered{e.Each, b.value}
 		return &c
 	case *hclsyntax.ForExpr:
 		return b.loop(*e, ctx)
@@ -104,7 +104,7 @@ func (b *Budget) prepare(expr hclsyntax.Expression, ctx *hcl.EvalContext) hclsyn
 		return b.call(*e, ctx)
 	case *hclsyntax.TupleConsExpr:
 		c := *e
-		c.Exprs = meterAll[metered](b, e.Exprs)
+		c.Exprs = meterAll(e.Exprs, b.value)
 		b.Spend(times(1+len(e.Exprs), valueSteps))
 		return &c
 	case *hclsyntax.ObjectConsExpr:
@@ -115,10 +115,10 @@ func (b *Budget) prepare(expr hclsyntax.Expression, ctx *hcl.EvalContext) hclsyn
 		if _, isName := e.Wrapped.(*hclsyntax.ScopeTraversalExpr); !e.ForceNonLiteral && (isName || hcl.ExprAsKeyword(e.Wrapped) != "") {
 			return e
 		}
-		return metered{e.Wrapped, b}
+		return metered{e.Wrapped, b.value}
 	case *hclsyntax.TemplateExpr:
 		c := *e
-		c.Parts = meterAll[meteredText](b, e.Parts)
+		c.Parts = meterAll(e.Parts, b.text)
 		return &c
 	case *hclsyntax.TemplateJoinExpr:
 		return &hclsyntax.TemplateJoinExpr{Tuple: b.operand(e.Tuple, ctx)}
@@ -127,36 +127,38 @@ func (b *Budget) prepare(expr hclsyntax.Expression, ctx *hcl.EvalContext) hclsyn
 	return operand{Expression: expr, value: cty.DynamicVal, diags: hcl.Diagnostics{problem.At(expr.Range(), "This kind of expression is not supported")}}
 }
 
+// An evaluator evaluates an expression, and charges the budget for that and for what HCL will do with the value.
+type evaluator func(hclsyntax.Expression, *hcl.EvalContext) (cty.Value, hcl.Diagnostics)
+
 // A metered expression charges the budget each time that HCL evaluates it.
 type metered struct {
 	hclsyntax.Expression
-	budget *Budget
+	evaluate evaluator
 }
 
 func (m metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	return m.budget.value(m.Expression, ctx)
+	return m.evaluate(m.Expression, ctx)
 }
 
-// meterAll wraps each expression in an M, which is metered or one of its variants.
-func meterAll[M interface {
-	metered | meteredText | meteredWalk
-	hclsyntax.Expression
-}](b *Budget, exprs []hclsyntax.Expression) []hclsyntax.Expression {
+func meterAll(exprs []hclsyntax.Expression, evaluate evaluator) []hclsyntax.Expression {
 	all := make([]hclsyntax.Expression, len(exprs))
 	for i, expr := range exprs {
-		all[i] = M(metered{expr, b})
+		all[i] = metered{expr, evaluate}
 	}
 	return all
 }
 
-// A meteredText is a metered expression whose value HCL turns into a string.
-type meteredText metered
+// walked evaluates an expression whose value HCL walks.
+func (b *Budget) walked(expr hclsyntax.Expression, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	return b.operand(expr, ctx).Value(ctx)
+}
 
-func (m meteredText) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	value, diags := m.budget.value(m.Expression, ctx)
+// text evaluates an expression whose value HCL turns into a string.
+func (b *Budget) text(expr hclsyntax.Expression, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	value, diags := b.value(expr, ctx)
 	value = integerToString(value)
-	m.budget.weigh(value)
-	if m.budget.Exhausted() {
+	b.weigh(value)
+	if b.Exhausted() {
 		return cty.DynamicVal, nil
 	}
 	return value, diags
@@ -216,12 +218,12 @@ func (b *Budget) loop(e hclsyntax.ForExpr, ctx *hcl.EvalContext) hclsyntax.Expre
 			}
 		}
 	}
-	e.CollExpr, e.ValExpr = items, metered{e.ValExpr, b}
+	e.CollExpr, e.ValExpr = items, metered{e.ValExpr, b.value}
 	if e.KeyExpr != nil {
-		e.KeyExpr = meteredText{e.KeyExpr, b}
+		e.KeyExpr = metered{e.KeyExpr, b.text}
 	}
 	if e.CondExpr != nil {
-		e.CondExpr = meteredWalk{e.CondExpr, b}
+		e.CondExpr = metered{e.CondExpr, b.walked}
 	}
 	return b.unlessExhausted(&e)
 }
@@ -235,7 +237,7 @@ func (b *Budget) conditional(e hclsyntax.ConditionalExpr, ctx *hcl.EvalContext) 
 	if yes.value.Type() != cty.DynamicPseudoType && no.value.Type() != cty.DynamicPseudoType {
 		b.chargeUnification(yes, no)
 	}
-	e.Condition, e.TrueResult, e.FalseResult = meteredWalk{e.Condition, b}, yes, no
+	e.Condition, e.TrueResult, e.FalseResult = metered{e.Condition, b.walked}, yes, no
 	return b.unlessExhausted(&e)
 }
 
@@ -243,9 +245,9 @@ func (b *Budget) object(e hclsyntax.ObjectConsExpr, ctx *hcl.EvalContext) *hclsy
 	b.Spend(objectSteps)
 	e.Items = slices.Clone(e.Items)
 	for i, item := range e.Items {
-		key, diags := meteredText{item.KeyExpr, b}.Value(ctx)
+		key, diags := b.text(item.KeyExpr, ctx)
 		e.Items[i].KeyExpr = operand{Expression: item.KeyExpr, value: key, diags: diags}
-		e.Items[i].ValueExpr = metered{item.ValueExpr, b}
+		e.Items[i].ValueExpr = metered{item.ValueExpr, b.value}
 	}
 	return &e
 }
