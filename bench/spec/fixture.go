@@ -58,8 +58,7 @@ func decodeContent(b specfile.Block) Content {
 }
 
 func (f Fixture) problems(all map[string]Fixture) problem.List {
-	var ps problem.List
-	ps.Name(f.Name)
+	ps := problem.OfName(f.Name)
 	if len(ps) == 0 {
 		checkFileName(&ps, "name", f.Name)
 	}

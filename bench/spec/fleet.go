@@ -113,13 +113,11 @@ func isHost(host string) bool {
 
 // Validate reports every rule that the fleet breaks. It dials nothing and opens no key.
 func (f Fleet) Validate() error {
-	ps := f.problems()
-	return ps.Err("fleet", f.Name)
+	return f.problems().Err("fleet", f.Name)
 }
 
 func (f Fleet) problems() problem.List {
-	var ps problem.List
-	ps.Name(f.Name)
+	ps := problem.OfName(f.Name)
 	if f.Runtime != "" {
 		problem.OneOf(&ps, "runtime", f.Runtime, ProcessRuntime, ContainerRuntime)
 	}
@@ -202,8 +200,7 @@ func (f Fleet) sizeProblems() problem.List {
 }
 
 func (h Host) problems() problem.List {
-	ps := h.Login.problems()
-	ps.Name(h.Name)
+	ps := append(h.Login.problems(), problem.OfName(h.Name)...)
 	problem.OneOf(&ps, "role", h.Role, roles...)
 	if h.LoadAddress != "" {
 		if ip, err := netip.ParseAddr(h.LoadAddress); err != nil || ip.IsUnspecified() || ip.IsMulticast() || ip.Zone() != "" {

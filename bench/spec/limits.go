@@ -35,13 +35,11 @@ func decodeLimits(b specfile.Block) Limits {
 
 // Validate reports every rule that the limits break. It fills in no defaults.
 func (l Limits) Validate() error {
-	ps := l.problems()
-	return ps.Err("limits", l.Name)
+	return l.problems().Err("limits", l.Name)
 }
 
 func (l Limits) problems() problem.List {
-	var ps problem.List
-	ps.Name(l.Name)
+	ps := problem.OfName(l.Name)
 	cpus := ps.Between("cpus", l.CPUs, minCPUQuota.Seconds()/maxCPUPeriod.Seconds(), maxCPUs)
 	quota := time.Duration(l.CPUs * float64(l.CPUPeriod)).Round(time.Microsecond)
 	switch {

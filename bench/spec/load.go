@@ -27,25 +27,22 @@ func Load(paths ...string) (*Spec, error) {
 
 // LoadContext is Load, but returns as soon as ctx ends, with an error that wraps ctx's.
 func LoadContext(ctx context.Context, paths ...string) (*Spec, error) {
-	type outcome struct {
-		spec *Spec
-		err  error
-	}
+	var s *Spec
+	var err error
 	// Evaluation ends with ctx, but a read from a pipe or a terminal cannot.
-	done := make(chan outcome, 1)
+	done := make(chan struct{})
 	go func() {
-		s, err := decodeSpec(specfile.Read(ctx.Done(), fileSchema, builtinSpecs, paths))
-		done <- outcome{s, err}
+		defer close(done)
+		s, err = decodeSpec(specfile.Read(ctx.Done(), fileSchema, builtinSpecs, paths))
 	}()
-	var out outcome
 	select {
-	case out = <-done:
+	case <-done:
 	case <-ctx.Done():
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("interrupted while reading the spec: %w", err)
 	}
-	return out.spec, out.err
+	return s, err
 }
 
 func decodeSpec(l *specfile.Loader) (*Spec, error) {

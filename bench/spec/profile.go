@@ -3,11 +3,16 @@ package spec
 import (
 	"fmt"
 	"maps"
+	"path"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/defaults"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/files"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
@@ -54,9 +59,11 @@ func decodeProfile(b specfile.Block, pools map[string]OriginPool) Profile {
 		AccessLog:   specfile.Get(b, "access_log", false, eval.AsBool),
 		ErrorBudget: specfile.Get(b, "error_budget", 0.01, eval.AsFloat),
 	}
-	p.Reference = decodeReference(b, p.Ramp)
-	for _, check := range specfile.Get(b, "relax", nil, eval.AsStrings) {
-		p.Relax = append(p.Relax, Check(check))
+	band := specfile.Get(b, "reference_band", nil, eval.PointerTo(eval.AsFloat))
+	rate := specfile.Get(b, "reference_rate", nil, eval.PointerTo(eval.AsFloat))
+	p.Reference = Reference(defaults.ReferenceOn(defaults.Ramp(p.Ramp), rate, band))
+	for _, name := range specfile.Get(b, "relax", nil, eval.AsStrings) {
+		p.Relax = append(p.Relax, Check(name))
 	}
 	pool, err := lookup("pool", specfile.Get(b, "origins", defaults.Origins, eval.AsString), pools)
 	if err != nil {
@@ -102,8 +109,7 @@ func (p Profile) Validate() error {
 
 // problems leaves out the origin pool, which Load checks where it is declared.
 func (p Profile) problems() problem.List {
-	var ps problem.List
-	ps.Name(p.Name)
+	ps := problem.OfName(p.Name)
 	ps.Between("connections", float64(p.Connections), 1, caps.Connections)
 	ps.Between("threads", float64(p.Threads), 0, maxThreads)
 	ps.PositiveDuration("timeout", p.Timeout)
@@ -126,12 +132,12 @@ func (p Profile) problems() problem.List {
 	}
 	ps.Between("error_budget", p.ErrorBudget, 0, 1)
 
-	for _, check := range p.Relax {
-		if why := check.neverRelaxed(); why != "" {
-			ps.Addf("relax", "cannot hold %q: %s", check, why)
+	for _, name := range p.Relax {
+		if why := check.Named(string(name)).NeverRelaxed; why != "" {
+			ps.Addf("relax", "cannot hold %q: %s", name, why)
 			continue
 		}
-		problem.OneOf(&ps, "relax", check, relaxableChecks()...)
+		problem.OneOf(&ps, "relax", name, relaxableChecks()...)
 	}
 	return ps
 }
@@ -164,11 +170,6 @@ func someRequest(ps *problem.List, field string, r Ramp) {
 	}
 }
 
-func decodeReference(b specfile.Block, ramp Ramp) Reference {
-	band, rate := specfile.Get(b, "reference_band", nil, eval.PointerTo(eval.AsFloat)), specfile.Get(b, "reference_rate", nil, eval.PointerTo(eval.AsFloat))
-	return Reference(defaults.ReferenceOn(defaults.Ramp(ramp), rate, band))
-}
-
 func (r Reference) problems(ramp Ramp) problem.List {
 	var ps problem.List
 	if onRamp := r.Rate > 0 && r.Rate >= ramp.From && r.Rate <= ramp.To; !onRamp {
@@ -179,6 +180,56 @@ func (r Reference) problems(ramp Ramp) problem.List {
 	}
 	if isShare := r.Band > 0 && r.Band < 1; !isShare {
 		ps.Addf("reference_band", "must be a share above 0 and below 1, such as 0.2 for 20%%, not %s", problem.Decimal(r.Band))
+	}
+	return ps
+}
+
+// relaxableChecks lists the rules that a profile may relax.
+func relaxableChecks() (names []Check) {
+	for _, c := range check.All() {
+		if c.NeverRelaxed == "" {
+			names = append(names, Check(c.Name))
+		}
+	}
+	return names
+}
+
+const maxOrigins = 256
+
+var originsSchema = specfile.Schema{Required: []string{"count", "bodies"}, Single: []string{"process"}}
+
+func decodeOrigins(b specfile.Block) OriginPool {
+	pool := OriginPool{
+		Name:    b.Name,
+		Count:   specfile.Get(b, "count", 0, eval.AsInt),
+		Bodies:  specfile.Get(b, "bodies", nil, eval.AsMap(asSize)),
+		Process: Program(programs.Decode(specfile.Layers{b}, "", programs.Available{}).Process),
+	}
+	b.Report(pool.problems())
+	return pool
+}
+
+func (o OriginPool) problems() problem.List {
+	ps := problem.OfName(o.Name)
+	ps.Between("count", float64(o.Count), 1, maxOrigins)
+	if len(o.Bodies) == 0 {
+		ps.Addf("bodies", `must hold a path, as in { "/1k" = "1KiB" }`)
+	}
+	for _, p := range slices.Sorted(maps.Keys(o.Bodies)) {
+		ps.Size("bodies", o.Bodies[p], programs.MaxStoredBody)
+		if !programs.CheckPath(&ps, "bodies", p) {
+			continue
+		}
+		// A process serves each body from a file of that path.
+		isFile := o.Process.Source != ""
+		switch folder := files.ParentIn(o.Bodies, p); {
+		case path.Clean(p) != p || strings.ContainsAny(p, `?%\`):
+			ps.Addf("bodies", "cannot hold %q: a path here has no query, escape, dot segment or final slash", p)
+		case isFile && p == "/":
+			ps.Addf("bodies", `cannot hold "/", because a process serves each body from a file`)
+		case isFile && folder != "":
+			ps.Addf("bodies", "cannot hold both %q and %q, because a process serves each body from a file", folder, p)
+		}
 	}
 	return ps
 }

@@ -52,13 +52,11 @@ func decodeSuite(b specfile.Block) Suite {
 
 // Validate reports every rule that the suite breaks. It fills in no defaults.
 func (s Suite) Validate() error {
-	ps := s.problems()
-	return ps.Err("suite", s.Name)
+	return s.problems().Err("suite", s.Name)
 }
 
 func (s Suite) problems() problem.List {
-	var ps problem.List
-	ps.Name(s.Name)
+	ps := problem.OfName(s.Name)
 	ps.Duration("settle", s.Settle)
 	ps.Duration("idle", s.Idle)
 	ps.Unique("targets", s.Targets)

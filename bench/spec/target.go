@@ -43,9 +43,7 @@ func decodeTarget(b specfile.Block) Target {
 // decodeTemplate checks what is wrong with a template whoever extends it. Its
 // blocks are read with each target that does, since they depend on its vars.
 func decodeTemplate(b specfile.Block) struct{} {
-	var ps problem.List
-	ps.Name(b.Name)
-	b.Report(ps)
+	b.Report(problem.OfName(b.Name))
 	layers, _ := b.Layers()
 	layers.Vars()
 	return struct{}{}
@@ -54,8 +52,7 @@ func decodeTemplate(b specfile.Block) struct{} {
 // Validate reports every rule that the target breaks, and renders its programs
 // with sample values to find mistakes in their commands and templates.
 func (t Target) Validate() error {
-	ps := t.problems()
-	if err := ps.Err("target", t.Name); err != nil || t.Kind == Direct {
+	if err := t.problems().Err("target", t.Name); err != nil || t.Kind == Direct {
 		return err
 	}
 	set := programs.Set{Process: programs.Program(t.Process), Container: programs.Program(t.Container), Application: programs.Program(t.Application)}
@@ -66,8 +63,7 @@ func (t Target) Validate() error {
 }
 
 func (t Target) problems() problem.List {
-	var ps problem.List
-	ps.Name(t.Name)
+	ps := problem.OfName(t.Name)
 	problem.OneOf(&ps, "kind", t.Kind, Proxy, Service, Direct)
 	for _, program := range t.Requires {
 		if strings.TrimSpace(program) == "" || strings.ContainsFunc(program, problem.IsControl) {

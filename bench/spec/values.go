@@ -1,5 +1,6 @@
 // Package spec reads HCL into validated values: profiles, suites, limits, targets, origin pools
-// and fleets. It imports the built-in specs, internal/specfile with its sub-packages, and internal/wire/caps.
+// and fleets. It imports the built-in specs, internal/specfile with its sub-packages,
+// internal/judge/check and internal/wire/caps.
 //
 // Values are self-contained. They hold no path of the checkout and no
 // reference to one another, so Terraform can plan them and pass them on.
@@ -49,6 +50,9 @@ type Profile struct {
 	Relax   []Check    `json:"relax,omitzero"`
 	Origins OriginPool `json:"origins"`
 }
+
+// Check names a fairness rule, such as "keep_alive". A broken rule is the reason code of an invalid result.
+type Check string
 
 // Ramp is the offered load, in requests per second. From equal to To is a constant rate.
 type Ramp struct {

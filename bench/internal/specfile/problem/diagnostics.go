@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/agext/levenshtein"
 	"github.com/hashicorp/hcl/v2"
 )
 
@@ -19,6 +21,7 @@ const MaxShown = 50
 const (
 	maxShownLine    = 160
 	maxShownMessage = 6000
+	maxShownChoices = 40
 )
 
 // bareValue matches a setting whose value needs quotes: timeout = 1s, kind = proxy.
@@ -155,24 +158,20 @@ func hint(diag *hcl.Diagnostic, line, text string) string {
 
 // line returns the first line of a range, cut short and safe for a terminal.
 func (s Sources) line(where hcl.Range) string {
-	number := 0
-	for line := range strings.Lines(s[where.Filename]) {
-		number++
-		if number < where.Start.Line {
-			continue
-		}
-		runes := []rune(strings.TrimRight(line, "\n"))
-		if len(runes) > maxShownLine {
-			runes = append(runes[:maxShownLine], '…')
-		}
-		for i, r := range runes {
-			if IsControl(r) {
-				runes[i] = ' '
-			}
-		}
-		return string(runes)
+	lines := strings.Split(s[where.Filename], "\n")
+	if where.Start.Line > len(lines) {
+		return ""
 	}
-	return ""
+	runes := []rune(lines[where.Start.Line-1])
+	if len(runes) > maxShownLine {
+		runes = append(runes[:maxShownLine], '…')
+	}
+	for i, r := range runes {
+		if IsControl(r) {
+			runes[i] = ' '
+		}
+	}
+	return string(runes)
 }
 
 // Subject returns the place of a diagnostic. It is zero for one that has none.
@@ -181,4 +180,39 @@ func Subject(diag *hcl.Diagnostic) hcl.Range {
 		return hcl.Range{}
 	}
 	return *diag.Subject
+}
+
+// Choices lists the known names, after the one that was probably meant.
+func Choices[S ~string](given S, known []S) string {
+	if len(known) == 0 {
+		return "None is declared"
+	}
+	var quoted []string
+	for _, name := range known[:min(len(known), maxShownChoices)] {
+		quoted = append(quoted, fmt.Sprintf("%q", name))
+	}
+	if rest := len(known) - len(quoted); rest > 0 {
+		quoted = append(quoted, fmt.Sprintf("and %d more", rest))
+	}
+	return strings.TrimSpace(DidYouMean(given, known) + " Choose from " + strings.Join(quoted, ", "))
+}
+
+// DidYouMean asks about the nearest known name. It is empty when none is near.
+func DidYouMean[S ~string](given S, known []S) string {
+	if len(given) > maxNameLength {
+		return ""
+	}
+	question, best := "", max(3, len(given)/3+1)
+	for _, name := range known {
+		distance := levenshtein.Distance(strings.ToLower(string(given)), strings.ToLower(string(name)), nil)
+		if distance < best {
+			question, best = fmt.Sprintf("Did you mean %q?", name), distance
+		}
+	}
+	return question
+}
+
+// ChoicesIn is Choices for the keys of a map.
+func ChoicesIn[T any](given string, known map[string]T) string {
+	return Choices(given, slices.Sorted(maps.Keys(known)))
 }

@@ -86,8 +86,8 @@ func (ps *List) PositiveDuration(field string, d time.Duration) {
 	ps.Duration(field, d)
 }
 
-// Name checks a block's name, which ends up in pages, commands and paths.
-func (ps *List) Name(name string) {
+// OfName returns the problems of a block's name, which ends up in pages, commands and paths.
+func OfName(name string) (ps List) {
 	const field = "name"
 	switch {
 	case strings.TrimSpace(name) == "":
@@ -102,6 +102,7 @@ func (ps *List) Name(name string) {
 	case strings.TrimSpace(name) != name:
 		ps.Addf(field, "%q must not start or end with a space", name)
 	}
+	return ps
 }
 
 // OneOf checks that a word is among the known ones.
@@ -147,9 +148,9 @@ func (ps *List) Unique(field string, names []string) {
 }
 
 // Err joins the problems of a value that was not read from a file. It is nil when there are none.
-func (ps *List) Err(kind, name string) error {
-	errs := make([]error, len(*ps))
-	for i, p := range *ps {
+func (ps List) Err(kind, name string) error {
+	errs := make([]error, len(ps))
+	for i, p := range ps {
 		errs[i] = fmt.Errorf("%s %q: %s %s", kind, name, p.Field, cmp.Or(p.withoutFile, p.Message))
 	}
 	return errors.Join(errs...)

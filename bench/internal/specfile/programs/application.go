@@ -99,9 +99,7 @@ func (p *parser) step(b *hcl.Block, s specfile.Schema) step {
 
 func (p *parser) setUpStep(b *hcl.Block) step {
 	parsed := p.step(b, stepSchema)
-	var ps problem.List
-	ps.Name(parsed.Name)
-	for _, broken := range ps {
+	for _, broken := range problem.OfName(parsed.Name) {
 		p.Errorf(b.LabelRanges[0], "A step's name %s", broken.Message)
 	}
 	for _, b := range parsed.Distinct("capture", maxSteps, &p.Log) {

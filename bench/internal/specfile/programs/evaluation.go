@@ -136,19 +136,13 @@ func asArguments(value cty.Value) ([]string, error) {
 
 // AsEnv converts environment variables.
 func AsEnv(value cty.Value) (map[string]string, error) {
-	if value.IsNull() {
-		value = cty.EmptyObjectVal
-	}
-	env, err := eval.AsMap(eval.AsString)(value)
-	if err != nil {
-		return nil, err
-	}
+	env, err := eval.OrNull(eval.AsMap(eval.AsString))(value)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if name == "" || strings.Contains(name, "=") || strings.Contains(name+env[name], "\x00") {
 			return nil, fmt.Errorf("entry %q is not a valid environment variable", name)
 		}
 	}
-	return env, nil
+	return env, err
 }
 
 func asRegexp(value cty.Value) (string, error) {
