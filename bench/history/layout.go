@@ -13,7 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 )
 
-// format is the version of the stored files, and of where they lie.
+// format is the version of the stored files, and of where they are kept.
 const format = 1
 
 const (
@@ -70,7 +70,7 @@ func checkFormat(name string, version, known int) error {
 	return nil
 }
 
-// decode reads a stored file. A newer format is named as such even if it does not fit into.
+// decode reads a stored file. A newer format is named as such even if it does not fit into T.
 func decode[T any](name string, data []byte, known int, version func(T) int) (T, error) {
 	var value T
 	err := json.Unmarshal(data, &value)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/site"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
@@ -58,11 +59,7 @@ func (s *Store) refuseForeign(names []string, isForeign func(name string) bool) 
 			refusals[err.Error()] = err // one link may be in the way of many
 		}
 	}
-	var errs []error
-	for _, text := range slices.Sorted(maps.Keys(refusals)) {
-		errs = append(errs, refusals[text])
-	}
-	return errors.Join(errs...)
+	return errors.Join(seq.Map(slices.Sorted(maps.Keys(refusals)), func(text string) error { return refusals[text] })...)
 }
 
 // readAll returns nil for each file that is absent.

@@ -101,15 +101,10 @@ func (s *Store) add(ctx context.Context, r record, run analysis.Report) error {
 	if err := s.writeOnce(ctx, markerFile, fmt.Appendf(nil, "{\"format\":%d}\n", format)); err != nil {
 		return err
 	}
-	for _, step := range []map[string][]byte{
-		{reportPage(r.ID): html.Bytes(), reportData(r.ID): data.Bytes()},
-		{recordFile(r.ID): append(line, '\n')},
-	} {
-		if err := s.update(ctx, step); err != nil {
-			return err
-		}
+	if err := s.update(ctx, map[string][]byte{reportPage(r.ID): html.Bytes(), reportData(r.ID): data.Bytes()}); err != nil {
+		return err
 	}
-	return nil
+	return s.update(ctx, map[string][]byte{recordFile(r.ID): append(line, '\n')})
 }
 
 // refresh writes all that follows from the records, and starts over if one came

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -35,7 +36,7 @@ type SummarySection struct{ Title, Text string }
 func (s Summary) Title() string {
 	switch {
 	case !s.Ruling.Passed():
-		return "Benchmark failed: " + textfmt.Plural(float64(len(s.Ruling.Failures)), "failure")
+		return "Benchmark failed: " + textfmt.Plural(len(s.Ruling.Failures), "failure")
 	case len(s.Ruling.Doubts) > 0:
 		return "Benchmark passed, with too little evidence for some checks"
 	}
@@ -98,10 +99,7 @@ func (p summaryPart) rest() string {
 }
 
 func (p summaryPart) markdown() string {
-	var lines []string
-	for _, line := range p.lines {
-		lines = append(lines, "- "+textfmt.MarkdownText(line))
-	}
+	lines := seq.Map(p.lines, func(line string) string { return "- " + textfmt.MarkdownText(line) })
 	lines = append(lines, textfmt.MarkdownTable(append([][]string{p.columns}, p.rows...), p.names...)...)
 	return strings.Join(lines, "\n")
 }

@@ -61,7 +61,7 @@ func (s Summary) changes() (lines []string) {
 	}
 	lines = append(lines, gains...)
 	if unchanged > 0 {
-		lines = append(lines, "No change beyond the limit in "+textfmt.Plural(float64(unchanged), textfmt.When(len(lines) > 0, "other ")+"figure")+".")
+		lines = append(lines, "No change beyond the limit in "+textfmt.Plural(unchanged, textfmt.When(len(lines) > 0, "other ")+"figure")+".")
 	}
 	if open := comparison.CountFindings(changes, analysis.Inconclusive, analysis.LowerBound); open != "" {
 		lines = append(lines, textfmt.JoinNonEmpty(" ", "Not settled: "+open+".", comparison.RoundsAdvice(changes)))

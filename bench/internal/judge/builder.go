@@ -5,11 +5,11 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
@@ -59,7 +59,7 @@ func (b *Builder) Report() analysis.Report {
 	report := analysis.Report{Schema: analysis.Schema, Started: b.started, Results: []analysis.Result{}}
 	if i := slices.IndexFunc(b.reached, func(p store.Place) bool { return p.Turn < p.Turns }); i >= 0 {
 		p := b.reached[i]
-		report.Incomplete = fmt.Sprintf("only %d of %d turns were begun, and %s had more to come", p.Turn, p.Turns, phrase.List(p.Later))
+		report.Incomplete = fmt.Sprintf("only %d of %d turns were begun, and %s had more to come", p.Turn, p.Turns, strings.Join(p.Later, ", "))
 	}
 	for _, table := range seq.GroupBy(b.rounds, rounds.TableOf) {
 		results := seq.Map(seq.GroupBy(table, analysis.Result.Subject), rounds.Combine)

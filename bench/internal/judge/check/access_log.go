@@ -7,15 +7,14 @@ var _ = declare(Check{
 	Rule:   "Every request was logged.",
 	Advice: "Write one line for each request to the log file that the template is given.",
 	Test: func(f Facts) Finding {
-		lines := f.LogLines
 		switch {
 		case !f.AccessLog:
 			return unchecked("the profile has no access log")
-		case lines == nil:
+		case f.LogLines == nil:
 			return notStarted
-		case *lines < f.answered()-f.answered()/100: // the last lines may die with the process
-			return broken("the access log has %s lines for %s replies", phrase.Number(*lines), phrase.Number(f.answered()))
+		case *f.LogLines < f.answered()-f.answered()/100: // the last lines may die with the process
+			return broken("the access log has %s lines for %s replies", phrase.Number(*f.LogLines), phrase.Number(f.answered()))
 		}
-		return passed("the access log has %s lines for %s replies", phrase.Number(*lines), phrase.Number(f.answered()))
+		return passed("the access log has %s lines for %s replies", phrase.Number(*f.LogLines), phrase.Number(f.answered()))
 	},
 })

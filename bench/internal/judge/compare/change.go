@@ -20,22 +20,20 @@ const MostRoundsAdvised = 100
 
 func figureOf(c analysis.Change) *figure.Figure { return figure.Named(c.Metric) }
 
-// withDescriptions gives each change its sentence.
-func withDescriptions(changes []analysis.Change) []analysis.Change {
-	for i, c := range changes {
-		changes[i].Description = describe(c)
-	}
-	return changes
+// described returns the change with its sentence.
+func described(c analysis.Change) analysis.Change {
+	c.Description = describe(c)
+	return c
 }
 
 // describe gives the change in a sentence, without its finding.
 func describe(c analysis.Change) string {
-	where := ""
+	f, where := figureOf(c), ""
 	if c.History {
 		where = " over " + phrase.Count(len(c.Old.Rounds), "earlier run")
 	}
-	text := fmt.Sprintf("%s: %s %s from %s%s to %s", c.Subject, figureOf(c).Title, movement(c),
-		figureOf(c).Unit.Format(c.Old.Median, c.OldAtLeast), where, figureOf(c).Unit.Format(c.New.Median, c.NewAtLeast))
+	text := fmt.Sprintf("%s: %s %s from %s%s to %s", c.Subject, f.Title, movement(c),
+		f.Unit.Format(c.Old.Median, c.OldAtLeast), where, f.Unit.Format(c.New.Median, c.NewAtLeast))
 	if len(c.Controls) > 0 {
 		text += ", scaled by " + phrase.List(c.Controls)
 	}

@@ -1,5 +1,5 @@
 // Package compare says what changed between runs or targets, and rules on a run by a gate.
-// It imports analysis, spec, figure and judge's helpers.
+// It imports analysis, result, spec, figure and judge's helpers.
 package compare
 
 import (
@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpumodel"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
@@ -52,11 +51,9 @@ func Runs(before, after analysis.Report, minEffect float64, metrics ...analysis.
 
 // Targets is Runs for one target of before and one of after, which may be the same report.
 func Targets(before, after analysis.Report, oldTarget, newTarget string, minEffect float64, metrics ...analysis.Metric) (Comparison, error) {
-	var err error
-	if before, err = only(before, oldTarget); err != nil {
-		return Comparison{}, err
-	}
-	if after, err = only(after, newTarget); err != nil {
+	before, oldErr := only(before, oldTarget)
+	after, newErr := only(after, newTarget)
+	if err := cmp.Or(oldErr, newErr); err != nil {
 		return Comparison{}, err
 	}
 	if oldTarget == newTarget {
@@ -79,9 +76,9 @@ func only(r analysis.Report, target string) (analysis.Report, error) {
 }
 
 func targetNames(r analysis.Report) string {
-	names := seq.Map(r.Results, func(res analysis.Result) string { return res.Target })
+	names := seq.Distinct(r.Results, func(res analysis.Result) string { return res.Target })
 	slices.Sort(names)
-	return cmp.Or(phrase.List(slices.Compact(names)), "none")
+	return cmp.Or(phrase.List(names), "none")
 }
 
 // comparer builds a Comparison.
@@ -144,7 +141,7 @@ func (c comparer) compare(before, after analysis.Report, minEffect float64) (Com
 	if warning := driftWarning(before, after); warning != "" {
 		c.addNote("drift", "%s", warning)
 	}
-	c.Changes = withDescriptions(c.Changes)
+	c.Changes = seq.Map(c.Changes, described)
 	return c.Comparison, nil
 }
 
@@ -162,7 +159,7 @@ func (c *comparer) add(old, now analysis.Result) {
 	unlike := !onLikeMachine(&now, &old)
 	if unlike {
 		c.addNote(unlikeMachines, "%s ran on %s, and %s on %s, so a difference may be the machine's: measure both on one model of CPU",
-			c.oldName, cpumodel.Of(old.Settings.Rig), c.newName, cpumodel.Of(now.Settings.Rig))
+			c.oldName, CPUModelsOf(old.Settings.Rig), c.newName, CPUModelsOf(now.Settings.Rig))
 	}
 	for _, f := range figure.Select(c.metrics...) {
 		change, had, has := changeOf(old, now, f)

@@ -47,7 +47,7 @@ func Gate(g analysis.Gate, run analysis.Report, baseline *analysis.Report, histo
 	}
 	if g.MaxRegression > 0 {
 		judgeRegressions(g, &ruling, run, baseline, history)
-		ruling.Changes = withDescriptions(ruling.Changes)
+		ruling.Changes = seq.Map(ruling.Changes, described)
 	}
 	if g.RequireEvidence && len(ruling.Doubts) > 0 {
 		fail(&ruling, "too_little_evidence", "the gate requires evidence, and lacks it: %s", ruling.Doubts[0].Message)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpumodel"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 )
@@ -20,9 +19,10 @@ const (
 	sameInAll
 )
 
+// matchOf takes a result of the wanted target.
 func matchOf(old analysis.Result, want analysis.Subject, fingerprint string) match {
 	switch named, set := old.Subject() == want, old.Fingerprint == fingerprint; {
-	case old.Target != want.Target || old.Scenario != want.Scenario:
+	case old.Scenario != want.Scenario:
 		return unrelated
 	case named && set:
 		return sameInAll
@@ -54,8 +54,4 @@ func closest(r analysis.Report, target string, to analysis.Result) (index int, b
 // differing names what gives two results different fingerprints.
 func differing(old, now analysis.Result) string {
 	return cmp.Or(phrase.List(seq.Map(analysis.Differences(old.Settings, now.Settings), analysis.Difference.String)), "the request's header values or body")
-}
-
-func onLikeMachine(r *analysis.Result, other *analysis.Result) bool {
-	return cpumodel.Alike(r.Settings.Rig, other.Settings.Rig)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpumodel"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
@@ -88,7 +87,7 @@ func (t regressionJudge) againstBaseline(baseline *analysis.Report) {
 func (t regressionJudge) againstHistory(history []analysis.Report) {
 	var past []runResult
 	why := ""
-	for at := len(history) - 1; at >= 0; at-- {
+	for at := range slices.Backward(history) {
 		run := &history[at]
 		switch i, match := closest(*run, t.now.Target, *t.now.Result); {
 		case match < sameNames || !run.Results[i].Measured():
@@ -270,7 +269,7 @@ func (t regressionJudge) doubtMachines(titles []string, past []runResult, histor
 		side = "earlier runs"
 	}
 	doubt(t.ruling, unlikeMachines, "%s ran on %s, and %s on %s, so what no control scales was not judged: %s",
-		t.now.Subject(), cpumodel.Of(t.now.Settings.Rig), side, cpumodel.Of(other.Settings.Rig), phrase.List(titles))
+		t.now.Subject(), CPUModelsOf(t.now.Settings.Rig), side, CPUModelsOf(other.Settings.Rig), phrase.List(titles))
 }
 
 // doubtTooFew speaks once for all of a result's metrics, and gives the worst loss that it leaves unjudged.
@@ -283,7 +282,7 @@ func (t regressionJudge) doubtTooFew(tooFew []analysis.Change, past []runResult)
 	if worst.History {
 		where := ""
 		if worst.Controls == nil && len(seq.Filter(past, t.onLikeMachine)) < len(past) {
-			where = " on " + cpumodel.Of(t.now.Settings.Rig).String()
+			where = " on " + CPUModelsOf(t.now.Settings.Rig).String()
 		}
 		message = fmt.Sprintf("too few earlier runs to tell: the history has %d%s, and it takes %d", len(worst.Old.Rounds), where, enoughRuns)
 	}

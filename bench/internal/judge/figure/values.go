@@ -83,9 +83,8 @@ func (f *Figure) Overall(r analysis.Result) (value float64, found bool) {
 		return s.Median, found
 	case f.Better == Higher:
 		return s.Min, found
-	default:
-		return s.Max, found
 	}
+	return s.Max, found
 }
 
 // AtLeast reports whether a result's figure is only a lower bound.

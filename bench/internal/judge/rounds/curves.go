@@ -12,12 +12,8 @@ import (
 // medians in the table. It ends where half of the rounds have stopped.
 func medianCurve(rounds []analysis.Result) (curve []analysis.Point) {
 	for i := 0; ; i++ {
-		var points []analysis.Point
-		for _, r := range rounds {
-			if i < len(r.Curve) {
-				points = append(points, r.Curve[i])
-			}
-		}
+		running := seq.Filter(rounds, func(r analysis.Result) bool { return i < len(r.Curve) })
+		points := seq.Map(running, func(r analysis.Result) analysis.Point { return r.Curve[i] })
 		if 2*len(points) <= len(rounds) {
 			return curve
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpumodel"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
@@ -91,7 +91,7 @@ type Table struct {
 
 // TableOf returns the table that a result belongs in.
 func TableOf(r analysis.Result) Table {
-	t := Table{r.Subject(), r.Fingerprint, cpumodel.Of(r.Settings.Rig).String()}
+	t := Table{r.Subject(), r.Fingerprint, compare.CPUModelsOf(r.Settings.Rig).String()}
 	t.Target = ""
 	return t
 }

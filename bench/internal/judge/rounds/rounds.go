@@ -1,5 +1,5 @@
 // Package rounds makes one result of a target's rounds, and ranks the results of a table.
-// It imports the data types, figure, verdict and judge's helpers.
+// It imports the data types, compare, figure, verdict and judge's helpers.
 package rounds
 
 import (

@@ -46,3 +46,8 @@ func Every[R, T any](items []R, read func(R) *T) []T {
 	}
 	return values
 }
+
+// Distinct lists the keys of items in order of first appearance.
+func Distinct[T any, K comparable](items []T, key func(T) K) []K {
+	return Map(GroupBy(items, key), func(same []T) K { return key(same[0]) })
+}

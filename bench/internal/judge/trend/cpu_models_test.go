@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpumodel"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -20,13 +20,13 @@ func rigOfModels(models ...string) (rig result.Rig) {
 }
 
 func TestMachinesAreAlikeByTheModelOfEachRole(t *testing.T) {
-	rig := rigOfModels("A", "B", "C")
+	ours := compare.CPUModelsOf(rigOfModels("A", "B", "C"))
 	for like, others := range map[bool][][]string{
 		true:  {{"A", "B", "C"}, {"A", "C", "B"}, {"", "B", "C"}, {"A", "", "D"}, {"A"}, nil},
 		false: {{"B", "A", "C"}, {"A", "B", "B"}, {"D", "", ""}},
 	} {
 		for _, models := range others {
-			if other := rigOfModels(models...); cpumodel.Alike(rig, other) != like || cpumodel.Alike(other, rig) != like {
+			if other := compare.CPUModelsOf(rigOfModels(models...)); ours.Like(other) != like || other.Like(ours) != like {
 				t.Errorf("%q: like is not %t", models, like)
 			}
 		}
@@ -36,7 +36,7 @@ func TestMachinesAreAlikeByTheModelOfEachRole(t *testing.T) {
 func TestTrendsSplitByModelAndBreakOnlyWhereNoneRan(t *testing.T) {
 	runs := nightsOf(0, 9, 9, 9, 9, 9, 9, 9, 9, -1, -1, 9, 9)
 	for i, model := range []string{"C", "", "A", "A", "A", "B", "B", "B", "A", "A", "B"} {
-		runs[i].Results[0].CPUModels = cpumodel.Of(rigOfModels(model))
+		runs[i].Results[0].CPUModels = compare.CPUModelsOf(rigOfModels(model))
 	}
 	var got []string
 	for _, trend := range Group(runs) {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpumodel"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -23,8 +23,8 @@ type DigestResult struct {
 	Fingerprint string    `json:"fingerprint"`
 	Shared      bool      `json:"shared,omitzero"`
 	// CPUModels is nil only in a digest that an earlier release made.
-	CPUModels cpumodel.Models `json:"cpu_models,omitzero"`
-	Status    analysis.Status `json:"status"`
+	CPUModels compare.CPUModels `json:"cpu_models,omitzero"`
+	Status    analysis.Status   `json:"status"`
 	// Reason is the first that was given for the absence of figures.
 	Reason  string `json:"reason,omitzero"`
 	Version string `json:"version,omitzero"`
@@ -48,7 +48,7 @@ func DigestOf(report analysis.Report) Digest {
 	for _, r := range report.Results {
 		out := DigestResult{
 			Subject: r.Subject(), Kind: r.Kind, Fingerprint: r.Fingerprint, Shared: r.Settings.Rig.Shared,
-			CPUModels: cpumodel.Of(r.Settings.Rig), Status: r.Status, Version: r.Version, Build: digestBuild(r),
+			CPUModels: compare.CPUModelsOf(r.Settings.Rig), Status: r.Status, Version: r.Version, Build: digestBuild(r),
 		}
 		if r.Measured() {
 			out.Figures = digestFigures(r)

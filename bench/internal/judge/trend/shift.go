@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 )
 
@@ -32,14 +33,11 @@ const (
 // stretches of every scale each offer their best cut, and the strongest that do
 // not contradict each other stand. It takes n log n steps.
 func findShifts(points []Point) []Shift {
-	points = slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return p.Median <= 0 })
+	points = seq.Filter(points, func(p Point) bool { return p.Median > 0 })
 	if len(points) < fewestForShifts {
 		return nil
 	}
-	logs := make([]float64, len(points))
-	for i, p := range points {
-		logs[i] = math.Log(p.Median)
-	}
+	logs := seq.Map(points, func(p Point) float64 { return math.Log(p.Median) })
 	bounds := newRunningSums(logs).bounds()
 	var shifts []Shift
 	for i := 1; i < len(bounds)-1; i++ {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpumodel"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -17,7 +17,7 @@ import (
 type Series struct {
 	Key
 	// CPUModels is what its runs ran on. Those on other models form other trends with the same key.
-	CPUModels cpumodel.Models
+	CPUModels compare.CPUModels
 	// Machine counts from 0 among the trends with this key, in the order of their first figures. Machines is how many there are.
 	Machine, Machines int
 	// Steps has one for each run that took part, oldest first.
@@ -82,7 +82,7 @@ func Group(runs []Digest) []Series {
 			f := families[key]
 			at := slices.IndexFunc(f.trends, func(t *Series) bool { return t.CPUModels.Like(r.CPUModels) })
 			if at < 0 {
-				at, f.trends = len(f.trends), append(f.trends, &Series{Key: key, CPUModels: cpumodel.Models{}})
+				at, f.trends = len(f.trends), append(f.trends, &Series{Key: key, CPUModels: compare.CPUModels{}})
 				all = append(all, f.trends[at])
 			}
 			f.add(f.trends[at], i, r)

@@ -2,12 +2,12 @@ package verdict
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -52,7 +52,7 @@ func (m Measured) peakUse(role spec.Role, s span) (most use) {
 
 // perHost returns the most of n threads that one host of a role ran.
 func (m Measured) perHost(role spec.Role, n int) int {
-	hosts := len(slices.DeleteFunc(slices.Clone(m.Rig.Hosts), func(h result.Host) bool { return h.Role != string(role) }))
+	hosts := len(seq.Filter(m.Rig.Hosts, func(h result.Host) bool { return h.Role == string(role) }))
 	return max((n+hosts-1)/max(hosts, 1), 1)
 }
 

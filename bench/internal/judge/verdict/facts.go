@@ -24,8 +24,7 @@ var scenarioObjective = spec.Objective{P99: 100 * time.Millisecond, Errors: 0.00
 // describeWorkload says what kind of work the turn was, and gives its settings the one form that report.json has for every kind.
 func (m *Measured) describeWorkload() {
 	var sent stage.Request
-	requests := m.main.Plan.Requests
-	if len(requests) > 0 {
+	if requests := m.main.Plan.Requests; len(requests) > 0 {
 		sent = requests[0]
 	}
 	m.Workload = workload.Profile

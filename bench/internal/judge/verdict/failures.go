@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"maps"
 	"net/http"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
@@ -23,12 +22,12 @@ func overloadErrors(c result.Counts) int64 {
 
 // refusals counts the replies that blame the request: redirects and 4xx.
 func (m Measured) refusals(c result.Counts) (refused result.Counts, n int64) {
-	refused.Statuses = maps.Clone(c.Statuses)
-	maps.DeleteFunc(refused.Statuses, func(status int, _ int64) bool {
-		return status < 300 || status >= 500 || status == m.Facts.Status
-	})
-	for _, count := range refused.Statuses {
-		n += count
+	refused.Statuses = map[int]int64{}
+	for status, count := range c.Statuses {
+		if status >= 300 && status < 500 && status != m.Facts.Status {
+			refused.Statuses[status] = count
+			n += count
+		}
 	}
 	return refused, n
 }

@@ -59,10 +59,10 @@ func (m Measured) Sustained() float64 {
 }
 
 func (m Measured) holdOutcome() *analysis.Hold {
-	hold, held := m.LastHold()
-	if hold.Start.IsZero() {
+	if len(m.holds) == 0 {
 		return nil
 	}
+	hold, held := m.LastHold()
 	outcome := &analysis.Hold{OfferedRPS: hold.Offered.To, AchievedRPS: stats.Round(capacity.Delivered(hold)), Held: held}
 	if failed := m.failedRates(); len(failed) > 0 {
 		outcome.RefutedRPS = failed[len(failed)-1]

@@ -76,8 +76,8 @@ func (r readings) over(from, to time.Time) (u use, found bool) {
 	return u, true
 }
 
-func (r readings) peakMemory(from, to time.Time) (peak *int64) {
-	for _, sample := range r.around(from, to) {
+func (r readings) peakMemory() (peak *int64) {
+	for _, sample := range r {
 		if peak == nil || sample.Memory > *peak {
 			peak = &sample.Memory
 		}
@@ -93,5 +93,5 @@ func (m Measured) TargetCPU(from, to int) (cores float64, found bool) {
 
 // TargetMemory returns the most memory that it used between them, or nil.
 func (m Measured) TargetMemory(from, to int) *int64 {
-	return m.usage[theTarget].peakMemory(m.at(from), m.at(to))
+	return m.usage[theTarget].around(m.at(from), m.at(to)).peakMemory()
 }

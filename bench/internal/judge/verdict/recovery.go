@@ -63,8 +63,7 @@ func endedWell(l result.Load) bool {
 func endOf(l result.Load) time.Time { return l.Start.Add(l.Elapsed) }
 
 func (m Measured) served(l light) bool {
-	c := l.total.Counts
-	return c.OK > 0 && !m.failsBudget(c)
+	return l.total.OK > 0 && !m.failsBudget(l.total.Counts)
 }
 
 // stillFaulty reports whether a light load only shows a fault that has voided

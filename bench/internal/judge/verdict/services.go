@@ -75,13 +75,6 @@ func (r readings) usualCPU() *float64 {
 	return new(stats.Tidy(stats.Median(rates)))
 }
 
-func (r readings) heap() *int64 {
-	if len(r) == 0 {
-		return nil
-	}
-	return r.peakMemory(r[0].Time, r[len(r)-1].Time)
-}
-
 func instanceOf(turn store.Turn) *analysis.Instance {
 	scenario := turn.Scenario
 	if scenario.Startup == 0 && len(scenario.Idle) == 0 {
@@ -89,7 +82,7 @@ func instanceOf(turn store.Turn) *analysis.Instance {
 	}
 	i := &analysis.Instance{Idle: servicesOf(scenario.Idle, func(pick service) analysis.Use {
 		idle := pick.of(scenario.Idle)
-		return analysis.Use{CPU: idle.usualCPU(), Heap: idle.heap()}
+		return analysis.Use{CPU: idle.usualCPU(), Heap: idle.peakMemory()}
 	})}
 	if scenario.Startup > 0 {
 		i.StartupMillis = new(stats.Millis(scenario.Startup))
@@ -122,7 +115,7 @@ func (m Measured) servicesUnderLoad() *analysis.Services {
 	}
 	return new(servicesOf(samples, func(pick service) analysis.Use {
 		own := pick.of(samples)
-		u := analysis.Use{Heap: own.peakMemory(from, to)}
+		u := analysis.Use{Heap: own.around(from, to).peakMemory()}
 		if used, found := own.over(from, to); found {
 			u.CPU = new(stats.RoundCores(used.cpu))
 			if ok > 0 {

@@ -2,9 +2,9 @@ package chart
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -28,13 +28,7 @@ func (f Frame) Path(samples []Sample) string {
 			continue
 		}
 		starts := i == 0 || !samples[i-1].Present()
-		if starts {
-			path = append(path, 'M')
-		} else {
-			path = append(path, ' ')
-		}
-		path = strconv.AppendInt(path, int64(onGrid(f.Left(at.X))), 10)
-		path = strconv.AppendInt(append(path, ' '), int64(onGrid(f.Top(at.Y))), 10)
+		path = fmt.Appendf(path, "%s%d %d", cmp.Or(textfmt.When(starts, "M"), " "), onGrid(f.Left(at.X)), onGrid(f.Top(at.Y)))
 		if starts && (i == len(samples)-1 || !samples[i+1].Present()) {
 			path = append(path, 'z') // a lone point shows as a dot only if closed
 		}

@@ -1,4 +1,4 @@
-// Package chart lays out line charts for the pages' inline SVG. It knows nothing of results, and imports only textfmt.
+// Package chart lays out line charts for the pages' inline SVG. It knows nothing of results, and imports only seq and textfmt.
 package chart
 
 import (
@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
@@ -23,8 +24,8 @@ type Plot struct {
 	ID, Title, Note string
 	X, Y            Axis
 	Series          []Series
-	// Levels and verticals mark a value of y and of x.
-	Levels, Verticals []Guide
+	// Levels and Verticals are labelled lines across the plot, at a value of y and of x.
+	Levels, Verticals []Tick
 	// Diagonal draws y = x.
 	Diagonal bool
 	// Dotted marks each sample, for lines that have nothing measured between them.
@@ -59,12 +60,6 @@ type Sample struct {
 // Present reports whether the sample can be drawn.
 func (s Sample) Present() bool { return !math.IsNaN(s.X+s.Y) && !math.IsInf(s.X+s.Y, 0) }
 
-// Guide is a labelled line across a plot.
-type Guide struct {
-	Value float64
-	Label string
-}
-
 // Chart is a plot laid out. Positions are in percent, from the top left.
 type Chart struct {
 	ID, Title, Note, XTitle string
@@ -83,6 +78,11 @@ type Chart struct {
 type Mark struct {
 	At    float64
 	Label string
+}
+
+// Place gives each tick its position.
+func Place(ticks []Tick, at func(float64) float64) []Mark {
+	return seq.Map(ticks, func(t Tick) Mark { return Mark{at(t.Value), t.Label} })
 }
 
 type line struct {
@@ -121,10 +121,8 @@ const Separator = "|"
 func (p *Plot) Bounds() (low, high Sample, ok bool) {
 	low, high = Sample{X: math.Inf(1), Y: math.Inf(1)}, Sample{X: math.Inf(-1), Y: math.Inf(-1)}
 	for _, s := range p.Series {
-		for _, at := range s.Samples {
-			if at.Present() {
-				low.X, low.Y, high.X, high.Y, ok = min(low.X, at.X), min(low.Y, at.Y), max(high.X, at.X), max(high.Y, at.Y), true
-			}
+		for _, at := range seq.Filter(s.Samples, Sample.Present) {
+			low.X, low.Y, high.X, high.Y, ok = min(low.X, at.X), min(low.Y, at.Y), max(high.X, at.X), max(high.Y, at.Y), true
 		}
 		for _, w := range s.Whiskers {
 			high.Y = max(high.Y, w.To)
@@ -144,22 +142,8 @@ func (p *Plot) LayOut() (Chart, bool) {
 	}
 	f := Frame{p.X.Fit(low.X, high.X), p.Y.Fit(low.Y, high.Y*Headroom)}
 	c := Chart{ID: p.ID, Title: p.Title, Note: p.Note, XTitle: p.X.Title, Knees: f.Knees(p.Series)}
-	for _, t := range f.X.Ticks {
-		c.XTicks = append(c.XTicks, Mark{f.Left(t.Value), t.Label})
-	}
-	for _, t := range f.Y.Ticks {
-		c.YTicks = append(c.YTicks, Mark{f.Top(t.Value), t.Label})
-	}
-	for _, level := range p.Levels {
-		if level.Value > 0 && f.Y.holds(level.Value) {
-			c.Levels = append(c.Levels, Mark{f.Top(level.Value), level.Label})
-		}
-	}
-	for _, vertical := range p.Verticals {
-		if vertical.Value > 0 && f.X.holds(vertical.Value) {
-			c.Verticals = append(c.Verticals, Mark{f.Left(vertical.Value), vertical.Label})
-		}
-	}
+	c.XTicks, c.YTicks = Place(f.X.Ticks, f.Left), Place(f.Y.Ticks, f.Top)
+	c.Levels, c.Verticals = Place(f.Y.within(p.Levels), f.Top), Place(f.X.within(p.Verticals), f.Left)
 	if end := min(f.X.High, f.Y.High); p.Diagonal && end > f.X.Low {
 		c.Ideal = f.Path([]Sample{{X: f.X.Low, Y: f.X.Low}, {X: end, Y: end}})
 	}
@@ -177,22 +161,15 @@ func (p *Plot) LayOut() (Chart, bool) {
 }
 
 func (p *Plot) values(s Series) string {
-	var values []string
-	for _, at := range s.Samples {
-		if at.Present() {
-			values = append(values, textfmt.Bounded(p.Y.Format(at.Y), at.AtLeast))
-		}
-	}
+	values := seq.Map(seq.Filter(s.Samples, Sample.Present), func(at Sample) string { return textfmt.Bounded(p.Y.Format(at.Y), at.AtLeast) })
 	return strings.Join(values, Separator)
 }
 
 func (p *Plot) stops(f Frame) (positions, labels string) {
 	stops := map[int]float64{}
 	for _, s := range p.Series {
-		for _, at := range s.Samples {
-			if at.Present() {
-				stops[onGrid(f.Left(at.X))] = at.X
-			}
+		for _, at := range seq.Filter(s.Samples, Sample.Present) {
+			stops[onGrid(f.Left(at.X))] = at.X
 		}
 	}
 	var xs, texts []string

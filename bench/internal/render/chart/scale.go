@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
@@ -30,6 +31,11 @@ func (s Scale) At(v float64) float64 {
 }
 
 func (s Scale) holds(v float64) bool { return s.Low <= v && v <= s.High }
+
+// within returns those of the ticks that are above zero and on the scale.
+func (s Scale) within(ticks []Tick) []Tick {
+	return seq.Filter(ticks, func(t Tick) bool { return t.Value > 0 && s.holds(t.Value) })
+}
 
 // slack absorbs the error of floating point where a value lies on a tick.
 const slack = 1e-9

@@ -34,7 +34,7 @@ func benchmarkUnit(f *figure.Figure) (name string, factor float64) {
 
 // WriteBenchmark writes the rounds of c in Go's benchmark format, for "benchstat -col side".
 func WriteBenchmark(w io.Writer, c compare.Comparison) error {
-	side := func(name string, pick func(analysis.Change) analysis.Spread) string {
+	side := func(name string, pick func(analysis.Change) analysis.Spread) []string {
 		lines := []string{"side: " + name}
 		for _, changes := range bySubject(c.Changes) {
 			for round := range slices.Max(seq.Map(changes, func(c analysis.Change) int { return len(pick(c).Rounds) })) {
@@ -48,7 +48,7 @@ func WriteBenchmark(w io.Writer, c compare.Comparison) error {
 				lines = append(lines, line)
 			}
 		}
-		return strings.Join(lines, "\n")
+		return lines
 	}
 	var units []string
 	for _, f := range figure.All() {
@@ -58,12 +58,9 @@ func WriteBenchmark(w io.Writer, c compare.Comparison) error {
 		}
 	}
 	// Readers of the format pass over any line that they do not know.
-	var notes []string
-	for _, n := range c.Notes {
-		notes = append(notes, "# "+textfmt.Printable(n.Message))
-	}
-	return writeComparison(w, []string{
-		strings.Join(units, "\n"), strings.Join(notes, "\n"),
+	notes := seq.Map(c.Notes, func(n analysis.Reason) string { return "# " + textfmt.Printable(n.Message) })
+	return textfmt.WriteBlocks(w, "the comparison", [][]string{
+		units, notes,
 		side("old", func(c analysis.Change) analysis.Spread { return c.Old }),
 		side("new", func(c analysis.Change) analysis.Spread { return c.New }),
 	})

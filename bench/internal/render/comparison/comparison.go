@@ -12,34 +12,30 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
 // WriteTable writes c for a terminal.
 func WriteTable(w io.Writer, c compare.Comparison) error {
-	var blocks []string
-	for _, changes := range bySubject(c.Changes) {
-		blocks = append(blocks, strings.Join(append([]string{textfmt.Printable(changesTitle(changes[0]))}, textfmt.Fitted(changeRows(changes), changeWords...)...), "\n"))
-	}
-	var notes []string
-	for _, n := range c.Notes {
-		notes = append(notes, strings.Join(textfmt.Wrap("- "+textfmt.Printable(n.Message), textfmt.TerminalWidth-2), "\n  "))
-	}
-	return writeComparison(w, append(blocks, strings.Join(notes, "\n"), strings.Join(textfmt.Wrap(conclusion(c), textfmt.TerminalWidth), "\n")))
+	blocks := seq.Map(bySubject(c.Changes), func(changes []analysis.Change) []string {
+		return append([]string{textfmt.Printable(changesTitle(changes[0]))}, textfmt.Fitted(changeRows(changes), changeWords...)...)
+	})
+	notes := seq.Map(c.Notes, func(n analysis.Reason) string {
+		return strings.Join(textfmt.Wrap("- "+textfmt.Printable(n.Message), textfmt.TerminalWidth-2), "\n  ")
+	})
+	return textfmt.WriteBlocks(w, "the comparison", append(blocks, notes, textfmt.Wrap(conclusion(c), textfmt.TerminalWidth)))
 }
 
 // WriteMarkdown writes c for a pull request or the summary of a job.
 func WriteMarkdown(w io.Writer, c compare.Comparison) error {
-	var notes []string
-	for _, n := range c.Notes {
-		notes = append(notes, "- "+textfmt.MarkdownText(n.Message))
-	}
-	blocks := []string{conclusion(c), strings.Join(notes, "\n")}
+	notes := seq.Map(c.Notes, func(n analysis.Reason) string { return "- " + textfmt.MarkdownText(n.Message) })
+	blocks := [][]string{{conclusion(c)}, notes}
 	for _, changes := range bySubject(c.Changes) {
-		blocks = append(blocks, "### "+textfmt.MarkdownText(changesTitle(changes[0])), strings.Join(textfmt.MarkdownTable(changeRows(changes), changeWords...), "\n"))
+		blocks = append(blocks, []string{"### " + textfmt.MarkdownText(changesTitle(changes[0]))}, textfmt.MarkdownTable(changeRows(changes), changeWords...))
 	}
-	return writeComparison(w, blocks)
+	return textfmt.WriteBlocks(w, "the comparison", blocks)
 }
 
 // WriteJSON writes c with the schema of report.json. A comparison of no figure has not passed.
@@ -49,13 +45,6 @@ func WriteJSON(w io.Writer, c compare.Comparison) error {
 		Passed bool `json:"passed"`
 		compare.Comparison
 	}{analysis.Schema, c.Passed() && len(c.Changes) > 0, c})
-}
-
-func writeComparison(w io.Writer, blocks []string) error {
-	if _, err := io.WriteString(w, textfmt.JoinNonEmpty("\n\n", blocks...)+"\n"); err != nil {
-		return fmt.Errorf("write the comparison: %w", err)
-	}
-	return nil
 }
 
 // bySubject parts changes into those of each result, which stand together.
@@ -71,7 +60,7 @@ func bySubject(changes []analysis.Change) (groups [][]analysis.Change) {
 }
 
 func changesTitle(c analysis.Change) string {
-	rounds := textfmt.Plural(float64(len(c.New.Rounds)), "round")
+	rounds := textfmt.Plural(len(c.New.Rounds), "round")
 	if len(c.Old.Rounds) == len(c.New.Rounds) {
 		rounds += " a side"
 	} else {
@@ -184,6 +173,6 @@ func conclusion(c compare.Comparison) string {
 		return "Too few rounds to tell: it takes 4 a side."
 	}
 	counts := CountFindings(c.Changes, analysis.Regressed, analysis.Improved, analysis.Unchanged, analysis.Inconclusive, analysis.LowerBound, analysis.TooFew)
-	return textfmt.JoinNonEmpty(" ", fmt.Sprintf("Of %s: %s.", textfmt.Plural(float64(len(c.Changes)), "figure"), counts), RoundsAdvice(c.Changes),
+	return textfmt.JoinNonEmpty(" ", fmt.Sprintf("Of %s: %s.", textfmt.Plural(len(c.Changes), "figure"), counts), RoundsAdvice(c.Changes),
 		fmt.Sprintf("A change counts if it is over %s and p is 0.05 or less. Unchanged means that it is shown to be smaller. ± is the round furthest from the median.", textfmt.Percent(c.MinEffect)))
 }

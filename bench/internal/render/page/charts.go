@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -33,7 +32,9 @@ const mostPoints = 400
 // plotter chooses the charts of a group.
 type plotter struct {
 	group
-	names []chart.Label
+	// measured holds the results that are drawn, and names their labels.
+	measured []analysis.Result
+	names    []chart.Label
 	// start and end bound the x axis, which all charts of the load share.
 	start, end float64
 	// cut is set if the baseline runs on past end.
@@ -45,7 +46,7 @@ type plotter struct {
 func (g group) charts(names []chart.Label) []chart.Chart {
 	p := newPlotter(g, names)
 	var charts []chart.Chart
-	for _, candidate := range []chart.Plot{p.achieved(), p.p50(), p.p99(), p.cpu(), p.memory(), p.errors(), p.shed(), p.spectrum()} {
+	for _, candidate := range p.plots() {
 		if p.stride > 1 && candidate.ID != spectrumChart {
 			candidate.Note += fmt.Sprintf(" Each point is the worst of %d readings.", p.stride)
 		}
@@ -60,11 +61,16 @@ func (g group) charts(names []chart.Label) []chart.Chart {
 }
 
 func newPlotter(g group, names []chart.Label) plotter {
-	p := plotter{group: g, names: names, start: math.Inf(1)}
+	p := plotter{group: g, start: math.Inf(1), stride: 1}
+	for i, res := range g.Results {
+		if res.Measured() {
+			p.measured, p.names = append(p.measured, res), append(p.names, names[i])
+		}
+	}
 	var targetsEnd float64
-	for _, res := range g.Results {
+	for _, res := range p.measured {
 		for _, point := range res.Curve {
-			if x := p.position(point); res.Measured() && (chart.Sample{X: x}).Present() {
+			if x := p.position(point); (chart.Sample{X: x}).Present() {
 				p.start, p.end = min(p.start, x), max(p.end, x)
 				if res.Kind != spec.Direct {
 					targetsEnd = max(targetsEnd, x)
@@ -75,17 +81,14 @@ func newPlotter(g group, names []chart.Label) plotter {
 	if targetsEnd > 0 && p.end > targetsEnd*BaselineLead {
 		p.end, p.cut = targetsEnd*BaselineLead, true
 	}
-	for _, res := range g.Results {
-		p.stride = max(p.stride, (len(p.shown(res))+mostPoints-1)/mostPoints, 1)
+	for _, res := range p.measured {
+		p.stride = max(p.stride, (len(p.shown(res))+mostPoints-1)/mostPoints)
 	}
 	return p
 }
 
 // shown returns the part of a result's curve that the x axis holds.
 func (p plotter) shown(res analysis.Result) []analysis.Point {
-	if !res.Measured() {
-		return nil
-	}
 	if past := slices.IndexFunc(res.Curve, func(point analysis.Point) bool { return p.position(point) > p.end }); past >= 0 {
 		return res.Curve[:past]
 	}
@@ -112,7 +115,7 @@ func (p plotter) position(point analysis.Point) float64 {
 }
 
 // overLoad plots one reading of every measured result against offered load, or against time.
-func (p plotter) overLoad(id, title string, y chart.Axis, read func(analysis.Point) chart.Sample) chart.Plot {
+func (p plotter) overLoad(id, title, note string, y chart.Axis, read func(analysis.Point) chart.Sample) chart.Plot {
 	x := chart.Axis{
 		Title:  "offered load, req/s",
 		Fit:    func(_, _ float64) chart.Scale { return chart.FittedScale(p.start, p.end*overhang, textfmt.Compact) },
@@ -121,11 +124,8 @@ func (p plotter) overLoad(id, title string, y chart.Axis, read func(analysis.Poi
 	if p.steady() {
 		x = chart.Axis{Title: "time", Fit: func(_, _ float64) chart.Scale { return chart.FittedScale(0, p.end*overhang, textfmt.Seconds) }, Format: textfmt.Seconds}
 	}
-	out := chart.Plot{ID: id, Title: title, X: x, Y: y}
-	for i, res := range p.Results {
-		if !res.Measured() {
-			continue
-		}
+	out := chart.Plot{ID: id, Title: title, Note: note, X: x, Y: y}
+	for i, res := range p.measured {
 		s := chart.Series{Label: p.names[i]}
 		for points := range slices.Chunk(p.shown(res), p.stride) {
 			s.Samples = append(s.Samples, p.worstOf(points, read, id == achievedChart))
@@ -145,19 +145,28 @@ func reading[T int64 | float64](value *T) chart.Sample {
 func rateAxis() chart.Axis    { return chart.Axis{Fit: chart.CountScale, Format: textfmt.Trimmed} }
 func latencyAxis() chart.Axis { return chart.Axis{Fit: chart.LatencyScale, Format: textfmt.Latency} }
 
+// plots lists every chart that the group may have, in order.
+func (p plotter) plots() []chart.Plot {
+	p50 := p.latencyOverLoad("p50", "Median latency", func(at analysis.Point) chart.Sample { return reading(at.P50) })
+	errors := p.overLoad("errors", "Errors", "Requests per second that were tried and failed.", rateAxis(),
+		func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Errors} })
+	shed := p.overLoad("shed", "Shed load", "Requests per second that were too late to send.", rateAxis(),
+		func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Shed} })
+	return []chart.Plot{p.achieved(), p50, p.p99(), p.cpu(), p.memory(), errors, shed, p.spectrum()}
+}
+
 func (p plotter) achieved() chart.Plot {
-	out := p.overLoad(achievedChart, "Achieved rate", rateAxis(), func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Achieved} })
-	out.Note = "Good responses per second."
+	out := p.overLoad(achievedChart, "Achieved rate", "Good responses per second.", rateAxis(),
+		func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Achieved} })
 	if p.steady() {
-		out.Levels = []chart.Guide{{Value: p.settings.Profile.Ramp.To, Label: "offered"}}
+		out.Levels = []chart.Tick{{Value: p.settings.Profile.Ramp.To, Label: "offered"}}
 		return out
 	}
 	out.Diagonal = true
 	out.Note += " The pale diagonal is the ideal; a ring marks the sustained rate, where a target fell behind for good." +
 		textfmt.When(mostRounds(p.Results) > 1, " Its band spans the rates that the rounds sustained.") +
 		textfmt.When(p.cut, " The baseline goes on past the edge.")
-	// There is a series for each measured result.
-	for i, res := range seq.Filter(p.Results, analysis.Result.Measured) {
+	for i, res := range p.measured {
 		if res.KneeRPS != nil && res.SustainedRPS != nil {
 			// A target may sustain more than was offered when it fell behind, but no point lies above the diagonal.
 			x := max(*res.KneeRPS, *res.SustainedRPS)
@@ -171,16 +180,11 @@ func (p plotter) achieved() chart.Plot {
 }
 
 func (p plotter) latencyOverLoad(id, title string, read func(analysis.Point) chart.Sample) chart.Plot {
-	out := p.overLoad(id, title, latencyAxis(), read)
-	out.Note = "Log scale."
+	out := p.overLoad(id, title, "Log scale.", latencyAxis(), read)
 	if !p.steady() {
-		out.Verticals = []chart.Guide{{Value: p.settings.Profile.Reference.Rate, Label: "reference rate"}}
+		out.Verticals = []chart.Tick{{Value: p.settings.Profile.Reference.Rate, Label: "reference rate"}}
 	}
 	return out
-}
-
-func (p plotter) p50() chart.Plot {
-	return p.latencyOverLoad("p50", "Median latency", func(at analysis.Point) chart.Sample { return reading(at.P50) })
 }
 
 func (p plotter) p99() chart.Plot {
@@ -191,44 +195,28 @@ func (p plotter) p99() chart.Plot {
 	})
 	out.Note += boundsNote(&out)
 	objective := p.settings.Profile.Objective.P99
-	levelIfNear(&out, chart.Guide{Value: float64(objective / time.Microsecond), Label: "objective"}, 10)
+	levelIfNear(&out, chart.Tick{Value: float64(objective / time.Microsecond), Label: "objective"}, 10)
 	return out
 }
 
 func (p plotter) cpu() chart.Plot {
 	y := chart.Axis{Fit: chart.CountScale, Format: func(v float64) string { return textfmt.Exact(math.Round(v*1000) / 1000) }}
-	out := p.overLoad("cpu", "CPU", y, func(at analysis.Point) chart.Sample { return reading(at.CPU) })
-	out.Note = "Cores used by the whole process tree."
-	out.Levels = []chart.Guide{{Value: p.settings.Limits.CPUs, Label: "limit"}}
+	out := p.overLoad("cpu", "CPU", "Cores used by the whole process tree.", y, func(at analysis.Point) chart.Sample { return reading(at.CPU) })
+	out.Levels = []chart.Tick{{Value: p.settings.Limits.CPUs, Label: "limit"}}
 	return out
 }
 
 func (p plotter) memory() chart.Plot {
-	out := p.overLoad("memory", "Memory", chart.Axis{Fit: chart.ByteScale, Format: textfmt.Size}, func(at analysis.Point) chart.Sample { return reading(at.Memory) })
 	limit := float64(p.settings.Limits.Memory)
-	out.Note = "Without the page cache." + textfmt.When(limit > 0, " The limit is "+textfmt.Size(limit)+".")
-	levelIfNear(&out, chart.Guide{Value: limit, Label: "limit"}, 2)
-	return out
-}
-
-func (p plotter) errors() chart.Plot {
-	out := p.overLoad("errors", "Errors", rateAxis(), func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Errors} })
-	out.Note = "Requests per second that were tried and failed."
-	return out
-}
-
-func (p plotter) shed() chart.Plot {
-	out := p.overLoad("shed", "Shed load", rateAxis(), func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Shed} })
-	out.Note = "Requests per second that were too late to send."
+	note := "Without the page cache." + textfmt.When(limit > 0, " The limit is "+textfmt.Size(limit)+".")
+	out := p.overLoad("memory", "Memory", note, chart.Axis{Fit: chart.ByteScale, Format: textfmt.Size}, func(at analysis.Point) chart.Sample { return reading(at.Memory) })
+	levelIfNear(&out, chart.Tick{Value: limit, Label: "limit"}, 2)
 	return out
 }
 
 func (p plotter) spectrum() chart.Plot {
 	out := chart.Plot{ID: spectrumChart, Title: "Latency by percentile", X: chart.Axis{Title: "percentile", Fit: chart.PercentileScale, Format: chart.PercentileName}, Y: latencyAxis()}
-	for i, res := range p.Results {
-		if !res.Measured() {
-			continue
-		}
+	for i, res := range p.measured {
 		s := chart.Series{Label: p.names[i]}
 		for _, q := range res.Spectrum {
 			s.Samples = append(s.Samples, chart.Sample{X: chart.Nines(q.Q), Y: float64(q.Micros), AtLeast: q.AtLeast})
@@ -240,7 +228,7 @@ func (p plotter) spectrum() chart.Plot {
 }
 
 // levelIfNear draws a level unless it is so far above the data that it would flatten it.
-func levelIfNear(p *chart.Plot, level chart.Guide, factor float64) {
+func levelIfNear(p *chart.Plot, level chart.Tick, factor float64) {
 	if _, high, ok := p.Bounds(); ok && level.Value <= high.Y*factor {
 		p.Levels = append(p.Levels, level)
 	}
@@ -248,10 +236,8 @@ func levelIfNear(p *chart.Plot, level chart.Guide, factor float64) {
 
 func boundsNote(p *chart.Plot) string {
 	for _, s := range p.Series {
-		for _, at := range s.Samples {
-			if at.AtLeast {
-				return " Timeouts make some values lower bounds."
-			}
+		if slices.ContainsFunc(s.Samples, func(at chart.Sample) bool { return at.AtLeast }) {
+			return " Timeouts make some values lower bounds."
 		}
 	}
 	return ""

@@ -81,7 +81,7 @@ func (s *sweep) fairness(section string, all map[string]chart.Label) fairness {
 		res := analysis.Result{Target: target, Suite: s.suite}
 		for _, same := range seq.GroupBy(made, func(c analysis.CheckResult) spec.Check { return c.Check }) {
 			worst, times := rounds.WorstCheck(same)
-			worst.Evidence = fmt.Sprintf("In %d of %s, such as %s", times, textfmt.Plural(float64(len(same)), "result"), worst.Evidence)
+			worst.Evidence = fmt.Sprintf("In %d of %s, such as %s", times, textfmt.Plural(len(same), "result"), worst.Evidence)
 			res.Checks = append(res.Checks, worst)
 		}
 		merged.Results = append(merged.Results, res)
@@ -92,7 +92,7 @@ func (s *sweep) fairness(section string, all map[string]chart.Label) fairness {
 // checks lists the checks that any result has: those that are declared, in order, and then any of a later release.
 func (g group) checks() []spec.Check {
 	made := slices.Concat(seq.Map(g.Results, func(res analysis.Result) []analysis.CheckResult { return res.Checks })...)
-	used := distinct(made, func(c analysis.CheckResult) spec.Check { return c.Check })
+	used := seq.Distinct(made, func(c analysis.CheckResult) spec.Check { return c.Check })
 	order := func(name spec.Check) int { return cmp.Or(check.Named(string(name)).Order, math.MaxInt) }
 	return slices.SortedStableFunc(slices.Values(used), func(a, b spec.Check) int { return cmp.Compare(order(a), order(b)) })
 }
@@ -101,16 +101,8 @@ func checkTitle(name spec.Check) string { return words(check.Named(string(name))
 
 // Symbol tells outcomes apart without colour.
 func (v verdict) Symbol() string {
-	switch v.Outcome {
-	case analysis.Passed:
-		return "✓"
-	case analysis.Broken:
-		return "✕"
-	case analysis.Relaxed:
-		return "!"
-	case analysis.NotChecked:
-	}
-	return textfmt.Dash
+	symbols := map[analysis.Outcome]string{analysis.Passed: "✓", analysis.Broken: "✕", analysis.Relaxed: "!"}
+	return cmp.Or(symbols[v.Outcome], textfmt.Dash)
 }
 
 // Said is the outcome in words.

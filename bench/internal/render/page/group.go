@@ -45,16 +45,19 @@ func (g group) title() string {
 // workload sums up the settings in a few phrases.
 func (g group) workload() []string {
 	profile := g.settings.Profile
-	phrases := []string{
-		textfmt.Printable(textfmt.JoinNonEmpty(" ", profile.Request.Method, profile.Request.Path)),
-		textfmt.When(bodySize(profile.Request) > 0, textfmt.Size(bodySize(profile.Request))+" body"),
+	return append(requestPhrases(profile.Request), textfmt.NonEmpty(
 		textfmt.When(profile.TLS != "", "TLS "+textfmt.Printable(profile.TLS)),
-		textfmt.Plural(float64(profile.Connections), "connection"),
+		textfmt.Plural(profile.Connections, "connection"),
 		scheduleOf(profile.Ramp, g.settings.ClosedLoop),
 		g.allowance(),
-		textfmt.When(mostRounds(g.Results) > 1, textfmt.Plural(float64(mostRounds(g.Results)), "round")),
-	}
-	return slices.DeleteFunc(phrases, func(phrase string) bool { return phrase == "" })
+		textfmt.When(mostRounds(g.Results) > 1, textfmt.Plural(mostRounds(g.Results), "round")),
+	)...)
+}
+
+func requestPhrases(request spec.Request) []string {
+	return textfmt.NonEmpty(
+		textfmt.Printable(textfmt.JoinNonEmpty(" ", request.Method, request.Path)),
+		textfmt.When(bodySize(request) > 0, textfmt.Size(bodySize(request))+" body"))
 }
 
 // allowance is the limits in a phrase.

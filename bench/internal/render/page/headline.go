@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -16,18 +17,13 @@ type headline struct {
 }
 
 func (g group) headline(unit string) headline {
-	var ranked, baselines []analysis.Result
-	for _, res := range g.Results {
-		switch _, score := Score(res); {
-		case score == nil:
-		case res.Kind == spec.Direct:
-			baselines = append(baselines, res)
-		default:
-			ranked = append(ranked, res)
-		}
-	}
+	scored := seq.Filter(g.Results, func(res analysis.Result) bool {
+		_, score := Score(res)
+		return score != nil
+	})
+	ranked := seq.Filter(scored, func(res analysis.Result) bool { return res.Kind != spec.Direct })
 	if len(ranked) == 0 {
-		ranked = baselines
+		ranked = scored // only the baseline has a figure
 	}
 	if len(ranked) == 0 {
 		return headline{}
@@ -37,10 +33,7 @@ func (g group) headline(unit string) headline {
 	open := contenders(ranked)
 	switch {
 	case len(open) > 1:
-		var others []string
-		for _, res := range open[1:] {
-			others = append(others, res.Target+" with "+rateIn(unit, res))
-		}
+		others := seq.Map(open[1:], func(res analysis.Result) string { return res.Target + " with " + rateIn(unit, res) })
 		h.Comparison = "Also measured: " + textfmt.Listed(others, 3) + ". " + whyOpen(open)
 	case len(ranked) > 1:
 		h.Comparison = lead(first, ranked[1], unit)

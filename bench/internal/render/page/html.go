@@ -40,22 +40,19 @@ var (
 	hintJS string
 )
 
-// ParsePages returns the templates of the page, which the site builds on.
-func ParsePages() (*template.Template, error) {
-	return template.New("page.html").Funcs(template.FuncMap{
+// Templates returns those of the page, which the site builds on.
+func Templates() *template.Template {
+	return template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"percent": func(at float64) string { return textfmt.Exact(math.Round(at*100)/100) + "%" },
 		"grid":    func() int { return chart.Grid },
-	}).ParseFS(templates, "assets/*.html")
+	}).ParseFS(templates, "assets/*.html"))
 }
 
 // HTML writes r as one page that needs no network and no script.
 func HTML(w io.Writer, r analysis.Report) error {
-	t, err := ParsePages()
-	if err != nil {
-		return fmt.Errorf("parse the report's templates: %w", err)
-	}
 	buffered := bufio.NewWriter(w)
-	if err = t.Execute(buffered, newPage(r)); err == nil {
+	err := Templates().Execute(buffered, newPage(r))
+	if err == nil {
 		err = buffered.Flush()
 	}
 	if err != nil {
@@ -69,6 +66,8 @@ type document struct {
 	Incomplete              string
 	Sections                []section
 	Suites                  []suiteSection
+	// Links lists the sections of both kinds.
+	Links []sectionLink
 	// Repeated is set if any result has several rounds.
 	Repeated bool
 	Inlined
@@ -118,13 +117,15 @@ func newPage(r analysis.Report) document {
 	pens := NewPens(r.Results)
 	profiles, sweeps := splitSuites(groupsOf(r))
 	for i, g := range profiles {
-		p.Sections = append(p.Sections, newSection("s"+strconv.Itoa(i+1), g, pens.names(g)))
+		s := newSection("s"+strconv.Itoa(i+1), g, pens.names(g))
+		p.Sections, p.Links = append(p.Sections, s), append(p.Links, sectionLink{s.ID, s.Title})
 	}
-	for i, s := range sweeps {
-		p.Suites = append(p.Suites, newSuiteSection("suite"+strconv.Itoa(i+1), s, pens))
+	for i, sweep := range sweeps {
+		s := newSuiteSection("suite"+strconv.Itoa(i+1), sweep, pens)
+		p.Suites, p.Links = append(p.Suites, s), append(p.Links, sectionLink{s.ID, s.Title})
 	}
-	if links := p.Links(); len(links) == 1 {
-		p.Title = links[0].Title
+	if len(p.Links) == 1 {
+		p.Title = p.Links[0].Title
 	}
 	p.Title = textfmt.JoinNonEmpty(" · ", p.Title, "bench report")
 	return p
@@ -132,23 +133,11 @@ func newPage(r analysis.Report) document {
 
 type sectionLink struct{ ID, Title string }
 
-// Links lists the sections of both kinds.
-func (p document) Links() []sectionLink {
-	var links []sectionLink
-	for _, s := range p.Sections {
-		links = append(links, sectionLink{s.ID, s.Title})
-	}
-	for _, s := range p.Suites {
-		links = append(links, sectionLink{s.ID, s.Title})
-	}
-	return links
-}
-
 func newSection(id string, g group, names []chart.Label) section {
 	s := section{
 		ID: id, Title: g.title(), Workload: g.workload(), Ranking: g.ranking(), Names: names,
 		Charts: g.charts(names), Rounds: g.roundCharts(names), RoundsNote: roundsNote(g.Results), Fairness: g.fairness(id, names),
-		Endings: g.endings(names), Tallies: g.tallies(names), Facts: g.facts(),
+		Endings: g.endings(names), Tallies: g.tallies(names), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
 	}
 	s.Headline = g.headline(s.Ranking.Unit)
 	for i, res := range g.Results {

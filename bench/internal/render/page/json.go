@@ -12,12 +12,8 @@ func JSON(w io.Writer, r analysis.Report) error {
 	r.Results = append([]analysis.Result{}, r.Results...)
 	for i := range r.Results {
 		res := &r.Results[i]
-		if res.Reasons == nil {
-			res.Reasons = []analysis.Reason{}
-		}
-		if res.Checks == nil {
-			res.Checks = []analysis.CheckResult{}
-		}
+		res.Reasons = append([]analysis.Reason{}, res.Reasons...)
+		res.Checks = append([]analysis.CheckResult{}, res.Checks...)
 	}
 	return textfmt.EncodeJSON(w, "the report", r)
 }

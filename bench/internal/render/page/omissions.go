@@ -39,27 +39,18 @@ func (s *sweep) omissions() []omission {
 
 // folded merges the omissions that differ in one field alone, which then lists their values.
 func folded(omissions []omission, field func(*omission) *string, possible []string, every string) []omission {
-	var merged []omission
-	values := map[omission][]string{}
-	for _, o := range omissions {
-		value := *field(&o)
+	without := func(o omission) omission {
 		*field(&o) = ""
-		if values[o] == nil {
-			merged = append(merged, o)
-		}
-		values[o] = append(values[o], value)
+		return o
 	}
-	places := map[string]int{}
-	for i, value := range possible {
-		places[value] = i
-	}
-	for i, o := range merged {
-		slices.SortFunc(values[o], func(a, b string) int { return places[a] - places[b] })
-		text := textfmt.Printable(strings.Join(values[o], ", "))
-		if len(possible) > 1 && len(values[o]) == len(possible) {
+	return seq.Map(seq.GroupBy(omissions, without), func(same []omission) omission {
+		values := seq.Map(same, func(o omission) string { return *field(&o) })
+		slices.SortFunc(values, func(a, b string) int { return slices.Index(possible, a) - slices.Index(possible, b) })
+		text := textfmt.Printable(strings.Join(values, ", "))
+		if len(possible) > 1 && len(values) == len(possible) {
 			text = every
 		}
-		*field(&merged[i]) = text
-	}
-	return merged
+		*field(&same[0]) = text
+		return same[0]
+	})
 }

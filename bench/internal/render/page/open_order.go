@@ -11,19 +11,15 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
-// peers returns the results that share a rank with res, and res itself, in the table's order.
-func (g group) peers(res analysis.Result) []analysis.Result {
-	return seq.Filter(g.Results, func(other analysis.Result) bool {
-		return other.Target == res.Target || slices.Contains(res.Tied, other.Target)
-	})
-}
-
 // sharedRank says with whom a result shares its rank and why, or is empty.
 func (g group) sharedRank(res analysis.Result) string {
 	if len(res.Tied) == 0 {
 		return ""
 	}
-	return "shares its rank with " + textfmt.Listed(res.Tied, 3) + ". " + whyOpen(g.peers(res))
+	peers := seq.Filter(g.Results, func(other analysis.Result) bool {
+		return other.Target == res.Target || slices.Contains(res.Tied, other.Target)
+	})
+	return "shares its rank with " + textfmt.Listed(res.Tied, 3) + ". " + whyOpen(peers)
 }
 
 // contenders returns those of results, given best first, that may be first. It does not go by
@@ -40,6 +36,8 @@ func contenders(results []analysis.Result) []analysis.Result {
 
 func onlyBound(res analysis.Result) bool { return figure.RankedBy(res).AtLeast(res) }
 
+func targetOf(res analysis.Result) string { return res.Target }
+
 func allKeptUp(results []analysis.Result) bool {
 	return !slices.ContainsFunc(results, func(res analysis.Result) bool { return !figure.KeptUp(res) })
 }
@@ -50,18 +48,13 @@ func fewestRounds(results []analysis.Result) int {
 
 // whyOpen says why results, given best first, have no order, and what would give them one.
 func whyOpen(results []analysis.Result) string {
-	var bounds []string
-	for _, res := range results[1:] {
-		if onlyBound(res) {
-			bounds = append(bounds, res.Target)
-		}
-	}
+	bounds := seq.Map(seq.Filter(results[1:], onlyBound), targetOf)
 	fewest := fewestRounds(results)
 	few := textfmt.When(fewest < rounds.ToRank, textfmt.Capitalised(roundsFallShort(fewest, "them")))
 	switch {
 	case allKeptUp(results):
 		return textfmt.JoinNonEmpty(" ", few, "Each kept up until the load ended, so only a higher load can tell them apart.")
-	case bounds != nil:
+	case len(bounds) > 0:
 		return textfmt.JoinNonEmpty(" ", few, "The order stays open while there is only a lower bound for "+textfmt.Listed(bounds, 3)+".")
 	}
 	return textfmt.Capitalised(roundsFallShort(fewest, "them"))

@@ -75,14 +75,12 @@ func (g group) roundChart(f *figure.Figure, names []chart.Label) roundChart {
 	if f == figure.CPUPerRequest && g.Results[0].Task != nil {
 		c.Title = "CPU per run"
 	}
-	for _, t := range x.Ticks {
-		c.Ticks = append(c.Ticks, chart.Mark{At: 100 * x.At(t.Value), Label: t.Label})
-	}
+	c.Ticks = chart.Place(x.Ticks, chart.Frame{X: x}.Left)
 	for i, res := range g.Results {
 		if spread, ok := shownSpread(res, f); ok {
 			r := newRoundRow(spread, x, notation.Format)
-			r.Name, r.Tie = names[i], textfmt.When(f == figure.RankedBy(res), tiedWith(res))
-			r.Median = textfmt.Bounded(r.Median, f.AtLeast(res))
+			r.Name, r.Median = names[i], textfmt.Bounded(r.Median, f.AtLeast(res))
+			r.Tie = textfmt.When(f == figure.RankedBy(res) && len(res.Tied) > 0, "not told apart from "+textfmt.Listed(res.Tied, 3))
 			c.Rows = append(c.Rows, r)
 		}
 	}
@@ -90,7 +88,7 @@ func (g group) roundChart(f *figure.Figure, names []chart.Label) roundChart {
 }
 
 func newRoundRow(spread analysis.Spread, x chart.Scale, format func(float64) string) roundRow {
-	at := func(v float64) float64 { return 100 * x.At(v) }
+	at := chart.Frame{X: x}.Left
 	r := roundRow{
 		Median: format(spread.Median), MedianAt: at(spread.Median),
 		Range: textfmt.Between(spread.Min, spread.Max, format), RangeAt: extent{at(spread.Min), at(spread.Max)},
@@ -119,10 +117,6 @@ func rankOf(res analysis.Result) string {
 	return textfmt.When(len(res.Tied) > 0, "=") + strconv.Itoa(*res.Rank)
 }
 
-func tiedWith(res analysis.Result) string {
-	return textfmt.When(len(res.Tied) > 0, "not told apart from "+textfmt.Listed(res.Tied, 3))
-}
-
 func mostRounds(results []analysis.Result) int {
 	most := 0
 	for _, res := range results {
@@ -134,13 +128,6 @@ func mostRounds(results []analysis.Result) int {
 // roundsNote says how the figures of results were arrived at, if there were several rounds.
 func roundsNote(results []analysis.Result) string {
 	rounds := mostRounds(results)
-	if rounds < 2 {
-		return ""
-	}
-	for _, res := range results {
-		if res.Spread[figure.RankedBy(res).Name].Low != nil {
-			return fmt.Sprintf("Medians of %d rounds.", rounds)
-		}
-	}
-	return fmt.Sprintf("Medians of %d rounds, which are too few for a 95%% interval.", rounds)
+	interval := slices.ContainsFunc(results, func(res analysis.Result) bool { return res.Spread[figure.RankedBy(res).Name].Low != nil })
+	return textfmt.When(rounds > 1, fmt.Sprintf("Medians of %d rounds%s.", rounds, textfmt.When(!interval, ", which are too few for a 95% interval")))
 }

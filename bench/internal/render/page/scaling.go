@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -17,9 +18,7 @@ func (s *sweep) scaling(variants []variant, names map[string]chart.Label) []char
 	var charts []chart.Chart
 	for _, scenario := range s.scenarios {
 		p := chart.Plot{ID: "scaling", Title: textfmt.Printable(scenario), Note: "req/s", X: variantAxis(variants), Y: rateAxis(), Dotted: true}
-		for _, target := range s.targets {
-			p.Series = append(p.Series, chart.Series{Label: names[target]})
-		}
+		p.Series = seq.Map(s.targets, func(target string) chart.Series { return chart.Series{Label: names[target]} })
 		for x, v := range variants {
 			for i := range p.Series {
 				p.Series[i].Samples = append(p.Series[i].Samples, chart.Sample{X: float64(x), Y: math.NaN()})
@@ -57,7 +56,7 @@ func variantAxis(variants []variant) chart.Axis {
 		mostTicks = 4
 		columns   = 32
 	)
-	cpus := distinct(variants, func(v variant) float64 { return v.group.settings.Limits.CPUs })
+	cpus := seq.Distinct(variants, func(v variant) float64 { return v.group.settings.Limits.CPUs })
 	stride := (len(variants) + mostTicks - 1) / mostTicks
 	s := chart.Scale{Low: -margin, High: float64(len(variants)-1) + margin}
 	for i := 0; i < len(variants); i += stride {

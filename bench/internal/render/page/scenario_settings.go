@@ -1,7 +1,6 @@
 package page
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
@@ -9,21 +8,18 @@ import (
 )
 
 func scenarioWorkload(s spec.Scenario) []string {
-	phrases := []string{
-		textfmt.Printable(textfmt.JoinNonEmpty(" ", s.Request.Method, s.Request.Path)),
-		textfmt.When(bodySize(s.Request) > 0, textfmt.Size(bodySize(s.Request))+" body"),
-	}
+	phrases := requestPhrases(s.Request)
 	if load := s.Load; load != nil {
 		schedule := scheduleOf(load.Ramp, load.Closed())
 		if load.Requests > 0 {
-			schedule = "closed loop for " + textfmt.Plural(float64(load.Requests), "request")
+			schedule = "closed loop for " + textfmt.Plural(load.Requests, "request")
 		}
-		phrases = append(phrases, textfmt.Plural(float64(load.Connections), "connection"), schedule)
+		phrases = append(phrases, textfmt.Plural(load.Connections, "connection"), schedule)
 	}
 	if s.Task != nil {
-		phrases = append(phrases, textfmt.Plural(float64(s.Task.Runs), "timed run"))
+		phrases = append(phrases, textfmt.Plural(s.Task.Runs, "timed run"))
 	}
-	return slices.DeleteFunc(phrases, func(phrase string) bool { return phrase == "" })
+	return phrases
 }
 
 func (g group) scenarioFacts(s spec.Scenario) []factList {
@@ -41,16 +37,15 @@ func (g group) scenarioFacts(s spec.Scenario) []factList {
 		rules.add("Checked", expectedFiles(task.Check))
 	}
 	for _, res := range g.Results {
-		prints.add(textfmt.Printable(res.Limits), textfmt.When(ran(res), res.Fingerprint))
+		prints.add(res.Limits, textfmt.When(ran(res), res.Fingerprint))
 	}
-	prints.Facts = distinct(prints.Facts, func(f fact) fact { return f })
-	return slices.DeleteFunc([]factList{rules, prints}, func(l factList) bool { return len(l.Facts) == 0 })
+	return withFacts(rules, prints.distinct())
 }
 
 func expectedReply(reply spec.Reply) string {
 	var length string
 	if reply.JSONLength != nil {
-		length = textfmt.Plural(float64(*reply.JSONLength), "JSON item") + textfmt.When(reply.JSONField != "", " at "+reply.JSONField)
+		length = textfmt.Plural(*reply.JSONLength, "JSON item") + textfmt.When(reply.JSONField != "", " at "+reply.JSONField)
 	}
 	return textfmt.JoinNonEmpty(", ", expectation(spec.Expect{Status: reply.Status}),
 		textfmt.When(reply.Contains != "", "holds “"+reply.Contains+"”"), textfmt.When(reply.Fixture != "", "equals "+reply.Fixture), length)
@@ -59,7 +54,7 @@ func expectedReply(reply spec.Reply) string {
 func expectedFiles(check spec.DiskCheck) string {
 	var files, length string
 	if check.Files != nil {
-		files = textfmt.Plural(float64(*check.Files), "file")
+		files = textfmt.Plural(*check.Files, "file")
 	}
 	if check.Size != nil {
 		length = textfmt.Size(float64(*check.Size))

@@ -27,13 +27,17 @@ type fact struct {
 // add leaves out a fact without a value.
 func (l *factList) add(label, value string) {
 	if value != "" {
-		l.Facts = append(l.Facts, fact{label, textfmt.Printable(value)})
+		l.Facts = append(l.Facts, fact{textfmt.Printable(label), textfmt.Printable(value)})
 	}
 }
 
-func (g group) facts() []factList {
-	lists := []factList{g.loadFacts(), g.ruleFacts(), g.rigFacts()}
-	return slices.DeleteFunc(lists, func(l factList) bool { return len(l.Facts) == 0 })
+func (l factList) distinct() factList {
+	return factList{l.Title, seq.Distinct(l.Facts, func(f fact) fact { return f })}
+}
+
+// withFacts leaves out the lists that are empty.
+func withFacts(lists ...factList) []factList {
+	return seq.Filter(lists, func(l factList) bool { return len(l.Facts) > 0 })
 }
 
 func (g group) loadFacts() factList {
@@ -97,7 +101,7 @@ func expectation(expect spec.Expect) string {
 	}
 	switch {
 	case expect.TailBytes > 0:
-		return fmt.Sprintf("%s with the body's last %s", status, textfmt.Plural(float64(expect.TailBytes), "byte"))
+		return fmt.Sprintf("%s with the body's last %s", status, textfmt.Plural(expect.TailBytes, "byte"))
 	case expect.Echo != "":
 		return fmt.Sprintf("%s with the body's %s", status, expect.Echo)
 	}
@@ -132,27 +136,25 @@ func (g group) addHosts(l *factList) {
 		if host.Role == string(spec.OriginRole) && g.Results[0].Suite != "" {
 			continue // an application answers by itself
 		}
-		l.add(textfmt.Printable(textfmt.Capitalised(host.Role)), textfmt.JoinNonEmpty("; ", textfmt.When(!alike, hardware(host.Machine)), textfmt.When(!alike, system(host.Machine)), cores(host.CPUs), host.Runtimes))
+		l.add(textfmt.Capitalised(host.Role), textfmt.JoinNonEmpty("; ", textfmt.When(!alike, hardware(host.Machine)), textfmt.When(!alike, system(host.Machine)), cores(host.CPUs), host.Runtimes))
 	}
-	l.add("Engine", textfmt.JoinNonEmpty(", ", g.settings.Engine, textfmt.When(g.settings.Threads > 0, textfmt.Plural(float64(g.settings.Threads), "thread"))))
+	l.add("Engine", textfmt.JoinNonEmpty(", ", g.settings.Engine, textfmt.When(g.settings.Threads > 0, textfmt.Plural(g.settings.Threads, "thread"))))
 	l.add("Measured by", textfmt.When(g.settings.BenchVersion != "", "bench "+g.settings.BenchVersion))
 }
 
 func addProvenance(l *factList, res analysis.Result) {
 	from := res.Source
-	l.add(textfmt.Printable(res.Target+" source"), textfmt.JoinNonEmpty(", ", from.URL, textfmt.JoinNonEmpty(" at ", from.Ref, textfmt.When(from.Commit != from.Ref, from.Commit)), textfmt.When(from.SHA256 != "", "SHA-256 "+from.SHA256)))
-	var variables []string
-	for _, name := range slices.Sorted(maps.Keys(res.Settings.Environment)) {
-		variables = append(variables, name+"="+res.Settings.Environment[name])
-	}
-	l.add(textfmt.Printable(res.Target+" environment"), strings.Join(variables, " "))
+	l.add(res.Target+" source", textfmt.JoinNonEmpty(", ", from.URL, textfmt.JoinNonEmpty(" at ", from.Ref, textfmt.When(from.Commit != from.Ref, from.Commit)), textfmt.When(from.SHA256 != "", "SHA-256 "+from.SHA256)))
+	env := res.Settings.Environment
+	variables := seq.Map(slices.Sorted(maps.Keys(env)), func(name string) string { return name + "=" + env[name] })
+	l.add(res.Target+" environment", strings.Join(variables, " "))
 	for _, image := range res.Images {
-		l.add(textfmt.Printable(textfmt.JoinNonEmpty(" ", res.Target, image.Service, "image")), textfmt.JoinNonEmpty(", ", image.Reference, image.Digest, textfmt.Size(float64(image.Size))))
+		l.add(textfmt.JoinNonEmpty(" ", res.Target, image.Service, "image"), textfmt.JoinNonEmpty(", ", image.Reference, image.Digest, textfmt.Size(float64(image.Size))))
 	}
 }
 
 func hardware(m result.Machine) string {
-	return textfmt.JoinNonEmpty(", ", m.CPUModel, textfmt.When(m.Cores > 0, textfmt.Plural(float64(m.Cores), "core")), textfmt.When(m.Memory > 0, textfmt.Size(float64(m.Memory))))
+	return textfmt.JoinNonEmpty(", ", m.CPUModel, textfmt.When(m.Cores > 0, textfmt.Plural(m.Cores, "core")), textfmt.When(m.Memory > 0, textfmt.Size(float64(m.Memory))))
 }
 
 func system(m result.Machine) string { return textfmt.JoinNonEmpty(" ", m.OS, m.Kernel, m.Arch) }

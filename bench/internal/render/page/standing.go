@@ -31,63 +31,49 @@ func (g group) winner() (target string, open []analysis.Result) {
 	return ranked[0].Target, nil
 }
 
-// openComparisons counts the comparisons without a winner, by what they lack.
-type openComparisons struct {
-	byRounds, byBound int
-	// rounds is the fewest among those that lack rounds.
-	rounds int
-}
-
-func (o *openComparisons) add(open []analysis.Result) {
-	if slices.ContainsFunc(open[1:], onlyBound) {
-		o.byBound++
-		return
-	}
-	o.byRounds++
-	o.rounds = min(cmp.Or(o.rounds, fewestRounds(open)), fewestRounds(open))
-}
-
-func (o openComparisons) sentences() string {
-	in := func(n int, text string) string {
-		return textfmt.When(n > 0, "In "+textfmt.Plural(float64(n), "comparison")+", "+text)
-	}
-	return textfmt.JoinNonEmpty(" ", in(o.byRounds, roundsFallShort(o.rounds, "the targets")), in(o.byBound, "a lower bound leaves the order open."))
-}
-
 func (s *sweep) standing() standing {
 	wins, comparisons := map[string]int{}, 0
-	var undecided openComparisons
+	// A comparison is left open by a lower bound, or else by its rounds, of which fewest is the lowest number.
+	var byBound, byRounds, fewest int
 	for _, g := range s.groups {
-		if target, open := g.winner(); target != "" {
+		switch target, open := g.winner(); {
+		case target != "":
 			wins[target]++
-			comparisons++
-		} else if open != nil {
-			undecided.add(open)
-			comparisons++
+		case open == nil:
+			continue
+		case slices.ContainsFunc(open[1:], onlyBound):
+			byBound++
+		default:
+			byRounds++
+			fewest = min(cmp.Or(fewest, fewestRounds(open)), fewestRounds(open))
 		}
+		comparisons++
 	}
 	figures, lacking := s.countResults()
 	switch {
 	case figures == 0:
 		return standing{Score: "No target has a figure", Rest: lacking}
 	case comparisons == 0:
-		with := seq.Filter(s.results, analysis.Result.Measured)
-		measuredTargets := distinct(with, func(res analysis.Result) string { return res.Target })
-		return standing{Score: textfmt.Plural(float64(figures), "result") + " for " + textfmt.Listed(measuredTargets, 3), Rest: lacking}
+		measuredTargets := seq.Distinct(seq.Filter(s.results, analysis.Result.Measured), targetOf)
+		return standing{Score: textfmt.Plural(figures, "result") + " for " + textfmt.Listed(measuredTargets, 3), Rest: lacking}
 	}
 
 	leaders := slices.SortedStableFunc(slices.Values(s.targets), func(a, b string) int { return cmp.Compare(wins[b], wins[a]) })
 	leaders = slices.DeleteFunc(leaders, func(target string) bool { return wins[target] == 0 })
 	out := standing{Score: "No target is shown to lead"}
 	if len(leaders) == 1 || len(leaders) > 1 && wins[leaders[0]] > wins[leaders[1]] {
-		out = standing{Leader: textfmt.Printable(leaders[0]), Score: fmt.Sprintf("%d of %s", wins[leaders[0]], textfmt.Plural(float64(comparisons), "comparison"))}
+		out = standing{Leader: textfmt.Printable(leaders[0]), Score: fmt.Sprintf("%d of %s", wins[leaders[0]], textfmt.Plural(comparisons, "comparison"))}
 		leaders = leaders[1:]
 	}
 	var others []string
 	for i, target := range leaders {
 		others = append(others, fmt.Sprintf("%s%s in %d", target, textfmt.When(i == 0, " is first"), wins[target]))
 	}
-	out.Rest = textfmt.JoinNonEmpty(" ", textfmt.When(len(others) > 0, textfmt.Listed(others, 4)+"."), undecided.sentences(), lacking)
+	in := func(n int, text string) string {
+		return textfmt.When(n > 0, "In "+textfmt.Plural(n, "comparison")+", "+text)
+	}
+	out.Rest = textfmt.JoinNonEmpty(" ", textfmt.When(len(others) > 0, textfmt.Listed(others, 4)+"."),
+		in(byRounds, roundsFallShort(fewest, "the targets")), in(byBound, "a lower bound leaves the order open."), lacking)
 	return out
 }
 
@@ -103,7 +89,7 @@ func (s *sweep) countResults() (figures int, lacking string) {
 			parts = append(parts, textfmt.JoinNonEmpty(" ", strconv.Itoa(n), textfmt.When(status != analysis.Failed, isOrAre(n)), string(status)))
 		}
 	}
-	lacking = textfmt.When(len(parts) > 0, "Of "+textfmt.Plural(float64(len(s.results)), "result")+", "+textfmt.Listed(parts, len(parts))+".")
+	lacking = textfmt.When(len(parts) > 0, "Of "+textfmt.Plural(len(s.results), "result")+", "+textfmt.Listed(parts, len(parts))+".")
 	return byStatus[analysis.OK] + byStatus[analysis.Degraded], lacking
 }
 

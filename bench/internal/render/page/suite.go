@@ -44,17 +44,12 @@ func splitSuites(groups []group) (profiles []group, sweeps []*sweep) {
 }
 
 func (s *sweep) order() {
-	s.scenarios = distinct(s.results, func(res analysis.Result) string { return res.Scenario })
-	s.targets = slices.Sorted(slices.Values(distinct(s.results, func(res analysis.Result) string { return res.Target })))
+	s.scenarios = seq.Distinct(s.results, func(res analysis.Result) string { return res.Scenario })
+	s.targets = slices.Sorted(slices.Values(seq.Distinct(s.results, targetOf)))
 	bySize := slices.SortedStableFunc(slices.Values(s.results), func(a, b analysis.Result) int {
 		return cmp.Or(cmp.Compare(a.Settings.Limits.CPUs, b.Settings.Limits.CPUs), cmp.Compare(a.Settings.Limits.Memory, b.Settings.Limits.Memory))
 	})
-	s.limits = distinct(bySize, func(res analysis.Result) string { return res.Limits })
-}
-
-// distinct lists the keys of items in order of first appearance.
-func distinct[T any, K comparable](items []T, key func(T) K) []K {
-	return seq.Map(seq.GroupBy(items, key), func(same []T) K { return key(same[0]) })
+	s.limits = seq.Distinct(bySize, func(res analysis.Result) string { return res.Limits })
 }
 
 func ran(res analysis.Result) bool { return res.Status != analysis.Skipped }
@@ -114,19 +109,17 @@ func newSuiteSection(id string, s *sweep, p Pens) suiteSection {
 	section := suiteSection{
 		ID: id, Title: textfmt.Printable(s.suite), Standing: s.standing(), Rounds: roundsNote(s.results), Omissions: s.omissions(),
 		Scaling: s.scaling(variants, names), Instances: s.instances(variants, names), Fairness: s.fairness(id, names), Facts: s.facts(variants),
-		Workload: []string{textfmt.Plural(float64(len(s.targets)), "target"), textfmt.Plural(float64(len(s.scenarios)), "scenario")},
+		Workload: []string{textfmt.Plural(len(s.targets), "target"), textfmt.Plural(len(s.scenarios), "scenario")},
 	}
 	if len(variants) == 1 && variants[0].Size != "" {
 		section.Workload = append(section.Workload, variants[0].Size)
 	} else if len(variants) > 1 {
-		section.Workload = append(section.Workload, textfmt.Plural(float64(len(variants)), "set")+" of limits")
+		section.Workload = append(section.Workload, textfmt.Plural(len(variants), "set")+" of limits")
 	}
 	if rounds > 1 {
-		section.Workload = append(section.Workload, textfmt.Plural(float64(rounds), "round"))
+		section.Workload = append(section.Workload, textfmt.Plural(rounds, "round"))
 	}
-	for _, target := range s.targets {
-		section.Legend = append(section.Legend, names[target])
-	}
+	section.Legend = seq.Map(s.targets, func(target string) chart.Label { return names[target] })
 	for i, scenario := range s.scenarios {
 		section.Scenarios = append(section.Scenarios, s.scenario(id, i, scenario, variants, names))
 	}
@@ -145,10 +138,9 @@ func (s *sweep) facts(variants []variant) []factList {
 	targets := factList{Title: "Targets"}
 	for _, res := range s.results {
 		if res.Measured() {
-			targets.add(textfmt.Printable(res.Target), textfmt.JoinNonEmpty(", ", res.Version, string(res.Runtime)))
+			targets.add(res.Target, textfmt.JoinNonEmpty(", ", res.Version, string(res.Runtime)))
 		}
 		addProvenance(&targets, res)
 	}
-	targets.Facts = distinct(targets.Facts, func(f fact) fact { return f })
-	return slices.DeleteFunc(append(lists, targets), func(l factList) bool { return len(l.Facts) == 0 })
+	return withFacts(append(lists, targets.distinct())...)
 }

@@ -2,70 +2,52 @@ package page
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
 
 // Table writes the ranking for a terminal, followed by each result's reasons.
 func Table(w io.Writer, r analysis.Report) error {
-	var blocks []string
-	add := func(lines []string) {
-		if len(lines) > 0 {
-			blocks = append(blocks, strings.Join(lines, "\n")+"\n")
-		}
-	}
+	var blocks [][]string
 	profiles, sweeps := splitSuites(groupsOf(r))
 	for _, g := range profiles {
 		table := g.ranking()
-		add(textfmt.Wrap(textfmt.JoinNonEmpty(": ", g.title(), strings.Join(g.workload(), ", ")), textfmt.TerminalWidth))
-		add(alignRanking(table))
-		add(roundLines(g))
-		add(explanations(table))
+		blocks = append(blocks, headingLines(g.title(), g.workload()), rankingLines(table), roundLines(g), explanations(table))
 	}
 	for _, s := range sweeps {
-		for _, block := range suiteBlocks(newSuiteSection("", s, nil)) {
-			add(block)
-		}
+		blocks = append(blocks, suiteBlocks(newSuiteSection("", s, nil))...)
 	}
-	if len(r.Results) == 0 {
-		add([]string{"No results."})
+	for _, remark := range []string{
+		textfmt.When(len(r.Results) == 0, "No results."),
+		textfmt.When(r.Incomplete != "", "The run is incomplete: "+textfmt.Printable(r.Incomplete)+"."),
+		textfmt.When(slices.ContainsFunc(r.Results, Shared), SharedWarning),
+	} {
+		blocks = append(blocks, textfmt.Wrap(remark, textfmt.TerminalWidth))
 	}
-	if r.Incomplete != "" {
-		add(textfmt.Wrap("The run is incomplete: "+textfmt.Printable(r.Incomplete)+".", textfmt.TerminalWidth))
-	}
-	if slices.ContainsFunc(r.Results, Shared) {
-		add(textfmt.Wrap(SharedWarning, textfmt.TerminalWidth))
-	}
-	if _, err := io.WriteString(w, strings.Join(blocks, "\n")); err != nil {
-		return fmt.Errorf("write the report's table: %w", err)
-	}
-	return nil
+	return textfmt.WriteBlocks(w, "the report's table", blocks)
 }
 
-func alignRanking(table ranking) []string {
-	var columns []textfmt.Column
-	add := func(title string, right bool, read func(row) string) {
-		cells := []string{title}
-		for _, r := range table.Rows {
-			cells = append(cells, read(r))
+func headingLines(title string, workload []string) []string {
+	return textfmt.Wrap(textfmt.JoinNonEmpty(": ", title, strings.Join(workload, ", ")), textfmt.TerminalWidth)
+}
+
+func rankingLines(table ranking) []string {
+	titles := append([]string{"#", "target", "sustained " + table.Unit}, seq.Map(table.Columns, func(c column) string { return c.Short })...)
+	lines := [][]string{append(titles, "bottleneck", "status")}
+	for _, r := range table.Rows {
+		line := []string{r.Rank, r.Target, textfmt.When(r.AtLeast, "at least ") + r.Sustained}
+		for i := range table.Columns {
+			line = append(line, r.figureAt(i))
 		}
-		columns = append(columns, textfmt.Column{Cells: cells, Right: right})
+		lines = append(lines, append(line, r.Bottleneck, textfmt.Printable(string(r.Status))))
 	}
-	add("#", true, func(r row) string { return r.Rank })
-	add("target", false, func(r row) string { return r.Target })
-	add("sustained "+table.Unit, true, func(r row) string { return textfmt.When(r.AtLeast, "at least ") + r.Sustained })
-	for i, c := range table.Columns {
-		add(c.Short, true, func(r row) string { return r.figureAt(i) })
-	}
-	add("bottleneck", false, func(r row) string { return r.Bottleneck })
-	add("status", false, func(r row) string { return textfmt.Printable(string(r.Status)) })
-	return textfmt.Squeezed(columns, 1)
+	return textfmt.Fitted(lines, 1, len(titles), len(titles)+1)
 }
 
 // labelledRounds is rows of rounds, and what they have in common.

@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
@@ -16,7 +15,7 @@ func suiteBlocks(s suiteSection) [][]string {
 		blocks = append(blocks, scenarioLines(s.Title, scenario)...)
 	}
 	blocks = append(blocks,
-		slices.Concat(textfmt.Wrap(textfmt.JoinNonEmpty(": ", s.Title, strings.Join(s.Workload, ", ")), textfmt.TerminalWidth), textfmt.Wrap(s.Standing.Sentence(), textfmt.TerminalWidth)),
+		slices.Concat(headingLines(s.Title, s.Workload), textfmt.Wrap(s.Standing.Sentence(), textfmt.TerminalWidth)),
 		instanceLines(s.Instances))
 	if len(s.Scenarios) > 1 && len(s.Overview) > 0 {
 		for _, o := range s.Overview {
@@ -36,7 +35,7 @@ func scenarioLines(suite string, s scenarioSection) [][]string {
 	if len(s.Variants) == 0 {
 		return nil
 	}
-	heading := textfmt.Wrap(textfmt.JoinNonEmpty(": ", textfmt.JoinNonEmpty(" · ", suite, s.Title), strings.Join(s.Workload, ", ")), textfmt.TerminalWidth)
+	heading := headingLines(textfmt.JoinNonEmpty(" · ", suite, s.Title), s.Workload)
 	if s.Unlike != "" {
 		heading = append(heading, textfmt.Hanging("not ranked: "+s.Unlike)...)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
@@ -26,7 +27,7 @@ type siteFront struct {
 func (s *builder) front() *siteFront {
 	last := s.runs[len(s.runs)-1]
 	f := &siteFront{
-		Extent:  textfmt.Plural(float64(len(s.runs)), "run") + " since " + siteDay(s.runs[0].Started),
+		Extent:  textfmt.Plural(len(s.runs), "run") + " since " + siteDay(s.runs[0].Started),
 		Started: last.Started.UTC().Format("2 January 2006, 15:04 MST"),
 		Runs:    pastRows(s.runs[max(len(s.runs)-runsInFront, 0):], ""), MoreRuns: len(s.all) > min(len(s.runs), runsInFront),
 	}
@@ -83,30 +84,21 @@ func pastRows(runs []PastRun, top string) []pastRow {
 	var rows []pastRow
 	for _, run := range slices.Backward(runs) {
 		row := pastRow{Started: siteMinute(run.Started), Page: top + run.Page, Data: top + run.Data, Link: run.Link, Postdated: run.Postdated}
-		var workloads []string
 		statuses := map[analysis.Status]int{}
 		for _, r := range run.Results {
 			row.Shared = row.Shared || r.Shared
 			statuses[r.Status]++
-			workloads = appendNew(workloads, textfmt.JoinNonEmpty(" · ", r.Profile, r.Suite, r.Limits))
-			if r.Status == analysis.Failed || r.Status == analysis.Invalid {
-				row.Broken = appendNew(row.Broken, fmt.Sprintf("%s (%s)", r.Target, r.Status))
-			}
 		}
+		broken := seq.Filter(run.Results, func(r trend.DigestResult) bool { return r.Status == analysis.Failed || r.Status == analysis.Invalid })
+		row.Broken = seq.Distinct(broken, func(r trend.DigestResult) string { return fmt.Sprintf("%s (%s)", r.Target, r.Status) })
 		for _, status := range []analysis.Status{analysis.OK, analysis.Degraded, analysis.Invalid, analysis.Failed, analysis.Skipped} {
 			if statuses[status] > 0 {
 				row.Statuses = append(row.Statuses, pastStatus{status, statuses[status]})
 			}
 		}
+		workloads := seq.Distinct(run.Results, func(r trend.DigestResult) string { return textfmt.JoinNonEmpty(" · ", r.Profile, r.Suite, r.Limits) })
 		row.Workloads = textfmt.Listed(workloads, 3)
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-func appendNew(items []string, item string) []string {
-	if slices.Contains(items, item) {
-		return items
-	}
-	return append(items, item)
 }

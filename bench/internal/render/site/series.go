@@ -119,7 +119,7 @@ func (t series) summary(top string) trendSummary {
 	first, last := siteDay(t.run(0).Started), siteDay(t.run(len(t.Steps)-1).Started)
 	s := trendSummary{
 		Title: t.title(), Page: top + t.folder() + "index.html", Fingerprint: textfmt.Printable(t.Fingerprint), Shared: t.Shared,
-		Extent: textfmt.Plural(float64(len(t.Steps)), "run") + ", " + first + textfmt.When(last != first, " to "+last),
+		Extent: textfmt.Plural(len(t.Steps), "run") + ", " + first + textfmt.When(last != first, " to "+last),
 		CPU:    textfmt.When(t.Machines > 1, textfmt.Printable(t.CPUModels.String())),
 	}
 	s.Columns, s.Rows = t.table(top)

@@ -7,6 +7,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"html/template"
 	"slices"
 	"strings"
 	"time"
@@ -44,13 +45,7 @@ func Render(runs []PastRun) (map[string][]byte, error) {
 	if len(runs) == 0 {
 		return nil, errors.New("a site needs at least one run")
 	}
-	t, err := page.ParsePages()
-	if err == nil {
-		t, err = t.ParseFS(trendTemplates, "assets/*.html")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("parse the site's templates: %w", err)
-	}
+	t := template.Must(page.Templates().ParseFS(trendTemplates, "assets/*.html"))
 	texts := map[string][]byte{}
 	for _, p := range newSite(runs).pages() {
 		var text bytes.Buffer
@@ -72,7 +67,7 @@ type builder struct {
 }
 
 func newSite(runs []PastRun) *builder {
-	s := &builder{runs: slices.DeleteFunc(slices.Clone(runs), func(run PastRun) bool { return run.Postdated }), all: runs}
+	s := &builder{runs: seq.Filter(runs, func(run PastRun) bool { return !run.Postdated }), all: runs}
 	digests := seq.Map(s.runs, func(run PastRun) trend.Digest { return run.Digest })
 	var targets []analysis.Result
 	for _, t := range trend.Group(digests) {

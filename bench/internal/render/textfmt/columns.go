@@ -3,74 +3,57 @@ package textfmt
 import (
 	"slices"
 	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 )
 
-// Column is a title and the cells below it.
-type Column struct {
-	Cells []string
-	Right bool
-}
-
-func (c Column) width() int {
-	widest := 0
-	for _, text := range c.Cells {
-		widest = max(widest, ColumnsOf(text))
-	}
-	return widest
-}
+// The layout of text for a terminal.
+const (
+	TerminalWidth  = 110
+	terminalIndent = "    "
+	// NarrowestName is how far a target's name is shortened to keep the table within the width.
+	NarrowestName = 16
+	// TerminalOutputLines is enough for a program's last words; the page has more.
+	TerminalOutputLines = 5
+)
 
 // Fitted aligns rows under the titles in the first, if there are any. The given columns hold names; the rest, figures.
+// Where the table is too wide, the gutters give way first, and then the names.
 func Fitted(rows [][]string, names ...int) []string {
 	if len(rows) < 2 {
 		return nil
 	}
-	columns := make([]Column, len(rows[0]))
+	columns := make([][]string, len(rows[0]))
 	for i := range columns {
-		columns[i].Right = !slices.Contains(names, i)
-		for _, cells := range rows {
-			columns[i].Cells = append(columns[i].Cells, cells[i])
-		}
+		columns[i] = seq.Map(rows, func(cells []string) string { return cells[i] })
 	}
-	return Squeezed(columns, names...)
-}
-
-// Squeezed aligns columns. Where they are too wide, the gutters give way first, and then those that hold names.
-func Squeezed(columns []Column, names ...int) []string {
 	gutter := "  "
 	if tableWidth(columns, gutter) > TerminalWidth {
 		gutter = " "
 	}
 	for _, at := range names {
-		c := columns[at]
-		room := c.width() + TerminalWidth - tableWidth(columns, gutter)
-		for i, name := range c.Cells {
-			c.Cells[i] = Shorten(name, max(room, NarrowestName))
+		room := widest(columns[at]) + TerminalWidth - tableWidth(columns, gutter)
+		columns[at] = seq.Map(columns[at], func(name string) string { return Shorten(name, max(room, NarrowestName)) })
+	}
+	lines := make([]string, len(rows))
+	for at, cells := range columns {
+		width, left := widest(cells), slices.Contains(names, at)
+		for i, text := range cells {
+			padding := strings.Repeat(" ", width-ColumnsOf(text))
+			lines[i] += When(!left, padding) + text + When(left, padding) + gutter
 		}
 	}
-	return align(columns, gutter)
+	return seq.Map(lines, func(line string) string { return strings.TrimRight(line, " ") })
 }
 
-func tableWidth(columns []Column, gutter string) int {
+func widest(cells []string) int { return slices.Max(seq.Map(cells, ColumnsOf)) }
+
+func tableWidth(columns [][]string, gutter string) int {
 	total := len(gutter) * (len(columns) - 1)
-	for _, c := range columns {
-		total += c.width()
+	for _, cells := range columns {
+		total += widest(cells)
 	}
 	return total
-}
-
-func align(columns []Column, gutter string) []string {
-	lines := make([]string, len(columns[0].Cells))
-	for _, c := range columns {
-		widest := c.width()
-		for i, text := range c.Cells {
-			padding := strings.Repeat(" ", widest-ColumnsOf(text))
-			lines[i] += When(c.Right, padding) + text + When(!c.Right, padding) + gutter
-		}
-	}
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, " ")
-	}
-	return lines
 }
 
 // Hanging wraps text, and indents all lines but the first.
@@ -84,19 +67,5 @@ func Hanging(text string) []string {
 
 // Quoted marks lines as a program's own output.
 func Quoted(output []string) []string {
-	var lines []string
-	for _, line := range output {
-		lines = append(lines, terminalIndent+"| "+line)
-	}
-	return lines
+	return seq.Map(output, func(line string) string { return terminalIndent + "| " + line })
 }
-
-// The layout of text for a terminal.
-const (
-	TerminalWidth  = 110
-	terminalIndent = "    "
-	// NarrowestName is how far a target's name is shortened to keep the table within the width.
-	NarrowestName = 16
-	// TerminalOutputLines is enough for a program's last words; the page has more.
-	TerminalOutputLines = 5
-)

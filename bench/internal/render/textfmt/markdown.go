@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 )
 
 // wordJoiner is invisible, and parts what GitHub would read as one reference.
@@ -25,7 +27,7 @@ func MarkdownText(s string) string {
 	return markdownBlock.ReplaceAllString(markdownSyntax.ReplaceAllString(s, `\$0`), `$1\$2`)
 }
 
-// MarkdownTable is fitted for Markdown.
+// MarkdownTable is Fitted for Markdown.
 func MarkdownTable(rows [][]string, names ...int) []string {
 	if len(rows) < 2 {
 		return nil
@@ -34,13 +36,6 @@ func MarkdownTable(rows [][]string, names ...int) []string {
 	for i := range rows[0] {
 		rule += "---" + When(!slices.Contains(names, i), ":") + "|"
 	}
-	var lines []string
-	for _, cells := range rows {
-		line := "|"
-		for _, text := range cells {
-			line += " " + MarkdownText(text) + " |"
-		}
-		lines = append(lines, line)
-	}
+	lines := seq.Map(rows, func(cells []string) string { return "| " + strings.Join(seq.Map(cells, MarkdownText), " | ") + " |" })
 	return slices.Insert(lines, 1, rule)
 }

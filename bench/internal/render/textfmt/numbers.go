@@ -118,20 +118,12 @@ func Size(bytes float64) string {
 }
 
 // Plural writes a number with its noun.
-func Plural(n float64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Trimmed(n) + " " + noun
+func Plural[T int | int64 | float64](n T, noun string) string {
+	return Trimmed(float64(n)) + " " + noun + When(n != 1, "s")
 }
 
 // Bounded marks a figure that is only a lower bound, where there is no room for words.
-func Bounded(figure string, atLeast bool) string {
-	if atLeast {
-		return "≥ " + figure
-	}
-	return figure
-}
+func Bounded(figure string, atLeast bool) string { return When(atLeast, "≥ ") + figure }
 
 // FromMillis writes a measured time, given in milliseconds.
 func FromMillis(ms float64) string { return Latency(ms * 1e3) }

@@ -1,4 +1,4 @@
-// Package textfmt writes numbers, users' text and columns for pages, terminals and Markdown. It imports nothing of bench.
+// Package textfmt writes numbers, users' text and columns for pages, terminals and Markdown. Of this module it imports only seq.
 package textfmt
 
 import (
@@ -7,7 +7,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/text/width"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 )
 
 // Printable spells out the characters that would steer a terminal, or reorder
@@ -34,11 +37,7 @@ func LastLines(output string, n int) []string {
 		return nil
 	}
 	lines := strings.Split(output, "\n")
-	lines = lines[max(len(lines)-n, 0):]
-	for i, line := range lines {
-		lines[i] = Printable(strings.TrimSuffix(line, "\r"))
-	}
-	return lines
+	return seq.Map(lines[max(len(lines)-n, 0):], func(line string) string { return Printable(strings.TrimSuffix(line, "\r")) })
 }
 
 // ColumnsOf returns how many cells of a terminal s takes.
@@ -84,15 +83,14 @@ func Wrap(text string, columns int) []string {
 	return lines
 }
 
+// NonEmpty returns the parts that are not empty.
+func NonEmpty(parts ...string) []string {
+	return seq.Filter(parts, func(part string) bool { return part != "" })
+}
+
 // JoinNonEmpty joins the parts that are not empty.
 func JoinNonEmpty(separator string, parts ...string) string {
-	var set []string
-	for _, part := range parts {
-		if part != "" {
-			set = append(set, part)
-		}
-	}
-	return strings.Join(set, separator)
+	return strings.Join(NonEmpty(parts...), separator)
 }
 
 // When returns text if the condition holds, and otherwise nothing.
@@ -108,10 +106,7 @@ func Listed(items []string, most int) string {
 	if len(items) > most+1 {
 		items = append(items[:most:most], strconv.Itoa(len(items)-most)+" more")
 	}
-	if len(items) < 2 {
-		return Printable(strings.Join(items, ""))
-	}
-	return Printable(strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1])
+	return Printable(english.WordSeries(items, "and"))
 }
 
 // Capitalised makes s fit to begin a sentence.

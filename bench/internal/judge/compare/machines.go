@@ -1,26 +1,26 @@
-// Package cpumodel tells whether two runs had like machines. It imports result and spec.
-package cpumodel
+package compare
 
 import (
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Models names the model of CPU that each role ran on. It lacks a role whose model is not known.
-type Models map[spec.Role]string
+// CPUModels names the model of CPU that each role ran on. It lacks a role whose model is not known.
+type CPUModels map[spec.Role]string
 
-// Of returns the models of a rig.
-func Of(rig result.Rig) Models {
+// CPUModelsOf returns the models of a rig.
+func CPUModelsOf(rig result.Rig) CPUModels {
 	names := map[spec.Role][]string{}
 	for _, host := range rig.Hosts {
 		role := spec.Role(host.Role)
 		names[role] = append(names[role], host.Machine.CPUModel)
 	}
-	models := Models{}
+	models := CPUModels{}
 	for role, names := range names {
 		if !slices.Contains(names, "") {
 			models[role] = strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), " and ")
@@ -30,7 +30,7 @@ func Of(rig result.Rig) Models {
 }
 
 // Like takes an unknown model to be like any other.
-func (m Models) Like(other Models) bool {
+func (m CPUModels) Like(other CPUModels) bool {
 	for role, model := range m {
 		if theirs, known := other[role]; known && theirs != model {
 			return false
@@ -40,7 +40,7 @@ func (m Models) Like(other Models) bool {
 }
 
 // String names the roles only if their models differ.
-func (m Models) String() string {
+func (m CPUModels) String() string {
 	if models := slices.Compact(slices.Sorted(maps.Values(m))); len(models) == 1 {
 		return models[0]
 	}
@@ -51,6 +51,7 @@ func (m Models) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// Alike reports whether each role ran on the same model of CPU in both rigs,
-// which a fingerprint does not cover. An unknown model is like any other.
-func Alike(a, b result.Rig) bool { return Of(a).Like(Of(b)) }
+// onLikeMachine reports whether each role ran on the same model of CPU for both results, which a fingerprint does not cover.
+func onLikeMachine(a, b *analysis.Result) bool {
+	return CPUModelsOf(a.Settings.Rig).Like(CPUModelsOf(b.Settings.Rig))
+}
