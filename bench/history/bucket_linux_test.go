@@ -112,8 +112,11 @@ func TestSeaweedFS(t *testing.T) {
 	})
 	t.Run("lists past one page", func(t *testing.T) {
 		s, names := open(t, place(t)), make([]string, 1010)
-		err := inParallel(t.Context(), names, func(ctx context.Context, i int, _ string) error {
-			return s.files.write(ctx, fmt.Sprint("many/", i), nil)
+		for i := range names {
+			names[i] = fmt.Sprint("many/", i)
+		}
+		_, err := inParallel(t.Context(), names, func(ctx context.Context, name string) (any, error) {
+			return nil, s.files.write(ctx, name, nil)
 		})
 		if err == nil {
 			names, err = s.files.list(t.Context(), "many")

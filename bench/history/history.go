@@ -71,15 +71,14 @@ func (s *Store) Reports(ctx context.Context, limit int) ([]analysis.Report, erro
 	}
 	records, _, err := s.load(ctx)
 	records = slices.DeleteFunc(records, s.postdated)
-	records = records[max(len(records)-limit, 0):]
-	reports := make([]analysis.Report, len(records))
+	var reports []analysis.Report
 	if err == nil {
-		err = inParallel(ctx, records, func(ctx context.Context, i int, r record) (err error) {
-			reports[i], err = s.readReport(ctx, r.ID)
-			for j := range reports[i].Results {
-				reports[i].Results[j].Curve, reports[i].Results[j].Spectrum = nil, nil
+		reports, err = inParallel(ctx, records[max(len(records)-limit, 0):], func(ctx context.Context, r record) (analysis.Report, error) {
+			report, err := s.readReport(ctx, r.ID)
+			for i := range report.Results {
+				report.Results[i].Curve, report.Results[i].Spectrum = nil, nil
 			}
-			return err
+			return report, err
 		})
 	}
 	if err != nil {
@@ -97,12 +96,16 @@ func (s *Store) readIfThere(ctx context.Context, name string) ([]byte, error) {
 	return data, err
 }
 
-// inParallel overlaps the round trips to a bucket.
-func inParallel[T any](ctx context.Context, items []T, do func(context.Context, int, T) error) error {
+// inParallel returns what do makes of each item. It overlaps the round trips to a bucket.
+func inParallel[T, U any](ctx context.Context, items []T, do func(context.Context, T) (U, error)) ([]U, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(8)
+	results := make([]U, len(items))
 	for i, item := range items {
-		group.Go(func() error { return do(ctx, i, item) })
+		group.Go(func() (err error) {
+			results[i], err = do(ctx, item)
+			return err
+		})
 	}
-	return group.Wait()
+	return results, group.Wait()
 }

@@ -186,7 +186,8 @@ func (s *Store) update(ctx context.Context, texts map[string][]byte) error {
 	if err := s.refuseForeign(names, func(name string) bool { return old[name] != nil && !isOurs(name, old[name]) }); err != nil {
 		return err
 	}
-	return inParallel(ctx, names, func(ctx context.Context, _ int, name string) error { return s.files.write(ctx, name, texts[name]) })
+	_, err = inParallel(ctx, names, func(ctx context.Context, name string) (any, error) { return nil, s.files.write(ctx, name, texts[name]) })
+	return err
 }
 
 // writeOnce leaves a file that is there as it is, whoever wrote it.

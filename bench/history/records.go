@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/site"
 )
@@ -41,25 +42,23 @@ func (s *Store) postdated(r record) bool { return r.Started.After(s.now().Add(cl
 // addCPUModels completes the records of earlier releases from their reports. It marks
 // their months as stale, so that those keep the models and no report is read twice.
 func (s *Store) addCPUModels(ctx context.Context, records []record, stale map[string]bool) error {
-	completed := make([]bool, len(records))
-	err := inParallel(ctx, records, func(ctx context.Context, i int, r record) error {
+	completed, err := inParallel(ctx, records, func(ctx context.Context, r record) (bool, error) {
 		if r.Results[0].CPUModels != nil {
-			return nil
+			return false, nil
 		}
 		stored, err := s.readReport(ctx, r.ID)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errDamaged) {
-			return nil // the models stay unknown
-		} else if err != nil {
-			return err
+			return false, nil // the models stay unknown
 		}
 		// A record has its report's results, in their order.
-		if results := trend.DigestOf(stored).Results; len(results) == len(r.Results) {
-			for j := range results {
-				r.Results[j].CPUModels = results[j].CPUModels
-			}
-			completed[i] = true
+		results := trend.DigestOf(stored).Results
+		if err != nil || len(results) != len(r.Results) {
+			return false, err
 		}
-		return nil
+		for i := range results {
+			r.Results[i].CPUModels = results[i].CPUModels
+		}
+		return true, nil
 	})
 	for i, r := range records {
 		if completed[i] {
@@ -85,14 +84,11 @@ func (s *Store) load(ctx context.Context) (records []record, stale map[string]bo
 		return nil, nil, err
 	}
 	ids = slices.DeleteFunc(ids, func(id string) bool { return known[id].ID != "" })
-	records, stale = make([]record, len(ids)), map[string]bool{}
-	err = inParallel(ctx, ids, func(ctx context.Context, i int, id string) (err error) {
-		records[i], err = s.readRecord(ctx, id)
-		return err
-	})
+	records, err = inParallel(ctx, ids, s.readRecord)
 	if err != nil {
 		return nil, nil, err
 	}
+	stale = map[string]bool{}
 	for _, id := range ids {
 		stale[monthFile(id)] = true
 	}
@@ -120,26 +116,22 @@ func (s *Store) readMonths(ctx context.Context) (map[string]record, error) {
 		return nil, err
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !monthName.MatchString(name) })
-	months := make([]month, len(names))
-	err = inParallel(ctx, names, func(ctx context.Context, i int, name string) error {
+	months, err := inParallel(ctx, names, func(ctx context.Context, name string) (month, error) {
 		name = monthsFolder + "/" + name
 		data, err := s.files.read(ctx, name)
 		if err != nil {
-			return err
+			return month{}, err
 		}
 		m, err := decode(name, data, format, func(m month) int { return m.Format })
 		if errors.Is(err, errDamaged) {
-			return nil
+			return month{}, nil
 		}
-		months[i] = m
-		return err
+		return m, err
 	})
 	known := map[string]record{}
 	for _, m := range months {
-		for _, r := range m.Runs {
-			if r.whole() {
-				known[r.ID] = r
-			}
+		for _, r := range seq.Filter(m.Runs, record.whole) {
+			known[r.ID] = r
 		}
 	}
 	return known, err

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 )
@@ -155,3 +158,34 @@ func (f *Figure) Applies(r analysis.Result) bool {
 
 // InPoints reports whether the figure is compared by its difference, and not by ratio.
 func (f *Figure) InPoints() bool { return f.Floor > 0 }
+
+// Unit is what a figure counts. Any other than these is written after the plain number.
+type Unit string
+
+// The units that have a notation of their own.
+const (
+	Requests  Unit = "req/s"
+	Megabytes Unit = "MB/s"
+	Micros    Unit = "µs"
+	Millis    Unit = "ms"
+	Bytes     Unit = "bytes"
+	Cores     Unit = "cores"
+	Share     Unit = "share" // from 0 to 1
+)
+
+// Format writes a value for a sentence. It keeps the unit, which is that of thresholds, but gives a share in percent.
+func (u Unit) Format(value float64, atLeast bool) string {
+	text := humanize.Commaf(stats.Round(value)) + " " + string(u)
+	switch u {
+	case Bytes:
+		text = phrase.WithNote(phrase.Number(value)+" bytes", humanize.IBytes(uint64(value)))
+	case Cores:
+		text = humanize.Commaf(stats.RoundCores(value)) + " cores"
+	case Share:
+		text = phrase.Hundredths(value) + "%"
+	}
+	if atLeast {
+		return "at least " + text
+	}
+	return text
+}

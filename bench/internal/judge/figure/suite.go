@@ -13,7 +13,7 @@ var TaskTime = declare(Figure{
 	Name: analysis.TaskTime, Title: "task time", Order: 170, Unit: Millis, Better: Lower, Path: "task.median_ms",
 	Help: "The median time of a run, in milliseconds.",
 	For:  workload.Task, Default: true, Charted: true, Benchstat: "ns/op",
-	Derive: func(m verdict.Measured) *analysis.Value { return exact(usualMillis(m)) },
+	Derive: func(m verdict.Measured) *analysis.Value { return exact(medianMillis(m)) },
 })
 
 var _ = declare(Figure{
@@ -22,7 +22,7 @@ var _ = declare(Figure{
 	For:  workload.Task, When: func(r analysis.Result) bool { return r.Task != nil && r.Task.MBps != nil },
 	Columns: []Column{{In: workload.Task, Title: "MB/s", Short: "MB/s"}},
 	Derive: func(m verdict.Measured) *analysis.Value {
-		credited, millis := usual(m, func(run store.TaskRun) int64 { return run.Credited }), usualMillis(m)
+		credited, millis := medianOfRuns(m, func(run store.TaskRun) int64 { return run.Credited }), medianMillis(m)
 		if credited == 0 || millis <= 0 {
 			return nil
 		}
@@ -47,7 +47,7 @@ var _ = declare(Figure{
 		if files := m.Scenario.Definition.Task.Check; len(files.Paths) == 0 || files.Absent {
 			return nil
 		}
-		return exact(usual(m, func(run store.TaskRun) int64 { return run.Output }))
+		return exact(medianOfRuns(m, func(run store.TaskRun) int64 { return run.Output }))
 	},
 })
 
@@ -61,7 +61,7 @@ var _ = declare(Figure{
 	},
 	Derive: func(m verdict.Measured) *analysis.Value {
 		if m.Workload == workload.Task {
-			return exact(usual(m, func(run store.TaskRun) int64 { return run.Reply }))
+			return exact(medianOfRuns(m, func(run store.TaskRun) int64 { return run.Reply }))
 		}
 		return exact(m.Facts.Main.BytesIn / max(m.Facts.Main.OK, 1))
 	},
@@ -88,13 +88,13 @@ var _ = declare(Figure{
 	For:  workload.Suite, When: func(r analysis.Result) bool { return len(r.Images) > 0 },
 })
 
-// usual returns the median of a count over a task's runs.
-func usual(m verdict.Measured, read func(store.TaskRun) int64) int64 {
-	return *stats.MiddleCount(m.Runs(), func(run store.TaskRun) *int64 { return new(read(run)) })
+// medianOfRuns returns the median of a count over a task's runs.
+func medianOfRuns(m verdict.Measured, read func(store.TaskRun) int64) int64 {
+	return *stats.MedianCount(m.Runs(), func(run store.TaskRun) *int64 { return new(read(run)) })
 }
 
-func usualMillis(m verdict.Measured) float64 {
-	return *stats.Middle(m.Runs(), func(run store.TaskRun) *float64 { return new(stats.Millis(run.Elapsed)) })
+func medianMillis(m verdict.Measured) float64 {
+	return *stats.MedianOf(m.Runs(), func(run store.TaskRun) *float64 { return new(stats.Millis(run.Elapsed)) })
 }
 
 func millisPerRun(u analysis.Use) *float64 {

@@ -74,9 +74,9 @@ func medianInstance(rounds []analysis.Instance) *analysis.Instance {
 		return nil
 	}
 	return &analysis.Instance{
-		StartupMillis: stats.Middle(rounds, func(i analysis.Instance) *float64 { return i.StartupMillis }),
+		StartupMillis: stats.MedianOf(rounds, func(i analysis.Instance) *float64 { return i.StartupMillis }),
 		Idle:          *medianServices(seq.Map(rounds, func(i analysis.Instance) analysis.Services { return i.Idle })),
-		ImageSize:     stats.MiddleCount(rounds, func(i analysis.Instance) *int64 { return i.ImageSize }),
+		ImageSize:     stats.MedianCount(rounds, func(i analysis.Instance) *int64 { return i.ImageSize }),
 	}
 }
 
@@ -87,9 +87,9 @@ func medianServices(rounds []analysis.Services) *analysis.Services {
 	of := func(pick func(analysis.Services) analysis.Use) analysis.Use {
 		uses := seq.Map(rounds, pick)
 		return analysis.Use{
-			CPU:           stats.Middle(uses, func(u analysis.Use) *float64 { return u.CPU }),
-			Heap:          stats.MiddleCount(uses, func(u analysis.Use) *int64 { return u.Heap }),
-			CPUPerRequest: stats.Middle(uses, func(u analysis.Use) *float64 { return u.CPUPerRequest }),
+			CPU:           stats.MedianOf(uses, func(u analysis.Use) *float64 { return u.CPU }),
+			Heap:          stats.MedianCount(uses, func(u analysis.Use) *int64 { return u.Heap }),
+			CPUPerRequest: stats.MedianOf(uses, func(u analysis.Use) *float64 { return u.CPUPerRequest }),
 		}
 	}
 	all := &analysis.Services{Target: of(func(s analysis.Services) analysis.Use { return s.Target }), Total: of(func(s analysis.Services) analysis.Use { return s.Total })}
@@ -97,4 +97,93 @@ func medianServices(rounds []analysis.Services) *analysis.Services {
 		verdict.SetSide(all, name, of(func(s analysis.Services) analysis.Use { return s.Sides[name] }))
 	}
 	return all
+}
+
+// medianCurve takes the median at each point, so that a chart agrees with the
+// medians in the table. It ends where half of the rounds have stopped.
+func medianCurve(rounds []analysis.Result) (curve []analysis.Point) {
+	for i := 0; ; i++ {
+		running := seq.Filter(rounds, func(r analysis.Result) bool { return i < len(r.Curve) })
+		points := seq.Map(running, func(r analysis.Result) analysis.Point { return r.Curve[i] })
+		if 2*len(points) <= len(rounds) {
+			return curve
+		}
+		rate := func(read func(analysis.Point) float64) float64 {
+			return stats.Round(stats.Median(seq.Map(points, read)))
+		}
+		p := analysis.Point{
+			Seconds: points[0].Seconds, Offered: points[0].Offered,
+			Achieved: rate(func(p analysis.Point) float64 { return p.Achieved }),
+			Errors:   rate(func(p analysis.Point) float64 { return p.Errors }),
+			Shed:     rate(func(p analysis.Point) float64 { return p.Shed }),
+			P50:      stats.MedianCount(points, func(p analysis.Point) *int64 { return p.P50 }),
+			P99:      stats.MedianCount(points, func(p analysis.Point) *int64 { return p.P99 }),
+			CPU:      stats.MedianOf(points, func(p analysis.Point) *float64 { return p.CPU }),
+			Memory:   stats.MedianCount(points, func(p analysis.Point) *int64 { return p.Memory }),
+		}
+		if p.P99 != nil {
+			p.AtLeast = stats.MedianIsBound(seq.Map(points, func(p analysis.Point) float64 { return float64(*p.P99) }), func(i int) bool { return points[i].AtLeast })
+		}
+		curve = append(curve, p)
+	}
+}
+
+// medianSpectrum goes as far as every round has samples for. All rounds take the same steps.
+func medianSpectrum(rounds []analysis.Result) (spectrum []analysis.Quantile) {
+	for i := range slices.Min(seq.Map(rounds, func(r analysis.Result) int { return len(r.Spectrum) })) {
+		micros := seq.Map(rounds, func(r analysis.Result) float64 { return float64(r.Spectrum[i].Micros) })
+		spectrum = append(spectrum, analysis.Quantile{
+			Q: rounds[0].Spectrum[i].Q, Micros: *stats.MedianCount(rounds, func(r analysis.Result) *int64 { return &r.Spectrum[i].Micros }),
+			AtLeast: stats.MedianIsBound(micros, func(round int) bool { return rounds[round].Spectrum[i].AtLeast }),
+		})
+	}
+	return spectrum
+}
+
+// outcomesByWeight orders outcomes, so that the worst of several stands.
+var outcomesByWeight = []analysis.Outcome{analysis.Passed, analysis.NotChecked, analysis.Relaxed, analysis.Broken}
+
+// WorstCheck returns the first of several results of one check that has their worst outcome, and how many have it.
+func WorstCheck(all []analysis.CheckResult) (worst analysis.CheckResult, times int) {
+	worst = slices.MaxFunc(all, func(a, b analysis.CheckResult) int {
+		return slices.Index(outcomesByWeight, a.Outcome) - slices.Index(outcomesByWeight, b.Outcome)
+	})
+	return worst, len(seq.Filter(all, func(c analysis.CheckResult) bool { return c.Outcome == worst.Outcome }))
+}
+
+// worstChecks returns each check as its worst round had it. The rounds come worst first.
+func worstChecks(rounds []analysis.Result) []analysis.CheckResult {
+	checks := slices.Clone(rounds[0].Checks)
+	for i, check := range checks {
+		all := slices.Concat(seq.Map(rounds, func(r analysis.Result) []analysis.CheckResult {
+			return seq.Filter(r.Checks, func(c analysis.CheckResult) bool { return c.Check == check.Check })
+		})...)
+		worst, times := WorstCheck(all)
+		worst.Evidence = inRounds(times, len(rounds)) + worst.Evidence
+		checks[i] = worst
+	}
+	return checks
+}
+
+// inRounds begins a sentence that holds for only some of the rounds.
+func inRounds(some, all int) string {
+	if some == all {
+		return ""
+	}
+	return fmt.Sprintf("in %d of %d rounds: ", some, all)
+}
+
+// takeWorst lets no median hide what went wrong in one round.
+func takeWorst(r *analysis.Result, rounds []analysis.Result) {
+	rate := figure.Sustained
+	for _, round := range rounds {
+		// A round that the rig held back also keeps the others from counting as the target's own pace.
+		heldBack := rate.AtLeast(round) && !figure.KeptUp(round) && !rate.OwnPace(round)
+		if rate.AtLeast(round) && !rate.AtLeast(*r) || heldBack && rate.OwnPace(*r) {
+			r.Bottleneck, r.BottleneckEvidence = round.Bottleneck, "In one round: "+round.BottleneckEvidence
+		}
+		if round.Hold != nil && (r.Hold == nil || round.Hold.RefutedRPS > 0 && (r.Hold.RefutedRPS == 0 || round.Hold.OfferedRPS < r.Hold.OfferedRPS)) {
+			r.Hold = round.Hold
+		}
+	}
 }

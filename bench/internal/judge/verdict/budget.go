@@ -1,13 +1,16 @@
 package verdict
 
 import (
+	"fmt"
 	"math"
+	"net/http"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -155,4 +158,66 @@ func (m Measured) failures() (f check.Failures) {
 		f.Unexplained = capacity.Sum(m.Windows)
 	}
 	return f
+}
+
+// overloadErrors counts the failures that an honest server shows when it has too much to do.
+func overloadErrors(c result.Counts) int64 {
+	n := c.Failed[result.Timeout] + c.Failed[result.Reset] + c.Failed[result.Connect] + c.Failed[result.Truncated] + c.Failed[result.Write]
+	var serverErrors int64
+	for status, count := range c.Statuses {
+		if status/100 == 5 {
+			serverErrors += count
+		}
+	}
+	return n + min(serverErrors, c.Failed[result.Status])
+}
+
+// refusals counts the replies that blame the request: redirects and 4xx.
+func (m Measured) refusals(c result.Counts) (refused result.Counts, n int64) {
+	refused.Statuses = map[int]int64{}
+	for status, count := range c.Statuses {
+		if status >= 300 && status < 500 && status != m.Facts.Status {
+			refused.Statuses[status] = count
+			n += count
+		}
+	}
+	return refused, n
+}
+
+// unexplained counts the replies of the ramp that no overload explains, even past the knee.
+// A proxy may shed load with 408 or 429. An application's rate limiter makes a knee of its own.
+func (m Measured) unexplained() (refused result.Counts, n int64) {
+	all := capacity.Sum(m.main.Windows)
+	if m.Workload == workload.Profile {
+		delete(all.Statuses, http.StatusRequestTimeout)
+		delete(all.Statuses, http.StatusTooManyRequests)
+	}
+	return m.refusals(all)
+}
+
+// clearedByLightLoad reports whether a light load had no failure, where the ramp's share would have made five.
+func (m Measured) clearedByLightLoad() bool {
+	_, tries := m.latestLoad()
+	if len(tries) == 0 {
+		return false
+	}
+	all, light := capacity.Sum(m.Windows), tries[len(tries)-1].total
+	return light.OK == light.Scheduled && stats.Ratio(all.Errors(), all.OK+all.Errors())*float64(light.OK) >= 5
+}
+
+// shownOverloaded reports whether the target was at its CPU limit, or more load brought no more replies.
+func (m Measured) shownOverloaded() bool {
+	n := len(m.Windows)
+	used, _ := m.usage[theTarget].over(m.at(0), m.at(n))
+	early, late := capacity.Sum(m.Windows[:n/2]), capacity.Sum(m.Windows[n-n/2:])
+	growth := stats.Ratio(late.Scheduled, early.Scheduled) - 1
+	return m.atCPULimit(used) || growth >= 0.05 && stats.Ratio(late.OK, early.OK)-1 < growth/2
+}
+
+// noteOverloadedThroughout doubts a result of which nothing shows that its failures end with the overload.
+func noteOverloadedThroughout(r *analysis.Result, m Measured) {
+	_, held := m.LastHold()
+	if all := capacity.Sum(m.Windows); capacity.Sum(m.asked()).Scheduled == 0 && m.Facts.OverBudget(all.Errors(), all) && !held && !m.clearedByLightLoad() {
+		Note(r, analysis.Degraded, "overloaded_throughout", fmt.Sprintf("the ramp began above its capacity, so nothing shows that it serves without failures at a lower rate: begin lower. It had %s", m.Facts.DescribeErrors(all)))
+	}
 }

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -94,4 +96,97 @@ func (m Measured) TargetCPU(from, to int) (cores float64, found bool) {
 // TargetMemory returns the most memory that it used between them, or nil.
 func (m Measured) TargetMemory(from, to int) *int64 {
 	return m.usage[theTarget].around(m.at(from), m.at(to)).peakMemory()
+}
+
+// The shares of the cores' time that make a figure doubtful.
+const (
+	heavySteal      = 0.1
+	heavyContention = 0.15
+	busySiblings    = 0.25
+)
+
+// leastContention keeps a few of the kernel's 10 ms ticks from counting as other work.
+const leastContention = 100 * time.Millisecond
+
+func (m Measured) host(role spec.Role) result.Host {
+	if i := slices.IndexFunc(m.Rig.Hosts, func(h result.Host) bool { return h.Role == string(role) }); i >= 0 {
+		return m.Rig.Hosts[i]
+	}
+	return result.Host{}
+}
+
+// cpus returns the cores that a role had.
+func (m Measured) cpus(role spec.Role) []int { return m.host(role).CPUs }
+
+// runsOn reports whether a role on the one machine may use any of these cores.
+func (m Measured) runsOn(role spec.Role, cpus []int) bool {
+	return m.Rig.Shared && slices.ContainsFunc(m.cpus(role), func(cpu int) bool { return slices.Contains(cpus, cpu) })
+}
+
+func (m Measured) shareCores(a, b spec.Role) bool { return m.runsOn(a, m.cpus(b)) }
+
+// StealBetween returns the most that any role lost to the hypervisor.
+func (m Measured) StealBetween(from, to time.Time) (worst *float64) {
+	for _, samples := range m.usage {
+		if used, found := samples.over(from, to); found && used.sawCores && (worst == nil || used.steal > *worst) {
+			worst = new(stats.Round(used.steal))
+		}
+	}
+	return worst
+}
+
+// DecidingTime returns when the figure that ranks was decided: in a task's runs, in a steady load, or around the knee.
+func (m Measured) DecidingTime() (from, to time.Time) {
+	switch {
+	case m.Workload == workload.Task:
+		runs := m.Runs()
+		return runs[0].Start, runs[len(runs)-1].Start.Add(runs[len(runs)-1].Elapsed)
+	case m.Steady():
+		return m.at(0), m.at(m.Capacity.Settled)
+	}
+	return m.at(max(m.Capacity.Knee-3*m.Second(), 0)), m.at(m.Capacity.Settled)
+}
+
+// takenByOthers returns the share of the target's cores that went to other processes.
+// Interrupts are left out, since most are the target's own packets.
+func (m Measured) takenByOthers(from, to time.Time) float64 {
+	r := m.usage[theTarget].around(from, to)
+	if len(r) < 2 || m.Kind == spec.Direct || m.shareCores(spec.TargetRole, spec.GeneratorRole) {
+		return 0
+	}
+	first, last := r[0], r[len(r)-1]
+	if last.Cores.Interrupts == 0 { // they were not read
+		return 0
+	}
+	busy := last.Cores.Busy - first.Cores.Busy
+	others := busy - (last.Cores.Interrupts - first.Cores.Interrupts) - (last.CPU - first.CPU)
+	for name, side := range last.Sides {
+		others -= side.CPU - first.Sides[name].CPU
+	}
+	if others < leastContention {
+		return 0
+	}
+	return stats.Ratio(others, busy+last.Cores.Idle-first.Cores.Idle)
+}
+
+// contended reports whether the hypervisor or other processes took enough time to make a figure doubtful.
+func (m Measured) contended(from, to time.Time) bool {
+	return m.stolen(from, to) || m.takenByOthers(from, to) >= heavyContention
+}
+
+func (m Measured) stolen(from, to time.Time) bool {
+	steal := m.StealBetween(from, to)
+	return steal != nil && *steal >= heavySteal
+}
+
+func (m Measured) siblingsBusy(from, to time.Time) float64 {
+	r := m.usage[theTarget].around(from, to)
+	if len(r) < 2 {
+		return 0
+	}
+	first, last := r[0].Siblings, r[len(r)-1].Siblings
+	if last.Busy-first.Busy < leastContention {
+		return 0
+	}
+	return stats.Ratio(last.Busy-first.Busy, last.Busy-first.Busy+last.Idle-first.Idle)
 }

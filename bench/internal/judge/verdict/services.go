@@ -6,6 +6,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -124,4 +125,36 @@ func (m Measured) servicesUnderLoad() *analysis.Services {
 		}
 		return u
 	}))
+}
+
+// servicesInRuns is nil if the target's usage was not read.
+func (m Measured) servicesInRuns() *analysis.Services {
+	services := servicesOf(seq.Map(m.Runs(), func(run store.TaskRun) store.Sample { return run.After }), m.useInRuns)
+	if services.Target.Heap == nil {
+		return nil
+	}
+	return &services
+}
+
+// useInRuns leaves out the resets and checks between the runs.
+func (m Measured) useInRuns(pick service) analysis.Use {
+	var cpu, elapsed time.Duration
+	var heap int64
+	var costs []float64
+	idle, samples := m.idleCPU(pick), pick.of(m.usage[theTarget])
+	for _, run := range m.Runs() {
+		ends := pick.of(readings{run.Before, run.After})
+		if len(ends) < 2 {
+			return analysis.Use{}
+		}
+		used, span := max(ends[1].CPU-ends[0].CPU, 0), ends[1].Time.Sub(ends[0].Time)
+		cpu, elapsed, heap = cpu+used, elapsed+span, max(heap, ends[0].Memory, ends[1].Memory)
+		costs = append(costs, max(used.Seconds()-idle*span.Seconds(), 0)*1e6)
+		for _, s := range samples.around(ends[0].Time, ends[1].Time) {
+			if s.Time.After(ends[0].Time) && s.Time.Before(ends[1].Time) {
+				heap = max(heap, s.Memory)
+			}
+		}
+	}
+	return analysis.Use{CPU: new(stats.RoundCores(stats.Ratio(cpu, elapsed))), Heap: &heap, CPUPerRequest: new(stats.Round(stats.Median(costs)))}
 }

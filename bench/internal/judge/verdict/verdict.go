@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -102,5 +104,65 @@ func noteEnding(r *analysis.Result, turn store.Turn) {
 		Note(r, analysis.Skipped, string(turn.Ending), turn.Cause)
 	default:
 		Note(r, analysis.Failed, cmp.Or(string(turn.Ending), "cut_off"), cmp.Or(turn.Cause, "the run ended before this turn did"))
+	}
+}
+
+// describe returns what a result says of a turn, whatever its outcome.
+func describe(turn store.Turn, profile spec.Profile) analysis.Result {
+	main := turn.Main()
+	s := analysis.Settings{
+		Profile: profile, ClosedLoop: main.Plan.Schedule.Closed, External: turn.External, Limits: turn.Limits, Rig: turn.Rig,
+		Engine: main.Engine, Threads: main.Threads, TLS: main.TLS, BenchVersion: turn.BenchVersion, Environment: turn.Environment,
+	}
+	r := analysis.Result{
+		Target: turn.Target, Kind: turn.Kind, Version: turn.Version, Profile: s.Profile.Name, Limits: turn.Limits.Name,
+		Runtime: turn.Runtime, Images: turn.Images, Source: turn.Source, Fingerprint: turn.Fingerprinted(),
+		Status: analysis.OK, Reasons: []analysis.Reason{}, Rounds: 1, Checks: []analysis.CheckResult{}, Counts: capacity.Sum(main.Windows),
+	}
+	r.Counts.Add(countRuns(main.Runs))
+	if c := turn.Scenario; c != nil {
+		r.Suite, r.Scenario, r.Instance = c.Suite, c.Definition.Name, instanceOf(turn)
+		// The suite's request is the same for every target, and holds nothing that a set-up step captured.
+		s.Scenario, s.Fixtures, s.Profile.Request = &c.Definition, c.Fixtures, c.Definition.Request
+		s.ClosedLoop = c.Definition.Load != nil && c.Definition.Load.Closed()
+	}
+	r.Settings = PublishableSettings(s)
+	return r
+}
+
+// PublishableSettings returns the settings without what may be a secret, which those of an earlier release may hold.
+func PublishableSettings(s analysis.Settings) analysis.Settings {
+	s.Profile = store.PublishableProfile(s.Profile)
+	if s.Scenario != nil {
+		s.Scenario = new(*s.Scenario)
+		s.Scenario.Request = store.Publishable(s.Scenario.Request)
+	}
+	return s
+}
+
+func countRuns(runs []store.TaskRun) (total result.Counts) {
+	for _, run := range runs {
+		c := result.Counts{Scheduled: 1, Sent: 1}
+		if run.Status != 0 {
+			c.Statuses = map[int]int64{run.Status: 1}
+		}
+		switch {
+		case run.Unmet != "":
+			c.Failed = map[result.Class]int64{result.Mismatch: 1}
+		case run.Failure == "":
+			c.OK, c.BytesIn = 1, run.Reply
+		case run.Status == 0 || run.Status/100 == 2:
+			c.Failed = map[result.Class]int64{result.Unfinished: 1}
+		default:
+			c.Failed = map[result.Class]int64{result.Status: 1}
+		}
+		total.Add(c)
+	}
+	return total
+}
+
+func noteFailedRun(r *analysis.Result, runs []store.TaskRun) {
+	if i := slices.IndexFunc(runs, func(run store.TaskRun) bool { return run.Failure != "" }); i >= 0 {
+		Note(r, analysis.Failed, "task_failed", phrase.WithNote(fmt.Sprintf("run %d of %d failed: %s", i+1, len(runs), runs[i].Failure), check.StatusHint(runs[i].Status)))
 	}
 }

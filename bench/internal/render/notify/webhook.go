@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -71,9 +72,7 @@ func (w Webhook) deliver(ctx context.Context, payload []byte) error {
 		return fmt.Errorf("%s is not an http or https URL", w.Variable)
 	}
 	query := address.Query()
-	for name, value := range w.query {
-		query.Set(name, value)
-	}
+	maps.Copy(query, w.query)
 	address.RawQuery = query.Encode()
 
 	left := patience
@@ -82,7 +81,7 @@ func (w Webhook) deliver(ctx context.Context, payload []byte) error {
 		refused, answered := errors.AsType[refusal](err)
 		pause := cmp.Or(refused.retryAfter, time.Second<<(attempt-1))
 		switch {
-		case err == nil, answered && !refused.passing():
+		case err == nil, answered && !refused.temporary():
 			return err
 		case attempt == attempts:
 			return fmt.Errorf("gave up after %d attempts: %w", attempts, err)
@@ -139,7 +138,7 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("it answered %d %s: %.200q", r.status, http.StatusText(r.status), r.body)
 }
 
-func (r refusal) passing() bool {
+func (r refusal) temporary() bool {
 	return r.status == http.StatusTooManyRequests || r.status >= http.StatusInternalServerError
 }
 

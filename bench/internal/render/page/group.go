@@ -7,6 +7,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -49,7 +50,7 @@ func (g group) workload() []string {
 		textfmt.When(profile.TLS != "", "TLS "+textfmt.Printable(profile.TLS)),
 		textfmt.Plural(profile.Connections, "connection"),
 		scheduleOf(profile.Ramp, g.settings.ClosedLoop),
-		g.allowance(),
+		g.limitsPhrase(),
 		textfmt.When(mostRounds(g.Results) > 1, textfmt.Plural(mostRounds(g.Results), "round")),
 	)...)
 }
@@ -60,8 +61,7 @@ func requestPhrases(request spec.Request) []string {
 		textfmt.When(bodySize(request) > 0, textfmt.Size(bodySize(request))+" body"))
 }
 
-// allowance is the limits in a phrase.
-func (g group) allowance() string {
+func (g group) limitsPhrase() string {
 	limits := g.settings.Limits
 	return textfmt.When(g.managed(), textfmt.Plural(limits.CPUs, "CPU")+", "+textfmt.Size(float64(limits.Memory)))
 }
@@ -78,4 +78,37 @@ func scheduleOf(ramp spec.Ramp, closed bool) string {
 
 func bodySize(request spec.Request) float64 {
 	return float64(max(request.BodySize, int64(len(request.Body))))
+}
+
+// The numbers of colour and dash classes in assets/chart.css.
+const (
+	colours = 7
+	dashes  = 8
+)
+
+// Pens gives each measured target the CSS classes that draw it, the same in every section.
+type Pens map[string]string
+
+// NewPens deals out the pens in the order of the results.
+func NewPens(results []analysis.Result) Pens {
+	p, used := Pens{}, 0
+	for _, res := range results {
+		switch {
+		case !res.Measured() || p[res.Target] != "":
+		case res.Kind == spec.Direct:
+			p[res.Target] = "baseline"
+		default:
+			p[res.Target] = fmt.Sprintf("c%d d%d", used%colours, used/colours%dashes)
+			used++
+		}
+	}
+	return p
+}
+
+func (p Pens) names(g group) []chart.Label {
+	names := make([]chart.Label, len(g.Results))
+	for i, res := range g.Results {
+		names[i] = chart.Label{Text: textfmt.Printable(res.Target), Pen: textfmt.When(res.Measured(), p[res.Target]), Series: i}
+	}
+	return names
 }

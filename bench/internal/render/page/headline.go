@@ -1,9 +1,16 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -83,4 +90,151 @@ func caveat(res analysis.Result) string {
 		return "Nothing that was measured explains where " + name + " stopped, so that may not be its own limit."
 	}
 	return fmt.Sprintf("The %s gave out before %s did.", textfmt.Printable(string(*res.Bottleneck)), name)
+}
+
+// standing is a suite's answer. Like a headline, it claims no more than the figures prove.
+type standing struct {
+	// Leader is empty unless one target is first more often than any other.
+	Leader, Score, Rest string
+}
+
+// winner returns the target that is shown to be first in a group. Where the group
+// compares targets and none is, it returns the results that may be first instead.
+func (g group) winner() (target string, open []analysis.Result) {
+	ranked := seq.Filter(g.Results, func(res analysis.Result) bool { return res.Rank != nil && res.Measured() })
+	if len(ranked) < 2 {
+		return "", nil
+	}
+	open = contenders(ranked)
+	if len(open) > 1 {
+		return "", open
+	}
+	return ranked[0].Target, nil
+}
+
+func (s *sweep) standing() standing {
+	wins, comparisons := map[string]int{}, 0
+	// A comparison is left open by a lower bound, or else by its rounds, of which fewest is the lowest number.
+	var byBound, byRounds, fewest int
+	for _, g := range s.groups {
+		switch target, open := g.winner(); {
+		case target != "":
+			wins[target]++
+		case open == nil:
+			continue
+		case slices.ContainsFunc(open[1:], onlyBound):
+			byBound++
+		default:
+			byRounds++
+			fewest = min(cmp.Or(fewest, fewestRounds(open)), fewestRounds(open))
+		}
+		comparisons++
+	}
+	figures, lacking := s.countResults()
+	switch {
+	case figures == 0:
+		return standing{Score: "No target has a figure", Rest: lacking}
+	case comparisons == 0:
+		measuredTargets := seq.Distinct(seq.Filter(s.results, analysis.Result.Measured), targetOf)
+		return standing{Score: textfmt.Plural(figures, "result") + " for " + textfmt.Listed(measuredTargets, 3), Rest: lacking}
+	}
+
+	leaders := slices.SortedStableFunc(slices.Values(s.targets), func(a, b string) int { return cmp.Compare(wins[b], wins[a]) })
+	leaders = slices.DeleteFunc(leaders, func(target string) bool { return wins[target] == 0 })
+	out := standing{Score: "No target is shown to lead"}
+	if len(leaders) == 1 || len(leaders) > 1 && wins[leaders[0]] > wins[leaders[1]] {
+		out = standing{Leader: textfmt.Printable(leaders[0]), Score: fmt.Sprintf("%d of %s", wins[leaders[0]], textfmt.Plural(comparisons, "comparison"))}
+		leaders = leaders[1:]
+	}
+	var others []string
+	for i, target := range leaders {
+		others = append(others, fmt.Sprintf("%s%s in %d", target, textfmt.When(i == 0, " is first"), wins[target]))
+	}
+	in := func(n int, text string) string {
+		return textfmt.When(n > 0, "In "+textfmt.Plural(n, "comparison")+", "+text)
+	}
+	out.Rest = textfmt.JoinNonEmpty(" ", textfmt.When(len(others) > 0, textfmt.Listed(others, 4)+"."),
+		in(byRounds, roundsFallShort(fewest, "the targets")), in(byBound, "a lower bound leaves the order open."), lacking)
+	return out
+}
+
+// countResults counts the results with figures, and says what became of the others.
+func (s *sweep) countResults() (figures int, lacking string) {
+	byStatus := map[analysis.Status]int{}
+	for _, res := range s.results {
+		byStatus[res.Status]++
+	}
+	var parts []string
+	for _, status := range []analysis.Status{analysis.Failed, analysis.Invalid, analysis.Skipped} {
+		if n := byStatus[status]; n > 0 {
+			parts = append(parts, textfmt.JoinNonEmpty(" ", strconv.Itoa(n), textfmt.When(status != analysis.Failed, english.PluralWord(n, "is", "are")), string(status)))
+		}
+	}
+	lacking = textfmt.When(len(parts) > 0, "Of "+textfmt.Plural(len(s.results), "result")+", "+textfmt.Listed(parts, len(parts))+".")
+	return byStatus[analysis.OK] + byStatus[analysis.Degraded], lacking
+}
+
+// Sentence is the standing as plain text.
+func (s standing) Sentence() string {
+	return textfmt.JoinNonEmpty(" ", textfmt.When(s.Leader != "", s.Leader+" is first in"), s.Score+".", s.Rest)
+}
+
+// sharedRank says with whom a result shares its rank and why, or is empty.
+func (g group) sharedRank(res analysis.Result) string {
+	if len(res.Tied) == 0 {
+		return ""
+	}
+	peers := seq.Filter(g.Results, func(other analysis.Result) bool {
+		return other.Target == res.Target || slices.Contains(res.Tied, other.Target)
+	})
+	return "shares its rank with " + textfmt.Listed(res.Tied, 3) + ". " + whyOpen(peers)
+}
+
+// contenders returns those of results, given best first, that may be first. It does not go by
+// ranks alone, since a stored report.json can hold ranks that its rounds do not support.
+func contenders(results []analysis.Result) []analysis.Result {
+	last, few := 0, results[0].Rounds < rounds.ToRank
+	for i, res := range results {
+		if few || res.Rounds < rounds.ToRank || onlyBound(res) || slices.Contains(results[0].Tied, res.Target) {
+			last = i
+		}
+	}
+	return results[:last+1]
+}
+
+func onlyBound(res analysis.Result) bool { return figure.RankedBy(res).AtLeast(res) }
+
+func targetOf(res analysis.Result) string { return res.Target }
+
+func allKeptUp(results []analysis.Result) bool {
+	return !slices.ContainsFunc(results, func(res analysis.Result) bool { return !figure.KeptUp(res) })
+}
+
+func fewestRounds(results []analysis.Result) int {
+	return slices.Min(seq.Map(results, func(res analysis.Result) int { return res.Rounds }))
+}
+
+// whyOpen says why results, given best first, have no order, and what would give them one.
+func whyOpen(results []analysis.Result) string {
+	bounds := seq.Map(seq.Filter(results[1:], onlyBound), targetOf)
+	fewest := fewestRounds(results)
+	few := textfmt.When(fewest < rounds.ToRank, textfmt.Capitalised(roundsFallShort(fewest, "them")))
+	switch {
+	case allKeptUp(results):
+		return textfmt.JoinNonEmpty(" ", few, "Each kept up until the load ended, so only a higher load can tell them apart.")
+	case len(bounds) > 0:
+		return textfmt.JoinNonEmpty(" ", few, "The order stays open while there is only a lower bound for "+textfmt.Listed(bounds, 3)+".")
+	}
+	return textfmt.Capitalised(roundsFallShort(fewest, "them"))
+}
+
+// roundsFallShort ends a sentence on targets that the rounds did not put in order.
+func roundsFallShort(done int, targets string) string {
+	switch {
+	case done <= 1:
+		return fmt.Sprintf("one round cannot rank %s: that takes %d rounds or more.", targets, rounds.ToRank)
+	case done < rounds.ToRank:
+		return fmt.Sprintf("%d rounds cannot rank %s: that takes %d or more.", done, targets, rounds.ToRank)
+	}
+	return fmt.Sprintf("%d rounds cannot tell %s apart; more rounds may.", done, targets)
 }

@@ -105,7 +105,6 @@ func orDash[T int64 | float64](value *T, format func(float64) string) string {
 	return format(float64(*value))
 }
 
-// Columns counts the table's columns.
 func (t instanceTable) Columns() int {
 	columns := 7
 	if t.Sides {

@@ -2,6 +2,7 @@ package page
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
@@ -91,7 +92,7 @@ func newOverviewCell(res analysis.Result, r row, unit, winner string) overviewCe
 			lines = append(lines, textfmt.When(cell.Text != "", cell.Title+": "+cell.Text))
 		}
 	} else if codes := unexpectedStatuses(res); len(codes) > 0 {
-		c.Text = statusLabel(codes[0])
+		c.Text = "HTTP " + strconv.Itoa(codes[0]) // in place of the figure that these replies cost it
 	}
 	for _, n := range r.Notes {
 		lines = append(lines, textfmt.Shorten(n.Text, 200))
@@ -100,5 +101,4 @@ func newOverviewCell(res analysis.Result, r row, unit, winner string) overviewCe
 	return c
 }
 
-// Columns counts the table's columns.
 func (o overview) Columns() int { return 1 + len(o.Variants)*len(o.Targets) }

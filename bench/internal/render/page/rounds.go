@@ -36,7 +36,6 @@ type roundRow struct {
 // extent is a stretch of an axis, in percent.
 type extent struct{ From, To float64 }
 
-// Width is the length of the stretch.
 func (e extent) Width() float64 { return e.To - e.From }
 
 // readingDot is one round or one run.

@@ -97,3 +97,113 @@ func explanations(table ranking) []string {
 	}
 	return lines
 }
+
+// suiteBlocks is a suite for a terminal. The overview comes after the detail, since the end is what stays in view.
+func suiteBlocks(s suiteSection) [][]string {
+	var blocks [][]string
+	for _, scenario := range s.Scenarios {
+		blocks = append(blocks, scenarioLines(s.Title, scenario)...)
+	}
+	blocks = append(blocks,
+		slices.Concat(headingLines(s.Title, s.Workload), textfmt.Wrap(s.Standing.Sentence(), textfmt.TerminalWidth)),
+		instanceLines(s.Instances))
+	if len(s.Scenarios) > 1 && len(s.Overview) > 0 {
+		for _, o := range s.Overview {
+			blocks = append(blocks, overviewLines(o)...)
+		}
+		blocks = append(blocks, []string{"* first, = may be first (the rounds cannot tell), ≥ at least"})
+	}
+	var omitted []string
+	for _, o := range s.Omissions {
+		omitted = append(omitted, textfmt.Hanging(textfmt.JoinNonEmpty(": ", textfmt.Printable(string(o.Status)), textfmt.JoinNonEmpty(" · ", o.Targets, o.Scenarios, o.Limits), o.Reason))...)
+		omitted = append(omitted, textfmt.Quoted(textfmt.LastLines(o.Output, textfmt.TerminalOutputLines))...)
+	}
+	return append(blocks, omitted)
+}
+
+func scenarioLines(suite string, s scenarioSection) [][]string {
+	if len(s.Variants) == 0 {
+		return nil
+	}
+	heading := headingLines(textfmt.JoinNonEmpty(" · ", suite, s.Title), s.Workload)
+	if s.Unlike != "" {
+		heading = append(heading, textfmt.Hanging("not ranked: "+s.Unlike)...)
+	}
+	titles := []string{"limits", "#", "target", cmp.Or(s.Unit, "median")}
+	for _, c := range s.Columns {
+		if c.Short != "" {
+			titles = append(titles, c.Short)
+		}
+	}
+	table := [][]string{append(titles, "status")}
+	var rounds []labelledRounds
+	var notes []string
+	for _, v := range s.Variants {
+		for i, r := range v.Rows {
+			line := []string{textfmt.When(i == 0, v.Name), r.Rank, r.Target, textfmt.Bounded(r.Sustained, r.AtLeast)}
+			for j, c := range s.Columns {
+				if c.Short != "" {
+					line = append(line, r.figureAt(j))
+				}
+			}
+			table = append(table, append(line, textfmt.Printable(string(r.Status))))
+			for _, n := range r.Notes {
+				// The omissions at the end give the reasons for any other status.
+				if r.Status == analysis.OK || n.Subject != "" {
+					notes = append(notes, textfmt.Hanging(textfmt.JoinNonEmpty(": ", textfmt.JoinNonEmpty(" · ", r.Target, v.Name), n.Subject, n.Text))...)
+				}
+			}
+		}
+		if len(v.Rounds) > 0 {
+			rounds = append(rounds, labelledRounds{v.Name, v.Rounds[0].Rows})
+		}
+	}
+	return [][]string{slices.Concat(heading, textfmt.Fitted(table, 0, 2, len(titles)), notes), roundTable("limits", rounds), serviceLines(s.Services)}
+}
+
+func instanceLines(t instanceTable) []string {
+	lines := [][]string{{"limits", "target", "start-up", "idle cores", "idle heap", textfmt.When(t.Sides, "total cores"), textfmt.When(t.Sides, "total heap"), textfmt.When(t.Images, "image")}}
+	for _, r := range t.Rows {
+		var limits string
+		if r.Variant != nil {
+			limits = r.Variant.Name
+		}
+		lines = append(lines, []string{limits, r.Name.Text, r.Startup, r.CPU, r.Heap, textfmt.When(t.Sides, r.TotalCPU), textfmt.When(t.Sides, r.TotalHeap), textfmt.When(t.Images, r.Image)})
+	}
+	return textfmt.Fitted(lines, 0, 1)
+}
+
+func serviceLines(rows []serviceRow) []string {
+	lines := [][]string{{"limits", "target", "service", "cores", "heap", "CPU each"}}
+	for _, r := range rows {
+		lines = append(lines, []string{textfmt.When(r.First, r.Variant), textfmt.When(r.First, r.Name.Text), r.Service, r.CPU, r.Heap, cmp.Or(r.PerUnit, textfmt.Dash)})
+	}
+	return textfmt.Fitted(lines, 0, 1, 2)
+}
+
+// overviewLines has a table for each variant, with as many targets as fit.
+func overviewLines(o overview) [][]string {
+	const targetsAcross = 4
+	var blocks [][]string
+	for v, limits := range o.Variants {
+		for first := 0; first < len(o.Targets); first += targetsAcross {
+			last := min(first+targetsAcross, len(o.Targets))
+			titles := []string{limits.Name}
+			for _, target := range o.Targets[first:last] {
+				titles = append(titles, textfmt.Shorten(target.Text, textfmt.NarrowestName)+"  ")
+			}
+			lines := [][]string{titles}
+			for _, band := range o.Bands {
+				for _, r := range band.Rows {
+					line := []string{r.Title + textfmt.When(r.Unranked, " (not ranked)")}
+					for _, c := range r.Cells[v][first:last] {
+						line = append(line, textfmt.JoinNonEmpty(" ", cmp.Or(c.Text, textfmt.Dash), textfmt.When(c.Measured, r.Unit), cmp.Or(textfmt.When(c.Shared, "="), textfmt.When(c.First, "*"), " ")))
+					}
+					lines = append(lines, line)
+				}
+			}
+			blocks = append(blocks, textfmt.Fitted(lines, 0))
+		}
+	}
+	return blocks
+}

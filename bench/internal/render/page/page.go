@@ -153,3 +153,14 @@ func hashSource(content string) string {
 	sum := sha256.Sum256([]byte(content))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
+
+// JSON writes r as report.json. Results, reasons and checks are lists even when empty.
+func JSON(w io.Writer, r analysis.Report) error {
+	r.Results = append([]analysis.Result{}, r.Results...)
+	for i := range r.Results {
+		res := &r.Results[i]
+		res.Reasons = append([]analysis.Reason{}, res.Reasons...)
+		res.Checks = append([]analysis.CheckResult{}, res.Checks...)
+	}
+	return textfmt.EncodeJSON(w, "the report", r)
+}

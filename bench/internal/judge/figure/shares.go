@@ -29,3 +29,10 @@ var _ = declare(Figure{
 		return exact(stats.Tidy(min(stats.Ratio(failed, asked), 1)))
 	},
 })
+
+var _ = declare(Figure{
+	Name: "steal", Title: "steal", Order: 250, Unit: Share, Better: Lower, Path: "steal",
+	Help: "The share of the cores' time, from 0 to 1, that the hypervisor took around the knee.",
+	For:  workload.Any, WorstRound: true, Floor: 0.02, WhyAbsent: because(notMeasured),
+	Derive: func(m verdict.Measured) *analysis.Value { return ifRead(m.StealBetween(m.DecidingTime())) },
+})
