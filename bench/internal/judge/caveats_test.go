@@ -66,7 +66,10 @@ func TestTheRigsFaultsDegrade(t *testing.T) {
 			r := resultOf(turn)
 			if c.code == "" {
 				wantVerdict(t, r, analysis.OK)
-			} else if wantVerdict(t, r, analysis.Degraded, c.code); len(r.Reasons) > 0 {
+				return
+			}
+			wantVerdict(t, r, analysis.Degraded, c.code)
+			if len(r.Reasons) > 0 {
 				wantText(t, r.Reasons[0].Message, c.message)
 			}
 		})
