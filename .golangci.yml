@@ -46,6 +46,7 @@ linters:
           files:
             - "${config-path}/bench/load/**"
             - "${config-path}/bench/internal/wire/**"
+            - "!${config-path}/bench/internal/wire/origin/**"
             - "!$test"
           allow:
             - github.com/rampbench/terraform-provider-bench/bench/result
@@ -87,7 +88,7 @@ linters:
         agent:
           list-mode: lax
           files:
-            - "${config-path}/bench/internal/agent/**"
+            - "${config-path}/bench/internal/{agent,wire/origin}/**"
             - "!$test"
           allow:
             - github.com/rampbench/terraform-provider-bench/bench/load

@@ -68,7 +68,7 @@ func TestEveryFigureIsDeclaredWhole(t *testing.T) {
 		t.Run(string(f.Name), func(t *testing.T) {
 			partOfBlock := strings.HasPrefix(f.Path, "services.") || strings.HasPrefix(f.Path, "instance.")
 			if f.Title == "" || f.Help == "" || f.Unit == "" || f.Better == 0 || f.For == 0 || (f.Derive == nil) != partOfBlock ||
-				f.InPoints() && f.Unit != figure.Share || orders[f.Order] || figure.Named(f.Name) != f {
+				f.InPoints() && f.Unit != figure.Share && f.Unit != figure.Cores || orders[f.Order] || figure.Named(f.Name) != f {
 				t.Errorf("it lacks a part, or shares its name or its order: %+v", f)
 			}
 			orders[f.Order] = true
@@ -137,18 +137,53 @@ func gateOn(metric analysis.Metric) analysis.Gate {
 
 func TestAnObjectiveThatIsNoLongerMetFails(t *testing.T) {
 	met, missed := asReleased(9000, new(8000.0), analysis.AtTarget), asReleased(9000, nil, analysis.AtTarget)
-	const lost = "regressed: has no rate within the objective (the objective was met at no rate), though it had 8,000 req/s before"
+	const lost = "regressed: rate within the objective fell 100%, from 8,000 req/s"
 	wantRuling(t, compare.Gate(gateOn("slo_rps"), night(1, missed), new(night(0, met)), nil), lost)
-	wantRuling(t, compare.Gate(gateOn("slo_rps"), night(2, missed), nil, []analysis.Report{night(0, met), night(1, missed)}), lost)
-	wantRuling(t, compare.Gate(gateOn("slo_rps"), night(1, met), new(night(0, missed)), nil))
+	wantRuling(t, compare.Gate(gateOn("slo_rps"), night(2, missed), nil, []analysis.Report{night(0, met)}), lost)
+	wantRuling(t, compare.Gate(gateOn("slo_rps"), night(1, met), new(night(0, missed)), nil), "?from_zero: rose from 0")
 	wantRuling(t, compare.Gate(analysis.Gate{MaxRegression: 0.05}, night(0, missed), new(night(-1, met)), nil))
 	threshold := analysis.Gate{Thresholds: []analysis.Threshold{{Metric: "slo_rps", Min: new(1.0)}}}
 	wantRuling(t, compare.Gate(threshold, night(0, missed), nil, nil), "threshold: met at no rate")
-	for want, sides := range map[analysis.Finding][2]analysis.Result{analysis.Regressed: {met, missed}, analysis.Improved: {missed, met}} {
-		if c, err := compare.Runs(night(0, sides[0]), night(0, sides[1]), 0.05, "slo_rps"); err != nil || c.Changes[0].Finding != want {
-			t.Errorf("got %+v, %v, want %s", c, err, want)
-		}
+	if c, err := compare.Runs(night(0, met), night(0, missed), 0.05, "slo_rps"); err != nil || c.Passed() {
+		t.Errorf("got %+v, %v", c, err)
 	}
+}
+
+func TestOneRoundThatMissedTheObjectiveHidesNoLoss(t *testing.T) {
+	// Each round meets the objective up to a window of its ramp.
+	rounds := func(day int, windows ...int) analysis.Report {
+		var turns []store.Turn
+		for _, from := range windows {
+			turn := honestTurn("a", 15000)
+			for i := from; i < rampWindows; i++ {
+				turn.Stages[0].Windows[i].Latency = repeated(time.Second, 1)
+			}
+			turns = append(turns, turn)
+		}
+		return night(day, reportOn(turns...)...)
+	}
+	baseline := rounds(0, 100, 101, 0, 102, 103, 104, 105, 106)
+	if r := baseline.Results[0]; r.SLORPS != nil || r.Spread["slo_rps"].Rounds[2] != 0 {
+		t.Fatalf("the figure is %v, of the rounds %v", r.SLORPS, r.Spread["slo_rps"].Rounds)
+	}
+	wantRuling(t, compare.Gate(gateOn("slo_rps"), rounds(1, 50, 51, 52, 53, 54, 55), &baseline, nil), "regressed: fell")
+	wantRuling(t, compare.Gate(gateOn("slo_rps"), rounds(1, 0, 0, 0, 0), &baseline, nil), "regressed: fell 100%")
+	threshold := analysis.Gate{Thresholds: []analysis.Threshold{{Metric: "slo_rps", Min: new(1.0)}}}
+	wantRuling(t, compare.Gate(threshold, baseline, nil, nil), "threshold: met at no rate")
+}
+
+func TestABestWindowThatIsAbsentIsNoLoss(t *testing.T) {
+	had, lacks := rated("a", 330), rated("a", 330)
+	had.BestWindowRPS = new(329.0)
+	wantRuling(t, compare.Gate(gateOn("best_window_rps"), night(1, lacks), new(night(0, had)), nil), "?no_figure: though it had one before", "?nothing_judged")
+}
+
+func TestAQuietServiceThatStartsToSpinFails(t *testing.T) {
+	idling := func(cores float64) analysis.Result {
+		return having(rated("a", around(100)...), "idle_cpu_cores", slices.Repeat([]float64{cores}, 4)...)
+	}
+	wantRuling(t, compare.Gate(gateOn("idle_cpu_cores"), night(1, idling(0.2)), new(night(0, idling(0))), nil), "regressed: from 0 cores to 0.2 cores")
+	wantRuling(t, compare.Gate(gateOn("idle_cpu_cores"), night(1, idling(0.004)), new(night(0, idling(0.001))), nil))
 }
 
 func TestTheObjectiveIsALowerBoundOnlyWhereTheLoadOrTheRigEnded(t *testing.T) {

@@ -74,19 +74,6 @@ func comparesAsBound(r analysis.Result, f *figure.Figure) bool {
 	return f.AtLeast(r) && (!f.OwnPace(r) || !r.Settings.ClosedLoop)
 }
 
-// lostOrGained is the change of a figure whose absence is the worst value, and that only one side has.
-// The other side counts as 0. That is no matter of degree, so it takes no test.
-func lostOrGained(old, now analysis.Result, f *figure.Figure) analysis.Change {
-	c, had, _ := changeOf(old, now, f)
-	zeros := func(r analysis.Result) analysis.Spread { return stats.NewSpread(make([]float64, max(r.Rounds, 1))) }
-	if had {
-		c.New, c.Delta, c.Finding = zeros(now), -1, analysis.Regressed
-	} else {
-		c.Old, c.Finding = zeros(old), analysis.Improved
-	}
-	return c
-}
-
 func smallerIsBound(c analysis.Change) bool {
 	return c.Delta < 0 && c.NewAtLeast && !c.OwnPace || c.Delta > 0 && c.OldAtLeast
 }
@@ -142,6 +129,8 @@ func conclude(c *analysis.Change, p *float64, level, minEffect float64) {
 	moved := math.Abs(c.Delta) > margin
 	c.P = p
 	switch {
+	case figureOf(*c).AbsentIsZero && c.Old.Min > 0 && c.New.Max == 0: // no matter of degree, so it takes no test
+		c.Finding = analysis.Regressed
 	case p == nil:
 		c.Finding = analysis.TooFew
 	case smallerIsBound(*c) || !moved && (c.OldAtLeast || c.NewAtLeast):

@@ -163,16 +163,11 @@ func (c *comparer) add(old, now analysis.Result) {
 	}
 	for _, f := range figure.Select(c.metrics...) {
 		change, had, has := changeOf(old, now, f)
-		if had != has && f.AbsentIsWorst {
-			change = lostOrGained(old, now, f)
-		}
 		if had && has && (lacksRounds(old, f) || lacksRounds(now, f)) {
 			c.addNote("no_rounds", "for some figures, one side has a single value and not its rounds (%s)", renderAgain)
 		}
 		change.Against = c.against
 		switch {
-		case change.Finding != "" && !unlike:
-			c.Changes = append(c.Changes, change)
 		case !had && (!has || f.Flawless(now)):
 		case !had:
 			c.addNote("no_figure", "in %s, %s", c.oldName, lacking(old, f))

@@ -139,7 +139,7 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 		atLeast := f.AtLeast(res)
 		reading := fmt.Sprintf("%s: %s is %s", res.Subject(), f.Title, f.Unit.Format(value, atLeast))
 		switch {
-		case !found:
+		case !found || f.AbsentIsZero && f.In(res) == nil:
 			fail(r, "threshold", "%s, so it cannot meet its threshold", lacking(res, f))
 		case t.Min != nil && value < *t.Min && atLeast:
 			fail(r, "threshold", "%s, so it may be under the minimum of %s", reading, f.Unit.Format(*t.Min, false))

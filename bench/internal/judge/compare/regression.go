@@ -162,20 +162,14 @@ func drastic(c analysis.Change) bool {
 	return !figureOf(c).Erratic && larger >= drasticFactor*smaller
 }
 
-// onBothSides reports whether this run and an earlier one have a figure. If only one side
-// has it, that is a doubt, or a failure where to lose it is worse than any value.
+// onBothSides reports whether this run and an earlier one have a figure. If only one side has it, that is a doubt.
 func (t regressionJudge) onBothSides(f *figure.Figure, past []runResult) bool {
 	now := *t.now.Result
 	last, has := slices.IndexFunc(past, func(s runResult) bool { return f.Has(*s.Result) }), f.Has(now)
-	lost := !has && last >= 0 && last < recentRuns
 	switch {
-	case has && last < 0 && !f.Flawless(now) && !f.AbsentIsWorst:
+	case has && last < 0 && !f.Flawless(now):
 		doubt(t.ruling, "no_figure", "%s had no %s before", now.Subject(), f.Title)
-	case lost && f.AbsentIsWorst:
-		c := lostOrGained(*past[last].Result, now, f)
-		t.ruling.Changes = append(t.ruling.Changes, c)
-		fail(t.ruling, string(analysis.Regressed), "%s, though it had %s before", lacking(now, f), f.Unit.Format(c.Old.Median, c.OldAtLeast))
-	case lost:
+	case !has && last >= 0 && last < recentRuns:
 		doubt(t.ruling, "no_figure", "%s, though it had one before", lacking(now, f))
 	}
 	return last >= 0 && has

@@ -46,12 +46,13 @@ type Figure struct {
 
 	// WhyAbsent says why a result lacks it.
 	WhyAbsent func(analysis.Result) string
-	// AbsentIsWorst is set where to lack it is worse than any value.
-	AbsentIsWorst bool
+	// AbsentIsZero is set for a rate that a round lacks only if no rate was good enough. Such a round is judged as 0.
+	AbsentIsZero bool
 	// StandIn returns the rounds to judge where a result holds none of its own, or nil.
 	StandIn func(analysis.Result) []float64
 
-	// Floor, if set, has a share compared by its difference in points and not by ratio. A difference up to Floor means nothing.
+	// Floor, if set, has a figure that is usually 0 compared by its difference, in points of a hundredth, and not by ratio.
+	// A difference up to Floor means nothing.
 	Floor float64
 	// Erratic is set where a run's luck alone can change it several times over.
 	Erratic bool

@@ -48,8 +48,8 @@ var _ = declare(Figure{
 	Name: "best_window_rps", Title: "best window", Order: 20, Unit: Requests, Better: Higher, Path: "best_window_rps",
 	Help: "The best second that kept up with the offered rate.",
 	For:  workload.Load, AtCapacity: always,
-	WhyAbsent: because("no second after the first three kept pace with the offered rate"), AbsentIsWorst: true,
-	Columns: []Column{{In: workload.Profile, Title: "Best window", Hint: "req/s", Short: "best 1s"}},
+	WhyAbsent: because("no second after the first three kept pace with the offered rate"),
+	Columns:   []Column{{In: workload.Profile, Title: "Best window", Hint: "req/s", Short: "best 1s"}},
 	// This is the rule behind published proxy figures.
 	Derive: func(m verdict.Measured) (best *analysis.Value) {
 		for at := 3 * m.Second(); at+m.Second() <= len(m.Windows); at += m.Second() {
@@ -107,7 +107,7 @@ var _ = declare(Figure{
 	Help: "The highest offered rate that met the profile's objective.",
 	For:  workload.Load, When: func(r analysis.Result) bool { return !r.Settings.ClosedLoop },
 	Derive: withinObjective, AtCapacity: metUpToCapacity,
-	WhyAbsent: because("the objective was met at no rate"), AbsentIsWorst: true,
+	WhyAbsent: because("the objective was met at no rate"), AbsentIsZero: true,
 	Columns: []Column{
 		{In: workload.Profile, Title: "In objective", Hint: "req/s", Short: "in SLO"},
 		{In: workload.Scenario, Title: "In objective", Hint: "req/s", Short: "in SLO", When: onRamp},
@@ -135,7 +135,11 @@ func withinObjective(m verdict.Measured) *analysis.Value {
 
 // metUpToCapacity is false for a target that missed the objective well before the sustained range ended: that rate is exact, whatever came later.
 func metUpToCapacity(r analysis.Result) bool {
-	if r.SLORPS == nil || r.SustainedRPS == nil {
+	rate := r.Spread["slo_rps"].Median
+	if r.SLORPS != nil {
+		rate = *r.SLORPS
+	}
+	if rate == 0 || r.SustainedRPS == nil {
 		return false
 	}
 	near := 0.9 // a rig near its limit adds latency of its own
@@ -144,5 +148,5 @@ func metUpToCapacity(r analysis.Result) bool {
 	}
 	// At best, the figure lies half a second before the end.
 	ramp := r.Settings.Profile.Ramp
-	return *r.SLORPS >= near**r.SustainedRPS-stats.Ratio(ramp.To-ramp.From, ramp.Duration.Seconds())/2
+	return rate >= near**r.SustainedRPS-stats.Ratio(ramp.To-ramp.From, ramp.Duration.Seconds())/2
 }

@@ -74,7 +74,7 @@ var _ = declare(Figure{
 
 var _ = declare(Figure{
 	Name: "idle_cpu_cores", Title: "idle CPU use", Order: 220, Unit: Cores, Better: Lower, Path: "instance.idle.target.cpu",
-	Help: "The CPU that the target used without requests, in cores.", For: workload.Suite, Erratic: true,
+	Help: "The CPU that the target used without requests, in cores.", For: workload.Suite, Floor: 0.02, Erratic: true,
 })
 
 var _ = declare(Figure{

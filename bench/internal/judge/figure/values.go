@@ -32,7 +32,7 @@ func Combine(r *analysis.Result, rounds []analysis.Result) {
 		if f.Derive != nil {
 			f.set(r, f.combine(values, len(rounds)))
 		}
-		if each := slices.Concat(seq.Map(rounds, f.rounds)...); values != nil && len(each) == len(rounds) {
+		if each := slices.Concat(seq.Map(rounds, f.rounds)...); (values != nil || f.AbsentIsZero) && len(each) == len(rounds) {
 			r.Spread[f.Name] = stats.NewSpread(each)
 		}
 	}
@@ -58,6 +58,8 @@ func (f *Figure) rounds(r analysis.Result) []float64 {
 	}
 	if value := f.In(r); value != nil {
 		return []float64{value.Value}
+	} else if f.AbsentIsZero && r.Measured() && f.Applies(r) {
+		return []float64{0}
 	}
 	return nil
 }

@@ -89,7 +89,7 @@ func (g group) ruleFacts() factList {
 	l.add("Access log", textfmt.When(profile.AccessLog, "to a file"))
 	l.add("Relaxed rules", strings.Join(seq.Map(profile.Relax, checkTitle), ", "))
 	l.add("Origins", textfmt.When(profile.Origins.Count > 0, fmt.Sprintf("%d × %s", profile.Origins.Count, profile.Origins.Name)))
-	l.add("Rounds", textfmt.When(mostRounds(g.Results) > 1, fmt.Sprintf("%d; the curves are of the median round", mostRounds(g.Results))))
+	l.add("Rounds", textfmt.When(mostRounds(g.Results) > 1, fmt.Sprintf("%d; each point of a curve is their median", mostRounds(g.Results))))
 	l.add("Fingerprint", g.Results[0].Fingerprint)
 	return l
 }
