@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
@@ -41,33 +40,28 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 		return analysis.Report{}, err
 	}
 	defer f.Close()
-	lineup := o.lineup(f)
-	subjects, err := lineup.Prepare(ctx)
+	if o.Progress == nil {
+		o.Progress = func(result.Progress) {}
+	}
+	round, err := control.Planner{Fleet: f, Targets: o.Targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: o.Progress}.Prepare(ctx)
 	if err != nil {
 		return analysis.Report{}, err
 	}
-	plan := control.Plan{Workload: lineup.Workload, Fleet: f, BenchVersion: Version}
-	if o.Profile.TLS != "" {
-		if plan.TLS, err = agent.NewCertificate(); err != nil {
-			return analysis.Report{}, err
-		}
-	}
-	if plan.Store, err = store.Create(o.Dir, names...); err != nil {
+	run, err := store.Create(o.Dir, names...)
+	if err != nil {
 		return analysis.Report{}, err
 	}
 	reached := 0
 	tell := func(p result.Progress) {
 		reached = p.Turn
-		_ = plan.Store.SetProgress(p) // a full disk shows when results are stored
-		if o.Progress != nil {
-			o.Progress(p)
-		}
+		_ = run.SetProgress(p) // a full disk shows when results are stored
+		o.Progress(p)
 	}
-	plans := o.plans(plan, subjects)
+	plans := o.plans(round, run)
 	report, err := runTurns(ctx, plans, o.Dir, tell)
 	rendered, renderErr := renderAll(o.Dir, report)
 	tell(result.Progress{Phase: result.Done, Turn: reached, Turns: len(plans)})
-	return rendered.Report, errors.Join(err, renderErr, plan.Store.Close())
+	return rendered.Report, errors.Join(err, renderErr, run.Close())
 }
 
 // runTurns writes a target's figures as each of its turns ends, and returns the report of all.
@@ -91,25 +85,14 @@ func runTurns(ctx context.Context, plans []control.Plan, dir string, tell func(r
 	return report, err
 }
 
-func (o Options) lineup(f *fleet.Fleet) control.Lineup {
-	return control.Lineup{Fleet: f, Targets: o.Targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: func(p result.Progress) {
-		if o.Progress != nil {
-			o.Progress(p)
-		}
-	}}
-}
-
 // plans lists the turns in order. Reversing every other round keeps a drift of the machine from favouring one target.
-func (o Options) plans(base control.Plan, subjects []control.Subject) []control.Plan {
-	var plans []control.Plan
-	for base.Round = 1; base.Round <= o.Rounds; base.Round++ {
-		first := len(plans)
-		for _, base.Subject = range subjects {
-			plans = append(plans, base)
+func (o Options) plans(round []control.Plan, run *store.Store) (plans []control.Plan) {
+	for number := 1; number <= o.Rounds; number++ {
+		for _, plan := range round {
+			plan.Round, plan.Store, plan.BenchVersion = number, run, Version
+			plans = append(plans, plan)
 		}
-		if base.Round%2 == 0 {
-			slices.Reverse(plans[first:])
-		}
+		slices.Reverse(round)
 	}
 	place := store.Place{Run: time.Now().UTC(), Turns: len(plans)}
 	for i, plan := range slices.Backward(plans) {

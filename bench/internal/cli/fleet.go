@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
@@ -35,12 +34,12 @@ func doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			lineup, err := connect(cmd.Context(), o, func(result.Progress) {})
+			planner, err := connect(cmd.Context(), o, func(result.Progress) {})
 			if err != nil {
 				return failed(err)
 			}
-			defer lineup.Fleet.Close()
-			findings, err := lineup.Examine(cmd.Context())
+			defer planner.Fleet.Close()
+			findings, err := planner.Examine(cmd.Context())
 			if err == nil {
 				err = printFindings(cmd.OutOrStdout(), findings)
 			}
@@ -59,10 +58,10 @@ func doctorCommand() *cobra.Command {
 	return cmd
 }
 
-// connect reaches the fleet of a run that is not measured. The caller closes the lineup's Fleet.
-func connect(ctx context.Context, o bench.Options, show func(result.Progress)) (control.Lineup, error) {
+// connect reaches the fleet of a run that is not measured. The caller closes the planner's Fleet.
+func connect(ctx context.Context, o bench.Options, show func(result.Progress)) (control.Planner, error) {
 	hosts, err := fleet.Connect(ctx, fleet.Access{Fleet: o.Fleet, Agents: fleet.Agents{Named: o.Agent, SelfServes: true}})
-	return control.Lineup{Fleet: hosts, Targets: o.Targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: show}, err
+	return control.Planner{Fleet: hosts, Targets: o.Targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: show}, err
 }
 
 func fleetFlags(cmd *cobra.Command, name, agent *string) {
@@ -145,22 +144,16 @@ func upCommand() *cobra.Command {
 func up(ctx context.Context, o bench.Options, out io.Writer, display *progress.Display) error {
 	defer display.Show(result.Progress{Phase: result.Done})
 	show := func(p result.Progress) { display.Show(result.Progress{Target: p.Target, Phase: p.Phase}) }
-	lineup, err := connect(ctx, o, show)
+	planner, err := connect(ctx, o, show)
 	if err != nil {
 		return err
 	}
-	defer lineup.Fleet.Close()
-	subjects, err := lineup.Prepare(ctx)
+	defer planner.Fleet.Close()
+	plans, err := planner.Prepare(ctx)
 	if err != nil {
 		return err
 	}
-	plan := control.Plan{Subject: subjects[0], Workload: lineup.Workload, Fleet: lineup.Fleet, Progress: show}
-	if o.Profile.TLS != "" {
-		if plan.TLS, err = agent.NewCertificate(); err != nil {
-			return err
-		}
-	}
-	return control.Up(ctx, plan, func(s control.Running) { printRunning(display.Beside(out), plan, s) })
+	return control.Up(ctx, plans[0], func(s control.Running) { printRunning(display.Beside(out), plans[0], s) })
 }
 
 // printRunning puts the address last, where a long config cannot push it off the screen.

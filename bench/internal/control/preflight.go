@@ -14,8 +14,8 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Lineup is the turns of a run, before any has begun.
-type Lineup struct {
+// Planner checks a fleet against a run, and prepares its turns.
+type Planner struct {
 	Fleet   *fleet.Fleet
 	Targets []spec.Target
 	Workload
@@ -36,24 +36,24 @@ func runtimeOf(target spec.Target, preferred spec.Runtime) spec.Runtime {
 }
 
 // Examine holds the fleet against what the run needs.
-func (l Lineup) Examine(ctx context.Context) (findings []preflight.Finding, err error) {
-	session, err := l.Fleet.StartAgents(ctx)
+func (p Planner) Examine(ctx context.Context) (findings []preflight.Finding, err error) {
+	session, err := p.Fleet.StartAgents(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
-	findings, subjects, err := l.examine(ctx, session)
+	findings, subjects, err := p.examine(ctx, session)
 	if err != nil {
 		return nil, err
 	}
 	// The rest warns of the limits and the targets that a run would skip.
 	host := session.Target()
-	for _, limits := range l.Limits {
-		if why := l.place(l.Fleet, session, limits); why != "" {
+	for _, limits := range p.Limits {
+		if why := p.place(p.Fleet, session, limits); why != "" {
 			findings = append(findings, preflight.UnfitLimits(host.Name, limits, why))
 		}
 	}
-	for _, s := range subjects[:len(l.Targets)] {
+	for _, s := range subjects[:len(p.Targets)] {
 		if len(s.needs.Programs) > 0 {
 			findings = append(findings, preflight.Programs(host.Name, s.Target, s.needs.Missing))
 		}
@@ -73,22 +73,22 @@ func (w Workload) place(f *fleet.Fleet, session *fleet.Session, limits spec.Limi
 }
 
 // examine also returns the turns of one round.
-func (l Lineup) examine(ctx context.Context, session *fleet.Session) ([]preflight.Finding, []Subject, error) {
-	demand := fleet.Demand{Connections: l.Visible.Connections}
+func (p Planner) examine(ctx context.Context, session *fleet.Session) ([]preflight.Finding, []Subject, error) {
+	demand := fleet.Demand{Connections: p.Visible.Connections}
 	// Limits that do not fit are skipped by name, as long as some do. A suite's
 	// always are, since each variant of a sweep is a run of its own in Terraform.
-	if !l.Sweep {
-		demand.Limits = slices.MinFunc(l.Limits, func(a, b spec.Limits) int { return cmp.Compare(a.CPUs, b.CPUs) })
+	if !p.Sweep {
+		demand.Limits = slices.MinFunc(p.Limits, func(a, b spec.Limits) int { return cmp.Compare(a.CPUs, b.CPUs) })
 	}
-	for _, target := range l.Targets {
-		demand.Fixtures = max(demand.Fixtures, l.disk(target))
+	for _, target := range p.Targets {
+		demand.Fixtures = max(demand.Fixtures, p.disk(target))
 	}
 	// Looking disturbs no other run, but tuning and building do.
-	disturbs := l.Fleet.Fleet.Tune
+	disturbs := p.Fleet.Fleet.Tune
 	var subjects []Subject
-	for _, limits := range l.Limits {
-		for _, target := range l.Targets {
-			deployment := agent.Deployment{Target: target, Runtime: runtimeOf(target, l.Fleet.Fleet.Runtime)}
+	for _, limits := range p.Limits {
+		for _, target := range p.Targets {
+			deployment := agent.Deployment{Target: target, Runtime: runtimeOf(target, p.Fleet.Fleet.Runtime)}
 			needs, err := session.Target().Needs(ctx, deployment)
 			if err != nil {
 				return nil, nil, fmt.Errorf("host %q: %w", session.Target().Name, err)
@@ -99,11 +99,11 @@ func (l Lineup) examine(ctx context.Context, session *fleet.Session) ([]prefligh
 		}
 	}
 	if disturbs {
-		if err := session.Claim(ctx, func() { l.Progress(result.Progress{Phase: result.Waiting}) }); err != nil {
+		if err := session.Claim(ctx, func() { p.Progress(result.Progress{Phase: result.Waiting}) }); err != nil {
 			return nil, nil, err
 		}
 	}
-	findings, engine, err := l.Fleet.Examine(ctx, session, demand)
+	findings, engine, err := p.Fleet.Examine(ctx, session, demand)
 	for i := range subjects {
 		subjects[i].Engine = engine
 	}

@@ -73,7 +73,7 @@ func (s *setUp) run(ctx context.Context, servers conduct.Hosts, settle, idle tim
 		if err != nil {
 			return err
 		}
-		s.secrets.addRequest(spec.Request(step.Request))
+		s.secrets.addRequest(step.Request)
 		s.secrets.addCaptured(slices.AppendSeq(slices.Collect(maps.Values(step.Session.Captured)), maps.Values(step.Session.Cookies)))
 		if step.Failure != "" {
 			// A crash is the better explanation.

@@ -33,7 +33,7 @@ func TestARampIsFollowedByItsLightLoadsAndItsHold(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		profile := ramp(0, 2000, 10*time.Second)
 		profile.Hold, profile.Warmup = 3*time.Second, time.Second
-		r := newRig(t, profile, steady(1000), 2)
+		r := newRig(t, profile, steady, 2)
 		turn, err := r.play(t.Context(), t)
 		check(t, err)
 
@@ -59,7 +59,7 @@ func TestARampIsFollowedByItsLightLoadsAndItsHold(t *testing.T) {
 
 func TestStagesRunInTheirOrderWithNothingBetweenThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ramp(100, 100, time.Second), steady(1000), 1)
+		r := newRig(t, ramp(100, 100, time.Second), steady, 1)
 		first := stage.OfProfile(*r.Record.Profile)
 		first.FollowUp, first.HoldFor = false, 2*time.Second
 		check(t, r.Run(t.Context(), first, first.Hold(50), first.Hold(20)))
@@ -92,7 +92,7 @@ func TestACollapseStopsTheRampAndIsAnEvent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		profile := ramp(0, 60000, time.Minute)
 		profile.StopEarly = true
-		r := newRig(t, profile, steady(1000), 1)
+		r := newRig(t, profile, steady, 1)
 		turn, err := r.play(t.Context(), t)
 		check(t, err)
 		main := turn.Main()
@@ -136,7 +136,7 @@ func TestWhoIsBlamedForWhatAPollShows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				r := newRig(t, ramp(100, 200, 10*time.Second), steady(1000), 1)
+				r := newRig(t, ramp(100, 200, 10*time.Second), steady, 1)
 				r.Servers = Hosts{
 					{Poller: after(2*time.Second, c.origin, nil), Role: spec.OriginRole, BesideTarget: c.beside},
 					{Poller: after(2*time.Second, c.target, c.targetErr), Role: spec.TargetRole},
@@ -163,7 +163,7 @@ func TestAnInterruptedLoadKeepsItsWindows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 2120*time.Millisecond)
 		defer cancel()
-		turn, err := newRig(t, ramp(100, 100, time.Minute), steady(1000), 2).play(ctx, t)
+		turn, err := newRig(t, ramp(100, 100, time.Minute), steady, 2).play(ctx, t)
 		if sent := result.Merge(turn.Main().Windows...).Sent; !errors.Is(err, context.DeadlineExceeded) || sent != 200 {
 			t.Errorf("got %v, with %d requests", err, sent)
 		}
@@ -182,7 +182,7 @@ func (fullWriter) AddWindows(_ []store.Stage, windows ...result.Window) error {
 
 func TestAFailureToStoreStopsTheLoadAndTheRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ramp(100, 100, time.Minute), steady(1000), 1)
+		r := newRig(t, ramp(100, 100, time.Minute), steady, 1)
 		r.Record.Writer = fullWriter{r.Record.Writer}
 		outcome := r.Run(t.Context(), stage.OfProfile(*r.Record.Profile))
 		if err := r.Record.Finish(Ending{How: store.RigFailed}, outcome); err == nil || err.Error() != "no space" || r.fakes[0].stops != 1 {
@@ -193,7 +193,7 @@ func TestAFailureToStoreStopsTheLoadAndTheRun(t *testing.T) {
 
 func TestWhatARouteRenderedIsSentButNotStored(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ramp(100, 100, time.Second), steady(1000), 1)
+		r := newRig(t, ramp(100, 100, time.Second), steady, 1)
 		s := stage.OfProfile(*r.Record.Profile)
 		s.Requests[0].Path, s.Requests[0].Reply.Contains, s.Requests[0].Masked = "/sesame", "sesame", &spec.Request{Path: "/(hidden)"}
 		check(t, r.Run(t.Context(), s))

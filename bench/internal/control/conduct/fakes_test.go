@@ -19,7 +19,7 @@ import (
 // capacity says how many requests a second a target answers, some time after the test began. The rest time out.
 type capacity func(since time.Duration) float64
 
-func steady(rate float64) capacity { return func(time.Duration) float64 { return rate } }
+func steady(time.Duration) float64 { return 1000 }
 
 // fakeGenerator makes up the windows of its share of each load, on the test's clock.
 type fakeGenerator struct {

@@ -49,7 +49,7 @@ func (f *fakeTasks) Check(_ context.Context, order agent.CheckOrder) (fixture.Ve
 
 func taskRig(t *testing.T, unmetFrom int64) (*rig, *fakeTasks, stage.Stage) {
 	t.Helper()
-	r, tasks := newRig(t, spec.Profile{}, steady(1000), 1), &fakeTasks{unmetFrom: unmetFrom}
+	r, tasks := newRig(t, spec.Profile{}, steady, 1), &fakeTasks{unmetFrom: unmetFrom}
 	r.Tasks, r.Destination.Peers = Tasks{tasks, tasks}, []netip.AddrPort{{}}
 	return r, tasks, stage.OfScenario(spec.Scenario{Request: spec.Request{BodySize: 9}, Task: &spec.Task{
 		Runs: 1, Reset: spec.Reset{Remove: []string{"out"}, Copy: map[string]string{"in*": "f"}}, Check: spec.DiskCheck{Paths: []string{"out"}, SameAsBody: true},
