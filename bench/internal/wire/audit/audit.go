@@ -115,31 +115,42 @@ type Check struct {
 	differs bool // the reply's content is not the origin's
 	found   bool // the reply holds Reply.Contains
 	crc     uint32
-	echo    hash.Hash
-	start   []byte // the start of the reply's body, kept only to look for the echo
-	latest  []byte // the body's latest bytes, in which Reply.Contains may begin
+	// kept is nil unless an echo or a text is looked for, so that other loads touch less memory.
+	kept *kept
+}
+
+type kept struct {
+	echo   hash.Hash
+	start  []byte // the start of the reply's body, in which to look for the echo
+	latest []byte // the body's latest bytes, in which Reply.Contains may begin
 }
 
 // Begin starts on a request. Its serial number decides a generated body.
 func (c *Check) Begin(a *Auditor, serial, nonce uint64) {
-	*c = Check{auditor: a, serial: serial, echo: c.echo, start: c.start[:0], latest: c.latest[:0]}
+	*c = Check{auditor: a, serial: serial, kept: c.kept}
 	if a.Proves {
 		c.secret = a.prover.Secret(nonce)
 	}
-	if c.echo != nil {
-		c.echo.Reset()
-	} else if a.Expect.Echo != "" {
-		c.echo = newEcho(a.Expect)
+	if c.kept == nil && (a.Expect.Echo != "" || c.seeksText()) {
+		c.kept = &kept{echo: newEcho(a.Expect)}
+	}
+	if c.kept != nil {
+		c.kept.start, c.kept.latest = c.kept.start[:0], c.kept.latest[:0]
+	}
+	if c.echoes() {
+		c.kept.echo.Reset()
 	}
 }
+
+func (c *Check) echoes() bool { return c.kept != nil && c.kept.echo != nil }
 
 // Unsent returns the next bytes of the request's body.
 func (c *Check) Unsent() []byte { return c.auditor.body.from(c.BytesOut, c.serial) }
 
 // Sent notes that n bytes of Unsent were written.
 func (c *Check) Sent(n int) {
-	if c.echo != nil {
-		_, _ = c.echo.Write(c.Unsent()[:n]) // never fails
+	if c.echoes() {
+		_, _ = c.kept.echo.Write(c.Unsent()[:n]) // never fails
 	}
 	c.BytesOut += int64(n)
 }
@@ -151,7 +162,7 @@ func (c *Check) comparesContent() bool {
 
 // WantsBody reports whether the rest of the reply's body must be seen.
 func (c *Check) WantsBody() bool {
-	return c.echo != nil || c.comparesContent() || c.auditor.Reply.CRC32 != nil || c.seeksText()
+	return c.echoes() || c.comparesContent() || c.auditor.Reply.CRC32 != nil || c.seeksText()
 }
 
 // Body takes the next piece of the reply's body.
@@ -160,8 +171,8 @@ func (c *Check) Body(piece []byte) {
 	if c.comparesContent() {
 		c.differs = c.differs || !bytes.HasPrefix(a.prover.Content(c.secret, a.length)[min(c.BytesIn, a.length):], piece)
 	}
-	if c.echo != nil {
-		c.start = append(c.start, piece[:min(len(piece), maxEchoReply-len(c.start))]...)
+	if c.echoes() {
+		c.kept.start = append(c.kept.start, piece[:min(len(piece), maxEchoReply-len(c.kept.start))]...)
 	}
 	c.readForReply(piece)
 	c.BytesIn += int64(len(piece))
@@ -183,7 +194,7 @@ func (c *Check) Breach(head protocol.Head) (result.Breach, string) {
 		return result.WrongProof, "with a proof for another request or request body"
 	case c.differs:
 		return result.WrongContent, "which are not the origin's"
-	case c.echo != nil && !holdsEcho(c.start, c.echo, &a.scratch):
+	case c.echoes() && !holdsEcho(c.kept.start, c.kept.echo, &a.scratch):
 		return result.WrongEcho, "without the echo of the request body"
 	case a.Reply.Length != nil && c.BytesIn != *a.Reply.Length:
 		return result.WrongLength, "which is not the expected length"
@@ -208,11 +219,11 @@ func (c *Check) readForReply(piece []byte) {
 	}
 	// The text may begin in the last bytes before this piece.
 	overlap := len(r.Contains) - 1
-	c.latest = append(c.latest, piece[:min(len(piece), overlap)]...)
-	c.found = bytes.Contains(c.latest, r.Contains) || bytes.Contains(piece, r.Contains)
-	last := c.latest
+	c.kept.latest = append(c.kept.latest, piece[:min(len(piece), overlap)]...)
+	c.found = bytes.Contains(c.kept.latest, r.Contains) || bytes.Contains(piece, r.Contains)
+	last := c.kept.latest
 	if len(piece) > overlap {
 		last = piece
 	}
-	c.latest = append(c.latest[:0], last[max(len(last)-overlap, 0):]...)
+	c.kept.latest = append(c.kept.latest[:0], last[max(len(last)-overlap, 0):]...)
 }

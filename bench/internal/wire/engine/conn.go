@@ -27,6 +27,8 @@ type conn struct {
 	writeErr        error
 	// idleErr is why it was closed while idle, and is charged to the next request.
 	idleErr error
+	// own is the request that it uses first. Lying beside the connection, it costs no further trip to memory.
+	own request
 }
 
 func (c *conn) idle() bool { return c.waiting.length+c.active.length == 0 }

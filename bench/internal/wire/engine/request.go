@@ -28,17 +28,25 @@ type request struct {
 	resent, probed bool
 }
 
-func (w *worker) addSpare(r *request) {
+func (r *request) init(w *worker) *request {
 	r.worker, r.place.item, r.timer.item = w, r, r
-	w.spare.push(&r.place, 0)
+	return r
+}
+
+// unusedRequest returns c's own request or, for a further stream, a spare one.
+func (w *worker) unusedRequest(c *conn) *request {
+	switch {
+	case c.own.place.queue == nil:
+		return &c.own
+	case w.spare.tail != nil:
+		return w.spare.tail.item
+	}
+	return new(request).init(w)
 }
 
 // assign gives c the request that fell due at the given instant.
 func (w *worker) assign(c *conn, due time.Duration) {
-	if w.spare.tail == nil {
-		w.addSpare(new(request))
-	}
-	r := w.spare.tail.item
+	r := w.unusedRequest(c)
 	r.conn, r.due, r.sent, r.resent = c, due, false, false
 	c.waiting.push(&r.place, 0)
 	w.pending++
@@ -169,7 +177,8 @@ func (r *request) interrupt(cause error, replyBegun, missed bool) {
 		r.fail(result.Truncated, cause.Error)
 	case missed && !r.resent:
 		r.resent = true
-		r.moveTo(&r.conn.waiting)
+		r.leaveFlight()
+		r.conn.waiting.push(&r.place, 0)
 	case !r.whole && r.worker.bodyLength > 0:
 		r.fail(result.Write, cmp.Or(r.conn.writeErr, cause).Error)
 	default:
@@ -202,13 +211,16 @@ func failAll(q *queue[request], class result.Class, cause error) {
 // release follows a request's outcome.
 func (r *request) release() {
 	r.worker.pending--
-	r.moveTo(&r.worker.spare)
+	r.leaveFlight()
+	if r == &r.conn.own {
+		r.place.leave()
+	} else {
+		r.worker.spare.push(&r.place, 0)
+	}
 }
 
-// moveTo takes r out of flight, and puts it in q.
-func (r *request) moveTo(q *queue[request]) {
+func (r *request) leaveFlight() {
 	r.timer.leave()
-	q.push(&r.place, 0)
 	if w := r.worker; w.probe.request == r {
 		w.probe = probe{next: w.probe.next}
 	}

@@ -80,12 +80,11 @@ func newWorker(cfg *Config, l schedule.Lane, proto protocol.Protocol, auditor au
 		conns: make([]conn, l.Share(l.Connections)), random: mathrand.NewChaCha8(seed), serial: uint64(l.Thread), phase: betweenPhases,
 	}
 	w.tally.messages = map[string]string{}
-	requests := make([]request, len(w.conns))
 	for id := range w.conns {
 		c := &w.conns[id]
 		c.id, c.item = id, c
 		w.down.push(&c.entry, 0)
-		w.addSpare(&requests[id])
+		c.own.init(w)
 	}
 	return w
 }

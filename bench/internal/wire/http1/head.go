@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"net/http"
 )
 
 // The headers that carry the proof of work, each with a tag as its value.
@@ -60,6 +61,10 @@ func (h *head) readVersion(version []byte) bool {
 }
 
 func (h *head) readStatusLine(line []byte) error {
+	if string(line) == "HTTP/1.1 200 OK" { // nearly every reply
+		h.status = http.StatusOK
+		return nil
+	}
 	version, rest, _ := bytes.Cut(line, []byte{' '})
 	for len(rest) > 0 && rest[0] == ' ' {
 		rest = rest[1:]
