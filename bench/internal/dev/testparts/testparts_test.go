@@ -22,6 +22,7 @@ func (r *recorder) end(how string, args []any) {
 }
 
 func TestMissingProgram(t *testing.T) {
+	Slow(t, "with -short, no program is looked for")
 	for ci, want := range map[string]string{"": "skip: no-such-program", "true": "fail: no-such-program"} {
 		t.Setenv("CI", ci)
 		r := &recorder{TB: t}
@@ -33,6 +34,7 @@ func TestMissingProgram(t *testing.T) {
 }
 
 func TestPresentProgram(t *testing.T) {
+	Slow(t, "with -short, no program is looked for")
 	r := &recorder{TB: t}
 	if path := Program(r, "go"); path == "" || r.ending != "" {
 		t.Errorf("got %q and ending %q", path, r.ending)
