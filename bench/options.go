@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/defaults"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
@@ -33,8 +34,17 @@ type Options struct {
 	Fleet spec.Fleet
 	// Keys are private keys in PEM for the fleet's hosts, beside their key files and ssh-agent.
 	Keys [][]byte
-	// Rounds is 1 if unset. Every other round takes the targets in reverse order.
+	// Rounds is 1 if unset. Each of several takes the targets in a new, random order.
 	Rounds int
+	// NoPairs leaves out the paired rounds that settle the order of neighbours under a profile.
+	NoPairs bool
+	// Baselines gives, by a target's name, what it is also measured against in paired rounds. A gate judges those pairs.
+	Baselines map[string]spec.Target
+	// MinEffect is the smallest change against a baseline that counts, as a share; 0.05 if unset.
+	MinEffect float64
+	// MaxTime bounds each pair. If unset, one with a baseline gets two minutes, and one of
+	// neighbours half as long as a turn, from 25 seconds to two minutes, and at least five rounds.
+	MaxTime time.Duration
 	// Dir receives the raw results and the report.
 	Dir string
 	// Prune frees a suite's fixtures after the run, which are otherwise kept for the next.
@@ -64,6 +74,9 @@ func (o Options) resolve() (Options, error) {
 	refuse(!isProfile && !isSuite, "there is no workload: set Options.Profile or Options.Suite")
 	refuse(len(o.Targets) == 0, "there is no target: set Options.Targets")
 	refuse(o.Rounds < 0 || o.Rounds > maxRounds, "rounds must be from 1 to %d, not %d", maxRounds, o.Rounds)
+	refuse(!(o.MinEffect >= 0 && o.MinEffect < 1), "the minimum effect is %g, and must be a share below 1, such as 0.05 for 5%%", o.MinEffect)
+	refuse(o.MaxTime < 0, "the time for a pair is %v, and must be more than 0", o.MaxTime)
+	refuse(isSuite && len(o.Baselines) > 0, "a baseline is paired under a profile, and this run has a suite")
 	refuse(o.Dir == "", "there is no folder for the results: set Options.Dir")
 	// A name that a map of spec.Spec lacks gives a zero value.
 	noTarget, noLimits := slices.IndexFunc(o.Targets, isZero), slices.IndexFunc(o.Limits, isZero)
@@ -93,6 +106,15 @@ func (o Options) resolve() (Options, error) {
 		refuse(isSuite && target.Kind != spec.Service, "suite %q is for services, and the kind of target %q is %q", o.Suite.Name, target.Name, target.Kind)
 		refuse(o.Profile.Expect.Echo != "" && target.Kind != spec.Service, "profile %q expects an echo, which only a service gives, and target %q is not one", o.Profile.Name, target.Name)
 	}
+	known := slices.Clone(o.Targets)
+	for _, name := range slices.Sorted(maps.Keys(o.Baselines)) {
+		baseline := o.Baselines[name]
+		errs = append(errs, baseline.Validate())
+		refuse(indexOfTarget(o.Targets, name) < 0, "there is a baseline for %q, which is no target of this run", name)
+		i := indexOfTarget(known, baseline.Name)
+		refuse(i >= 0 && !reflect.DeepEqual(known[i], baseline), "the baseline of %q is named %q, as is another target: give it a name of its own", name, baseline.Name)
+		known = append(known, baseline)
+	}
 	for i, limits := range o.Limits {
 		errs = append(errs, limits.Validate())
 		refuse(slices.ContainsFunc(o.Limits[:i], func(l spec.Limits) bool { return l.Name == limits.Name }), "limits %q are named twice", limits.Name)
@@ -121,6 +143,11 @@ func (o Options) withDefaults() (Options, error) {
 	}
 	o.Limits = editEach(o.Limits, func(l *spec.Limits) { l.CPUPeriod = cmp.Or(l.CPUPeriod, defaults.CPUPeriod) })
 	o.Targets = editEach(o.Targets, func(t *spec.Target) { t.Kind = cmp.Or(t.Kind, spec.Proxy) })
+	o.Baselines = maps.Clone(o.Baselines)
+	for name, t := range o.Baselines {
+		t.Kind = cmp.Or(t.Kind, spec.Proxy)
+		o.Baselines[name] = t
+	}
 	if !isZero(o.Profile) {
 		fillProfile(&o.Profile, s.Origins[defaults.Origins])
 	}

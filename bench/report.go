@@ -91,6 +91,7 @@ func renderTarget(dir string, r analysis.Report, target string) error {
 
 func targetFile(dir string, r analysis.Report, target string) reportFile {
 	r.Results = slices.DeleteFunc(slices.Clone(r.Results), func(figures analysis.Result) bool { return figures.Target != target })
+	r.Pairs = slices.DeleteFunc(slices.Clone(r.Pairs), func(p analysis.Pair) bool { return p.Target != target && p.Base != target })
 	return reportFile{store.TargetPath(dir, target), page.JSON, r}
 }
 

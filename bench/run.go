@@ -1,23 +1,33 @@
 // Package bench measures how much load proxies and HTTP services sustain, and
 // whether that figure can be trusted. Package spec reads what to measure, Run
-// measures it, and Report renders stored results again.
+// measures it, Versus sets two programs against each other, and Report renders stored results again.
 package bench
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Run measures each target in turn, and writes the raw results and the report
+const (
+	// rankingEffect is the smallest difference that gives two neighbours different ranks.
+	rankingEffect = 0.01
+	// leastRankingTime is what two neighbours get under a short profile.
+	leastRankingTime = 25 * time.Second
+)
+
+// Run measures each target in turn, pairs it with its baseline if it has one, and settles the order of
+// neighbours with paired rounds. It writes the raw results and the report
 // to o.Dir. A target that fails or cheats is a result, not an error, and a
 // clean-up that fails is a warning on its result. A fleet that lacks what the
 // run needs, or a folder in which a file of the user's would be overwritten, is
@@ -28,80 +38,115 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	if err != nil {
 		return analysis.Report{}, err
 	}
-	var names []string
-	for _, target := range o.Targets {
-		names = append(names, target.Name)
-	}
-	if err := store.CheckFolder(o.Dir, names...); err != nil {
-		return analysis.Report{}, err
-	}
-	f, err := fleet.Connect(ctx, Access{o.Fleet, o.Keys, o.Agent}.internal())
-	if err != nil {
-		return analysis.Report{}, err
-	}
-	defer f.Close()
-	if o.Progress == nil {
-		o.Progress = func(result.Progress) {}
-	}
-	round, err := control.Planner{Fleet: f, Targets: o.Targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: o.Progress}.Prepare(ctx)
-	if err != nil {
-		return analysis.Report{}, err
-	}
-	run, err := store.Create(o.Dir, names...)
-	if err != nil {
-		return analysis.Report{}, err
-	}
-	reached := 0
-	tell := func(p result.Progress) {
-		reached = p.Turn
-		_ = run.SetProgress(p) // a full disk shows when results are stored
-		o.Progress(p)
-	}
-	plans := o.plans(round, run)
-	report, err := runTurns(ctx, plans, o.Dir, tell)
-	rendered, renderErr := renderAll(o.Dir, report)
-	tell(result.Progress{Phase: result.Done, Turn: reached, Turns: len(plans)})
-	return rendered.Report, errors.Join(err, renderErr, run.Close())
-}
-
-// runTurns writes a target's figures as each of its turns ends, and returns the report of all.
-func runTurns(ctx context.Context, plans []control.Plan, dir string, tell func(result.Progress)) (report analysis.Report, err error) {
-	var builder judge.Builder
-	for i, plan := range plans {
-		plan.Progress = func(p result.Progress) {
-			p.Turn, p.Turns = i+1, len(plans)
-			p.Left += time.Duration(len(plans)-i-1) * plan.Length()
-			tell(p)
-		}
-		err = control.Run(ctx, plan)
-		readErr := plan.Store.EachNew(builder.Add)
-		report = builder.Report()
-		if storeErr := errors.Join(readErr, renderTarget(dir, report, plan.Target.Name)); storeErr != nil {
-			return report, errors.Join(err, storeErr)
-		} else if err != nil {
-			break
+	targets := slices.Clone(o.Targets)
+	for _, name := range slices.Sorted(maps.Keys(o.Baselines)) {
+		if indexOfTarget(targets, o.Baselines[name].Name) < 0 {
+			targets = append(targets, o.Baselines[name])
 		}
 	}
-	return report, err
+	return o.measure(ctx, targets, func(r *runner) error {
+		turns, pairs := o.schedule(r)
+		r.turns = len(turns) + len(pairs)
+		ranking := o.rankingBudget(r.plans[0].Length())
+		later := ranking
+		for _, pair := range pairs {
+			later += pair.MaxTime
+		}
+		for i, plan := range turns {
+			if err := r.runTurn(ctx, plan, later+time.Duration(len(turns)-i-1)*plan.Length()); err != nil {
+				return err
+			}
+		}
+		for _, pair := range pairs {
+			later -= pair.MaxTime
+			if err := r.runPair(ctx, pair, later); err != nil {
+				return err
+			}
+		}
+		return o.settleOrder(ctx, r, ranking)
+	})
 }
 
-// plans lists the turns in order. Reversing every other round keeps a drift of the machine from favouring one target.
-func (o Options) plans(round []control.Plan, run *store.Store) (plans []control.Plan) {
+func indexOfTarget(targets []spec.Target, name string) int {
+	return slices.IndexFunc(targets, func(t spec.Target) bool { return t.Name == name })
+}
+
+// schedule lists the turns in order, and the pairs with baselines that follow them.
+// With several rounds each is shuffled, so that nothing which recurs on the machine can favour one target.
+func (o Options) schedule(r *runner) (turns []control.Plan, pairs []control.Pair) {
+	round := slices.DeleteFunc(slices.Clone(r.plans), func(p control.Plan) bool { return indexOfTarget(o.Targets, p.Target.Name) < 0 })
+	for _, plan := range round {
+		if baseline, found := o.Baselines[plan.Target.Name]; found {
+			pairs = append(pairs, o.askedPair(r.planOf(baseline.Name, plan.Limits.Name), plan))
+		}
+	}
 	for number := 1; number <= o.Rounds; number++ {
-		for _, plan := range round {
-			plan.Round, plan.Store, plan.BenchVersion = number, run, Version
-			plans = append(plans, plan)
+		if o.Rounds > 1 {
+			rand.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
 		}
-		slices.Reverse(round)
+		for _, plan := range round {
+			plan.Round = number
+			turns = append(turns, plan)
+		}
 	}
-	place := store.Place{Run: time.Now().UTC(), Turns: len(plans)}
-	for i, plan := range slices.Backward(plans) {
-		place.Turn = i + 1
-		plans[i].Place = place
+	turns[len(turns)-1].Prune = o.Prune
+
+	// Places are given from the last to the first, since each names the targets that come after it.
+	place := store.Place{Run: time.Now().UTC(), Turn: len(turns) + len(pairs), Turns: len(turns) + len(pairs)}
+	take := func(plan *control.Plan) {
+		plan.Place = place
+		place.Turn--
 		if !slices.Contains(place.Later, plan.Target.Name) {
 			place.Later = append([]string{plan.Target.Name}, place.Later...)
 		}
 	}
-	plans[len(plans)-1].Prune = o.Prune
-	return plans
+	for i := range slices.Backward(pairs) {
+		take(&pairs[i].Target)
+		pairs[i].Base.Place = pairs[i].Target.Place
+	}
+	for i := range slices.Backward(turns) {
+		take(&turns[i])
+	}
+	return turns, pairs
+}
+
+// rankingBudget returns the time for all pairs of neighbours, if a turn takes length.
+func (o Options) rankingBudget(length time.Duration) time.Duration {
+	ranked := len(slices.DeleteFunc(slices.Clone(o.Targets), func(t spec.Target) bool { return t.Kind == spec.Direct }))
+	if o.NoPairs || isZero(o.Profile) || ranked < 2 {
+		return 0
+	}
+	each := cmp.Or(o.MaxTime, min(max(length/2, leastRankingTime), defaultMaxTime))
+	return time.Duration((ranked-1)*len(o.Limits)) * each
+}
+
+// settleOrder pairs neighbours. One pair may change who the neighbours are, so the time that is left is shared out anew after each.
+func (o Options) settleOrder(ctx context.Context, r *runner, budget time.Duration) error {
+	for budget > 0 {
+		due := rounds.Unpaired(r.builder.Report())
+		if len(due) == 0 {
+			break
+		}
+		below, above := due[0][0], due[0][1]
+		pair := control.Pair{
+			Base: r.planOf(below.Target, below.Limits), Target: r.planOf(above.Target, above.Limits),
+			Ranking: true, MinEffect: rankingEffect, MaxTime: budget / time.Duration(len(due)),
+		}
+		if o.MaxTime == 0 {
+			pair.LeastRounds = stats.LeastForSequence // fewer would be time spent for nothing
+		} else {
+			pair.MaxTime = min(pair.MaxTime, o.MaxTime)
+		}
+		r.turns = r.turn + len(due)
+		if err := r.runPair(ctx, pair, budget-pair.MaxTime); err != nil {
+			return err
+		}
+		pairs := r.builder.Report().Pairs
+		budget -= max(time.Duration(pairs[len(pairs)-1].Seconds*float64(time.Second)), time.Second)
+		// What is left may be too little for two that have only now become neighbours.
+		if len(due) == 1 && budget < pair.MaxTime/2 {
+			break
+		}
+	}
+	return nil
 }

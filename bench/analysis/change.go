@@ -62,7 +62,10 @@ type Change struct {
 	Controls []string `json:"controls,omitempty"`
 	// UnlikeMachines is set where the sides ran on different models of CPU, which makes the change inconclusive.
 	UnlikeMachines bool `json:"unlike_machines,omitzero"`
-	// Delta is the new median over the old, less 1. For a share, such as ErrorRate, it is the new median less the old.
+	// Paired is set where both sides ran in the same rounds of one run, and are compared round by round.
+	Paired bool `json:"paired,omitzero"`
+	// Delta is the new median over the old, or if Paired the geometric mean of the rounds' ratios, less 1.
+	// For a share, such as ErrorRate, it is the new median less the old.
 	Delta float64 `json:"delta"`
 	// P is the chance of so large a difference if nothing had changed; nil with TooFew or UnlikeMachines,
 	// and for a figure that only one side reached at all.

@@ -18,6 +18,8 @@ type Report struct {
 	Incomplete string `json:"incomplete,omitzero"`
 	// Results that rank with each other stand together, by rank and then by name.
 	Results []Result `json:"results"`
+	// Pairs holds the paired measurements, in the order in which they began. The report of bench versus has one, and no results.
+	Pairs []Pair `json:"pairs,omitempty"`
 }
 
 // Status is the verdict on a result.
@@ -75,6 +77,8 @@ type Result struct {
 	// Tied names the targets that share this one's rank, since the rounds cannot tell them apart.
 	Tied   []string `json:"tied,omitempty"`
 	Rounds int      `json:"rounds"`
+	// Order says when each of several rounds ran.
+	Order []Place `json:"order,omitempty"`
 	Figures
 	// Spread holds each round's value of each metric that every round has, even if there is one round.
 	Spread map[Metric]Spread `json:"spread,omitempty"`
@@ -86,6 +90,15 @@ type Result struct {
 	// Output is the end of what a failed target printed.
 	Output   string   `json:"output,omitzero"`
 	Settings Settings `json:"settings"`
+}
+
+// Place is where a round of a result stands in its run.
+type Place struct {
+	// Run is when the run began.
+	Run time.Time `json:"run"`
+	// Round counts from 1, and so does Turn, through all rounds of the run.
+	Round int `json:"round"`
+	Turn  int `json:"turn"`
 }
 
 // Measured reports whether the result has figures.

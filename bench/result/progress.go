@@ -24,6 +24,7 @@ const (
 	Holding         Phase = "hold"
 	Recovering      Phase = "recovery" // the light load after a load
 	Cooling         Phase = "cooldown"
+	Pairing         Phase = "paired rounds"
 	Done            Phase = "done"
 )
 
@@ -41,4 +42,15 @@ type Progress struct {
 	P99      time.Duration `json:"p99_ns"`
 	// Left is the time until the run ends if no ramp stops early.
 	Left time.Duration `json:"left_ns"`
+	// Pair is set while Target is measured in paired rounds, which have no rates to show.
+	Pair PairProgress `json:"pair,omitzero"`
+}
+
+// PairProgress is the ratio of throughput so far. Its shares are as in a report's pair, and nil until there are enough rounds.
+type PairProgress struct {
+	Base   string   `json:"base"`
+	Rounds int      `json:"rounds"`
+	Change *float64 `json:"change"`
+	Low    *float64 `json:"low"`
+	High   *float64 `json:"high"`
 }

@@ -28,7 +28,7 @@ const (
 )
 
 // protocol tells agents apart that are too old or too new to compare their build.
-const protocol = 5
+const protocol = 6
 
 const (
 	// lease is how long an agent goes on without hearing from its controller.
@@ -63,6 +63,21 @@ type Assignment struct {
 	Address netip.Addr
 	Profile spec.Profile
 	Limits  spec.Limits
+	// Mode is empty outside a paired round.
+	Mode store.Mode
+}
+
+// enforced returns the limits that a target is held to. Its blocks see the whole limits, so that it is set up as in any other turn.
+func (a Assignment) enforced() spec.Limits {
+	limits := a.Limits
+	if a.Mode == store.Together {
+		limits.CPUs /= 2
+		// The kernel takes no quota under a millisecond.
+		if limits.CPUs*limits.CPUPeriod.Seconds() < time.Millisecond.Seconds() {
+			limits.CPUPeriod *= 2
+		}
+	}
+	return limits
 }
 
 // OriginOrder is a share of the profile's origin pool to start.

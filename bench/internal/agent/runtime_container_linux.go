@@ -59,7 +59,7 @@ func (containerRuntime) start(ctx context.Context, p *program, d Deployment) err
 	if err := writeFile(p.Workdir, containersFile, []byte(image), 0o644); err != nil {
 		return hostError{err}
 	}
-	stack, err := container.Start(ctx, d.Target.Container, p.scope, p.assignment.CPUs, p.assignment.OwnCPUs)
+	stack, err := container.Start(ctx, d.Target.Container, p.scope, p.assignment.enforced(), p.assignment.CPUs, p.assignment.OwnCPUs)
 	if failed, found := errors.AsType[container.StartError](err); found {
 		p.env = failed.Env
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"net/netip"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -31,6 +32,7 @@ type instance interface {
 	// These are for sampling. They read memory and the kernel's files, and never run a command or wait for one.
 	Exit() string
 	Usage() (store.Usage, error)
+	Queued() time.Duration
 	SideUsage() map[string]store.Usage
 
 	Done() <-chan struct{}

@@ -123,6 +123,10 @@ func sample(assignment *Assignment, programs []*program) (s store.Sample, err er
 		s.Sides, err = p.SideUsage(), errors.Join(err, usageErr)
 	}
 	s.Role, s.Time = assignment.Role, time.Now()
+	// That takes a file for each thread, so it is read only where it is needed.
+	if assignment.Mode != "" && assignment.Role == spec.TargetRole && len(programs) > 0 {
+		s.Queued = programs[0].Queued()
+	}
 	var coresErr, linksErr error
 	s.Cores, coresErr = host.CoreTimes(assignment.CPUs)
 	if len(assignment.Siblings) > 0 {

@@ -67,7 +67,7 @@ func (t *targetService) start(ctx context.Context, order TargetOrder) (TargetSta
 	if err != nil {
 		return TargetStart{}, err
 	}
-	p.limits, p.free = &p.assignment.Limits, freeDisk(p.Workdir) // the fixtures are in place by now
+	p.limits, p.free = new(p.assignment.enforced()), freeDisk(p.Workdir) // the fixtures are in place by now
 	err = runtime.start(ctx, p, order.Deployment)
 	if errors.As(err, new(hostError)) {
 		return TargetStart{}, err

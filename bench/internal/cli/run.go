@@ -53,6 +53,7 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&f.profile, "profile", "", "the load profile")
 	flags.StringSliceVar(&f.limits, "limits", []string{spec.DefaultLimits}, "limits to measure under, each in turn")
 	flags.IntVar(&f.options.Rounds, "rounds", 1, "how often to measure each target")
+	flags.BoolVar(&f.options.NoPairs, "no-pairs", false, "do not settle the order of neighbours with paired rounds")
 	flags.StringVar(&f.options.Dir, "out", "", "folder for the results and the report")
 	flags.BoolVar(&f.options.Prune, "prune", false, "free the cached fixtures after the run")
 	f.suite.addChoice(cmd)

@@ -107,7 +107,15 @@ func (in *instance) start(ctx context.Context) error {
 
 func (in *instance) serve(ctx context.Context, a *fleet.Agent) error {
 	in.serving = append(in.serving, a)
-	return a.AssignRole(ctx, in.Visible, in.Limits)
+	return in.assign(ctx, a)
+}
+
+func (in *instance) assign(ctx context.Context, a *fleet.Agent) error {
+	var mode store.Mode
+	if in.pairing != nil {
+		mode = in.pairing.Mode
+	}
+	return a.AssignRole(ctx, in.Visible, in.Limits, mode)
 }
 
 // startOrigins deals the pool out to the origin hosts, and gives each at least one.

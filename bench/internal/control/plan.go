@@ -25,6 +25,8 @@ type Plan struct {
 	Prune bool
 	// Progress is told where the turn stands; Left is that of the turn alone.
 	Progress func(result.Progress)
+	// pairing is set for one side of a paired round.
+	pairing *store.Pairing
 }
 
 // Subject is a target under one set of limits, and how this run starts it.

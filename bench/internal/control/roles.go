@@ -27,7 +27,7 @@ func (in *instance) servers() (hosts conduct.Hosts) {
 
 func (in *instance) assignGenerators(ctx context.Context) (generators []conduct.Generator, _ error) {
 	for _, a := range in.session.Of(spec.GeneratorRole) {
-		if err := a.AssignRole(ctx, in.Visible, in.Limits); err != nil {
+		if err := in.assign(ctx, a); err != nil {
 			return nil, err
 		}
 		generators = append(generators, conduct.Generator{Host: in.host(a), Loader: a, CPUs: len(a.CPUs), RoundTrip: a.RoundTrip})

@@ -12,6 +12,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
@@ -23,15 +24,16 @@ import (
 func Run(ctx context.Context, plan Plan) error {
 	first := attempt{instance: newInstance(plan), id: rand.Text()}
 	err := first.run(ctx)
-	second := attempt{instance: newInstance(plan), id: rand.Text()}
+	var repeats string
 	switch {
 	case ctx.Err() != nil:
 		return err
 	case first.ended == store.LinkLost:
-		second.repeats = first.id
+		repeats = first.id
 	case first.record != nil || plan.Fleet.Lost() == nil: // a link can also be lost before any turn has begun
 		return err
 	}
+	second := attempt{instance: newInstance(plan), id: rand.Text(), repeats: repeats}
 	return second.run(ctx)
 }
 
@@ -92,7 +94,7 @@ func (a *attempt) playParts(ctx context.Context) error {
 
 func (a *attempt) begin(part Part) error {
 	turn := store.Turn{
-		Target: a.Target.Name, Kind: a.Target.Kind, Round: a.Round, Instance: a.id, Repeats: a.repeats, Place: a.Place, Profile: part.Profile,
+		Target: a.Target.Name, Kind: a.Target.Kind, Round: a.Round, Instance: a.id, Repeats: a.repeats, Place: a.Place, Pairing: a.pairing, Profile: part.Profile,
 		Limits: a.Limits, Runtime: a.Runtime, Images: a.Images, Source: a.Source, Started: time.Now().UTC(), Rig: a.rig(), BenchVersion: a.BenchVersion,
 	}
 	if part.Scenario != nil {
@@ -119,7 +121,7 @@ func (a *attempt) playPart(ctx context.Context, index int) (halt *conduct.Ending
 		collect = a.stop
 	}
 	a.scenario = part.scenario()
-	err = a.conclude(ctx, a.conduct(ctx, part, a.lengthFrom(index+1)), collect)
+	err = a.conclude(ctx, a.conduct(ctx, conduct.Conductor{After: a.lengthFrom(index + 1)}, part.Stage), collect)
 	if slices.Contains(fatal, a.ended) {
 		halt = &conduct.Ending{How: a.ended, Cause: fmt.Sprintf("not reached, after scenario %q: %s", part.label(), a.record.Cause)}
 	}
@@ -140,23 +142,23 @@ func (a *attempt) startInstance(ctx context.Context) error {
 	return cmp.Or(conduct.Stored(a.writer.AddConfig(files)), err)
 }
 
-func (a *attempt) conduct(ctx context.Context, part Part, after time.Duration) error {
+// conduct gives a conductor the instance's hosts, and has it run the stages.
+func (a *attempt) conduct(ctx context.Context, c conduct.Conductor, stages ...stage.Stage) (err error) {
 	if err := a.inspect(ctx, &a.record.Evidence); err != nil {
 		return err
 	}
-	s, err := a.route(ctx, part.Stage)
-	if err != nil {
+	routed := make([]stage.Stage, len(stages))
+	for i, s := range stages {
+		if routed[i], err = a.route(ctx, s); err != nil {
+			return err
+		}
+	}
+	if c.Generators, err = a.assignGenerators(ctx); err != nil {
 		return err
 	}
-	generators, err := a.assignGenerators(ctx)
-	if err != nil {
-		return err
-	}
-	c := conduct.Conductor{
-		Generators: generators, Servers: a.servers(), Destination: a.destination(s.Requests[0].Request), Tasks: a.tasks(),
-		Record: a.record, Progress: a.progress, After: after,
-	}
-	return c.Run(ctx, s)
+	c.Servers, c.Destination, c.Tasks = a.servers(), a.destination(routed[0].Requests[0].Request), a.tasks()
+	c.Record, c.Progress = a.record, a.progress
+	return c.Run(ctx, routed...)
 }
 
 // conclude collects the evidence before teardown destroys it, and stores how the turn ended.

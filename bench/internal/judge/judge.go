@@ -4,7 +4,6 @@ package judge
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/paired"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
@@ -30,6 +30,9 @@ type Builder struct {
 	lost   map[string]string
 	// reached holds the place of the last turn of each run.
 	reached []store.Place
+	// tallies holds the pairs in order, and tallyOf each by the instant at which it began.
+	tallies []*paired.Tally
+	tallyOf map[int64]*paired.Tally
 }
 
 type place struct{ instance, scenario string }
@@ -37,12 +40,16 @@ type place struct{ instance, scenario string }
 // Add analyses a turn. One that repeats another takes its place.
 func (b *Builder) Add(turn store.Turn) {
 	if b.places == nil {
-		b.places, b.lost = map[place]int{}, map[string]string{}
+		b.places, b.lost, b.tallyOf = map[place]int{}, map[string]string{}, map[int64]*paired.Tally{}
 	}
 	if b.started.IsZero() || turn.Started.Before(b.started) {
 		b.started = turn.Started
 	}
 	b.reached = append(slices.DeleteFunc(b.reached, func(p store.Place) bool { return p.Run.Equal(turn.Place.Run) }), turn.Place)
+	if turn.Pairing != nil {
+		b.addPaired(turn)
+		return
+	}
 	r, measured := verdict.Judge(turn)
 	figure.Derive(&r, measured)
 	if turn.Repeats != "" {
@@ -58,6 +65,15 @@ func (b *Builder) Add(turn store.Turn) {
 	}
 }
 
+func (b *Builder) addPaired(turn store.Turn) {
+	began := turn.Pairing.Began.UnixNano()
+	if b.tallyOf[began] == nil {
+		b.tallyOf[began] = new(paired.Tally)
+		b.tallies = append(b.tallies, b.tallyOf[began])
+	}
+	b.tallyOf[began].Add(turn)
+}
+
 // Report returns the results of the turns so far.
 func (b *Builder) Report() analysis.Report {
 	report := analysis.Report{Schema: analysis.Schema, Started: b.started, Results: []analysis.Result{}}
@@ -65,9 +81,16 @@ func (b *Builder) Report() analysis.Report {
 		p := b.reached[i]
 		report.Incomplete = fmt.Sprintf("only %d of %d turns were begun, and %s had more to come", p.Turn, p.Turns, strings.Join(p.Later, ", "))
 	}
+	for _, tally := range b.tallies {
+		pair := tally.Pair()
+		report.Pairs = append(report.Pairs, pair)
+		if report.Incomplete == "" && pair.Reason(analysis.Interrupted) != "" {
+			report.Incomplete = fmt.Sprintf("it was stopped while %s was paired with %s", pair.Target, pair.Base)
+		}
+	}
 	for _, table := range seq.GroupBy(b.rounds, rounds.TableOf) {
 		results := seq.Map(seq.GroupBy(table, analysis.Result.Subject), rounds.Combine)
-		report.Results = append(report.Results, rounds.Rank(results)...)
+		report.Results = append(report.Results, rounds.Rank(results, report.Pairs...)...)
 	}
 	return report
 }
@@ -89,29 +112,3 @@ func Sustained(l result.Load) (capacity.Estimate, bool) { return capacity.Sustai
 
 // Summarize returns the usual percentiles, or nil for an empty histogram.
 func Summarize(h result.Histogram) *analysis.Percentiles { return figure.Summarize(h) }
-
-// quoting lists the reasons that may end in what another program printed, or in a path of the machine.
-var quoting = []string{
-	string(store.StartFailed), string(store.RigFailed), string(store.LinkLost), string(store.DiskFilled), "cleanup", "repeated",
-}
-
-// ownWords matches the start of such a reason: where it happened, what went wrong, and with which status.
-var ownWords = regexp.MustCompile(`^(?:(?:in \d+ of \d+ rounds|not reached, after scenario "[^"]*"): )*` +
-	`(?:its set-up step "[^"]*" failed|[^:\n(]*)` +
-	`(?:: (?:exit status \d+|status \d+|it took longer than [\w.]+))?`)
-
-// Public returns the report without what its targets and their tools printed,
-// which may be anything, for a history or a message that others read.
-func Public(r analysis.Report) analysis.Report {
-	r.Results = slices.Clone(r.Results)
-	for i := range r.Results {
-		res := &r.Results[i]
-		res.Output, res.Settings, res.Reasons = "", verdict.PublishableSettings(res.Settings), slices.Clone(res.Reasons)
-		for j, reason := range res.Reasons {
-			if own := ownWords.FindString(reason.Message); own != reason.Message && slices.Contains(quoting, reason.Code) {
-				res.Reasons[j].Message = strings.TrimSpace(own) + " (the run's own report has more)"
-			}
-		}
-	}
-	return r
-}

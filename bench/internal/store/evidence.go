@@ -14,6 +14,8 @@ type Sample struct {
 	// Time is on the controller's clock.
 	Time time.Time `json:"time"`
 	Usage
+	// Queued is how long a target's living threads have waited for a core. It is read only in paired rounds.
+	Queued time.Duration `json:"queued_ns,omitzero"`
 	// Sides holds the usage of a target's side services, by name. Usage leaves them out.
 	Sides map[string]Usage `json:"sides,omitempty"`
 	Cores CoreTimes        `json:"cores"`

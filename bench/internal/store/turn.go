@@ -24,6 +24,8 @@ type Turn struct {
 	// A turn has a Profile or a Scenario, from which its stages were compiled.
 	Profile  *spec.Profile `json:"profile,omitzero"`
 	Scenario *Scenario     `json:"scenario,omitzero"`
+	// Pairing is set for one side of a paired round. Its Round counts from 0, which is the trial.
+	Pairing *Pairing `json:"pairing,omitzero"`
 	// External marks a server that bench did not start, and that therefore has no Limits.
 	External bool        `json:"external,omitzero"`
 	Limits   spec.Limits `json:"limits,omitzero"`
@@ -78,6 +80,7 @@ const (
 	Completed   Ending = "completed"    // every stage ran to its end
 	Collapsed   Ending = "collapsed"    // stopped early, the target being far behind
 	Skipped     Ending = "skipped"      // the target cannot run here
+	Unpaired    Ending = "unpaired"     // the other side of a paired round did not start
 	StartFailed Ending = "start_failed" // the target never answered
 	Crashed     Ending = "crashed"      // the target exited under load
 	NoRecovery  Ending = "no_recovery"  // after its load, the target did not serve a light one

@@ -32,7 +32,7 @@ var idle = spec.Program{Source: `container {
 
 func TestMain(m *testing.M) {
 	if workdir := os.Getenv(ownerVariable); workdir != "" {
-		_, err := Start(context.Background(), idle, programs.Scope{Workdir: workdir, Listen: programs.Endpoint{Host: "127.0.0.1", Port: 8081}}, nil, nil)
+		_, err := Start(context.Background(), idle, programs.Scope{Workdir: workdir, Listen: programs.Endpoint{Host: "127.0.0.1", Port: 8081}}, spec.Limits{}, nil, nil)
 		fmt.Println(err)
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		return

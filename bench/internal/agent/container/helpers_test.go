@@ -97,7 +97,7 @@ func prepare(t *testing.T, program spec.Program) []result.Image {
 func start(t *testing.T, program spec.Program, scope programs.Scope) *Stack {
 	t.Helper()
 	cpus, sideCPUs := cores(t)
-	s, err := Start(t.Context(), program, scope, cpus, sideCPUs)
+	s, err := Start(t.Context(), program, scope, spec.Limits(scope.Limits), cpus, sideCPUs)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Stop()) })
 	return s

@@ -21,7 +21,7 @@ func testPulling(t *testing.T) {
 	wantError(t, err, reference, "pulling is off")
 	_, err = Prepare(t.Context(), program, newScope(t), false)
 	wantError(t, err, "pull "+reference, "refused")
-	_, err = Start(t.Context(), program, newScope(t), nil, nil)
+	_, err = Start(t.Context(), program, newScope(t), spec.Limits{}, nil, nil)
 	wantError(t, err, "No such image")
 
 	testengine.Docker(t, "tag", "base", reference)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
@@ -48,6 +49,12 @@ func (s *Stack) Usage() (store.Usage, error) {
 		return store.Usage{}, err
 	}
 	return s.usage, nil
+}
+
+// Queued adds up how long the target's living threads have waited for a core.
+func (s *Stack) Queued() time.Duration {
+	pids, _ := s.tree() // one that was stopped has no threads
+	return process.Queued(pids)
 }
 
 // Confinement reads back from the kernel the limits in force. It works until

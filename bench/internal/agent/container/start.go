@@ -32,10 +32,10 @@ type containerRecord struct {
 }
 
 // Start runs a prepared program: its side services on sideCPUs, in health
-// order, and then the target on cpus, within scope.Limits. It neither pulls nor
+// order, and then the target on cpus, within limits. It neither pulls nor
 // builds. The workdir is at the same path in the containers. Start first clears
 // the containers of dead callers.
-func Start(ctx context.Context, program spec.Program, scope programs.Scope, cpus, sideCPUs []int) (*Stack, error) {
+func Start(ctx context.Context, program spec.Program, scope programs.Scope, limits spec.Limits, cpus, sideCPUs []int) (*Stack, error) {
 	p, err := newProject(ctx, program, scope)
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func Start(ctx context.Context, program spec.Program, scope programs.Scope, cpus
 	p.label(me)
 	p.unsetProxies()
 	p.connect(scope.Listen)
-	p.confine(spec.Limits(scope.Limits), cpus, sideCPUs)
+	p.confine(limits, cpus, sideCPUs)
 	compose, err := p.save()
 	if err != nil {
 		return nil, err

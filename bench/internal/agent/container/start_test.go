@@ -111,7 +111,7 @@ func testCancelledStart(t *testing.T) {
 	defer cancel()
 	failed := make(chan error, 1)
 	go func() {
-		_, err := Start(ctx, program, scope, nil, nil)
+		_, err := Start(ctx, program, scope, spec.Limits(scope.Limits), nil, nil)
 		failed <- err
 	}()
 	eventually(t, "the side service", func() bool { return testengine.Docker(t, "ps", "--quiet") != "" })
@@ -148,7 +148,7 @@ func testCrash(t *testing.T) {
 	}
 
 	// Whether Start still sees this one alive is a race.
-	s, err = Start(t.Context(), block(t, "image = \"base\"\ncommand = [\"sh\", \"-c\", \"echo bad config; exit 4\"]", nil), newScope(t), nil, nil)
+	s, err = Start(t.Context(), block(t, "image = \"base\"\ncommand = [\"sh\", \"-c\", \"echo bad config; exit 4\"]", nil), newScope(t), spec.Limits{}, nil, nil)
 	if err == nil {
 		<-s.Done()
 		err = fmt.Errorf("%s: %s", s.Exit(), s.Output(t.Context()))
@@ -156,7 +156,7 @@ func testCrash(t *testing.T) {
 	}
 	wantError(t, err, "exit status 4", "bad config")
 
-	_, err = Start(t.Context(), block(t, "image = \"base\"\ncommand = [\"no-such-program\"]", nil), newScope(t), nil, nil)
+	_, err = Start(t.Context(), block(t, "image = \"base\"\ncommand = [\"no-such-program\"]", nil), newScope(t), spec.Limits{}, nil, nil)
 	wantError(t, err, "no-such-program")
 }
 

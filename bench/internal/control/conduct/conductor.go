@@ -26,6 +26,8 @@ type Conductor struct {
 	Progress *Progress
 	// After is the time that the instance still takes once these stages have ended.
 	After time.Duration
+	// Meeting is set where another conductor runs the same stages at the same time.
+	Meeting *Meeting
 }
 
 // Run plays the stages in order, each with the light loads and holds that its verdict needs.

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// readyInterval is short, so that warm connections do not wait long for the schedule.
+	// readyInterval is short, so that warm connections do not wait long for the schedule. Brief loads are polled as often.
 	readyInterval = 50 * time.Millisecond
 	// beginLead is how far ahead the start is set, beyond the time that telling the generators takes.
 	beginLead = 50 * time.Millisecond
@@ -85,7 +85,7 @@ func (f *follower) follow(ctx, calls context.Context) error {
 	for {
 		f.Progress.Tell(f.progress())
 		interval := PollInterval
-		if !f.begun() || f.stage.Kind == stage.Light {
+		if !f.begun() || f.stage.Kind == stage.Light || f.stage.Kind == stage.Steady {
 			interval = readyInterval
 		}
 		if err := Pause(ctx, interval); err != nil {
@@ -108,10 +108,11 @@ func (f *follower) follow(ctx, calls context.Context) error {
 
 // begin gives all generators one instant, each in terms of its own clock.
 func (f *follower) begin(ctx context.Context) error {
-	start := time.Now().Add(beginLead)
+	lead := beginLead
 	for _, g := range f.Generators {
-		start = start.Add(2 * g.RoundTrip)
+		lead += 2 * g.RoundTrip
 	}
+	start := f.Meeting.start(ctx, lead)
 	for _, g := range f.Generators {
 		if err := g.Begin(ctx, start); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -158,8 +159,8 @@ func (f *Fleet) Unfair(s *Session, limits spec.Limits) string {
 }
 
 // AssignRole gives a placed agent its role.
-func (a *Agent) AssignRole(ctx context.Context, profile spec.Profile, limits spec.Limits) error {
-	return a.named(a.Assign(ctx, agent.Assignment{Role: a.Role, CPUs: a.CPUs, OwnCPUs: a.Spare, Siblings: a.siblings, Address: a.IP, Profile: profile, Limits: limits}))
+func (a *Agent) AssignRole(ctx context.Context, profile spec.Profile, limits spec.Limits, mode store.Mode) error {
+	return a.named(a.Assign(ctx, agent.Assignment{Role: a.Role, CPUs: a.CPUs, OwnCPUs: a.Spare, Siblings: a.siblings, Address: a.IP, Profile: profile, Limits: limits, Mode: mode}))
 }
 
 // Rig describes the machines, and holds neither names nor addresses.

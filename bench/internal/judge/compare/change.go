@@ -3,7 +3,10 @@ package compare
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
@@ -37,6 +40,9 @@ func describe(c analysis.Change) string {
 	if len(c.Controls) > 0 {
 		text += ", scaled by " + phrase.List(c.Controls)
 	}
+	if c.Paired {
+		text += ", round by round"
+	}
 	if c.P == nil {
 		return text
 	}
@@ -66,7 +72,15 @@ func changeOf(old, now analysis.Result, f *figure.Figure) (c analysis.Change, ha
 	c = analysis.Change{Subject: now.Subject(), Metric: f.Name, OldAtLeast: comparesAsBound(old, f), NewAtLeast: comparesAsBound(now, f), OwnPace: f.OwnPace(now)}
 	c.Old, had = f.Spread(old)
 	c.New, has = f.Spread(now)
+	// A ratio needs figures above 0.
+	c.Paired = had && has && SameRounds(old, now) && len(c.Old.Rounds) == len(old.Order) && len(c.New.Rounds) == len(now.Order) && !f.InPoints() && min(c.Old.Min, c.New.Min) > 0
 	return c, had, has
+}
+
+// SameRounds reports whether two targets were measured in the same several rounds, so that each round of one has its like in the other.
+func SameRounds(a, b analysis.Result) bool {
+	sameRound := func(x, y analysis.Place) bool { return x.Run.Equal(y.Run) && x.Round == y.Round }
+	return a.Target != b.Target && a.Rounds > 1 && len(a.Order) == a.Rounds && len(b.Order) == b.Rounds && slices.EqualFunc(a.Order, b.Order, sameRound)
 }
 
 // comparesAsBound is AtLeast for two runs of one workload. Its own pace is all that a closed loop asks about.
@@ -96,6 +110,9 @@ func setDelta(c *analysis.Change) bool {
 	switch {
 	case figureOf(*c).InPoints():
 		c.Delta = stats.Tidy(c.New.Median - c.Old.Median)
+	case c.Paired:
+		shift, _ := stats.PairedTest(c.Old.Rounds, c.New.Rounds)
+		c.Delta = stats.Tidy(math.Expm1(shift))
 	case c.Old.Median > 0:
 		c.Delta = stats.Tidy(c.New.Median/c.Old.Median - 1)
 	case c.New.Median > 0:
@@ -114,6 +131,9 @@ func testDelta(c analysis.Change, delta float64) *float64 {
 		return old * (1 + delta)
 	})
 	switch {
+	case c.Paired:
+		_, p := stats.PairedTest(expected, c.New.Rounds)
+		return p
 	case !c.History:
 		return stats.RankTest(expected, c.New.Rounds)
 	case figureOf(c).InPoints():
@@ -170,7 +190,12 @@ func roundsNeeded(c analysis.Change, margin float64) int {
 	if gap == 0 {
 		return 0
 	}
-	rounds := max(stats.RoundsToResolve(c.Old.Rounds, c.New.Rounds, gap, chance), float64(min(len(c.Old.Rounds), len(c.New.Rounds))+1))
+	old, now := c.Old.Rounds, c.New.Rounds
+	if c.Paired { // only the scatter of the ratios counts
+		old, now = nil, floats.DivTo(make([]float64, len(now)), now, old)
+		floats.Scale(c.Old.Median, now)
+	}
+	rounds := max(stats.RoundsToResolve(old, now, gap, chance), float64(min(len(c.Old.Rounds), len(c.New.Rounds))+1))
 	if rounds > MostRoundsAdvised {
 		return 0
 	}

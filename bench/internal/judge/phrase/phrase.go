@@ -58,3 +58,11 @@ func Hundredths(share float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(100*share, 'e', 3, 64), 64) // it was just formatted
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
+
+// CPUs writes a CPU limit, as in "0.5 CPUs".
+func CPUs(n float64) string {
+	if n == 1 {
+		return "1 CPU"
+	}
+	return humanize.Ftoa(n) + " CPUs"
+}

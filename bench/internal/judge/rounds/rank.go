@@ -20,8 +20,8 @@ const ToRank = 4
 // nearBaseline is the share of the direct rate from which the rig counts as the limit.
 const nearBaseline = 0.9
 
-// Rank orders one table's results: the ranked, then the baseline, then those without figures.
-func Rank(results []analysis.Result) []analysis.Result {
+// Rank orders one table's results: the ranked, then the baseline, then those without figures. The pairs may be of any table.
+func Rank(results []analysis.Result, pairs ...analysis.Pair) []analysis.Result {
 	var ranked, baselines, others []analysis.Result
 	slices.SortFunc(results, func(a, b analysis.Result) int { return cmp.Compare(a.Target, b.Target) })
 	for _, r := range results {
@@ -40,22 +40,20 @@ func Rank(results []analysis.Result) []analysis.Result {
 		}
 	}
 	if scenario := results[0].Settings.Scenario; scenario == nil || scenario.Unlike == "" {
-		assignRanks(ranked)
+		assignRanks(ranked, linksOf(ranked, pairs))
 	}
 	return slices.Concat(ranked, baselines, others)
 }
 
 // assignRanks sorts results, best first. A rank ends only where all above are shown to be ahead of
 // all below. So different ranks mean a difference, and a shared one means only that none was shown.
-func assignRanks(results []analysis.Result) {
-	slices.SortStableFunc(results, func(a, b analysis.Result) int {
-		f := figure.RankedBy(a)
-		return int(f.Better) * cmp.Compare(f.In(b).Value, f.In(a).Value)
-	})
+func assignRanks(results []analysis.Result, pairs links) {
+	scores := pairs.scores(results)
+	slices.SortStableFunc(results, func(a, b analysis.Result) int { return cmp.Compare(scores[b.Target], scores[a.Target]) })
 	for from, to := 0, 1; from < len(results); from, to = to, to+1 {
 		for i := from; i < to; i++ {
 			for j := len(results) - 1; j >= to; j-- {
-				if !ahead(results[i], results[j]) {
+				if !pairs.show(results[i].Target, results[j].Target) && !ahead(results[i], results[j]) {
 					to = j + 1
 				}
 			}
@@ -70,13 +68,17 @@ func assignRanks(results []analysis.Result) {
 	}
 }
 
-// ahead reports whether the rounds show that a, whose median is no worse, is better than b.
+// ahead reports whether the rounds show that a is better than b.
 // The runs of a task within one round share an instance, so they count as one.
 func ahead(a, b analysis.Result) bool {
 	f := figure.RankedBy(a)
 	x, y := a.Spread[f.Name], b.Spread[f.Name]
-	if min(len(x.Rounds), len(y.Rounds)) < ToRank || f.AtLeast(b) || x.Median == y.Median {
+	if min(len(x.Rounds), len(y.Rounds)) < ToRank || f.AtLeast(b) || float64(f.Better)*(x.Median-y.Median) <= 0 {
 		return false
+	}
+	if compare.SameRounds(a, b) {
+		shift, p := stats.PairedTest(y.Rounds, x.Rounds)
+		return float64(f.Better)*shift > 0 && *p <= stats.Alpha
 	}
 	return *stats.RankTest(x.Rounds, y.Rounds) <= stats.Alpha
 }

@@ -1,5 +1,5 @@
 // Package rounds makes one result of a target's rounds, and ranks the results of a table.
-// It imports the data types, compare, figure, verdict and judge's helpers.
+// It imports the data types, compare, figure, paired, verdict and judge's helpers.
 package rounds
 
 import (
@@ -17,27 +17,20 @@ import (
 
 // Combine makes one result of a target's rounds. The worst round decides the status.
 func Combine(rounds []analysis.Result) analysis.Result {
-	worst := slices.Clone(rounds)
-	slices.SortStableFunc(worst, func(a, b analysis.Result) int {
-		return slices.Index(verdict.Severity, b.Status) - slices.Index(verdict.Severity, a.Status)
-	})
-	r := worst[0]
+	worst := verdict.Worst(rounds)
+	r := worst
 	if r.Measured() {
 		r = medians(rounds)
 		takeWorst(&r, rounds)
 	}
-	r.Checks = worstChecks(worst)
-	r.Status, r.Rounds, r.Reasons, r.Counts = worst[0].Status, len(rounds), []analysis.Reason{}, result.Counts{}
-	for _, round := range worst {
+	r.Status, r.Reasons, r.Checks, r.Rounds, r.Counts, r.Order = worst.Status, worst.Reasons, worst.Checks, len(rounds), result.Counts{}, nil
+	for _, round := range rounds {
 		r.Counts.Add(round.Counts)
-		for _, reason := range round.Reasons {
-			if !verdict.HasReason(r, reason.Code) {
-				reason.Message = inRounds(len(seq.Filter(rounds, func(r analysis.Result) bool { return verdict.HasReason(r, reason.Code) })), len(rounds)) + reason.Message
-				r.Reasons = append(r.Reasons, reason)
-			}
+		if len(rounds) > 1 {
+			r.Order = append(r.Order, round.Order...)
 		}
 	}
-	started := seq.Filter(worst, func(r analysis.Result) bool { return r.Instance != nil })
+	started := seq.Filter(rounds, func(r analysis.Result) bool { return r.Instance != nil })
 	r.Instance = medianInstance(seq.Every(started, func(r analysis.Result) *analysis.Instance { return r.Instance }))
 	return r
 }
@@ -138,39 +131,6 @@ func medianSpectrum(rounds []analysis.Result) (spectrum []analysis.Quantile) {
 		})
 	}
 	return spectrum
-}
-
-// outcomesByWeight orders outcomes, so that the worst of several stands.
-var outcomesByWeight = []analysis.Outcome{analysis.Passed, analysis.NotChecked, analysis.Relaxed, analysis.Broken}
-
-// WorstCheck returns the first of several results of one check that has their worst outcome, and how many have it.
-func WorstCheck(all []analysis.CheckResult) (worst analysis.CheckResult, times int) {
-	worst = slices.MaxFunc(all, func(a, b analysis.CheckResult) int {
-		return slices.Index(outcomesByWeight, a.Outcome) - slices.Index(outcomesByWeight, b.Outcome)
-	})
-	return worst, len(seq.Filter(all, func(c analysis.CheckResult) bool { return c.Outcome == worst.Outcome }))
-}
-
-// worstChecks returns each check as its worst round had it. The rounds come worst first.
-func worstChecks(rounds []analysis.Result) []analysis.CheckResult {
-	checks := slices.Clone(rounds[0].Checks)
-	for i, check := range checks {
-		all := slices.Concat(seq.Map(rounds, func(r analysis.Result) []analysis.CheckResult {
-			return seq.Filter(r.Checks, func(c analysis.CheckResult) bool { return c.Check == check.Check })
-		})...)
-		worst, times := WorstCheck(all)
-		worst.Evidence = inRounds(times, len(rounds)) + worst.Evidence
-		checks[i] = worst
-	}
-	return checks
-}
-
-// inRounds begins a sentence that holds for only some of the rounds.
-func inRounds(some, all int) string {
-	if some == all {
-		return ""
-	}
-	return fmt.Sprintf("in %d of %d rounds: ", some, all)
 }
 
 // takeWorst lets no median hide what went wrong in one round.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"golang.org/x/perf/benchmath"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/combin"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -24,6 +25,31 @@ func RankTest(a, b []float64) *float64 {
 	}
 	return new(min(benchmath.AssumeNothing.Compare(sampleOf(a), sampleOf(b)).P, 1))
 }
+
+// leastPairs is as many as RankTest needs a side. Fewer say too little of their own scatter.
+const leastPairs = 4
+
+// PairedTest is Student's two-sided test of each value of b against the one of a that was measured with it. Shift is their
+// mean difference. It works on logarithms, unless a value is 0 or less. With too few pairs, p is nil.
+func PairedTest(a, b []float64) (shift float64, p *float64) {
+	if slices.Min(a) > 0 && slices.Min(b) > 0 {
+		a, b = seq.Map(a, math.Log), seq.Map(b, math.Log)
+	}
+	shift, deviation := stat.MeanStdDev(floats.SubTo(make([]float64, len(b)), b, a), nil)
+	switch n := float64(len(a)); {
+	case n < leastPairs:
+		return shift, nil
+	case Tidy(shift) == 0:
+		return shift, new(1.0)
+	default:
+		// Rounds that happen to agree exactly are no proof that the next would.
+		t := distuv.StudentsT{Sigma: max(deviation, leastDeviation) / math.Sqrt(n), Nu: n - 1}
+		return shift, new(2 * t.Survival(math.Abs(shift)))
+	}
+}
+
+// leastDeviation is the scatter that PairedTest assumes where it sees less.
+const leastDeviation = 1e-6
 
 const (
 	// leastDrift is the deviation between runs that is assumed where the history shows less.

@@ -39,7 +39,6 @@ func (m Measured) periods() []period {
 
 // noteCaveats adds what makes a figure doubtful without being the target's fault.
 func noteCaveats(r *analysis.Result, m Measured) {
-	notePlacement(r, m)
 	for _, p := range m.periods() {
 		if steal := m.StealBetween(p.from, p.to); steal != nil && *steal >= heavySteal {
 			degradeOnce(r, "steal", fmt.Sprintf("the hypervisor took %s of the cores' time%s", phrase.Percent(*steal), p.name))

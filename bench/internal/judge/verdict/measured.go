@@ -45,6 +45,9 @@ type Measured struct {
 func Measure(turn store.Turn) Measured {
 	main := turn.Main()
 	m := Measured{Turn: turn, main: main, Grid: capacity.GridOf(main.Load), Windows: capacity.Complete(main.Windows), usage: map[source]readings{}}
+	if turn.SharesCores() {
+		m.Limits.CPUs /= 2
+	}
 	m.describeWorkload()
 	m.Capacity, m.enough = m.estimate()
 	for _, s := range turn.Stages {

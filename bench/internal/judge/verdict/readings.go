@@ -163,6 +163,9 @@ func (m Measured) takenByOthers(from, to time.Time) float64 {
 	for name, side := range last.Sides {
 		others -= side.CPU - first.Sides[name].CPU
 	}
+	if m.SharesCores() {
+		others -= time.Duration(m.Limits.CPUs * float64(last.Time.Sub(first.Time))) // the other side's half
+	}
 	if others < leastContention {
 		return 0
 	}

@@ -69,7 +69,11 @@ func (m *Measured) judgeFinished(r *analysis.Result) {
 	if m.Workload == workload.Scenario {
 		noteScenario(r, *m)
 	}
-	noteCaveats(r, *m)
+	notePlacement(r, *m)
+	// What else runs on the machine is what a pair cancels.
+	if m.Pairing == nil {
+		noteCaveats(r, *m)
+	}
 }
 
 // Severity orders statuses, so that the worst of several stands.
@@ -100,7 +104,7 @@ func noteEnding(r *analysis.Result, turn store.Turn) {
 	}
 	switch turn.Ending {
 	case store.Completed, store.Collapsed:
-	case store.Skipped:
+	case store.Skipped, store.Unpaired:
 		Note(r, analysis.Skipped, string(turn.Ending), turn.Cause)
 	default:
 		Note(r, analysis.Failed, cmp.Or(string(turn.Ending), "cut_off"), cmp.Or(turn.Cause, "the run ended before this turn did"))
@@ -118,6 +122,9 @@ func describe(turn store.Turn, profile spec.Profile) analysis.Result {
 		Target: turn.Target, Kind: turn.Kind, Version: turn.Version, Profile: s.Profile.Name, Limits: turn.Limits.Name,
 		Runtime: turn.Runtime, Images: turn.Images, Source: turn.Source, Fingerprint: turn.Fingerprinted(),
 		Status: analysis.OK, Reasons: []analysis.Reason{}, Rounds: 1, Checks: []analysis.CheckResult{}, Counts: capacity.Sum(main.Windows),
+	}
+	if place := turn.Place; !place.Run.IsZero() {
+		r.Order = []analysis.Place{{Run: place.Run, Round: turn.Round, Turn: place.Turn}}
 	}
 	r.Counts.Add(countRuns(main.Runs))
 	if c := turn.Scenario; c != nil {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	judged "github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -84,7 +84,7 @@ func (s *sweep) fairness(section string, all map[string]chart.Label) fairness {
 		}
 		res := analysis.Result{Target: target, Suite: s.suite}
 		for _, same := range seq.GroupBy(made, func(c analysis.CheckResult) spec.Check { return c.Check }) {
-			worst, times := rounds.WorstCheck(same)
+			worst, times := judged.WorstCheck(same)
 			worst.Evidence = fmt.Sprintf("In %d of %s, such as %s", times, textfmt.Plural(len(same), "result"), worst.Evidence)
 			res.Checks = append(res.Checks, worst)
 		}

@@ -1,0 +1,68 @@
+package paired
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+)
+
+// An instance has luck of its own, so many short rounds tell more than a few long ones.
+const (
+	trialLength     = 900 * time.Millisecond
+	saturatedLength = 1400 * time.Millisecond
+	steadyLength    = 700 * time.Millisecond
+	longestLoad     = 15 * time.Second
+	// A load lasts until the slower side has sent leastReplies, and repliesPerConnection on each connection.
+	leastReplies, repliesPerConnection = 100, 10
+	// steadyShare of the slower side's capacity is still held if the machine loses half of its speed.
+	steadyShare = 0.3
+)
+
+// Round is how to play a round.
+type Round struct {
+	Number int
+	Mode   store.Mode
+	// Saturated is the length of the closed loop.
+	Saturated time.Duration
+	// Steady is the length of the load at Rate, which is 0 in a round without one.
+	Steady time.Duration
+	Rate   float64
+}
+
+// Next returns the round that is due. None is once the pair is decided, a side has failed, or more rounds are no cure.
+func (t *Tally) Next() (next Round, due bool) {
+	mode, _ := t.mode()
+	next = Round{Number: len(t.rounds), Mode: mode, Saturated: trialLength}
+	standing := t.standing()
+	if n := len(standing); n > 0 && !standing[n-1].measured() && !standing[n-1].endedAs(store.LinkLost) {
+		return next, false
+	}
+	if mode == store.Trial {
+		return next, true
+	}
+	trial := standing[0]
+	share, profile := 1.0, trial.base.Settings.Profile
+	if mode == store.Together {
+		share = 0.5
+	}
+	capacity := share * min(trial.base.Rate, trial.target.Rate)
+	next.Saturated = timeFor(max(leastReplies, repliesPerConnection*profile.Connections), capacity, saturatedLength)
+	if !t.pair.Ranking {
+		next.Rate = max(math.Round(min(cmp.Or(share*profile.Reference.Rate, capacity), steadyShare*capacity)), 1)
+		next.Steady = timeFor(leastReplies, next.Rate, steadyLength)
+	}
+	interval := intervalOf(seq.Map(t.counted(), round.logRatio))
+	return next, Find(interval, figure.Higher, t.pair.MinEffect) == analysis.Inconclusive
+}
+
+// timeFor returns how long some replies take at a rate, within bounds and in whole windows.
+func timeFor(replies int, rate float64, least time.Duration) time.Duration {
+	seconds := min(float64(replies)/rate, longestLoad.Seconds())
+	return max(time.Duration(seconds*float64(time.Second)).Round(result.WindowLength), least)
+}

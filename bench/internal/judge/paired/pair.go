@@ -1,0 +1,152 @@
+package paired
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+)
+
+// toleratedHeldBack is the share of the rounds in which the rig may have set the pace.
+const toleratedHeldBack = 0.2
+
+// Costs lists the figures that are paired at an equal rate.
+var Costs = []analysis.Metric{analysis.CPUPerRequest, analysis.PeakMemory}
+
+// Pair returns what the rounds so far show. The tally must have a turn.
+func (t *Tally) Pair() analysis.Pair {
+	first, last, counted := t.rounds[0].sides()[0], t.rounds[len(t.rounds)-1], t.counted()
+	logs := seq.Map(counted, round.logRatio)
+	p := analysis.Pair{
+		Base: t.pair.Base, Target: t.pair.Target, Profile: first.Profile, Limits: first.Limits, Ranking: t.pair.Ranking, MinEffect: t.pair.MinEffect,
+		Rounds: len(counted), Seconds: t.secondsAfter(last), Reasons: []analysis.Reason{}, Fingerprint: first.Fingerprint, Settings: first.Settings,
+		BaseSide: t.sideOf(func(r round) *side { return r.base }), TargetSide: t.sideOf(func(r round) *side { return r.target }),
+	}
+	// These are of one side, and of its closed loop and not the profile.
+	p.Settings.Environment, p.Settings.TLS, p.Settings.ClosedLoop = nil, nil, false
+	note := func(code, message string) {
+		p.Reasons = append(p.Reasons, analysis.Reason{Code: code, Message: message})
+	}
+	if mode, why := t.mode(); mode == store.Alternated {
+		note(analysis.Alternated, "the two took turns, which is far less exact, because "+why)
+	}
+	if last.stopped() {
+		note(analysis.Interrupted, "the run was stopped during this pair")
+	}
+	if i := slices.IndexFunc(t.standing(), func(r round) bool { return !r.measured() }); i >= 0 {
+		failed := t.standing()[i].failure()
+		p.Finding, p.Description = analysis.Inconclusive, fmt.Sprintf("%s could not be compared with %s", p.Target, p.Base)
+		note(analysis.SideFailed, fmt.Sprintf("%s has no figures: %s", failed.Target, failed.Reasons[0].Message))
+		return p
+	}
+	p.Interval, p.Costs, p.Noise = intervalOf(logs), costsOf(counted, p.MinEffect), noiseOf(counted)
+	p.Finding, p.Description = Find(p.Interval, figure.Higher, p.MinEffect), Describe(p.Base, p.Target, p.Interval)
+	for i, r := range counted {
+		p.Steps = append(p.Steps, analysis.Step{Seconds: t.secondsAfter(r), Round: changeOf(logs[i]), Interval: intervalOf(logs[:i+1])})
+	}
+	held := heldBack(counted)
+	switch {
+	case held != "" && (p.Finding == analysis.Unchanged || p.Finding == analysis.Inconclusive):
+		p.Finding, p.Description = analysis.Inconclusive, Describe(p.Base, p.Target, analysis.Interval{})
+		note(analysis.HeldBack, "equal rates prove nothing here: "+held)
+	case held != "":
+		note(analysis.HeldBack, "the difference may be larger than it was measured: "+held)
+	case p.Finding == analysis.Inconclusive:
+		p.SecondsNeeded = t.secondsNeeded(counted, logs)
+		note(analysis.OutOfTime, undecided(p))
+	}
+	return p
+}
+
+func (t *Tally) secondsAfter(r round) float64 {
+	return stats.Round(r.ended.Sub(t.pair.Began).Seconds())
+}
+
+// sideOf gives a side the verdict of its worst round.
+func (t *Tally) sideOf(pick func(round) *side) analysis.Side {
+	standing := t.standing()
+	if standing == nil {
+		standing = t.rounds[:1]
+	}
+	var rounds []analysis.Result
+	for _, r := range standing {
+		if s := pick(r); s != nil && s.ending != store.Unpaired {
+			rounds = append(rounds, s.Result)
+		}
+	}
+	if rounds == nil {
+		return analysis.Side{Status: analysis.Skipped, Reasons: []analysis.Reason{{Code: analysis.Interrupted, Message: "it was never started"}}, Checks: []analysis.CheckResult{}}
+	}
+	// Of equal rounds the latest speaks, since the trial ran under another limit.
+	slices.Reverse(rounds)
+	r := verdict.Worst(rounds)
+	return analysis.Side{Kind: r.Kind, Version: r.Version, Runtime: r.Runtime, Images: r.Images, Source: r.Source, Status: r.Status, Reasons: r.Reasons, Checks: r.Checks, Output: r.Output}
+}
+
+// costsOf leaves out a round in which a side did not hold the rate, and a figure that most rounds then lack.
+func costsOf(rounds []round, minEffect float64) map[analysis.Metric]analysis.Ratio {
+	costs := map[analysis.Metric]analysis.Ratio{}
+	for _, metric := range Costs {
+		var logs []float64
+		for _, r := range rounds {
+			if base, target := r.base.Costs[metric], r.target.Costs[metric]; base > 0 && target > 0 {
+				logs = append(logs, math.Log(target/base))
+			}
+		}
+		if 2*len(logs) > len(rounds) {
+			interval := intervalOf(logs)
+			costs[metric] = analysis.Ratio{Interval: interval, Finding: Find(interval, figure.Named(metric).Better, minEffect)}
+		}
+	}
+	return costs
+}
+
+// noiseOf takes the machine's moods from what the ratio cancels: how the sides' own rates moved from round to round.
+func noiseOf(rounds []round) *float64 {
+	if len(rounds) < stats.LeastForSequence {
+		return nil
+	}
+	return new(changeOf(stats.PredictionRadius(seq.Map(rounds, func(r round) float64 { return math.Log(r.base.Rate*r.target.Rate) / 2 }))))
+}
+
+// heldBack says why the rates are not shown to be the sides' own, or returns "".
+func heldBack(rounds []round) string {
+	isHeld := func(s *side) bool { return s.HeldBack != "" }
+	held := seq.Filter(rounds, func(r round) bool { return slices.ContainsFunc(r.sides(), isHeld) })
+	if float64(len(held)) <= toleratedHeldBack*float64(len(rounds)) {
+		return ""
+	}
+	latest := held[len(held)-1].sides()
+	s := latest[slices.IndexFunc(latest, isHeld)]
+	return fmt.Sprintf("in %d of %d rounds a side was not shown to be at its own limit, last %s. %s Lower the CPU limit, or give the generator and the origins more",
+		len(held), len(rounds), s.Target, s.HeldBack)
+}
+
+func (t *Tally) secondsNeeded(counted []round, logs []float64) *float64 {
+	rounds := roundsNeeded(logs, t.pair.MinEffect)
+	if rounds == 0 {
+		return nil
+	}
+	// Before any round has counted, the trial stands for one.
+	spent, each := t.secondsAfter(t.rounds[len(t.rounds)-1]), t.secondsAfter(t.rounds[0])
+	if len(counted) > 0 {
+		each = (spent - each) / float64(len(t.rounds)-1)
+	}
+	return new(math.Ceil(spent + each*float64(rounds-len(counted))))
+}
+
+func undecided(p analysis.Pair) string {
+	text := fmt.Sprintf("after %s it is not known whether the change is more or less than %s", phrase.Count(p.Rounds, "round"), phrase.Percent(p.MinEffect))
+	if p.SecondsNeeded == nil {
+		return text + ", and it lies too close to that for more time to tell"
+	}
+	return fmt.Sprintf("%s; that would take about %v in all", text, time.Duration(*p.SecondsNeeded)*time.Second)
+}

@@ -1,0 +1,118 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+const (
+	// neverIdle is the share of its CPU limit that a target must want for its pace to be that of its CPU.
+	neverIdle = 0.95
+	// slackRig is how busy the rig's cores may be for a target's idle time to be its own doing.
+	slackRig = 0.8
+)
+
+// Share is what one side did in a paired round.
+type Share struct {
+	// Rate is the replies a second at saturation, and CPU the cores that it used for them.
+	Rate, CPU float64
+	// HeldBack says why that rate is not shown to be the target's own limit, or is empty.
+	HeldBack string
+	// Crowded is set if it had work to do throughout, and the scheduler and not its quota decided how much CPU it got.
+	Crowded bool
+	// Idle says so if it left some of its CPU unused although the rig had more to give.
+	Idle string
+	// Costs holds what it used at the rate that both sides were given, if it held that.
+	Costs map[analysis.Metric]float64
+}
+
+// Share reads a paired turn that has figures.
+func (m Measured) Share() Share {
+	whole := wholeOf(m.main.Load)
+	used := m.peakUse(spec.TargetRole, whole)
+	share := Share{Rate: capacity.Delivered(m.main.Load), CPU: used.cpu, Costs: m.steadyCosts()}
+	within := m.usage[theTarget].within(whole.from, whole.to)
+	if len(within) > 1 {
+		// The samples around the load would mix in the pauses before and after it.
+		used, _ = within.over(within[0].Time, within[len(within)-1].Time)
+		share.CPU = used.cpu
+	}
+	wanted := within.wanted()
+	atQuota := m.atCPULimit(used) && m.enforced()
+	share.Crowded = !atQuota && wanted >= saturated*float64(len(m.cpus(spec.TargetRole))) && used.busy >= saturatedCores
+	if !atQuota && !share.Crowded {
+		share.HeldBack = m.heldBack(whole)
+	}
+	rig := max(m.peakUse(spec.GeneratorRole, whole).busy, m.peakUse(spec.OriginRole, whole).busy)
+	if wanted < neverIdle*m.Limits.CPUs && used.throttled < 0.5 && rig < slackRig {
+		share.Idle = fmt.Sprintf("used only %.2f of its %s when it ran alone", share.CPU, phrase.CPUs(m.Limits.CPUs))
+	}
+	return share
+}
+
+func (m Measured) enforced() bool {
+	return len(m.Evidence.Confinement) > 0 && m.Evidence.Confinement[0].Cgroup != ""
+}
+
+// heldBack says what set the pace of a target that did not run out of CPU, unless that was the target itself.
+func (m Measured) heldBack(whole span) string {
+	switch bottleneck, evidence := m.limitIn(whole); {
+	case m.Kind == spec.Direct:
+		return "It has no process, so its rate is the rig's."
+	case bottleneck != analysis.AtTarget:
+		return evidence
+	case m.SharesCores():
+		return "It did not use up its share of the CPU."
+	case m.Kind == spec.Proxy && m.Profile.Origins.Process.Source != "" && !m.atCPULimit(m.peakUse(spec.TargetRole, whole)):
+		return "It did not run out of CPU, and its requests may have waited in the origins."
+	}
+	return ""
+}
+
+// within returns the samples that were taken during a stretch of time.
+func (r readings) within(from, to time.Time) readings {
+	return slices.DeleteFunc(slices.Clone(r), func(s store.Sample) bool { return s.Time.Before(from) || s.Time.After(to) })
+}
+
+// wanted returns the cores that a target used or waited for. The median leaves out a short stall of the machine.
+func (r readings) wanted() float64 {
+	var cores []float64
+	for i := 1; i < len(r); i++ {
+		a, b := r[i-1], r[i]
+		// A thread that exits takes its waiting time with it.
+		cores = append(cores, stats.Ratio(b.CPU-a.CPU+max(b.Queued-a.Queued, 0)+b.Cores.Steal-a.Cores.Steal, b.Time.Sub(a.Time)))
+	}
+	if cores == nil {
+		return 0
+	}
+	return stats.Median(cores)
+}
+
+// steadyCosts is nil unless the turn has a steady load, and the target held it.
+func (m Measured) steadyCosts() map[analysis.Metric]float64 {
+	i := slices.IndexFunc(m.Stages, func(s store.Stage) bool { return s.Plan.Kind == stage.Steady && !s.Start.IsZero() })
+	if i < 0 || m.holdFailure(m.Stages[i].Load) != "" {
+		return nil
+	}
+	load := m.Stages[i].Load
+	// The first window pays for cold connections.
+	within := m.usage[theTarget].within(load.Start.Add(result.WindowLength), load.Start.Add(load.Offered.Duration))
+	if len(within) < 2 {
+		return nil
+	}
+	first, last := within[0], within[len(within)-1]
+	return map[analysis.Metric]float64{
+		analysis.CPUPerRequest: 1e6 * stats.Ratio(last.CPU-first.CPU, last.Time.Sub(first.Time)) / load.Offered.To,
+		analysis.PeakMemory:    float64(*within.peakMemory()),
+	}
+}

@@ -1,0 +1,93 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// runner takes prepared targets through turns and pairs, and keeps the report of all up to date.
+type runner struct {
+	// plans has one for each target under each of the limits.
+	plans    []control.Plan
+	store    *store.Store
+	dir      string
+	builder  judge.Builder
+	progress func(result.Progress)
+	// turn counts from 1 to turns. A pair counts as one.
+	turn, turns int
+}
+
+// measure prepares the targets on the fleet and a run in the folder, calls play, and writes the report.
+func (o Options) measure(ctx context.Context, targets []spec.Target, play func(*runner) error) (analysis.Report, error) {
+	names := seq.Map(targets, func(t spec.Target) string { return t.Name })
+	if err := store.CheckFolder(o.Dir, names...); err != nil {
+		return analysis.Report{}, err
+	}
+	f, err := fleet.Connect(ctx, Access{o.Fleet, o.Keys, o.Agent}.internal())
+	if err != nil {
+		return analysis.Report{}, err
+	}
+	defer f.Close()
+	r := &runner{dir: o.Dir, progress: o.Progress}
+	if r.progress == nil {
+		r.progress = func(result.Progress) {}
+	}
+	r.plans, err = control.Planner{Fleet: f, Targets: targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: r.progress}.Prepare(ctx)
+	if err != nil {
+		return analysis.Report{}, err
+	}
+	if r.store, err = store.Create(o.Dir, names...); err != nil {
+		return analysis.Report{}, err
+	}
+	for i := range r.plans {
+		r.plans[i].Store, r.plans[i].BenchVersion = r.store, Version
+	}
+	err = play(r)
+	rendered, renderErr := renderAll(o.Dir, r.builder.Report())
+	r.tell(result.Progress{Phase: result.Done})
+	return rendered.Report, errors.Join(err, renderErr, r.store.Close())
+}
+
+func (r *runner) planOf(target, limits string) control.Plan {
+	return r.plans[slices.IndexFunc(r.plans, func(p control.Plan) bool { return p.Target.Name == target && p.Limits.Name == limits })]
+}
+
+func (r *runner) tell(p result.Progress) {
+	p.Turn, p.Turns = r.turn, r.turns
+	_ = r.store.SetProgress(p) // a full disk shows when results are stored
+	r.progress(p)
+}
+
+// begin counts a turn, after which the run takes the time later, and returns what is to be told of its progress.
+func (r *runner) begin(later time.Duration) func(result.Progress) {
+	r.turn++
+	return func(p result.Progress) {
+		p.Left += later
+		r.tell(p)
+	}
+}
+
+// runTurn writes the target's figures as the turn ends.
+func (r *runner) runTurn(ctx context.Context, plan control.Plan, later time.Duration) error {
+	plan.Progress = r.begin(later)
+	err := control.Run(ctx, plan)
+	readErr := r.store.EachNew(r.builder.Add)
+	return errors.Join(err, readErr, renderTarget(r.dir, r.builder.Report(), plan.Target.Name))
+}
+
+func (r *runner) runPair(ctx context.Context, pair control.Pair, later time.Duration) error {
+	pair.Target.Progress = r.begin(later)
+	err := control.RunPair(ctx, pair)
+	return errors.Join(err, r.store.EachNew(r.builder.Add))
+}
