@@ -9,6 +9,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // closedRegistry is a port on the test's own loopback, where nothing listens.

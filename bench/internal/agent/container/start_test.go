@@ -94,7 +94,7 @@ func testUnhealthySide(t *testing.T) {
 		    interval = "100ms"
 		    timeout  = "300ms"
 		  }
-		}`, nil), newScope(t), nil, nil)
+		}`, nil), newScope(t), spec.Limits{}, nil, nil)
 	wantError(t, err, "unhealthy", "no disk")
 }
 
