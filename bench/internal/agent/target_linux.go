@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 // targetService prepares, starts, inspects and stops a target, with whichever runtime the order names.
@@ -83,8 +84,9 @@ func (t *targetService) start(ctx context.Context, order TargetOrder) (TargetSta
 	}
 	reply := p.TargetStart
 	reply.WorkdirInMemory, reply.PrivateEnv = inMemory(p.Workdir), p.privateEnv()
-	// An application is asked once it has settled.
-	if p.instance != nil && (p.application == nil || err != nil) && ctx.Err() == nil {
+	// An application is asked once it has settled, and the side of a pair in its trial.
+	known := p.assignment.Mode == store.Together || p.assignment.Mode == store.Alternated
+	if p.instance != nil && (p.application == nil || err != nil) && !known && ctx.Err() == nil {
 		reply.Version = p.instance.Version(ctx)
 	}
 	return reply, nil

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,7 +11,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/paired"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -30,57 +31,89 @@ type Pair struct {
 // RunPair waits for the fleet, and plays rounds of fresh instances until they decide or the time is up.
 // After a lost link it goes on, once. Its errors are those of Run.
 func RunPair(ctx context.Context, pair Pair) error {
-	p := &pairing{Pair: pair}
-	err := p.holdFleet(ctx)
-	if ctx.Err() != nil || p.Target.Fleet.Lost() == nil {
+	p := &pairing{Pair: pair, fleet: pair.Target.Fleet}
+	err := p.run(ctx)
+	if ctx.Err() != nil || !p.linkLost() {
 		return err
 	}
-	p.tell(result.Reconnecting)
-	if err := p.Target.Fleet.Reconnect(ctx); err != nil {
-		return err
-	}
-	return p.holdFleet(ctx)
+	return p.run(ctx)
 }
 
 // pairing is a pair under way.
 type pairing struct {
 	Pair
+	fleet *fleet.Fleet
+	// sessions has one for each side. The first holds the claim through all rounds, so that no other run comes between them.
+	sessions []*fleet.Session
 	// began is zero until the fleet is first had, since waiting for it is no part of MaxTime.
 	began time.Time
 	tally paired.Tally
-	// sofar is what the rounds show, and roundTook how long the last one was.
-	sofar     analysis.Pair
-	roundTook time.Duration
-	telling   sync.Mutex
+	// sofar is what the rounds show. Of the last one, sides holds those that were begun, and took its length.
+	sofar   analysis.Pair
+	sides   []*attempt
+	took    time.Duration
+	telling sync.Mutex
 }
 
-// holdFleet plays the rounds under one claim, so that no other run comes between them.
-func (p *pairing) holdFleet(ctx context.Context) (err error) {
-	holder, err := p.Target.Fleet.StartAgents(ctx)
-	if err != nil {
+func (p *pairing) linkLost() bool {
+	return p.fleet.Lost() != nil || slices.ContainsFunc(p.sides, func(a *attempt) bool { return a.ended == store.LinkLost })
+}
+
+func (p *pairing) run(ctx context.Context) (err error) {
+	p.sessions, p.sides = nil, nil
+	defer func() { err = errors.Join(err, p.close()) }()
+	if err := p.claimHosts(ctx); err != nil {
 		return err
 	}
-	defer func() {
-		// Behind a lost link, an agent stops by itself.
-		if closeErr := holder.Close(); p.Target.Fleet.Lost() == nil {
-			err = errors.Join(err, closeErr)
-		}
-	}()
-	if err := holder.Claim(ctx, func() { p.tell(result.Waiting) }); err != nil {
-		return err
-	}
-	if p.began.IsZero() {
-		p.began = time.Now()
-	}
-	for err == nil && p.Target.Fleet.Lost() == nil {
+	for err == nil && !p.linkLost() {
 		next, due := p.tally.Next()
 		if !due || p.sofar.Rounds >= p.LeastRounds && next.Number > 0 && time.Since(p.began)+p.expect(next) > p.MaxTime {
 			break
 		}
 		began := time.Now()
-		err = errors.Join(p.playRound(ctx, next), ctx.Err())
-		p.roundTook = time.Since(began)
+		err = cmp.Or(p.playRound(ctx, next), ctx.Err())
+		p.took = time.Since(began)
 		p.tell(result.Pairing)
+	}
+	return err
+}
+
+func (p *pairing) claimHosts(ctx context.Context) error {
+	if p.fleet.Lost() != nil {
+		p.tell(result.Reconnecting)
+		if err := p.fleet.Reconnect(ctx); err != nil {
+			return err
+		}
+	}
+	for i := range 2 {
+		session, err := p.fleet.StartAgents(ctx)
+		if err != nil {
+			return err
+		}
+		p.sessions = append(p.sessions, session)
+		if i == 0 {
+			if err := session.Claim(ctx, func() { p.tell(result.Waiting) }); err != nil {
+				return err
+			}
+		}
+	}
+	if p.began.IsZero() {
+		p.began = time.Now()
+	}
+	return nil
+}
+
+// close ends the agents, and adds what they leave behind to the warnings of the last turn.
+func (p *pairing) close() (err error) {
+	for _, session := range slices.Backward(p.sessions) {
+		err = errors.Join(err, session.Close())
+	}
+	switch {
+	// An agent that died under load is on record, and one behind a lost link stops by itself.
+	case p.linkLost() || slices.ContainsFunc(p.sides, func(a *attempt) bool { return a.ended == store.RigFailed }):
+		return nil
+	case len(p.sides) > 0:
+		return p.sides[0].warn(err)
 	}
 	return err
 }
@@ -91,7 +124,7 @@ func (p *pairing) expect(next paired.Round) time.Duration {
 	if next.Mode == store.Alternated {
 		loads *= 2
 	}
-	return max(p.roundTook, loads)
+	return max(p.took, loads)
 }
 
 func (p *pairing) tell(phase result.Phase) {
@@ -107,12 +140,14 @@ func (p *pairing) tell(phase result.Phase) {
 	})
 }
 
-// playRound draws which side goes first, since whatever comes with that could favour it.
+// playRound draws which side goes first and which agents it gets, since whatever comes with either could favour it.
 func (p *pairing) playRound(ctx context.Context, round paired.Round) (err error) {
-	sides := []*attempt{p.side(p.Base, true, round), p.side(p.Target, false, round)}
+	drawn := mathrand.N(2)
+	sides := []*attempt{p.side(p.Base, true, round, p.sessions[drawn]), p.side(p.Target, false, round, p.sessions[1-drawn])}
 	if mathrand.N(2) == 0 {
 		slices.Reverse(sides)
 	}
+	p.sides = sides
 	ramp := p.Target.Parts[0].Stage
 	stages := []stage.Stage{ramp.Saturated(round.Saturated)}
 	if round.Steady > 0 {
@@ -121,86 +156,25 @@ func (p *pairing) playRound(ctx context.Context, round paired.Round) (err error)
 	if round.Mode == store.Together {
 		err = playAtOnce(ctx, stages, sides...)
 	} else {
-		for i := 0; i < len(sides) && err == nil && ctx.Err() == nil && p.Target.Fleet.Lost() == nil; i++ {
+		for i := 0; i < len(sides) && err == nil && ctx.Err() == nil && !p.linkLost(); i++ {
 			err = playAtOnce(ctx, stages, sides[i])
 		}
 	}
-	for _, side := range sides {
-		if side.record != nil {
-			p.tally.Add(side.record.Turn)
-			p.sofar = p.tally.Pair()
-		}
+	p.sides = slices.DeleteFunc(sides, func(a *attempt) bool { return a.record == nil })
+	for _, side := range p.sides {
+		p.tally.Add(side.record.Turn)
+		p.sofar = p.tally.Pair()
 	}
 	return err
 }
 
-func (p *pairing) side(plan Plan, isBase bool, round paired.Round) *attempt {
+func (p *pairing) side(plan Plan, isBase bool, round paired.Round, session *fleet.Session) *attempt {
 	plan.Round, plan.Progress = round.Number, func(result.Progress) { p.tell(result.Pairing) }
 	plan.pairing = &store.Pairing{
 		Pair:   store.Pair{Began: p.began.UTC(), Base: p.Base.Target.Name, Target: p.Target.Target.Name, MinEffect: p.MinEffect, Ranking: p.Ranking},
 		IsBase: isBase, Mode: round.Mode,
 	}
-	return &attempt{instance: newInstance(plan), id: rand.Text()}
-}
-
-// playAtOnce starts the sides in order, on hosts that are claimed already, and takes them through the stages in step.
-func playAtOnce(ctx context.Context, stages []stage.Stage, sides ...*attempt) (err error) {
-	defer func() {
-		err = errors.Join(err, atOnce(sides, func(a *attempt) error {
-			if a.session == nil {
-				return nil
-			}
-			return a.cleanUp(ctx)
-		}))
-	}()
-	for _, a := range sides {
-		if err := a.join(ctx); err != nil {
-			return err
-		}
-	}
-	for _, a := range sides {
-		if outcome := a.startInstance(ctx); outcome != nil {
-			return giveUp(ctx, sides, a, outcome)
-		}
-	}
-	var meeting *conduct.Meeting
-	if len(sides) > 1 {
-		meeting = conduct.NewMeeting()
-	}
-	return atOnce(sides, func(a *attempt) error {
-		outcome := a.conduct(ctx, conduct.Conductor{Meeting: meeting}, stages...)
-		if meeting != nil {
-			meeting.Leave()
-		}
-		return a.conclude(ctx, outcome, a.stop)
-	})
-}
-
-// join gives a side its own agents, and begins its turn.
-func (a *attempt) join(ctx context.Context) (err error) {
-	if a.session, err = a.Fleet.StartAgents(ctx); err != nil {
-		return err
-	}
-	a.unfit = a.place(a.Fleet, a.session, a.Limits)
-	return a.begin(a.Parts[0])
-}
-
-// giveUp ends the turns of a round in which one side did not start.
-func giveUp(ctx context.Context, sides []*attempt, failed *attempt, outcome error) error {
-	return atOnce(sides, func(a *attempt) error {
-		if a == failed {
-			return a.conclude(ctx, outcome, a.stop)
-		}
-		return a.conclude(ctx, conduct.Ending{How: store.Unpaired, Cause: "the other side did not start"}, a.stop)
-	})
-}
-
-func atOnce(sides []*attempt, do func(*attempt) error) error {
-	errs := make([]error, len(sides))
-	var all sync.WaitGroup
-	for i, side := range sides {
-		all.Go(func() { errs[i] = do(side) })
-	}
-	all.Wait()
-	return errors.Join(errs...)
+	in := newInstance(plan)
+	in.session, in.unfit = session, plan.place(p.fleet, session, plan.Limits)
+	return &attempt{instance: in, id: rand.Text()}
 }

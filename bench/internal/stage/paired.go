@@ -16,8 +16,8 @@ const (
 // Saturated returns the main load of a paired round: a closed loop of a ramp's requests, on its connections.
 func (s Stage) Saturated(length time.Duration) Stage {
 	saturated := s.after(Main, result.Pairing, result.Schedule{Closed: true, Duration: length})
-	// At full speed, a quarter of the time warms a server more than the ramp's own warm-up does.
-	saturated.Warmup = result.Schedule{Closed: true, Duration: max(s.Warmup.Duration/4, leastPairedWarmup)}
+	// At full speed, a fifth of the time warms a server more than the ramp's own warm-up does.
+	saturated.Warmup = result.Schedule{Closed: true, Duration: max(s.Warmup.Duration/5, leastPairedWarmup)}
 	saturated.Timeout, saturated.Deadline, saturated.Capture.Samples = max(s.Timeout, saturatedTimeout), 0, true
 	return saturated
 }

@@ -18,8 +18,10 @@ import (
 )
 
 const (
-	// readyInterval is short, so that warm connections do not wait long for the schedule. Brief loads are polled as often.
+	// readyInterval is short, so that warm connections do not wait long for the schedule.
 	readyInterval = 50 * time.Millisecond
+	// pairedGap is how soon the short loads of a paired round are seen to be ready, and to have ended.
+	pairedGap = 20 * time.Millisecond
 	// beginLead is how far ahead the start is set, beyond the time that telling the generators takes.
 	beginLead = 50 * time.Millisecond
 	// stopTimeout bounds fetching the last windows of a load that was cut short.
@@ -84,11 +86,7 @@ func (f *follower) begun() bool { return !f.stored.Start.IsZero() }
 func (f *follower) follow(ctx, calls context.Context) error {
 	for {
 		f.Progress.Tell(f.progress())
-		interval := PollInterval
-		if !f.begun() || f.stage.Kind == stage.Light || f.stage.Kind == stage.Steady {
-			interval = readyInterval
-		}
-		if err := Pause(ctx, interval); err != nil {
+		if err := Pause(ctx, f.interval()); err != nil {
 			return err
 		}
 		if err := f.poll(calls); err != nil || f.shares.ended() {
@@ -104,6 +102,19 @@ func (f *follower) follow(ctx, calls context.Context) error {
 			return nil
 		}
 	}
+}
+
+// interval returns the time until the next poll.
+func (f *follower) interval() time.Duration {
+	switch paired := f.stage.Phase == result.Pairing; {
+	case paired && !f.begun():
+		return pairedGap
+	case paired:
+		return min(result.WindowLength, max(time.Until(f.stored.Start.Add(f.stage.Schedule.Duration)), pairedGap))
+	case !f.begun() || f.stage.Kind == stage.Light:
+		return readyInterval
+	}
+	return PollInterval
 }
 
 // begin gives all generators one instant, each in terms of its own clock.

@@ -8,20 +8,23 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // An instance has luck of its own, so many short rounds tell more than a few long ones.
 const (
-	trialLength     = 900 * time.Millisecond
-	saturatedLength = 1400 * time.Millisecond
-	steadyLength    = 700 * time.Millisecond
+	trialLength     = 800 * time.Millisecond
+	saturatedLength = 600 * time.Millisecond
+	steadyLength    = 500 * time.Millisecond
 	longestLoad     = 15 * time.Second
 	// A load lasts until the slower side has sent leastReplies, and repliesPerConnection on each connection.
-	leastReplies, repliesPerConnection = 100, 10
+	leastReplies, repliesPerConnection = 100, 20
 	// steadyShare of the slower side's capacity is still held if the machine loses half of its speed.
 	steadyShare = 0.3
+	// Once the costs have an interval, only one round in steadyEvery adds to it, since throughput decides.
+	steadyEvery = 4
 )
 
 // Round is how to play a round.
@@ -53,12 +56,12 @@ func (t *Tally) Next() (next Round, due bool) {
 	}
 	capacity := share * min(trial.base.Rate, trial.target.Rate)
 	next.Saturated = timeFor(max(leastReplies, repliesPerConnection*profile.Connections), capacity, saturatedLength)
-	if !t.pair.Ranking {
+	logs := seq.Map(t.counted(), round.logRatio)
+	if !t.pair.Ranking && (len(logs) < stats.LeastForSequence || len(logs)%steadyEvery == 0) {
 		next.Rate = max(math.Round(min(cmp.Or(share*profile.Reference.Rate, capacity), steadyShare*capacity)), 1)
 		next.Steady = timeFor(leastReplies, next.Rate, steadyLength)
 	}
-	interval := intervalOf(seq.Map(t.counted(), round.logRatio))
-	return next, Find(interval, figure.Higher, t.pair.MinEffect) == analysis.Inconclusive
+	return next, Find(intervalOf(logs), figure.Higher, t.pair.MinEffect) == analysis.Inconclusive
 }
 
 // timeFor returns how long some replies take at a rate, within bounds and in whole windows.

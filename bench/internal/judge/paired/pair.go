@@ -85,15 +85,17 @@ func (t *Tally) sideOf(pick func(round) *side) analysis.Side {
 	if rounds == nil {
 		return analysis.Side{Status: analysis.Skipped, Reasons: []analysis.Reason{{Code: analysis.Interrupted, Message: "it was never started"}}, Checks: []analysis.CheckResult{}}
 	}
+	version := rounds[0].Version // only the trial asks
 	// Of equal rounds the latest speaks, since the trial ran under another limit.
 	slices.Reverse(rounds)
 	r := verdict.Worst(rounds)
-	return analysis.Side{Kind: r.Kind, Version: r.Version, Runtime: r.Runtime, Images: r.Images, Source: r.Source, Status: r.Status, Reasons: r.Reasons, Checks: r.Checks, Output: r.Output}
+	return analysis.Side{Kind: r.Kind, Version: version, Runtime: r.Runtime, Images: r.Images, Source: r.Source, Status: r.Status, Reasons: r.Reasons, Checks: r.Checks, Output: r.Output}
 }
 
 // costsOf leaves out a round in which a side did not hold the rate, and a figure that most rounds then lack.
 func costsOf(rounds []round, minEffect float64) map[analysis.Metric]analysis.Ratio {
 	costs := map[analysis.Metric]analysis.Ratio{}
+	rounds = seq.Filter(rounds, func(r round) bool { return r.base.Costs != nil })
 	for _, metric := range Costs {
 		var logs []float64
 		for _, r := range rounds {

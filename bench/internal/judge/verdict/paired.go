@@ -32,7 +32,7 @@ type Share struct {
 	Crowded bool
 	// Idle says so if it left some of its CPU unused although the rig had more to give.
 	Idle string
-	// Costs holds what it used at the rate that both sides were given, if it held that.
+	// Costs holds what it used at the rate that both sides were given. It is empty if it did not hold that, and nil in a round without one.
 	Costs map[analysis.Metric]float64
 }
 
@@ -98,17 +98,16 @@ func (r readings) wanted() float64 {
 	return stats.Median(cores)
 }
 
-// steadyCosts is nil unless the turn has a steady load, and the target held it.
 func (m Measured) steadyCosts() map[analysis.Metric]float64 {
 	i := slices.IndexFunc(m.Stages, func(s store.Stage) bool { return s.Plan.Kind == stage.Steady && !s.Start.IsZero() })
-	if i < 0 || m.holdFailure(m.Stages[i].Load) != "" {
+	if i < 0 {
 		return nil
 	}
 	load := m.Stages[i].Load
 	// The first window pays for cold connections.
 	within := m.usage[theTarget].within(load.Start.Add(result.WindowLength), load.Start.Add(load.Offered.Duration))
-	if len(within) < 2 {
-		return nil
+	if len(within) < 2 || m.holdFailure(load) != "" {
+		return map[analysis.Metric]float64{}
 	}
 	first, last := within[0], within[len(within)-1]
 	return map[analysis.Metric]float64{
