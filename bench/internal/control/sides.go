@@ -1,8 +1,10 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
@@ -11,38 +13,32 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
-// playAtOnce starts the sides of a paired round in order, takes them through the stages in step, and stops all that they started.
+// playAtOnce starts the sides of a paired round, takes them through the stages in step, and stops all that they started.
 func playAtOnce(ctx context.Context, stages []stage.Stage, sides ...*attempt) (err error) {
 	for _, a := range sides {
 		if err := a.begin(a.Parts[0]); err != nil {
 			return err
 		}
 	}
-	defer func() { err = errors.Join(err, atOnce(sides, func(a *attempt) error { return a.freeAgents(ctx) })) }()
-	for _, a := range sides {
-		if outcome := a.startInstance(ctx); outcome != nil {
-			return giveUp(ctx, sides, a, outcome)
-		}
+	defer func() {
+		err = errors.Join(err, errors.Join(atOnce(sides, func(a *attempt) error { return a.freeAgents(ctx) })...))
+	}()
+	starts := atOnce(sides, func(a *attempt) error { return a.startInstance(ctx) })
+	if errors.Join(starts...) != nil {
+		return errors.Join(atOnce(sides, func(a *attempt) error {
+			unpaired := conduct.Ending{How: store.Unpaired, Cause: "the other side did not start"}
+			return a.conclude(ctx, cmp.Or(starts[slices.Index(sides, a)], error(unpaired)), a.stop)
+		})...)
 	}
 	meeting := conduct.NewMeeting()
 	if len(sides) == 1 {
 		meeting.Leave()
 	}
-	return atOnce(sides, func(a *attempt) error {
+	return errors.Join(atOnce(sides, func(a *attempt) error {
 		outcome := a.conduct(ctx, conduct.Conductor{Meeting: meeting}, stages...)
 		meeting.Leave()
 		return a.conclude(ctx, outcome, a.stop)
-	})
-}
-
-// giveUp ends the turns of a round in which one side did not start.
-func giveUp(ctx context.Context, sides []*attempt, failed *attempt, outcome error) error {
-	return atOnce(sides, func(a *attempt) error {
-		if a == failed {
-			return a.conclude(ctx, outcome, a.stop)
-		}
-		return a.conclude(ctx, conduct.Ending{How: store.Unpaired, Cause: "the other side did not start"}, a.stop)
-	})
+	})...)
 }
 
 // freeAgents makes a side's agents ready for the next round. One that does not answer is on record, or fails that round.
@@ -68,12 +64,12 @@ func (a *attempt) warn(err error) error {
 	return a.writer.Update(a.record.Turn)
 }
 
-func atOnce(sides []*attempt, do func(*attempt) error) error {
+func atOnce(sides []*attempt, do func(*attempt) error) []error {
 	errs := make([]error, len(sides))
 	var all sync.WaitGroup
 	for i, side := range sides {
 		all.Go(func() { errs[i] = do(side) })
 	}
 	all.Wait()
-	return errors.Join(errs...)
+	return errs
 }

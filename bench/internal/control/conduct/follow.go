@@ -35,6 +35,8 @@ type follower struct {
 	stored  *store.Stage
 	shares  *shares
 	samples store.SampleThinner
+	// warm is the earliest end of the warm-up.
+	warm time.Time
 }
 
 func newFollower(c *Conductor, s stage.Stage) *follower {
@@ -51,6 +53,7 @@ func (f *follower) run(ctx context.Context) error {
 			return err
 		}
 	}
+	f.warm = time.Now().Add(f.stage.Warmup.Duration)
 	// Calls outlast ctx, since a poll that is abandoned loses its windows.
 	calls, cancel := outlast(ctx, stopTimeout)
 	defer cancel()
@@ -108,7 +111,7 @@ func (f *follower) follow(ctx, calls context.Context) error {
 func (f *follower) interval() time.Duration {
 	switch paired := f.stage.Phase == result.Pairing; {
 	case paired && !f.begun():
-		return pairedGap
+		return max(time.Until(f.warm), pairedGap)
 	case paired:
 		return min(result.WindowLength, max(time.Until(f.stored.Start.Add(f.stage.Schedule.Duration)), pairedGap))
 	case !f.begun() || f.stage.Kind == stage.Light:

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	stopCheck = 100 * time.Millisecond
+	stopCheck = 20 * time.Millisecond
 	// readsPerTurn keeps one upload from starving the other connections.
 	readsPerTurn = 8
 	// maxUnsent bounds what a client that pipelines and never reads can pile up.
