@@ -94,6 +94,13 @@ target "telltale" {
 		wantNoAddressOrKey(t, f, o.Dir)
 	})
 
+	t.Run("a pair", func(t *testing.T) {
+		v := versusOf(on(f, trial{}.options(t, "haproxy", "reference"), threeHosts...))
+		versusFor(t, 1, v)
+		wantSideBySide(t, v.Dir, 1)
+		wantNoAddressOrKey(t, f, v.Dir)
+	})
+
 	t.Run("three generators share one schedule", func(t *testing.T) {
 		o := on(f, trial{ramp: "from = 0\nto = 2000\nduration = \"1s\""}.options(t, "reference"))
 		for i, h := range o.Fleet.Hosts {
@@ -235,6 +242,14 @@ func TestContainerTargets(t *testing.T) {
 			}
 		}
 		wantNothingLeft(t)
+
+		t.Run("a pair", func(t *testing.T) {
+			v := versusOf(trial{}.options(t, "nginx", "nginx"))
+			v.Fleet = o.Fleet
+			versusFor(t, 1, v)
+			wantSideBySide(t, v.Dir, 1)
+			wantNothingLeft(t)
+		})
 
 		t.Run("a process's turn clears a killed agent's containers", func(t *testing.T) {
 			killed := trial{ramp: endless, blocks: unrunnable}.options(t, "nginx", "absent")

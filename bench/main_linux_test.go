@@ -120,7 +120,7 @@ limits "test" {
 	check(t, os.WriteFile(path, []byte(text), 0o644))
 	s, err := spec.Load(path)
 	check(t, err)
-	o := bench.Options{Profile: s.Profiles["test"], Limits: []spec.Limits{s.Limits["test"]}, Dir: t.TempDir()}
+	o := bench.Options{Profile: s.Profiles["test"], Limits: []spec.Limits{s.Limits["test"]}, NoPairs: true, Dir: t.TempDir()}
 	for _, name := range targets {
 		target, err := s.Target(name)
 		check(t, err)

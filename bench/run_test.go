@@ -31,6 +31,8 @@ func TestOptionsValidate(t *testing.T) {
 		`limits "one_cpu" are named twice`:  func(o *bench.Options) { o.Limits = append(o.Limits, o.Limits...) },
 		"not -1":                            func(o *bench.Options) { o.Rounds = -1 },
 		"not 1001":                          func(o *bench.Options) { o.Rounds = 1001 },
+		"such as 0.05":                      func(o *bench.Options) { o.MinEffect = 5 },
+		"no target of this run":             func(o *bench.Options) { o.Baselines = map[string]spec.Target{"nginx": s.Targets["haproxy"]} },
 		"no folder":                         func(o *bench.Options) { o.Dir = "" },
 		"host[0].role":                      func(o *bench.Options) { o.Fleet.Hosts = make([]spec.Host, 1) },
 		"has sizes and no hosts":            func(o *bench.Options) { o.Fleet = s.Fleets["standard"] },

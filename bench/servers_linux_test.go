@@ -58,6 +58,12 @@ func serve(args []string) error {
 	if behaviour == "one host only" {
 		s.Handler = onlyFor(virtualHost, s.Handler)
 	}
+	if behaviour == "slow origin" {
+		s.Handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			time.Sleep(20 * time.Millisecond)
+			_, _ = w.Write(make([]byte, 1<<10))
+		})
+	}
 	if *pem == "" {
 		return s.Serve(listener)
 	}
@@ -274,6 +280,10 @@ var behaviours = map[string]func(exchange){
 			must(errors.Join(err, z.Close()))
 			return packed.Bytes()
 		})(e)
+	},
+	"wasteful": func(e exchange) {
+		sha256.Sum256(make([]byte, 64<<10))
+		honest(e)
 	},
 	"old HTTP":     func(e exchange) { e.sendRaw("HTTP/1.0", e.forward()) },
 	"not found":    refusing(http.StatusNotFound),

@@ -19,6 +19,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -216,22 +217,30 @@ func TestConcurrentRunsTakeTurns(t *testing.T) {
 	}
 }
 
-func TestRoundsAlternate(t *testing.T) {
+func TestRoundsAreShuffledAndTheirOrderIsRecorded(t *testing.T) {
+	// All rounds take the same order once in 6^11 runs.
+	const rounds = 12
 	o := trial{blocks: unrunnable}.options(t, "absent", "misspelt", "refuses")
-	o.Rounds = 3
+	o.Rounds = rounds
 	var last result.Progress
 	o.Progress = func(p result.Progress) { last = p }
-	if r := run(t, o)["absent"]; r.Rounds != 3 {
-		t.Errorf("the result is of %d rounds", r.Rounds)
+	r, turns := run(t, o)["absent"], storedTurns(t, o.Dir)
+	if r.Rounds != rounds || len(r.Order) != rounds {
+		t.Fatalf("the result is of %d rounds, in the order %v", r.Rounds, r.Order)
 	}
-	var order []string
-	for _, turn := range storedTurns(t, o.Dir) {
-		order = append(order, fmt.Sprint(turn.Round, turn.Target[:1]))
+	orders := map[string]bool{}
+	for i, place := range r.Order {
+		round := seq.Map(turns[3*i:3*i+3], func(turn store.Turn) string { return turn.Target[:1] })
+		orders[strings.Join(round, "")] = true
+		slices.Sort(round)
+		if turn := turns[place.Turn-1]; strings.Join(round, "") != "amr" || turn.Target != "absent" || turn.Round != i+1 || place.Round != i+1 {
+			t.Errorf("round %d has %v, and %+v is the turn of %s", i+1, round, place, turn.Target)
+		}
 	}
-	if got, want := strings.Join(order, " "), "1a 1m 1r 2r 2m 2a 3a 3m 3r"; got != want {
-		t.Errorf("the turns ran as %s, want %s", got, want)
+	if len(orders) == 1 {
+		t.Errorf("every round ran as %v", orders)
 	}
-	if want := (result.Progress{Phase: result.Done, Turn: 9, Turns: 9}); last != want {
+	if want := (result.Progress{Phase: result.Done, Turn: 3 * rounds, Turns: 3 * rounds}); last != want {
 		t.Errorf("the last progress is %+v", last)
 	}
 }

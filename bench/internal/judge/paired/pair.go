@@ -49,9 +49,7 @@ func (t *Tally) Pair() analysis.Pair {
 	}
 	p.Interval, p.Costs, p.Noise = intervalOf(logs), costsOf(counted, p.MinEffect), noiseOf(counted)
 	p.Finding, p.Description = Find(p.Interval, figure.Higher, p.MinEffect), Describe(p.Base, p.Target, p.Interval)
-	for i, r := range counted {
-		p.Steps = append(p.Steps, analysis.Step{Seconds: t.secondsAfter(r), Round: changeOf(logs[i]), Interval: intervalOf(logs[:i+1])})
-	}
+	p.Steps = t.steps(counted, logs)
 	held := heldBack(counted)
 	switch {
 	case held != "" && (p.Finding == analysis.Unchanged || p.Finding == analysis.Inconclusive):
@@ -64,6 +62,18 @@ func (t *Tally) Pair() analysis.Pair {
 		note(analysis.OutOfTime, undecided(p))
 	}
 	return p
+}
+
+// steps keeps running sums (Welford's), since the pair is judged anew after each of what may be thousands of rounds.
+func (t *Tally) steps(rounds []round, logs []float64) (steps []analysis.Step) {
+	var mean, squares float64
+	for i, log := range logs {
+		n, off := float64(i+1), log-mean
+		mean += off / n
+		squares += off * (log - mean)
+		steps = append(steps, analysis.Step{Seconds: t.secondsAfter(rounds[i]), Round: changeOf(log), Interval: around(mean, stats.SequenceRadius(math.Sqrt(squares/n), i+1))})
+	}
+	return steps
 }
 
 func (t *Tally) secondsAfter(r round) float64 {
