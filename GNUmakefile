@@ -24,7 +24,7 @@ install-into = dir="$(1)/$(PROVIDER)" && mkdir -p "$$dir" && \
 		if [ -e "bin/$$agent" ]; then put "bin/$$agent" "$$agent" || exit; else rm -f "$$dir/$$agent"; fi; \
 	done
 
-.PHONY: build agents $(AGENTS) install run up rehearse test test-quick lint benchmark
+.PHONY: build agents $(AGENTS) install run up rehearse test test-quick lint benchmark accuracy
 
 # On Linux each binary is its own agent, so agents are only kept up to date once they exist.
 build: $(if $(filter linux,$(shell go env GOOS)),$(wildcard $(AGENTS)),$(AGENTS))
@@ -91,6 +91,11 @@ lint:
 benchmark: build
 	@$(TOOLS) nginx wrk h2load vegeta
 	@go run ./bench/internal/dev/rivals $(ARGS)
+
+# ARGS names some of the experiments: identical, three, twenty, rivals, ramps.
+accuracy:
+	@$(TOOLS) haproxy nginx
+	@PATH="$(CURDIR)/.tools/bin:$$PATH" go run ./bench/internal/dev/accuracy $(ARGS)
 
 include .ci/flows.mk
 -include examples/aws/check.mk
