@@ -21,6 +21,8 @@ import (
 type Rendered struct {
 	Report             analysis.Report
 	HTMLPath, JSONPath string
+	// MarkdownPath names the text for a pull request. It is empty unless the report has a pair that is not [analysis.Pair.Ranking].
+	MarkdownPath string
 }
 
 // Report analyses the raw results in dir, and writes the report beside them. It overwrites no file that bench did not write.
@@ -70,8 +72,12 @@ type reportFile struct {
 }
 
 func renderAll(dir string, all analysis.Report) (Rendered, error) {
-	r := Rendered{all, store.HTMLPath(dir), store.JSONPath(dir)}
+	r := Rendered{Report: all, HTMLPath: store.HTMLPath(dir), JSONPath: store.JSONPath(dir)}
 	files := []reportFile{{r.HTMLPath, page.HTML, all}, {r.JSONPath, page.JSON, all}}
+	if len(page.AskedPairs(all)) > 0 {
+		r.MarkdownPath = store.MarkdownPath(dir)
+		files = append(files, reportFile{r.MarkdownPath, page.Markdown, all})
+	}
 	listed := map[string]bool{}
 	for _, figures := range all.Results {
 		if !listed[figures.Target] {

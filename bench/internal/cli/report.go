@@ -37,7 +37,11 @@ func printReport(out io.Writer, r analysis.Report, dir string) error {
 	if err := page.Table(out, r); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(out, "\nReport: %s\n", store.HTMLPath(dir))
+	paths := "\nReport: " + store.HTMLPath(dir) + "\n"
+	if len(page.AskedPairs(r)) > 0 {
+		paths += "Markdown: " + store.MarkdownPath(dir) + "\n"
+	}
+	_, err := io.WriteString(out, paths)
 	return err
 }
 
@@ -46,10 +50,11 @@ func verdict(r analysis.Report) error {
 	has := func(statuses ...analysis.Status) bool {
 		return slices.ContainsFunc(r.Results, func(r analysis.Result) bool { return slices.Contains(statuses, r.Status) })
 	}
+	asked := page.AskedPairs(r)
 	switch {
-	case has(analysis.Failed, analysis.Invalid):
+	case has(analysis.Failed, analysis.Invalid), slices.ContainsFunc(asked, func(p analysis.Pair) bool { return !p.Measured() }):
 		return errReported
-	case !has(analysis.OK, analysis.Degraded):
+	case !has(analysis.OK, analysis.Degraded) && len(asked) == 0:
 		return failed(errors.New("nothing was measured"))
 	}
 	return nil

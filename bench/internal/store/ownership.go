@@ -20,6 +20,7 @@ var ErrForeign = errors.New("bench did not make it: move it away, or choose anot
 var (
 	pageStart     = regexp.MustCompile(`^<!doctype html>\s*<html lang="en">\s*<head>[^\x00]*?content="default-src &#39;none&#39;;[^\x00]*?bench (report|history)</title>`)
 	figuresStart  = regexp.MustCompile(`^\{\s*"schema":\s*\d+,\s*"started":`)
+	markdownStart = regexp.MustCompile(`^<!-- bench report -->\n`)
 	manifestStart = regexp.MustCompile(`^\{\s*"format":\s*\d+,\s*"started":`)
 	// Progress is overwritten in place, so a run that was cut off may leave it empty.
 	progressStart = regexp.MustCompile(`^(\{"target":".*"turns":|$)`)
@@ -64,8 +65,21 @@ func CheckFolder(dir string, targets ...string) error {
 	return errors.Join(errs...)
 }
 
+// CheckMarkdown refuses dir if it holds a report.md that bench did not make. CheckFolder
+// lets such a file be, since most runs write none. It writes nothing.
+func CheckMarkdown(dir string) error {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return foreign(dir)
+	}
+	holdsRun := isPlainFile(filepath.Join(dir, manifestFile))
+	return checkFile(MarkdownPath(dir), func(start []byte) bool { return holdsRun && markdownStart.Match(start) })
+}
+
 // CheckReport refuses a path in a run's folder that rendering must not write to.
 func CheckReport(dir, path string) error {
+	if path == MarkdownPath(dir) {
+		return CheckMarkdown(dir)
+	}
 	folder, err := filepath.Rel(dir, filepath.Dir(path))
 	if err == nil {
 		err = checkSubfolder(dir, folder)

@@ -28,6 +28,7 @@ const (
 	progressFile = "progress.json"
 	htmlFile     = "report.html"
 	jsonFile     = "report.json"
+	markdownFile = "report.md"
 	lockFile     = ".lock"
 	turnsDir     = "turns"
 	targetsDir   = "targets"
@@ -60,6 +61,9 @@ func HTMLPath(dir string) string { return filepath.Join(dir, htmlFile) }
 
 // JSONPath returns where the figures of a run's folder go.
 func JSONPath(dir string) string { return filepath.Join(dir, jsonFile) }
+
+// MarkdownPath returns where the text for a pull request goes. Only a run with a pair that was asked for has one.
+func MarkdownPath(dir string) string { return filepath.Join(dir, markdownFile) }
 
 // PinnedJSONPath returns where a copy of the figures goes that no other report
 // in dir replaces, since it is named after their text.
@@ -150,6 +154,9 @@ func runFiles(dir string) (names []string) {
 		if CheckReport(dir, TargetPath(dir, target)) == nil {
 			names = append(names, TargetPath("", target))
 		}
+	}
+	if CheckMarkdown(dir) == nil {
+		names = append(names, markdownFile)
 	}
 	return append(names, htmlFile, jsonFile, progressFile, turnsDir, manifestFile)
 }

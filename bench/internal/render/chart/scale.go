@@ -107,6 +107,25 @@ func LatencyScale(low, high float64) Scale {
 	return s
 }
 
+// RatioScale runs from 1/reach to reach, so that half and double lie equally far from its middle. Its ticks give the change.
+func RatioScale(reach float64) Scale {
+	reach = min(max(reach, 1.005), 999)
+	s := Scale{Low: 1 / reach, High: reach, Log: true}
+	// Beyond about double, even steps of the change would crowd at one end.
+	step, factors := roundStep(1.2*(s.High-s.Low)), []float64{2, 4, 10}
+	factor := factors[slices.IndexFunc(factors, func(f float64) bool { return f*f*f > reach })]
+	for i := -3.0; i <= 3; i++ {
+		ratio := 1 + i*step
+		if reach > 2.2 {
+			ratio = math.Pow(factor, i)
+		}
+		if s.holds(ratio) {
+			s.Ticks = append(s.Ticks, Tick{ratio, textfmt.Change(ratio - 1)})
+		}
+	}
+	return s
+}
+
 // Nines stretches the tail of a distribution: 0.9 is 1, 0.99 is 2, and so on.
 func Nines(q float64) float64 { return -math.Log10(1 - q) }
 

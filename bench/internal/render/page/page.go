@@ -1,5 +1,5 @@
-// Package page renders one run: as a self-contained HTML page, as the same tables for a terminal, and as
-// JSON. It measures and judges nothing. Of the rendering packages it imports only chart and textfmt.
+// Package page renders one run: as a self-contained HTML page, as the same tables for a terminal, as Markdown
+// and as JSON. It measures and judges nothing. Of the rendering packages it imports only chart and textfmt.
 package page
 
 import (

@@ -61,15 +61,19 @@ func (g group) ranking() ranking {
 		if b := res.Bottleneck; r.Measured && b != nil && (*b == analysis.AtConnections || *b == analysis.AtUnknown) {
 			r.Notes = append(r.Notes, note{"bottleneck", textfmt.Printable(res.BottleneckEvidence)})
 		}
-		for _, c := range res.Checks {
-			if c.Outcome == analysis.Relaxed {
-				r.Notes = append(r.Notes, note{checkTitle(c.Check), "broken, but allowed: " + textfmt.Printable(c.Evidence)})
-			}
-		}
-		r.Tie = g.sharedRank(res)
+		r.Notes, r.Tie = append(r.Notes, relaxedNotes(res)...), g.sharedRank(res)
 		table.Rows = append(table.Rows, r)
 	}
 	return table
+}
+
+func relaxedNotes(res analysis.Result) (notes []note) {
+	for _, c := range res.Checks {
+		if c.Outcome == analysis.Relaxed {
+			notes = append(notes, note{checkTitle(c.Check), "broken, but allowed: " + textfmt.Printable(c.Evidence)})
+		}
+	}
+	return notes
 }
 
 // longestBar returns the value that fills a bar.

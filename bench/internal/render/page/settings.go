@@ -42,13 +42,7 @@ func withFacts(lists ...factList) []factList {
 
 func (g group) loadFacts() factList {
 	profile := g.settings.Profile
-	request := profile.Request
-	l := factList{Title: "Load"}
-	l.add("Request", textfmt.JoinNonEmpty(" ", request.Method, request.Path))
-	l.add("Header names", strings.Join(slices.Sorted(maps.Keys(request.Headers)), ", "))
-	if bodySize(request) > 0 {
-		l.add("Body", textfmt.JoinNonEmpty(", ", textfmt.Size(bodySize(request)), textfmt.When(request.Chunked, "chunked")))
-	}
+	l := requestFacts(profile.Request)
 	l.add("Schedule", scheduleOf(profile.Ramp, g.settings.ClosedLoop))
 	l.add("Arrivals", textfmt.When(profile.Ramp.Poisson, fmt.Sprintf("Poisson, seed %d", profile.Ramp.Seed)))
 	l.add("Connections", textfmt.Trimmed(float64(profile.Connections)))
@@ -60,6 +54,16 @@ func (g group) loadFacts() factList {
 	l.add("Hold", textfmt.When(profile.Hold > 0, textfmt.Duration(profile.Hold)))
 	l.add("Cool-down", textfmt.When(profile.Cooldown > 0, textfmt.Duration(profile.Cooldown)))
 	l.add("Stops early", textfmt.When(profile.StopEarly, "once collapsed"))
+	return l
+}
+
+func requestFacts(request spec.Request) factList {
+	l := factList{Title: "Load"}
+	l.add("Request", textfmt.JoinNonEmpty(" ", request.Method, request.Path))
+	l.add("Header names", strings.Join(slices.Sorted(maps.Keys(request.Headers)), ", "))
+	if bodySize(request) > 0 {
+		l.add("Body", textfmt.JoinNonEmpty(", ", textfmt.Size(bodySize(request)), textfmt.When(request.Chunked, "chunked")))
+	}
 	return l
 }
 

@@ -23,14 +23,41 @@ func Table(w io.Writer, r analysis.Report) error {
 	for _, s := range sweeps {
 		blocks = append(blocks, suiteBlocks(newSuiteSection("", s, nil))...)
 	}
+	for _, p := range AskedPairs(r) {
+		blocks = append(blocks, pairBlocks(newPairSection("", p))...)
+	}
 	for _, remark := range []string{
-		textfmt.When(len(r.Results) == 0, "No results."),
-		textfmt.When(r.Incomplete != "", "The run is incomplete: "+textfmt.Printable(r.Incomplete)+"."),
+		textfmt.When(len(blocks) == 0, "No results."),
+		incompleteRemark(r),
 		textfmt.When(slices.ContainsFunc(r.Results, Shared), SharedWarning),
 	} {
 		blocks = append(blocks, textfmt.Wrap(remark, textfmt.TerminalWidth))
 	}
 	return textfmt.WriteBlocks(w, "the report's table", blocks)
+}
+
+func incompleteRemark(r analysis.Report) string {
+	return textfmt.When(r.Incomplete != "", "The run is incomplete: "+textfmt.Printable(r.Incomplete)+".")
+}
+
+// pairBlocks is a pair for a terminal. The finding comes last, since the end is what stays in view.
+func pairBlocks(s pairSection) [][]string {
+	var notes []string
+	for _, side := range s.Sides {
+		notes = append(notes, noteLines(side.Name, side.Notes)...)
+		notes = append(notes, textfmt.Quoted(side.Output[max(len(side.Output)-textfmt.TerminalOutputLines, 0):])...)
+	}
+	return [][]string{
+		headingLines(s.Title, s.Workload), textfmt.Fitted(s.sideTable(), 0, 1, 2, 3), textfmt.Fitted(s.Intervals.table(), 0, 3), append(notes, noteLines("", s.Reasons)...),
+		append(textfmt.Hanging(words(s.Finding)+": "+s.Sentence+"."), textfmt.Wrap(s.Meaning, textfmt.TerminalWidth)...),
+	}
+}
+
+func noteLines(about string, notes []note) (lines []string) {
+	for _, n := range notes {
+		lines = append(lines, textfmt.Hanging(textfmt.JoinNonEmpty(": ", about, n.Subject, n.Text))...)
+	}
+	return lines
 }
 
 func headingLines(title string, workload []string) []string {
@@ -90,9 +117,7 @@ func explanations(table ranking) []string {
 		if r.Tie != "" && (i == 0 || table.Rows[i-1].Rank != r.Rank) {
 			notes = append(slices.Clip(notes), note{Text: r.Tie})
 		}
-		for _, n := range notes {
-			lines = append(lines, textfmt.Hanging(textfmt.JoinNonEmpty(": ", r.Target, n.Subject, n.Text))...)
-		}
+		lines = append(lines, noteLines(r.Target, notes)...)
 		lines = append(lines, textfmt.Quoted(r.Output[max(len(r.Output)-textfmt.TerminalOutputLines, 0):])...)
 	}
 	return lines

@@ -56,6 +56,15 @@ func PerSecond(rate float64) string { return Trimmed(rate) + " req/s" }
 // Percent writes a chosen share.
 func Percent(share float64) string { return Exact(share*100) + "%" }
 
+// Change writes a measured share with its sign, to a tenth of a percent.
+func Change(share float64) string {
+	percent := math.Round(share*1000) / 10
+	return When(percent > 0, "+") + When(percent < 0, "-") + humanize.CommafWithDigits(math.Abs(percent), 1) + "%"
+}
+
+// ChangeBetween writes the bounds of a change.
+func ChangeBetween(low, high float64) string { return Change(low) + " to " + Change(high) }
+
 // ErrorShare writes a measured error rate, which is 0% only if nothing failed.
 func ErrorShare(share float64) string { return Trimmed(share*100) + "%" }
 

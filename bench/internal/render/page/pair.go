@@ -1,0 +1,167 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/paired"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// AskedPairs returns the pairs that stand by themselves: that of bench versus, and those of targets with their baselines.
+func AskedPairs(r analysis.Report) []analysis.Pair {
+	return seq.Filter(r.Pairs, func(p analysis.Pair) bool { return !p.Ranking })
+}
+
+// pairSection is such a pair in words, for the page, the terminal and Markdown alike.
+type pairSection struct {
+	ID, Title string
+	Workload  []string
+	Finding   analysis.Finding
+	// Sentence gives the throughput, and Meaning says why that is the finding.
+	Sentence, Meaning string
+	Reasons           []note
+	Intervals         intervalChart
+	// Narrowing is nil where the rounds show nothing.
+	Narrowing *narrowing
+	Sides     []pairSide
+	Fairness  fairness
+	Method    string
+	Facts     []factList
+}
+
+type pairSide struct {
+	row
+	// Name tells the sides apart even where a target is paired with itself.
+	Role, Name, Build string
+}
+
+func newPairSection(id string, p analysis.Pair) pairSection {
+	g := sidesOf(p)
+	s := pairSection{
+		ID: id, Title: textfmt.Printable(p.Target + " against " + p.Base), Workload: pairWorkload(p, g), Finding: p.Finding,
+		Sentence: textfmt.Printable(p.Description), Meaning: meaningOf(p), Reasons: pairNotes(p),
+		Intervals: figureIntervals(p), Narrowing: newNarrowing(p), Method: methodOf(p), Facts: pairFacts(p, g),
+	}
+	var names []chart.Label
+	for i, role := range []string{"base", "target"} {
+		res := g.Results[i]
+		side := pairSide{row: newRow(res, nil, 0), Role: role, Build: buildOf(res)}
+		side.Name, side.Notes = side.Target+textfmt.When(p.Base == p.Target, " ("+role+")"), append(side.Notes, relaxedNotes(res)...)
+		s.Sides, names = append(s.Sides, side), append(names, chart.Label{Text: side.Name})
+	}
+	s.Fairness = g.fairness(id, names)
+	return s
+}
+
+// sidesOf returns the base and the target as results without figures.
+func sidesOf(p analysis.Pair) group {
+	resultOf := func(name string, s analysis.Side) analysis.Result {
+		return analysis.Result{
+			Target: name, Kind: s.Kind, Version: s.Version, Runtime: s.Runtime, Images: s.Images, Source: s.Source, Profile: p.Profile, Limits: p.Limits,
+			Fingerprint: p.Fingerprint, Status: s.Status, Reasons: s.Reasons, Checks: s.Checks, Output: s.Output, Settings: p.Settings,
+		}
+	}
+	return group{Results: []analysis.Result{resultOf(p.Base, p.BaseSide), resultOf(p.Target, p.TargetSide)}, settings: p.Settings}
+}
+
+// heldBack reports whether the rig may have set both rates, so that their ratio shows nothing.
+func heldBack(p analysis.Pair) bool {
+	return p.Finding == analysis.Inconclusive && p.Reason(analysis.HeldBack) != ""
+}
+
+func pairWorkload(p analysis.Pair, g group) []string {
+	profile := p.Settings.Profile
+	return textfmt.NonEmpty(slices.Concat([]string{g.title()}, requestPhrases(profile.Request), []string{
+		textfmt.When(profile.TLS != "", "TLS "+textfmt.Printable(profile.TLS)),
+		textfmt.Plural(profile.Connections, "connection") + " each", g.limitsPhrase(), roundsIn(p),
+	})...)
+}
+
+func roundsIn(p analysis.Pair) string {
+	return fmt.Sprintf("%s in %v", textfmt.Plural(p.Rounds, "round"), time.Duration(p.Seconds*float64(time.Second)).Round(time.Second))
+}
+
+func meaningOf(p analysis.Pair) string {
+	least := textfmt.Percent(p.MinEffect) + ", the smallest change that counts."
+	switch p.Finding {
+	case analysis.Regressed, analysis.Improved:
+		return "The 95% interval excludes zero, and the estimate reaches " + least
+	case analysis.Unchanged:
+		return "The whole 95% interval lies within ±" + least
+	}
+	return "That shows neither a change nor that there is none."
+}
+
+func pairNotes(p analysis.Pair) []note {
+	return seq.Map(p.Reasons, func(r analysis.Reason) note { return note{words(r.Code), textfmt.Printable(r.Message)} })
+}
+
+// figureIntervals has a row for throughput, and one for each cost that was taken. Without a round it has none.
+func figureIntervals(p analysis.Pair) intervalChart {
+	if p.Change == nil {
+		return intervalChart{}
+	}
+	rows := []intervalRow{newIntervalRow("Throughput", "more is better", shownRatio(p), p.MinEffect)}
+	for _, metric := range paired.Costs {
+		if ratio, found := p.Costs[metric]; found {
+			rows = append(rows, newIntervalRow(costTitle(metric), "less is better", ratio, p.MinEffect))
+		}
+	}
+	return newIntervalChart(rows)
+}
+
+func costTitle(metric analysis.Metric) string { return textfmt.Capitalised(figure.Named(metric).Title) }
+
+// shownRatio is that of the throughput, without figures that prove nothing.
+func shownRatio(p analysis.Pair) analysis.Ratio {
+	if heldBack(p) {
+		return analysis.Ratio{Finding: p.Finding}
+	}
+	return p.Ratio
+}
+
+// buildOf says in short what a side ran. The settings have it in full.
+func buildOf(res analysis.Result) string {
+	const shortCommit = 12
+	commit := res.Source.Commit[:min(len(res.Source.Commit), shortCommit)]
+	images := seq.Map(res.Images, func(image result.Image) string { return image.Reference })
+	return textfmt.Printable(textfmt.JoinNonEmpty(", ", append([]string{res.Version, textfmt.When(commit != "", "commit "+commit)}, images...)...))
+}
+
+func (s pairSection) sideTable() [][]string {
+	return append([][]string{{"side", "name", "build", "status"}}, seq.Map(s.Sides, func(side pairSide) []string {
+		return []string{side.Role, side.Target, cmp.Or(side.Build, textfmt.Dash), words(side.Status)}
+	})...)
+}
+
+// methodOf is empty for a pair without a round.
+func methodOf(p analysis.Pair) string {
+	meeting := "ran at the same time on the same cores, each with half of the CPU limit"
+	if p.Reason(analysis.Alternated) != "" {
+		meeting = "ran one after the other, in random order"
+	}
+	return textfmt.When(p.Change != nil, "In each round, fresh instances of both "+meeting+". Throughput is compared at saturation"+
+		textfmt.When(len(p.Costs) > 0, ", and CPU and memory at an equal rate")+". The 95% intervals hold although the rounds stop as soon as throughput is decided.")
+}
+
+// pairFacts leaves out the profile's ramp and what is read from it, since a pair has none.
+func pairFacts(p analysis.Pair, g group) []factList {
+	profile := p.Settings.Profile
+	load := requestFacts(profile.Request)
+	load.add("Connections", textfmt.Trimmed(float64(profile.Connections))+" for each side")
+	load.add("TLS", profile.TLS)
+	load.add("Timeout", textfmt.Duration(profile.Timeout))
+	load.add("Rounds", roundsIn(p))
+	load.add("Minimum effect", textfmt.Percent(p.MinEffect))
+	g.settings.Profile.Reference, g.settings.Profile.Objective = spec.Reference{}, spec.Objective{}
+	return withFacts(load, g.ruleFacts(), g.rigFacts().distinct())
+}
