@@ -24,7 +24,7 @@ const (
 	summaryLeadEntries = 3
 )
 
-// Summary is a run and the ruling on it, in brief: failures first, then changes, figures and doubts.
+// Summary is a run and the ruling on it, in brief: failures first, then changes, pairs, figures and doubts.
 type Summary struct {
 	Report analysis.Report
 	Ruling analysis.Ruling
@@ -137,6 +137,7 @@ func (s Summary) parts(wide bool) []summaryPart {
 	return slices.DeleteFunc([]summaryPart{
 		{title: "Failures", lines: summaryLines(s.Ruling.Failures)},
 		{title: "Changes", lines: s.changes()},
+		s.pairs(),
 		s.figures(wide),
 		{title: "Too little evidence", lines: summaryLines(s.Ruling.Doubts)},
 	}, func(p summaryPart) bool { return p.entries() == 0 })
@@ -183,6 +184,14 @@ func (s Summary) changes() (lines []string) {
 		lines = append(lines, textfmt.JoinNonEmpty(" ", "Not settled: "+open+".", comparison.RoundsAdvice(changes)))
 	}
 	return lines
+}
+
+// pairs gives the evidence on which target is faster, which the rates among the results are not.
+func (s Summary) pairs() summaryPart {
+	workload := s.workloads()
+	return summaryPart{title: "Paired rounds", lines: seq.Map(page.PairClaims(s.Report), func(c page.Claim) string {
+		return clipped(textfmt.JoinNonEmpty(": ", workload(c.Subject), c.Text), summaryLineRunes)
+	})}
 }
 
 // workloads returns a function that names what sets a result apart, other than its target.

@@ -13,6 +13,8 @@ import (
 
 const figures = `{"schema": 1, "started": "2026-01-02T03:04:05Z", "results": []}`
 
+const markdown = "<!-- bench report -->\n\n### Unchanged"
+
 // pageOf begins as a page of the first release does.
 func pageOf(text string) string {
 	return "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n" +
@@ -113,5 +115,32 @@ func TestFilesThatAreNotInTheWayStay(t *testing.T) {
 		if contents(t, dir)[filepath.Join(dir, name)] != "mine" {
 			t.Errorf("%s is gone", name)
 		}
+	}
+}
+
+func TestAUsersMarkdownIsInTheWayOnlyOfMarkdown(t *testing.T) {
+	for text, dir := range map[string]string{"# Mine": write(t, t.TempDir(), turnOf("a", 1)), markdown: t.TempDir()} {
+		put(t, dir, markdownFile, text)
+		for _, err := range []error{CheckMarkdown(dir), CheckReport(dir, MarkdownPath(dir))} {
+			if !errors.Is(err, ErrForeign) {
+				t.Errorf("%q: got %v, want ErrForeign", text, err)
+			}
+		}
+		write(t, dir, turnOf("a", 1))
+		if contents(t, dir)[MarkdownPath(dir)] != text {
+			t.Errorf("%q is gone", text)
+		}
+	}
+}
+
+func TestMarkdownMovesAsideWithItsRun(t *testing.T) {
+	dir := write(t, t.TempDir(), turnOf("a", 1))
+	put(t, dir, markdownFile, markdown)
+	check(t, CheckMarkdown(dir))
+	write(t, dir, turnOf("a", 1))
+	moved, err := filepath.Glob(filepath.Join(dir, earlierDir, "*", markdownFile))
+	check(t, err, checkAbsent(MarkdownPath(dir)))
+	if len(moved) != 1 {
+		t.Errorf("got %q among the earlier runs", moved)
 	}
 }

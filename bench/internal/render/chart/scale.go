@@ -112,7 +112,7 @@ func RatioScale(reach float64) Scale {
 	reach = min(max(reach, 1.005), 999)
 	s := Scale{Low: 1 / reach, High: reach, Log: true}
 	// Beyond about double, even steps of the change would crowd at one end.
-	step, factors := roundStep(1.2*(s.High-s.Low)), []float64{2, 4, 10}
+	step, factors := roundStep(2*(1-s.Low)), []float64{2, 4, 10}
 	factor := factors[slices.IndexFunc(factors, func(f float64) bool { return f*f*f > reach })]
 	for i := -3.0; i <= 3; i++ {
 		ratio := 1 + i*step

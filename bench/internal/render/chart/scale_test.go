@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -53,6 +54,15 @@ func TestPercentilesAreNamedByTheirNines(t *testing.T) {
 	for q, want := range map[float64]string{0: "p0", 0.875: "p87.5", 0.9995: "p99.95", 0.99999: "p99.999"} {
 		if got := PercentileName(Nines(q)); got != want {
 			t.Errorf("%g is named %s, want %s", q, got, want)
+		}
+	}
+}
+
+func TestARatioScaleHasZeroInTheMiddleAndTicksOnBothSides(t *testing.T) {
+	for reach := 1.0; reach < 1e6; reach = 1 + (reach-0.999)*1.1 {
+		s := RatioScale(reach)
+		if n := len(s.Ticks); n < 3 || n > 7 || math.Abs(s.At(1)-0.5) > 1e-9 || s.Ticks[0].Value >= 1 || s.Ticks[n-1].Value <= 1 {
+			t.Errorf("up to %g: %+v", reach, s)
 		}
 	}
 }

@@ -118,9 +118,14 @@ func TestInChromium(t *testing.T) {
 		const right = `document.querySelector("#suite1-1 %s > :nth-last-child(2)").getBoundingClientRect().right`
 		page.Expect(fmt.Sprintf(right+"-"+right, "thead tr", ".totals"), "0")
 	})
+	t.Run("pairs", func(t *testing.T) {
+		page := open(browser, t, PairInEachState(), 1280)
+		page.Hover("#pair1 .narrowing circle:last-of-type")
+		page.Expect(testbrowser.Hint+`.split("\n").slice(1).join()`, "so far: -8.2%,95% interval: -9.6% to -6.8%")
+	})
 	for name, r := range map[string]analysis.Report{
 		"every status": EveryStatus(), "uploads": uploads(), "load": plainLoad(0), "long words": AwkwardText(),
-		"a suite": everyScenario(7), "a suite of long words": awkwardSuite(),
+		"a suite": everyScenario(7), "a suite of long words": awkwardSuite(), "pairs of long words": awkwardPairs(),
 	} {
 		t.Run("fits the screen with "+name, func(t *testing.T) {
 			page := open(browser, t, r, 1280)

@@ -20,7 +20,9 @@ import (
 type headline struct {
 	// Target is empty where nothing has a figure.
 	Target, Rate string
-	Comparison   string
+	// Paired takes their place where a pair has compared the first two.
+	Paired     string
+	Comparison string
 }
 
 func (g group) headline(unit string) headline {
@@ -37,17 +39,40 @@ func (g group) headline(unit string) headline {
 	}
 	first := ranked[0]
 	h := headline{Target: textfmt.Printable(first.Target), Rate: rateIn(unit, first)}
-	open := contenders(ranked)
+	open := g.contenders(ranked)
+	if len(ranked) > 1 {
+		if p, found := g.pairOf(first, ranked[1]); found && showsOrder(p) {
+			return g.pairedHeadline(p, first, ranked[1], open, unit)
+		}
+	}
 	switch {
 	case len(open) > 1:
 		others := seq.Map(open[1:], func(res analysis.Result) string { return res.Target + " with " + rateIn(unit, res) })
-		h.Comparison = "Also measured: " + textfmt.Listed(others, 3) + ". " + whyOpen(open)
+		h.Comparison = "Also measured: " + textfmt.Listed(others, 3) + ". " + g.whyOpen(open)
+	case len(ranked) > 1 && g.rankedByPairs():
+		// Pairs with a third target may have put them in order, against their own rates.
+		h.Comparison = "It is shown to be ahead of " + textfmt.Printable(ranked[1].Target) + "."
 	case len(ranked) > 1:
 		h.Comparison = lead(first, ranked[1], unit)
 	}
 	h.Comparison = textfmt.JoinNonEmpty(" ", h.Comparison, textfmt.When(len(open) == 1 || !allKeptUp(open), caveat(first)),
 		textfmt.When(first.Status == analysis.Degraded, "The figure is degraded; the table says why."))
 	return h
+}
+
+// pairedHeadline takes the pair of the first two, and the results that may be first.
+func (g group) pairedHeadline(p analysis.Pair, first, second analysis.Result, open []analysis.Result, unit string) headline {
+	var order string
+	switch {
+	case len(open) > 1:
+		order = "The first rank is shared by " + textfmt.Listed(seq.Map(open, targetOf), 3) + ". " + g.whyOpen(open)
+	case p.Finding != analysis.Improved:
+		order = "That alone does not rank them, but the run's other rounds do."
+	}
+	rates := fmt.Sprintf("Measured apart, which is less exact, %s sustains %s and %s %s.", first.Target, rateIn(unit, first), second.Target, rateIn(unit, second))
+	degraded := slices.Contains([]analysis.Status{p.BaseSide.Status, p.TargetSide.Status}, analysis.Degraded)
+	return headline{Paired: textfmt.Printable(p.Description), Comparison: textfmt.JoinNonEmpty(" ", "That is from "+textfmt.Plural(p.Rounds, "paired round")+
+		textfmt.When(degraded || p.Reason(analysis.HeldBack)+p.Reason(analysis.Alternated) != "", ", with a caveat that is given below")+".", order, textfmt.Printable(rates))}
 }
 
 // rateOf takes a result that has a score.
@@ -105,7 +130,7 @@ func (g group) winner() (target string, open []analysis.Result) {
 	if len(ranked) < 2 {
 		return "", nil
 	}
-	open = contenders(ranked)
+	open = g.contenders(ranked)
 	if len(open) > 1 {
 		return "", open
 	}
@@ -187,15 +212,15 @@ func (g group) sharedRank(res analysis.Result) string {
 	peers := seq.Filter(g.Results, func(other analysis.Result) bool {
 		return other.Target == res.Target || slices.Contains(res.Tied, other.Target)
 	})
-	return "shares its rank with " + textfmt.Listed(res.Tied, 3) + ". " + whyOpen(peers)
+	return "shares its rank with " + textfmt.Listed(res.Tied, 3) + ". " + g.whyOpen(peers)
 }
 
-// contenders returns those of results, given best first, that may be first. It does not go by
-// ranks alone, since a stored report.json can hold ranks that its rounds do not support.
-func contenders(results []analysis.Result) []analysis.Result {
-	last, few := 0, results[0].Rounds < rounds.ToRank
+// contenders returns those of results, given best first, that may be first. Without pairs it does not go
+// by ranks alone, since a stored report.json can hold ranks that its rounds do not support.
+func (g group) contenders(results []analysis.Result) []analysis.Result {
+	last, few, byPairs := 0, results[0].Rounds < rounds.ToRank, g.rankedByPairs()
 	for i, res := range results {
-		if few || res.Rounds < rounds.ToRank || onlyBound(res) || slices.Contains(results[0].Tied, res.Target) {
+		if !byPairs && (few || res.Rounds < rounds.ToRank || onlyBound(res)) || slices.Contains(results[0].Tied, res.Target) {
 			last = i
 		}
 	}
@@ -215,13 +240,20 @@ func fewestRounds(results []analysis.Result) int {
 }
 
 // whyOpen says why results, given best first, have no order, and what would give them one.
-func whyOpen(results []analysis.Result) string {
+func (g group) whyOpen(results []analysis.Result) string {
+	if why := g.whyPairsLeaveOpen(results); why != "" {
+		return why
+	}
+	return whyRoundsLeaveOpen(results) + textfmt.When(results[0].Profile != "", " They were not measured in paired rounds, which can also settle the order.")
+}
+
+func whyRoundsLeaveOpen(results []analysis.Result) string {
 	bounds := seq.Map(seq.Filter(results[1:], onlyBound), targetOf)
 	fewest := fewestRounds(results)
 	few := textfmt.When(fewest < rounds.ToRank, textfmt.Capitalised(roundsFallShort(fewest, "them")))
 	switch {
 	case allKeptUp(results):
-		return textfmt.JoinNonEmpty(" ", few, "Each kept up until the load ended, so only a higher load can tell them apart.")
+		return textfmt.JoinNonEmpty(" ", few, "Each kept up until the load ended; a higher load may tell them apart.")
 	case len(bounds) > 0:
 		return textfmt.JoinNonEmpty(" ", few, "The order stays open while there is only a lower bound for "+textfmt.Listed(bounds, 3)+".")
 	}

@@ -97,7 +97,9 @@ type narrowing struct {
 	Band extent
 	// Estimate and Area are paths on the chart's grid. Area is empty while there are too few rounds for an interval.
 	Estimate, Area string
-	Dots           []readingDot
+	// Last is the final interval, which has no area if it is also the first.
+	Last *extent
+	Dots []readingDot
 }
 
 func newNarrowing(p analysis.Pair) *narrowing {
@@ -124,6 +126,9 @@ func newNarrowing(p analysis.Pair) *narrowing {
 			tip += "\n95% interval: " + textfmt.ChangeBetween(*step.Low, *step.High)
 		}
 		n.Dots = append(n.Dots, readingDot{f.Left(step.Seconds), f.Top(1 + step.Round), tip})
+	}
+	if p.Low != nil {
+		n.Last = &extent{f.Top(1 + *p.High), f.Top(1 + *p.Low)}
 	}
 	slices.Reverse(lows)
 	n.Estimate, n.Area = f.Path(estimates), f.Path(append(highs, lows...))

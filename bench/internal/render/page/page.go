@@ -32,6 +32,8 @@ var (
 	ChartCSS string
 	//go:embed assets/rounds.css
 	roundsCSS string
+	//go:embed assets/pair.css
+	pairCSS string
 	//go:embed assets/suite.css
 	suiteCSS string
 	//go:embed assets/chart.js
@@ -66,10 +68,13 @@ type document struct {
 	Incomplete              string
 	Sections                []section
 	Suites                  []suiteSection
-	// Links lists the sections of both kinds.
+	Pairs                   []pairSection
+	// Links lists the sections of all kinds.
 	Links []sectionLink
 	// Repeated is set if any result has several rounds.
 	Repeated bool
+	// Paired is set if the report has a pair of either kind.
+	Paired bool
 	Inlined
 }
 
@@ -95,11 +100,15 @@ type section struct {
 	Workload  []string
 	Headline  headline
 	Ranking   ranking
+	// RatesNote says how far the ranking's rates can be trusted.
+	RatesNote  string
+	Neighbours neighbours
 	// Names has an entry for each row of Ranking, and Legend for each that is drawn.
 	Names, Legend []chart.Label
 	Charts        []chart.Chart
 	Rounds        []roundChart
 	RoundsNote    string
+	TurnOrder     []string
 	Fairness      fairness
 	Endings       []ending
 	Tallies       []tally
@@ -112,7 +121,8 @@ func newPage(r analysis.Report) document {
 		Incomplete: textfmt.Printable(r.Incomplete),
 		Started:    textfmt.When(!r.Started.IsZero(), r.Started.UTC().Format("2 January 2006, 15:04 MST")),
 		Repeated:   mostRounds(r.Results) > 1,
-		Inlined:    Inline(PageCSS+TablesCSS+ChartCSS+roundsCSS+suiteCSS, ChartJS+hintJS),
+		Paired:     len(r.Pairs) > 0,
+		Inlined:    Inline(PageCSS+TablesCSS+ChartCSS+roundsCSS+pairCSS+suiteCSS, ChartJS+hintJS),
 	}
 	pens := NewPens(r.Results)
 	profiles, sweeps := splitSuites(groupsOf(r))
@@ -123,6 +133,10 @@ func newPage(r analysis.Report) document {
 	for i, sweep := range sweeps {
 		s := newSuiteSection("suite"+strconv.Itoa(i+1), sweep, pens)
 		p.Suites, p.Links = append(p.Suites, s), append(p.Links, sectionLink{s.ID, s.Title})
+	}
+	for i, pair := range AskedPairs(r) {
+		s := newPairSection("pair"+strconv.Itoa(i+1), pair)
+		p.Pairs, p.Links = append(p.Pairs, s), append(p.Links, sectionLink{s.ID, s.Title + ": " + words(s.Finding)})
 	}
 	if len(p.Links) == 1 {
 		p.Title = p.Links[0].Title
@@ -139,7 +153,7 @@ func newSection(id string, g group, names []chart.Label) section {
 		Charts: g.charts(names), Rounds: g.roundCharts(names), RoundsNote: roundsNote(g.Results), Fairness: g.fairness(id, names),
 		Endings: g.endings(names), Tallies: g.tallies(names), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
 	}
-	s.Headline = g.headline(s.Ranking.Unit)
+	s.Headline, s.RatesNote, s.Neighbours, s.TurnOrder = g.headline(s.Ranking.Unit), g.ratesNote(), g.neighbours(), g.turnOrder()
 	for i, res := range g.Results {
 		if res.Measured() && len(res.Curve)+len(res.Spectrum) > 0 {
 			s.Legend = append(s.Legend, names[i])

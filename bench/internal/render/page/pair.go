@@ -98,7 +98,7 @@ func meaningOf(p analysis.Pair) string {
 	case analysis.Unchanged:
 		return "The whole 95% interval lies within ±" + least
 	}
-	return "That shows neither a change nor that there is none."
+	return "A change that counts is neither shown nor ruled out."
 }
 
 func pairNotes(p analysis.Pair) []note {

@@ -26,7 +26,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 type renderer func(io.Writer, analysis.Report) error
 
-var renderers = map[string]renderer{"HTML": HTML, "JSON": JSON, "Table": Table}
+var renderers = map[string]renderer{"HTML": HTML, "JSON": JSON, "Table": Table, "Markdown": Markdown}
 
 func render(t testing.TB, write renderer, r analysis.Report) string {
 	t.Helper()
@@ -146,7 +146,7 @@ func awkwardSuite() analysis.Report {
 }
 
 func TestTextStaysText(t *testing.T) {
-	for _, report := range []analysis.Report{AwkwardText(), awkwardSuite()} {
+	for _, report := range []analysis.Report{AwkwardText(), awkwardSuite(), awkwardPairs()} {
 		page := render(t, HTML, report)
 		if strings.Contains(page, "<img") {
 			t.Error("markup reached the page")

@@ -6,9 +6,11 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -114,6 +116,25 @@ func rankOf(res analysis.Result) string {
 		return ""
 	}
 	return textfmt.When(len(res.Tied) > 0, "=") + strconv.Itoa(*res.Rank)
+}
+
+// turnOrder says in which order the targets ran in each round that had several.
+func (g group) turnOrder() (lines []string) {
+	type turn struct {
+		analysis.Place
+		target string
+	}
+	var turns []turn
+	for _, res := range g.Results {
+		turns = append(turns, seq.Map(res.Order, func(p analysis.Place) turn { return turn{p, textfmt.Printable(res.Target)} })...)
+	}
+	slices.SortFunc(turns, func(a, b turn) int { return cmp.Or(a.Run.Compare(b.Run), a.Turn-b.Turn) })
+	for _, round := range seq.GroupBy(turns, func(t turn) [2]int64 { return [2]int64{t.Run.UnixNano(), int64(t.Round)} }) {
+		if len(round) > 1 {
+			lines = append(lines, fmt.Sprintf("round %d: %s", round[0].Round, strings.Join(seq.Map(round, func(t turn) string { return t.target }), ", ")))
+		}
+	}
+	return lines
 }
 
 func mostRounds(results []analysis.Result) int {

@@ -8,14 +8,15 @@ import (
 )
 
 func TestRoundsShowWhatTheirNumberAllows(t *testing.T) {
+	const unpaired = " They were not measured in paired rounds, which can also settle the order."
 	for rounds, want := range map[int]struct {
 		charts                     int
 		whisker                    bool
 		span, interval, note, lead string
 	}{
-		1: {0, false, "", "", "", "Also measured: nginx with 37,000 req/s and caddy with 14,000 req/s. One round cannot rank them: that takes 4 rounds or more."},
-		3: {5, true, "36,860–38,760", "", "Medians of 3 rounds, which are too few for a 95% interval.", "Also measured: nginx with 37,000 req/s and caddy with 14,000 req/s. 3 rounds cannot rank them: that takes 4 or more."},
-		7: {5, true, "36,860–39,520", "37,240–38,760", "Medians of 7 rounds.", "Also measured: nginx with 37,000 req/s. 7 rounds cannot tell them apart; more rounds may."},
+		1: {0, false, "", "", "", "Also measured: nginx with 37,000 req/s and caddy with 14,000 req/s. One round cannot rank them: that takes 4 rounds or more." + unpaired},
+		3: {5, true, "36,860–38,760", "", "Medians of 3 rounds, which are too few for a 95% interval.", "Also measured: nginx with 37,000 req/s and caddy with 14,000 req/s. 3 rounds cannot rank them: that takes 4 or more." + unpaired},
+		7: {5, true, "36,860–39,520", "37,240–38,760", "Medians of 7 rounds.", "Also measured: nginx with 37,000 req/s. 7 rounds cannot tell them apart; more rounds may." + unpaired},
 	} {
 		s := newPage(closeRace(rounds)).Sections[0]
 		got := want

@@ -38,10 +38,11 @@ type scenarioSection struct {
 
 type scenarioVariant struct {
 	variant
-	Names  []chart.Label
-	Rows   []scenarioRow
-	Charts []chart.Chart
-	Rounds []roundChart
+	Names     []chart.Label
+	Rows      []scenarioRow
+	Charts    []chart.Chart
+	Rounds    []roundChart
+	TurnOrder []string
 }
 
 type scenarioRow struct {
@@ -96,7 +97,7 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 				out.Services = append(out.Services, serviceRows(v, part.Names[i], *res.Services)...)
 			}
 		}
-		part.Rounds, part.Charts = g.roundCharts(part.Names), g.charts(part.Names)
+		part.Rounds, part.TurnOrder, part.Charts = g.roundCharts(part.Names), g.turnOrder(), g.charts(part.Names)
 		out.Variants = append(out.Variants, part)
 	}
 	return out

@@ -45,6 +45,12 @@ func TestGoldenSummary(t *testing.T) {
 	page.Golden(t, "summary.txt", text)
 }
 
+func TestGoldenSummaryOfPairs(t *testing.T) {
+	r := page.Overturned()
+	r.Pairs = append(r.Pairs, page.PairInEachState().Pairs...)
+	page.Golden(t, "summary-pairs.txt", report.Summary{Report: r}.Markdown())
+}
+
 func TestASummarysTitleNeverHidesADoubt(t *testing.T) {
 	some := []analysis.Reason{{}}
 	for want, ruling := range map[string]analysis.Ruling{

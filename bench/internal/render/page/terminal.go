@@ -18,7 +18,8 @@ func Table(w io.Writer, r analysis.Report) error {
 	profiles, sweeps := splitSuites(groupsOf(r))
 	for _, g := range profiles {
 		table := g.ranking()
-		blocks = append(blocks, headingLines(g.title(), g.workload()), rankingLines(table), roundLines(g), explanations(table))
+		blocks = append(blocks, headingLines(g.title(), g.workload()), rankingLines(table), textfmt.Wrap(g.ratesNote(), textfmt.TerminalWidth),
+			roundLines(g), explanations(table), neighbourLines(g.neighbours()))
 	}
 	for _, s := range sweeps {
 		blocks = append(blocks, suiteBlocks(newSuiteSection("", s, nil))...)
@@ -104,7 +105,18 @@ func roundLines(g group) []string {
 	if parts == nil {
 		return nil
 	}
-	return append([]string{roundsNote(g.Results)}, roundTable("", parts)...)
+	lines := append([]string{roundsNote(g.Results)}, roundTable("", parts)...)
+	if order := g.turnOrder(); order != nil {
+		lines = append(lines, textfmt.Hanging("They ran in this order: "+strings.Join(order, "; ")+".")...)
+	}
+	return lines
+}
+
+func neighbourLines(n neighbours) (lines []string) {
+	for _, sentence := range n.Sentences {
+		lines = append(lines, textfmt.Hanging("paired: "+sentence+".")...)
+	}
+	return append(lines, noteLines("", n.Notes)...)
 }
 
 func explanations(table ranking) []string {

@@ -1,4 +1,4 @@
-// Package progress shows a run's progress to the user. It imports only result.
+// Package progress shows a run's progress to the user. It imports only result and textfmt.
 package progress
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -48,17 +49,37 @@ func (d *Display) OnTerminal() bool { return d.width > 0 }
 func (d *Display) Show(p result.Progress) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	switch changed := p.Phase != d.last.Phase || p.Turn != d.last.Turn || p.Scenario != d.last.Scenario || p.Turns == 0 && p.Target != d.last.Target; {
+	switch {
 	case p.Phase == result.Done:
 		d.erase()
 	case d.OnTerminal():
-		fmt.Fprintf(d.out, "%s%.*s", eraseLine, d.width-1, describe(p))
+		fmt.Fprintf(d.out, "%s%.*s", eraseLine, d.width-1, describe(fitted(p, d.width-1)))
 		d.live = true
-	case changed || time.Since(d.printed) >= plainInterval:
+	case d.isNews(p):
 		fmt.Fprintln(d.out, describe(p))
 		d.printed = time.Now()
 	}
 	d.last = p
+}
+
+// isNews reports whether a log gets a line for p. A pair gets one for each round, however long that takes.
+func (d *Display) isNews(p result.Progress) bool {
+	last := d.last
+	changed := p.Phase != last.Phase || p.Turn != last.Turn || p.Scenario != last.Scenario || p.Turns == 0 && p.Target != last.Target
+	if p.Phase == result.Pairing {
+		return changed || p.Target != last.Target || p.Pair.Base != last.Pair.Base || p.Pair.Rounds != last.Pair.Rounds
+	}
+	return changed || time.Since(d.printed) >= plainInterval
+}
+
+// fitted shortens the names of a pair, so that they do not push its interval off a terminal.
+func fitted(p result.Progress, width int) result.Progress {
+	const narrowest = 8
+	if over := textfmt.ColumnsOf(describe(p)) - width; over > 0 && p.Pair.Base != "" {
+		each := max((textfmt.ColumnsOf(p.Target+p.Pair.Base)-over)/2, narrowest)
+		p.Target, p.Pair.Base = textfmt.Shorten(p.Target, each), textfmt.Shorten(p.Pair.Base, each)
+	}
+	return p
 }
 
 // Beside returns a writer to out that takes the changing line off the screen first.
@@ -85,6 +106,9 @@ func (d *Display) erase() {
 
 func describe(p result.Progress) string {
 	var line strings.Builder
+	if p.Pair.Base != "" {
+		p.Target += " against " + p.Pair.Base
+	}
 	if p.Turns > 0 {
 		fmt.Fprintf(&line, "[%d/%d] %s  ", p.Turn, p.Turns, p.Target)
 	} else if p.Target != "" {
@@ -93,7 +117,11 @@ func describe(p result.Progress) string {
 	if p.Scenario != "" {
 		line.WriteString(p.Scenario + "  ")
 	}
-	line.WriteString(string(p.Phase))
+	if p.Phase == result.Pairing && p.Pair.Change != nil {
+		line.WriteString(ratioSoFar(p.Pair))
+	} else {
+		line.WriteString(string(p.Phase))
+	}
 	if p.Phase == result.Waiting {
 		line.WriteString(" for another run to free the fleet")
 	}
@@ -106,7 +134,15 @@ func describe(p result.Progress) string {
 	if p.Left > 0 {
 		fmt.Fprintf(&line, "  %v left", p.Left.Round(time.Second))
 	}
-	return line.String()
+	return textfmt.Printable(line.String())
+}
+
+func ratioSoFar(p result.PairProgress) string {
+	interval := "no interval yet"
+	if p.Low != nil && p.High != nil {
+		interval = textfmt.ChangeBetween(*p.Low, *p.High)
+	}
+	return fmt.Sprintf("round %d  %s (%s)", p.Rounds, textfmt.Change(*p.Change), interval)
 }
 
 // Latency writes a duration as wrk does.

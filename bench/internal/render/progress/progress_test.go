@@ -54,3 +54,34 @@ func TestLatency(t *testing.T) {
 		}
 	}
 }
+
+func TestALogGetsALinePerRoundOfAPair(t *testing.T) {
+	var out strings.Builder
+	d := NewDisplay(&out)
+	for _, pair := range []result.PairProgress{
+		{Base: "a"}, {Base: "a", Rounds: 1, Change: new(0.0285)}, {Base: "a", Rounds: 5, Change: new(-0.0001), Low: new(-0.0716), High: new(0.088)},
+	} {
+		// Turns grow as a ranking finds new neighbours.
+		for turns := 3; turns <= 4; turns++ {
+			d.printed = time.Time{}
+			d.Show(result.Progress{Target: "b", Turn: 3, Turns: turns, Phase: result.Pairing, Left: time.Minute, Pair: pair})
+		}
+	}
+	want := `[3/3] b against a  paired rounds  1m0s left
+[3/3] b against a  round 1  +2.9% (no interval yet)  1m0s left
+[3/3] b against a  round 5  0% (-7.2% to +8.8%)  1m0s left
+`
+	if out.String() != want {
+		t.Errorf("got:\n%s", &out)
+	}
+}
+
+func TestLongNamesLeaveRoomForTheInterval(t *testing.T) {
+	var out strings.Builder
+	long := strings.Repeat("feature/", 10)
+	pair := result.PairProgress{Base: long + "old", Rounds: 12, Change: new(-0.022), Low: new(-0.059), High: new(0.016)}
+	(&Display{out: &out, width: 80}).Show(result.Progress{Target: long + "new", Turn: 1, Turns: 1, Phase: result.Pairing, Left: time.Minute, Pair: pair})
+	if want := "old  round 12  -2.2% (-5.9% to +1.6%)  1m0s left"; !strings.HasSuffix(out.String(), want) {
+		t.Errorf("got %q, want %q", &out, want)
+	}
+}

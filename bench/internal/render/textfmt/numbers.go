@@ -59,7 +59,7 @@ func Percent(share float64) string { return Exact(share*100) + "%" }
 // Change writes a measured share with its sign, to a tenth of a percent.
 func Change(share float64) string {
 	percent := math.Round(share*1000) / 10
-	return When(percent > 0, "+") + When(percent < 0, "-") + humanize.CommafWithDigits(math.Abs(percent), 1) + "%"
+	return When(percent > 0, "+") + When(percent < 0, "-") + Exact(math.Abs(percent)) + "%"
 }
 
 // ChangeBetween writes the bounds of a change.

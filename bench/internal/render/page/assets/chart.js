@@ -177,5 +177,5 @@ function wireLegend(legend) {
   all.hidden = false;
 }
 
-document.querySelectorAll(".plot").forEach((plot) => new Readout(plot));
+document.querySelectorAll(".plot[data-stops]").forEach((plot) => new Readout(plot));
 document.querySelectorAll(".legend").forEach(wireLegend);
