@@ -34,6 +34,11 @@ func (o Options) measure(ctx context.Context, targets []spec.Target, play func(*
 	if err := store.CheckFolder(o.Dir, names...); err != nil {
 		return analysis.Report{}, err
 	}
+	if len(o.Baselines) > 0 {
+		if err := store.CheckMarkdown(o.Dir); err != nil {
+			return analysis.Report{}, err
+		}
+	}
 	f, err := fleet.Connect(ctx, Access{o.Fleet, o.Keys, o.Agent}.internal())
 	if err != nil {
 		return analysis.Report{}, err

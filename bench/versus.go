@@ -70,6 +70,9 @@ func Versus(ctx context.Context, v VersusOptions) (analysis.Report, error) {
 	if err != nil {
 		return analysis.Report{}, err
 	}
+	if err := store.CheckMarkdown(o.Dir); err != nil {
+		return analysis.Report{}, err
+	}
 	return o.measure(ctx, o.Targets, func(r *runner) error {
 		pair := o.askedPair(r.plans[0], r.plans[len(r.plans)-1])
 		pair.Base.Place = store.Place{Run: time.Now().UTC(), Turn: 1, Turns: 1}
