@@ -139,9 +139,10 @@ type Claim struct {
 }
 
 // PairClaims sums up a report's pairs: first those that were asked for, then those of each ranking.
+// It names no finding, since a gate may allow another loss than a pair was measured for.
 func PairClaims(r analysis.Report) (claims []Claim) {
 	for _, p := range AskedPairs(r) {
-		claims = append(claims, Claim{sidesOf(p).Results[1].Subject(), words(p.Finding) + ": " + sentenceOf(p)})
+		claims = append(claims, Claim{sidesOf(p).Results[1].Subject(), sentenceOf(p)})
 	}
 	for _, g := range groupsOf(r) {
 		for _, text := range textfmt.NonEmpty(append(seq.Map(g.rankingPairs(), sentenceOf), g.noiseNote())...) {
