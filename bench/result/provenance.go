@@ -48,6 +48,8 @@ type Source struct {
 	// Commit is what Ref meant when the run began.
 	Ref    string `json:"ref,omitzero"`
 	Commit string `json:"commit,omitzero"`
+	// Dirty says that the program was made from a working tree that differed from Commit.
+	Dirty bool `json:"dirty,omitzero"`
 	// SHA256 is a release's checksum.
 	SHA256 string `json:"sha256,omitzero"`
 }
