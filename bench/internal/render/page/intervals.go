@@ -92,6 +92,7 @@ func (c intervalChart) table() [][]string {
 
 // narrowing draws the throughput's interval after each round. Positions are in percent, from the top left.
 type narrowing struct {
+	XTitle         string
 	XTicks, YTicks []chart.Mark
 	// Band is the minimum effect.
 	Band extent
@@ -113,7 +114,7 @@ func newNarrowing(p analysis.Pair) *narrowing {
 		reach, needed = max(reach, reachOf(0, &step.Round)), max(needed, reachOf(0, step.Low, step.High))
 	}
 	f := chart.Frame{X: chart.FittedScale(0, p.Steps[len(p.Steps)-1].Seconds, textfmt.Exact), Y: scaleFor(max(reach, min(needed, widest*reach)))}
-	n := &narrowing{XTicks: chart.Place(f.X.Ticks, f.Left), YTicks: chart.Place(f.Y.Ticks, f.Top), Band: extent{f.Top(1 + p.MinEffect), f.Top(1 - p.MinEffect)}}
+	n := &narrowing{XTitle: "seconds", XTicks: chart.Place(f.X.Ticks, f.Left), YTicks: chart.Place(f.Y.Ticks, f.Top), Band: extent{f.Top(1 + p.MinEffect), f.Top(1 - p.MinEffect)}}
 	var estimates, highs, lows []chart.Sample
 	for i, step := range p.Steps {
 		sample := func(change *float64) chart.Sample { return chart.Sample{X: step.Seconds, Y: 1 + *change} }

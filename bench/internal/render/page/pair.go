@@ -134,7 +134,7 @@ func buildOf(res analysis.Result) string {
 	const shortCommit = 12
 	commit := res.Source.Commit[:min(len(res.Source.Commit), shortCommit)]
 	images := seq.Map(res.Images, func(image result.Image) string { return image.Reference })
-	return textfmt.Printable(textfmt.JoinNonEmpty(", ", append([]string{res.Version, textfmt.When(commit != "", "commit "+commit)}, images...)...))
+	return textfmt.Printable(textfmt.JoinNonEmpty(", ", append([]string{res.Version, textfmt.When(commit != "", "commit "+commit+changesOf(res.Source))}, images...)...))
 }
 
 func (s pairSection) sideTable() [][]string {

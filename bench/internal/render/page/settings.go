@@ -148,7 +148,7 @@ func (g group) addHosts(l *factList) {
 
 func addProvenance(l *factList, res analysis.Result) {
 	from := res.Source
-	l.add(res.Target+" source", textfmt.JoinNonEmpty(", ", from.URL, textfmt.JoinNonEmpty(" at ", from.Ref, textfmt.When(from.Commit != from.Ref, from.Commit)), textfmt.When(from.SHA256 != "", "SHA-256 "+from.SHA256)))
+	l.add(res.Target+" source", textfmt.JoinNonEmpty(", ", from.URL, textfmt.JoinNonEmpty(" at ", from.Ref, textfmt.When(from.Commit != from.Ref, from.Commit))+changesOf(from), textfmt.When(from.SHA256 != "", "SHA-256 "+from.SHA256)))
 	env := res.Settings.Environment
 	variables := seq.Map(slices.Sorted(maps.Keys(env)), func(name string) string { return name + "=" + env[name] })
 	l.add(res.Target+" environment", strings.Join(variables, " "))
@@ -156,6 +156,9 @@ func addProvenance(l *factList, res analysis.Result) {
 		l.add(textfmt.JoinNonEmpty(" ", res.Target, image.Service, "image"), textfmt.JoinNonEmpty(", ", image.Reference, image.Digest, textfmt.Size(float64(image.Size))))
 	}
 }
+
+// changesOf follows a commit that is not all that was built.
+func changesOf(s result.Source) string { return textfmt.When(s.Dirty, " with uncommitted changes") }
 
 func hardware(m result.Machine) string {
 	return textfmt.JoinNonEmpty(", ", m.CPUModel, textfmt.When(m.Cores > 0, textfmt.Plural(m.Cores, "core")), textfmt.When(m.Memory > 0, textfmt.Size(float64(m.Memory))))

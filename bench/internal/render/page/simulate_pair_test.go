@@ -50,6 +50,7 @@ func PairInEachState() analysis.Report {
 	regressed := simulatedPair("mine@main", "mine@fix_1", -0.082, 0.014, 0.05, 12)
 	regressed.Costs = map[analysis.Metric]analysis.Ratio{analysis.CPUPerRequest: cost(0.091, 0.03), analysis.PeakMemory: cost(0.004, 0.02)}
 	regressed.BaseSide.Source.Commit, regressed.TargetSide.Source.Commit = strings.Repeat("1a", 20), strings.Repeat("2b", 20)
+	regressed.TargetSide.Source.Dirty = true
 
 	improved := simulatedPair("haproxy", "nginx", 0.12, 0.05, 0.05, 6, analysis.Reason{Code: analysis.Alternated, Message: "the two took turns, which is far less exact, because nginx did not run beside the other"})
 	improved.Costs = map[analysis.Metric]analysis.Ratio{analysis.CPUPerRequest: cost(-0.1, 0.04), analysis.PeakMemory: cost(4.2, 0.5)}
