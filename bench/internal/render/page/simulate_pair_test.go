@@ -24,7 +24,8 @@ func simulatedPair(base, target string, change, radius, minEffect float64, count
 	for n := 1; n <= count; n++ {
 		step := analysis.Step{Seconds: 4 * float64(n+1), Round: change + 2*radius*(random.Float64()-0.5)}
 		step.Change = new(change + (step.Round-change)*float64(count-n)/float64(count*n))
-		if wide := radius * math.Pow(float64(count)/float64(n), 1.5); n >= 5 {
+		if n >= 5 {
+			wide := radius * math.Pow(float64(count)/float64(n), 1.5)
 			step.Low, step.High, p.Noise = new(*step.Change-wide), new(*step.Change+wide), new(0.28)
 		}
 		p.Steps, p.Interval = append(p.Steps, step), step.Interval
