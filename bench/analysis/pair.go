@@ -52,6 +52,9 @@ const (
 // Measured reports whether both sides ran fairly.
 func (p Pair) Measured() bool { return p.BaseSide.Measured() && p.TargetSide.Measured() }
 
+// RigBound reports whether the rig may have set both rates, so that their ratio shows nothing.
+func (p Pair) RigBound() bool { return p.Finding == Inconclusive && p.Reason(HeldBack) != "" }
+
 // Reason returns the message of the pair's reason with a code, or "".
 func (p Pair) Reason(code string) string {
 	for _, reason := range p.Reasons {

@@ -27,8 +27,7 @@ func linksOf(results []analysis.Result, pairs []analysis.Pair) links {
 		ranked[r.Target] = true
 	}
 	for _, p := range pairs {
-		heldBack := p.Finding == analysis.Inconclusive && p.Reason(analysis.HeldBack) != ""
-		if p.Ranking && p.Low != nil && !heldBack && ranked[p.Base] && ranked[p.Target] && tableOfPair(p) == TableOf(results[0]) {
+		if p.Ranking && p.Low != nil && !p.RigBound() && ranked[p.Base] && ranked[p.Target] && tableOfPair(p) == TableOf(results[0]) {
 			all[p.Base] = append(all[p.Base], link{p.Target, p.Interval, p.Finding == analysis.Improved})
 			all[p.Target] = append(all[p.Target], link{p.Base, paired.Invert(p.Interval), p.Finding == analysis.Regressed})
 		}

@@ -104,7 +104,7 @@ type narrowing struct {
 }
 
 func newNarrowing(p analysis.Pair) *narrowing {
-	if len(p.Steps) < 2 || heldBack(p) {
+	if len(p.Steps) < 2 || p.RigBound() {
 		return nil
 	}
 	// The first intervals may be many times as wide as the last, and are cut off where they would hide it.

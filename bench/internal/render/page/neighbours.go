@@ -102,7 +102,7 @@ func (g group) whyPairsLeaveOpen(results []analysis.Result) string {
 		return "Paired rounds show " + both + " to be within " + textfmt.Percent(p.MinEffect) + " of each other."
 	case p.Finding == analysis.Regressed:
 		return "The paired rounds disagree on the order."
-	case heldBack(p):
+	case p.RigBound():
 		return "In their paired rounds, " + both + " were not shown to be at their own limits."
 	case !p.Measured():
 		return "The paired rounds of " + both + " gave no figures."
@@ -125,7 +125,7 @@ func (g group) ratesNote() string {
 func (g group) noiseNote() string {
 	var noise float64
 	for _, p := range g.pairs {
-		if p.Noise != nil && !heldBack(p) {
+		if p.Noise != nil && !p.RigBound() {
 			noise = max(noise, *p.Noise)
 		}
 	}

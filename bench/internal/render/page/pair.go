@@ -73,11 +73,6 @@ func sidesOf(p analysis.Pair) group {
 	return group{Results: []analysis.Result{resultOf(p.Base, p.BaseSide), resultOf(p.Target, p.TargetSide)}, settings: p.Settings}
 }
 
-// heldBack reports whether the rig may have set both rates, so that their ratio shows nothing.
-func heldBack(p analysis.Pair) bool {
-	return p.Finding == analysis.Inconclusive && p.Reason(analysis.HeldBack) != ""
-}
-
 func pairWorkload(p analysis.Pair, g group) []string {
 	profile := p.Settings.Profile
 	return textfmt.NonEmpty(slices.Concat([]string{g.title()}, requestPhrases(profile.Request), []string{
@@ -123,7 +118,7 @@ func costTitle(metric analysis.Metric) string { return textfmt.Capitalised(figur
 
 // shownRatio is that of the throughput, without figures that prove nothing.
 func shownRatio(p analysis.Pair) analysis.Ratio {
-	if heldBack(p) {
+	if p.RigBound() {
 		return analysis.Ratio{Finding: p.Finding}
 	}
 	return p.Ratio
