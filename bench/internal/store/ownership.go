@@ -131,3 +131,12 @@ func checkSubfolder(dir, name string) error {
 	}
 	return nil
 }
+
+// Owned names the files and folders that runs have made in dir, relative to it. It is empty if dir holds no run.
+func Owned(dir string) []string {
+	manifest := filepath.Join(dir, manifestFile)
+	if !isPlainFile(manifest) || checkFile(manifest, manifestStart.Match) != nil {
+		return nil
+	}
+	return append(runFiles(dir), lockFile, earlierDir)
+}
