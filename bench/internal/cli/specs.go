@@ -133,14 +133,18 @@ func completeNames(cmd *cobra.Command) {
 			if err != nil {
 				return nil, cobra.ShellCompDirectiveError
 			}
-			earlier := typed[:strings.LastIndex(typed, ",")+1]
-			var offers []string
-			for _, name := range blockNames(s)[flag] {
-				if strings.HasPrefix(earlier+name, typed) {
-					offers = append(offers, earlier+name)
-				}
-			}
-			return offers, cobra.ShellCompDirectiveNoFileComp
+			return completeList(typed, blockNames(s)[flag]), cobra.ShellCompDirectiveNoFileComp
 		})
 	}
+}
+
+// completeList offers the names that may end a list with commas.
+func completeList(typed string, names []string) (offers []string) {
+	earlier := typed[:strings.LastIndex(typed, ",")+1]
+	for _, name := range names {
+		if strings.HasPrefix(earlier+name, typed) {
+			offers = append(offers, earlier+name)
+		}
+	}
+	return offers
 }
