@@ -3,6 +3,7 @@ package spec
 import (
 	"maps"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ import (
 // Source is where a target's program comes from: a git ref or a release, with
 // files added and a build run if it has those. The zero Source fetches nothing.
 type Source struct {
-	// Git is a repository, and Ref a tag, branch, full ref or commit in it.
+	// Git is a repository, and Ref whatever git resolves to a commit in it, or "." for its working tree.
 	Git, Ref string
 	// Releases is keyed by "amd64", "arm64", or "any" for one that suits every architecture.
 	Releases map[string]Release
@@ -47,8 +48,8 @@ var (
 	releaseSchema = specfile.Schema{Required: []string{"url", "sha256"}}
 
 	sha256Digits = regexp.MustCompile(`^[\da-fA-F]{64}$`)
-	// unfitRef matches what git would take for an option, a pattern or an expression.
-	unfitRef  = regexp.MustCompile(`^[-+]|\.\.|@\{|[\s\pC~^:?*\[\\]`)
+	// unfitRef matches what git would take for an option, an exclusion, a range or a pattern. A search of messages may hold the last two.
+	unfitRef  = regexp.MustCompile(`^[-+^]|\pC|^[^:{]*(\.\.|[\s?*\[\\])`)
 	localPath = regexp.MustCompile(`^(\.\.?|~)(/|$)`)
 )
 
@@ -70,6 +71,9 @@ func decodeSource(target specfile.Block) Source {
 		Files: specfile.Get(b, "files", nil, eval.AsMap(b.Collector(b.Where).AsText)),
 		Build: specfile.Get(b, "build", nil, programs.AsCommand),
 		Env:   specfile.Get(b, "env", nil, programs.AsEnv),
+	}
+	if filepath.IsAbs(s.Git) && s.Ref == "" {
+		s.Ref = "."
 	}
 	for _, declared := range b.Blocks("release") {
 		arch := declared.Labels[0]
@@ -112,6 +116,8 @@ func (s Source) problems() problem.List {
 		ps.Addf("source.ref", `is missing. Name a branch, tag or commit, such as "main"`)
 	case unfitRef.MatchString(s.Ref):
 		ps.Addf("source.ref", "must be a branch, tag or commit, not %q", s.Ref)
+	case s.Ref == "." && !filepath.IsAbs(s.Git) && !localPath.MatchString(s.Git):
+		ps.Addf("source.ref", `is ".", the working tree, which only a repository on this machine has. Set git to its path, such as "."`)
 	}
 	if strings.HasPrefix(s.Git, "-") || strings.ContainsFunc(s.Git, problem.IsControl) {
 		ps.Addf("source.git", "must be a repository's URL or path")

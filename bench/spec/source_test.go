@@ -37,6 +37,13 @@ env   = { CC = "clang" }`, usesSource)})
 	wantError(t, target.Validate(), `no variable named "source"`)
 }
 
+func TestTheRefOfAPathIsItsWorkingTreeUnlessGiven(t *testing.T) {
+	for setting, want := range map[string]string{"": ".", `ref = "main~1"`: "main~1", `ref = "main@{2 days ago}"`: "main@{2 days ago}"} {
+		dir := writeFiles(t, t.TempDir(), files{"a.hcl": targetWith("git = \"..\"\n"+setting, usesSource)})
+		equal(t, load(t, dir).Targets["t"].Source, spec.Source{Git: filepath.Dir(dir), Ref: want})
+	}
+}
+
 func TestSourceRefusals(t *testing.T) {
 	const git = "git = \"https://example.com/p\"\n"
 	release := func(arch, url, sum string) string {
@@ -47,7 +54,8 @@ func TestSourceRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		targetWith("", usesSource):                                                         "a.hcl:2: source needs git and ref",
 		targetWith(git, usesSource):                                                        "a.hcl:2: source.ref is missing",
-		targetWith(git+`ref = "main~1"`, usesSource):                                       "a.hcl:4: source.ref must be a branch",
+		targetWith(git+`ref = "v1..v2"`, usesSource):                                       "a.hcl:4: source.ref must be a branch",
+		targetWith(git+`ref = "."`, usesSource):                                            "only a repository on this machine",
 		targetWith("git = \"--help\"\nref = \"main\"", usesSource):                         "a.hcl:3: source.git must be",
 		targetWith(git+"ref = \"main\"\n"+sound, usesSource):                               "not both",
 		targetWith(sound+sound, usesSource):                                                `a.hcl:7: source.release["amd64"] is given twice`,

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -112,6 +113,8 @@ type PrepareOrder struct {
 	// Skipped says that the limits do not fit the host, so that nothing which depends on them is needed.
 	Skipped bool
 	NoPull  bool
+	// Snapshot is the target's code, if its git repository is on the controller's machine.
+	Snapshot *source.Snapshot
 }
 
 // Prepared is how fetching and building went.

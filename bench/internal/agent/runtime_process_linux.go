@@ -60,7 +60,7 @@ func (r *processRuntime) prepare(ctx context.Context, _ *role, order PrepareOrde
 	if r.sources.Cache, err = r.cache(); err != nil {
 		return Prepared{}, fmt.Errorf("find a folder for sources: %w", err)
 	}
-	outcome, err := r.sources.Obtain(ctx, target.Source)
+	outcome, err := r.sources.Obtain(ctx, target.Source, order.Snapshot)
 	prepared := Prepared{Source: outcome.Source, SourceDir: outcome.Dir, Output: outcome.Output}
 	if errors.Is(err, source.ErrNoRelease) {
 		prepared.Unsuited = err.Error()

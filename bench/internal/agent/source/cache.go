@@ -32,7 +32,7 @@ var entryName = regexp.MustCompile(`^[\da-f]{32}$`)
 
 // A recipe is all that decides what a build makes.
 type recipe struct {
-	// Content is a commit, or a download's checksum and name.
+	// Content is a commit and any changes to it, or a download's checksum and name.
 	Content, Arch string
 	Files, Env    map[string]string `json:",omitempty"`
 	Build         []string          `json:",omitempty"`

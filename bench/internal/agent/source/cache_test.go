@@ -14,7 +14,7 @@ import (
 func TestRemoveCacheTakesOnlyEntries(t *testing.T) {
 	f, users := &Fetcher{Cache: filepath.Join(t.TempDir(), "sources")}, t.TempDir()
 	obtain := func() string {
-		o, err := f.Obtain(t.Context(), spec.Source{Files: map[string]string{"main.c": ""}})
+		o, err := f.Obtain(t.Context(), spec.Source{Files: map[string]string{"main.c": ""}}, nil)
 		check(t, err)
 		return o.Dir
 	}

@@ -4,18 +4,17 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 )
 
-var commitID = regexp.MustCompile(`^[\da-fA-F]{40}$`)
+// sha256Digits is the length of an ID in a repository that uses SHA-256.
+const sha256Digits = 64
 
 // git runs a subcommand. It asks no questions, and gives up on a stalled transfer.
 func git(ctx context.Context, dir string, args ...string) (string, error) {
@@ -32,34 +31,6 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 		return "", fmt.Errorf("git %s: %w", args[0], err)
 	}
 	return output, nil
-}
-
-// resolve returns the commit that a ref names now.
-func resolve(ctx context.Context, repository, ref string) (string, error) {
-	if commitID.MatchString(ref) {
-		return strings.ToLower(ref), nil
-	}
-	// In git's own order. An annotated tag's commit is listed with ^{} after its name.
-	var names []string
-	for _, prefix := range []string{"", "refs/tags/", "refs/heads/"} {
-		names = append(names, prefix+ref+"^{}", prefix+ref)
-	}
-	listing, err := git(ctx, "/", append([]string{"ls-remote", "--", repository}, names...)...)
-	if err != nil {
-		return "", err
-	}
-	commits := map[string]string{}
-	for line := range strings.Lines(listing) {
-		if commit, name, _ := strings.Cut(strings.TrimSpace(line), "\t"); commitID.MatchString(commit) {
-			commits[name] = commit
-		}
-	}
-	for _, name := range names {
-		if commit, found := commits[name]; found {
-			return commit, nil
-		}
-	}
-	return "", errors.New("the repository has no such branch or tag, and a commit needs all its 40 digits")
 }
 
 // checkOut fetches the commit itself, since its ref may have moved on.
@@ -85,5 +56,44 @@ func checkOut(ctx context.Context, repository, commit, dir string) (err error) {
 	}
 	// A build may put the remote's URL into the version that it prints.
 	step("remote", "set-url", "--", "origin", publicURL(repository))
+	return err
+}
+
+// checkOut makes dir a repository that holds the snapshot's commit without its history, and any changes to it as staged ones.
+func (s Snapshot) checkOut(ctx context.Context, repository, dir string) error {
+	err := os.MkdirAll(dir, 0o755)
+	step := func(args ...string) {
+		if err == nil {
+			_, err = git(ctx, dir, args...)
+		}
+	}
+	write := func(name string, content []byte) {
+		if err == nil {
+			err = os.WriteFile(filepath.Join(dir, name), content, 0o644)
+		}
+	}
+	if len(s.Commit) == sha256Digits {
+		step("init", "--quiet", "--object-format=sha256")
+	} else {
+		step("init", "--quiet")
+	}
+	step("remote", "add", "--", "origin", repository)
+	const pack = ".git/objects/pack/pack-snapshot.pack"
+	write(".git/shallow", []byte(s.Commit+"\n"))
+	write(pack, s.Pack)
+	step("index-pack", pack)
+	step("checkout", "--quiet", "--detach", s.Commit)
+	if s.Tree != "" {
+		step("read-tree", "-u", "--reset", s.Tree)
+	}
+	_, undeclared := os.Stat(filepath.Join(dir, ".gitmodules"))
+	for _, path := range slices.Sorted(maps.Keys(s.Submodules)) {
+		switch submodule := s.Submodules[path]; {
+		case submodule == nil && undeclared == nil:
+			step("submodule", "update", "--quiet", "--init", "--recursive", "--", ":(literal)"+path)
+		case submodule != nil && err == nil:
+			err = submodule.checkOut(ctx, filepath.Join(repository, path), filepath.Join(dir, path))
+		}
+	}
 	return err
 }

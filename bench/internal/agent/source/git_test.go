@@ -5,31 +5,18 @@ package source
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testgit"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 func TestRefs(t *testing.T) {
-	repository := t.TempDir()
-	git := func(args ...string) string {
-		cmd := exec.Command(testparts.Program(t, "git"), append([]string{"-C", repository, "-c", "user.name=a", "-c", "user.email=a@example.com"}, args...)...)
-		out, err := cmd.Output()
-		check(t, err)
-		return strings.TrimSpace(string(out))
-	}
-	commit := func(text string) string {
-		check(t, os.WriteFile(filepath.Join(repository, "file"), []byte(text), 0o644))
-		git("add", "file")
-		git("commit", "-m", text)
-		return git("rev-parse", "HEAD")
-	}
-	git("init", "-b", "main")
+	r := testgit.New(t)
+	repository, git := r.Dir, r.Git
+	commit := func(text string) string { return r.Commit(map[string]string{"file": text}) }
 	first := commit("first")
 	git("tag", "-m", "annotated", "v1")
 	git("branch", "old/main")
@@ -40,7 +27,7 @@ func TestRefs(t *testing.T) {
 	f := &Fetcher{Cache: t.TempDir()}
 	want := func(ref, commit, text string) {
 		t.Helper()
-		o, err := f.Obtain(t.Context(), spec.Source{Git: repository, Ref: ref})
+		o, err := f.Obtain(t.Context(), spec.Source{Git: repository, Ref: ref}, nil)
 		if err != nil || o.Source.Commit != commit {
 			t.Fatalf("%s is %s, want %s: %v\n%s", ref, o.Source.Commit, commit, err, o.Output)
 		}
@@ -49,10 +36,15 @@ func TestRefs(t *testing.T) {
 	want("main", third, "third")
 	want("v1", first, "first")
 	want("refs/heads/v1", third, "third")
+	want("origin/main", third, "third")
+	want("HEAD^", second, "second")
+	want("main~1^", first, "first")
+	want(second[:8], second, "second")
+	want(third+"~2", first, "first")
 	commit("fourth")
 	want("main", third, "third")
-	_, err := f.Obtain(t.Context(), spec.Source{Git: repository, Ref: second[:8]})
-	wantError(t, err, "no such branch or tag")
+	_, err := f.Obtain(t.Context(), spec.Source{Git: repository, Ref: "main~9"}, nil)
+	wantError(t, err, "no such branch, tag or commit")
 
 	// The old protocol gives out no commit that a ref does not name, and a hook's GIT_DIR is not ours.
 	for name, value := range map[string]string{
@@ -60,7 +52,9 @@ func TestRefs(t *testing.T) {
 	} {
 		t.Setenv(name, value)
 	}
+	f = &Fetcher{Cache: t.TempDir()}
 	want(second, second, "second")
+	want(second+"^", first, "first")
 	if branch := git("branch", "--show-current"); branch != "main" {
 		t.Errorf("the repository itself is now on %q", branch)
 	}
@@ -79,10 +73,10 @@ func TestInterruptedBuildStartsAgain(t *testing.T) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}()
-	_, err := f.Obtain(ctx, s)
+	_, err := f.Obtain(ctx, s, nil)
 	wantError(t, err, "canceled")
 	obtain := func() string {
-		o, err := f.Obtain(t.Context(), s)
+		o, err := f.Obtain(t.Context(), s, nil)
 		check(t, err)
 		wantFile(t, filepath.Join(o.Dir, "log"), "once\n")
 		return o.Dir

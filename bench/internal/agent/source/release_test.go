@@ -113,7 +113,7 @@ func TestReleases(t *testing.T) {
 		s, downloads := publish(t, c.name, c.data)
 		cache := t.TempDir()
 		for range 2 {
-			o, err := (&Fetcher{Cache: cache}).Obtain(t.Context(), s)
+			o, err := (&Fetcher{Cache: cache}).Obtain(t.Context(), s, nil)
 			check(t, err)
 			wantFile(t, filepath.Join(o.Dir, c.program), c.text)
 			if info, err := os.Stat(filepath.Join(o.Dir, c.program)); err != nil || info.Mode()&(fs.ModeSetuid|0o100) != 0o100 || downloads.Load() != 1 {
@@ -139,13 +139,13 @@ func TestArchivesStayInTheirFolder(t *testing.T) {
 	}
 	for _, data := range archives {
 		s, _ := publish(t, "p", data)
-		_, err := (&Fetcher{Cache: t.TempDir()}).Obtain(t.Context(), s)
+		_, err := (&Fetcher{Cache: t.TempDir()}).Obtain(t.Context(), s, nil)
 		wantError(t, err, "unpack")
 	}
 	// A file takes the place of a link, and does not go through it.
 	s, _ := publish(t, "p", tarOf(t, entry{name: "a", symlink: kept}, entry{name: "a"}, entry{name: "b", symlink: kept}))
 	s.Files = map[string]string{"b": "text"}
-	_, err := (&Fetcher{Cache: t.TempDir()}).Obtain(t.Context(), s)
+	_, err := (&Fetcher{Cache: t.TempDir()}).Obtain(t.Context(), s, nil)
 	check(t, err)
 	if left, _ := os.ReadDir(outside); len(left) != 1 {
 		t.Errorf("outside are %v", left)
@@ -168,9 +168,9 @@ func TestWrongReleases(t *testing.T) {
 	f := &Fetcher{Cache: t.TempDir()}
 	s, _ := publish(t, "p", []byte("changed"))
 	release := spec.Release{URL: s.Releases[programs.AnyArch].URL, SHA256: strings.Repeat("0", 64)}
-	_, err := f.Obtain(t.Context(), spec.Source{Releases: map[string]spec.Release{programs.AnyArch: release}})
+	_, err := f.Obtain(t.Context(), spec.Source{Releases: map[string]spec.Release{programs.AnyArch: release}}, nil)
 	wantError(t, err, "and the spec says 0000")
-	if _, err := f.Obtain(t.Context(), spec.Source{Releases: map[string]spec.Release{"other": release}}); !errors.Is(err, ErrNoRelease) {
+	if _, err := f.Obtain(t.Context(), spec.Source{Releases: map[string]spec.Release{"other": release}}, nil); !errors.Is(err, ErrNoRelease) {
 		t.Errorf("got %v", err)
 	}
 	if left, _ := os.ReadDir(f.Cache); len(left) != 1 {
@@ -192,7 +192,7 @@ func TestCredentialsAreDropped(t *testing.T) {
 			t.Errorf("%s became %s", address, got)
 		}
 	}
-	got := withoutCredentials("open sesame is wrong for https://you:pw@example.com/sub", "https://me:open%20sesame@example.com/p")
+	got := WithoutCredentials("open sesame is wrong for https://you:pw@example.com/sub", "https://me:open%20sesame@example.com/p")
 	if got != "(hidden) is wrong for https://example.com/sub" {
 		t.Errorf("got %s", got)
 	}

@@ -1,10 +1,5 @@
 //go:build linux
 
-// Package source fetches and builds a target's source block into a cache on
-// this machine. It works only on Linux. Of bench it imports spec, programs, result, host, process, scrub and tree.
-//
-// An entry is built where it stays, since programs remember their paths. It
-// counts as finished only once a marker is written, after all else is on disk.
 package source
 
 import (
@@ -13,16 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -47,38 +39,44 @@ type Fetcher struct {
 	commits map[[2]string]string
 }
 
-// Obtain fetches and builds a source, unless the cache has it.
-func (f *Fetcher) Obtain(ctx context.Context, s spec.Source) (Outcome, error) {
+// Obtain fetches and builds a source, unless the cache has it. A snapshot, if there is one, takes the place of its git repository.
+func (f *Fetcher) Obtain(ctx context.Context, s spec.Source, snapshot *Snapshot) (Outcome, error) {
 	release := cmp.Or(s.Releases[runtime.GOARCH], s.Releases[programs.AnyArch])
 	if len(s.Releases) > 0 && release.URL == "" {
 		return Outcome{}, ErrNoRelease
 	}
 	address := cmp.Or(s.Git, release.URL)
 	o := Outcome{Source: result.Source{URL: publicURL(address), Ref: s.Ref, SHA256: strings.ToLower(release.SHA256)}}
-	err := f.obtain(ctx, s, address, &o)
+	err := f.obtain(ctx, s, snapshot, address, &o)
 	if err == nil {
 		return o, nil
 	}
 	if failed, found := errors.AsType[commandError](err); found {
-		o.Output = withoutCredentials(failed.output, address)
+		o.Output = WithoutCredentials(failed.output, address)
 	}
-	return o, errors.New(withoutCredentials(err.Error(), address))
+	return o, errors.New(WithoutCredentials(err.Error(), address))
 }
 
-func (f *Fetcher) obtain(ctx context.Context, s spec.Source, address string, o *Outcome) (err error) {
+func (f *Fetcher) obtain(ctx context.Context, s spec.Source, snapshot *Snapshot, address string, o *Outcome) (err error) {
 	key := recipe{Arch: runtime.GOARCH, Files: s.Files, Build: s.Build, Env: s.Env}
-	if s.Git != "" {
+	switch {
+	case snapshot != nil:
+		o.Source.Commit, o.Source.Dirty, key.Content = snapshot.Commit, snapshot.dirty(), snapshot.content()
+	case s.Git != "":
 		if o.Source.Commit, err = f.commit(ctx, s.Git, s.Ref); err != nil {
 			return fmt.Errorf("resolve %q: %w", s.Ref, err)
 		}
 		key.Content = o.Source.Commit
-	} else if address != "" {
+	case address != "":
 		key.Content = o.Source.SHA256 + "/" + fileName(address)
 	}
 	o.Dir, err = cache(f.Cache).provide(ctx, key, func(root *os.Root) (err error) {
-		if s.Git != "" {
+		switch {
+		case snapshot != nil:
+			err = snapshot.checkOut(ctx, s.Git, root.Name())
+		case s.Git != "":
 			err = checkOut(ctx, s.Git, o.Source.Commit, root.Name())
-		} else if address != "" {
+		case address != "":
 			err = download(ctx, address, o.Source.SHA256, root)
 		}
 		if err != nil {
@@ -105,7 +103,7 @@ func (f *Fetcher) commit(ctx context.Context, repository, ref string) (string, e
 	if commit, known := f.commits[key]; known {
 		return commit, nil
 	}
-	commit, err := resolve(ctx, repository, ref)
+	commit, err := Resolve(ctx, git, repository, ref)
 	if err != nil {
 		return "", err
 	}
@@ -130,39 +128,4 @@ func run(ctx context.Context, cfg process.Config) (string, error) {
 		return "", commandError{err, output}
 	}
 	return output, nil
-}
-
-// shortestSecret keeps a user such as "git" from being hidden wherever the word occurs.
-const shortestSecret = 8
-
-var (
-	// urlParts is laxer than net/url, since git takes passwords that are not escaped.
-	// Its groups are the scheme, the credentials, the host and path, and the query.
-	urlParts = regexp.MustCompile(`^(.*?://)(?:([^/?]*|[^/:]*:\d*[^\d/][^?]*)@)?([^?#]*)\??(.*)$`)
-	// userInfo finds the credentials of any URL, such as a submodule's.
-	userInfo = regexp.MustCompile(`://[^/\s]*@`)
-)
-
-// publicURL drops a URL's user, password and query. A path stays as it is.
-func publicURL(address string) string { return urlParts.ReplaceAllString(address, "$1$3") }
-
-// withoutCredentials takes out of text what publicURL takes out of address.
-func withoutCredentials(text, address string) string {
-	if parts := urlParts.FindStringSubmatch(address); parts != nil {
-		text = strings.ReplaceAll(text, address, publicURL(address))
-		user, password, _ := strings.Cut(parts[2], ":")
-		secrets := []string{password, user}
-		for parameter := range strings.SplitSeq(parts[4], "&") {
-			secrets = append(secrets, parameter[strings.Index(parameter, "=")+1:])
-		}
-		for _, secret := range secrets {
-			decoded, _ := url.PathUnescape(secret) // empty if it cannot be
-			for _, form := range []string{secret, decoded} {
-				if len(form) >= shortestSecret {
-					text = strings.ReplaceAll(text, form, scrub.Hidden)
-				}
-			}
-		}
-	}
-	return userInfo.ReplaceAllString(text, "://")
 }
