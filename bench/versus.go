@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
@@ -23,7 +25,8 @@ const defaultMaxTime = 2 * time.Minute
 type VersusOptions struct {
 	// Targets is the base and then the target that is judged against it. With Refs, it is one target.
 	Targets []spec.Target
-	// Refs is the old and then the new ref of that target's git source.
+	// Refs is the old and then the new ref of that target's git source: whatever git resolves to a
+	// commit, or "." for the working tree. One ref alone is set against the working tree.
 	Refs    []string
 	Profile spec.Profile
 	Limits  spec.Limits
@@ -53,20 +56,28 @@ func (v VersusOptions) resolve() (Options, error) {
 	switch targets, refs := len(v.Targets), len(v.Refs); {
 	case targets == 2 && refs == 0 && reflect.DeepEqual(v.Targets[0], v.Targets[1]):
 		o.Targets = v.Targets[:1] // a target against itself shows how exact this machine is
-	case targets == 2 && refs == 0, targets == 1 && refs == 2:
+	case targets == 2 && refs == 0, targets == 1 && (refs == 1 || refs == 2):
 	default:
-		return o, fmt.Errorf("versus takes two targets, or one target and two refs, and has %d and %d", targets, refs)
+		return o, fmt.Errorf("versus takes two targets, or one target with one or two refs, not %s with %s", english.Plural(targets, "target", ""), english.Plural(refs, "ref", ""))
 	}
 	if isZero(v.Profile) {
 		return o, errors.New("there is no workload: set VersusOptions.Profile")
 	}
-	return o.resolve()
+	o, err := o.resolve()
+	if err == nil && len(v.Refs) > 0 {
+		err = checkRefsMatter(o.Targets[0], o.Fleet)
+	}
+	return o, err
 }
 
 // Versus measures the second target, or the new ref, against the first in paired rounds, until they decide or the time
-// is up. The report has one pair and no results, and is written to v.Dir. Its errors are those of [Run].
+// is up. The report has one pair and no results, and is written to v.Dir. Its errors are those of [Run],
+// and a ref that the repository lacks, which is refused before anything starts.
 func Versus(ctx context.Context, v VersusOptions) (analysis.Report, error) {
 	o, err := v.resolve()
+	if err == nil && len(v.Refs) > 0 {
+		o.Targets, err = sidesAt(ctx, o.Targets[0], v.Refs, o.Fleet)
+	}
 	if err != nil {
 		return analysis.Report{}, err
 	}

@@ -1,19 +1,28 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/gitrepo"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 type versusFlags struct {
-	targets                           []string
+	targets, refs                     []string
 	profile, limits, fleet, minEffect string
 	options                           bench.VersusOptions
 }
@@ -21,8 +30,16 @@ type versusFlags struct {
 func versusCommand() *cobra.Command {
 	var f versusFlags
 	cmd := &cobra.Command{
-		Use:   "versus [SPEC...] --target a,b --profile p --out DIR",
-		Short: "Say whether b is slower than a, from paired rounds",
+		Use:   "versus [SPEC...] (--target a,b | --target t --ref OLD[,NEW]) --profile p --out DIR",
+		Short: "Say whether one target, or one ref, is slower than another",
+		Long: "Say whether b is slower than a, or a target at the ref NEW than at OLD. Both are loaded at once on the same cores,\n" +
+			"in rounds, until the answer is clear or the time is up.\n\n" +
+			"A ref is whatever git resolves, such as main~1 or a short ID, or . for the working tree as it is. NEW is . if left out.\n\n" +
+			"It exits with 1 if b or NEW regressed, if a side has no figures, or if it was interrupted.\n" +
+			"It exits with 0 if the finding is improved, unchanged or inconclusive.",
+		Example: "  bench versus --target haproxy,nginx --profile quick --out results/versus\n" +
+			"  bench versus bench.hcl --target mine --ref main --profile quick --out results/versus\n" +
+			"  bench versus bench.hcl --target mine --ref v1.2.0,HEAD --profile quick --min-effect 2% --out results/versus",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			options, err := f.resolve(cmd, paths)
 			if err != nil {
@@ -30,28 +47,32 @@ func versusCommand() *cobra.Command {
 			}
 			options.Progress = progress.NewDisplay(cmd.ErrOrStderr()).Show
 			report, err := bench.Versus(cmd.Context(), options)
-			if err != nil {
-				return failed(err)
+			if len(report.Pairs) > 0 {
+				err = errors.Join(err, printReport(cmd.OutOrStdout(), report, options.Dir))
 			}
-			pair := report.Pairs[0]
-			fmt.Fprintln(cmd.OutOrStdout(), pair.Finding, pair.Description)
-			if pair.Finding == analysis.Regressed || !pair.Measured() {
-				return errReported
+			if len(options.Refs) > 0 && slices.ContainsFunc(report.Pairs, hasOneCommit) {
+				fmt.Fprintln(cmd.ErrOrStderr(), "Note: both sides were built from the same commit.")
 			}
-			return nil
+			_, badRef := errors.AsType[gitrepo.RefError](err)
+			if badRef && !errors.Is(err, context.Canceled) || errors.Is(err, preflight.ErrUnfit) || errors.Is(err, store.ErrForeign) {
+				return err
+			}
+			return cmp.Or(failed(err), pairVerdict(report.Pairs))
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.targets, "target", nil, "the base, and the target to judge against it")
+	flags.StringSliceVar(&f.targets, "target", nil, "the base and the target to judge against it, or one target with --ref")
+	flags.StringSliceVar(&f.refs, "ref", nil, "the old and the new ref of the target's git source")
 	flags.StringVar(&f.profile, "profile", "", "the load profile")
 	flags.StringVar(&f.limits, "limits", spec.DefaultLimits, "the limits, of whose CPU each side gets half")
 	flags.StringVar(&f.minEffect, "min-effect", "5%", "the smallest change that counts")
-	flags.Var((*span)(&f.options.MaxTime), "max-time", "how long the rounds may take (default 2m)")
+	flags.Var((*span)(&f.options.MaxTime), "max-time", "how long the rounds may take, without the builds (default 2m)")
 	flags.StringVar(&f.options.Dir, "out", "", "folder for the results and the report")
 	fleetFlags(cmd, &f.fleet, &f.options.Agent)
 	require(cmd, "target")
 	require(cmd, "profile")
 	require(cmd, "out")
+	_ = cmd.RegisterFlagCompletionFunc("ref", f.completeRef) // the flag exists
 	return cmd
 }
 
@@ -62,14 +83,57 @@ func (f versusFlags) resolve(cmd *cobra.Command, paths []string) (bench.VersusOp
 	if err != nil {
 		return o, err
 	}
-	var profileErr, fleetErr, targetsErr, limitsErr, effectErr error
+	var profileErr, fleetErr, targetsErr, limitsErr error
 	o.Profile, profileErr = s.Profile(f.profile)
 	o.Fleet, fleetErr = s.Fleet(f.fleet)
 	o.Targets, targetsErr = lookUp(f.targets, s.Target)
 	o.Limits, limitsErr = s.Limit(f.limits)
-	o.MinEffect, effectErr = parseShare(f.minEffect)
-	if err := errors.Join(profileErr, fleetErr, targetsErr, limitsErr, effectErr); err != nil {
+	if err := errors.Join(profileErr, fleetErr, targetsErr, limitsErr); err != nil {
 		return o, err
 	}
+	o.Refs = seq.Map(f.refs, strings.TrimSpace)
+	o.MinEffect, err = parseShare(f.minEffect)
+	// A flag that is zero is refused here, since the options would take it for unset.
+	switch {
+	case err != nil:
+		return o, fmt.Errorf("--min-effect: %w", err)
+	case o.MinEffect == 0:
+		return o, errors.New("--min-effect must be more than 0, since no number of rounds can show that a change is exactly 0")
+	case o.MaxTime == 0 && cmd.Flags().Changed("max-time"):
+		return o, errors.New("--max-time must be more than 0")
+	case o.Dir == "" || slices.Contains(o.Refs, ""):
+		return o, errors.New("--out and each ref must not be empty")
+	}
 	return o, o.Validate()
+}
+
+// completeRef offers the working tree, branches and tags of a target whose repository is on this machine.
+func (f *versusFlags) completeRef(cmd *cobra.Command, paths []string, typed string) ([]string, cobra.ShellCompDirective) {
+	s, err := spec.Load(paths...)
+	if err != nil || len(f.targets) == 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	address := s.Targets[f.targets[0]].Source.Git
+	if !gitrepo.IsLocal(address) {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return completeList(typed, append(gitrepo.Names(cmd.Context(), address), "HEAD", source.WorkingTree)), cobra.ShellCompDirectiveNoFileComp
+}
+
+func hasOneCommit(p analysis.Pair) bool {
+	base, target := p.BaseSide.Source, p.TargetSide.Source
+	return base.Commit != "" && base.Commit == target.Commit && !base.Dirty && !target.Dirty
+}
+
+// pairVerdict fails for a side that was skipped too: a check that measured nothing must not pass.
+func pairVerdict(pairs []analysis.Pair) error {
+	switch {
+	case len(pairs) == 0:
+		return failed(errors.New("nothing was measured"))
+	case pairs[0].Finding == analysis.Regressed || !pairs[0].Measured():
+		return errReported
+	case pairs[0].Change == nil:
+		return failed(errors.New("no round counted, so nothing was compared"))
+	}
+	return nil
 }
