@@ -84,7 +84,7 @@ lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
 	$(TOOLS) golangci-lint actionlint shellcheck
 	.tools/bin/actionlint
-	.tools/bin/shellcheck --external-sources $$(grep -l '^#!' .ci/*) .ci/common.sh
+	.tools/bin/shellcheck --external-sources $$(grep -l '^#!' .ci/*) .ci/common.sh .github/actions/versus/run
 	.tools/bin/golangci-lint run ./...
 
 # ARGS=-h lists the options.
