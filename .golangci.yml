@@ -124,6 +124,7 @@ linters:
             - "${config-path}/bench/internal/control/**"
             - "!$test"
           allow:
+            - github.com/rampbench/terraform-provider-bench/bench/analysis
             - github.com/rampbench/terraform-provider-bench/bench/load
             - github.com/rampbench/terraform-provider-bench/bench/result
             - github.com/rampbench/terraform-provider-bench/bench/spec$

@@ -15,12 +15,15 @@ import (
 
 // An instance has luck of its own, so many short rounds tell more than a few long ones.
 const (
-	trialLength     = 800 * time.Millisecond
-	saturatedLength = 600 * time.Millisecond
-	steadyLength    = 500 * time.Millisecond
-	longestLoad     = 15 * time.Second
+	trialLength      = 800 * time.Millisecond
+	saturatedLength  = 600 * time.Millisecond
+	steadyLength     = 500 * time.Millisecond
+	longestSaturated = 8 * time.Second
+	longestSteady    = 2 * time.Second
 	// A load lasts until the slower side has sent leastReplies, and repliesPerConnection on each connection.
 	leastReplies, repliesPerConnection = 100, 20
+	// Where one side is farApart times as fast, roughReplies on each connection are exact enough.
+	farApart, roughReplies = 3, 3
 	// steadyShare of the slower side's capacity is still held if the machine loses half of its speed.
 	steadyShare = 0.3
 	// Once the costs have an interval, only one round in steadyEvery adds to it, since throughput decides.
@@ -54,18 +57,22 @@ func (t *Tally) Next() (next Round, due bool) {
 	if mode == store.Together {
 		share = 0.5
 	}
-	capacity := share * min(trial.base.Rate, trial.target.Rate)
-	next.Saturated = timeFor(max(leastReplies, repliesPerConnection*profile.Connections), capacity, saturatedLength)
+	slower, replies := min(trial.base.Rate, trial.target.Rate), repliesPerConnection
+	if max(trial.base.Rate, trial.target.Rate) >= farApart*slower {
+		replies = roughReplies
+	}
+	capacity := share * slower
+	next.Saturated = timeFor(max(leastReplies, replies*profile.Connections), capacity, saturatedLength, longestSaturated)
 	logs := seq.Map(t.counted(), round.logRatio)
 	if !t.pair.Ranking && (len(logs) < stats.LeastForSequence || len(logs)%steadyEvery == 0) {
 		next.Rate = max(math.Round(min(cmp.Or(share*profile.Reference.Rate, capacity), steadyShare*capacity)), 1)
-		next.Steady = timeFor(leastReplies, next.Rate, steadyLength)
+		next.Steady = timeFor(leastReplies, next.Rate, steadyLength, longestSteady)
 	}
 	return next, Find(intervalOf(logs), figure.Higher, t.pair.MinEffect) == analysis.Inconclusive
 }
 
 // timeFor returns how long some replies take at a rate, within bounds and in whole windows.
-func timeFor(replies int, rate float64, least time.Duration) time.Duration {
-	seconds := min(float64(replies)/rate, longestLoad.Seconds())
+func timeFor(replies int, rate float64, least, most time.Duration) time.Duration {
+	seconds := min(float64(replies)/rate, most.Seconds())
 	return max(time.Duration(seconds*float64(time.Second)).Round(result.WindowLength), least)
 }

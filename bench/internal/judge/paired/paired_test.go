@@ -169,17 +169,18 @@ func TestWhatGoesWrongInARound(t *testing.T) {
 }
 
 func TestSlowSidesGetLongerRoundsAndALowerRate(t *testing.T) {
-	for rate, want := range map[float64]Round{
-		20_000: {1, store.Together, 600 * time.Millisecond, 500 * time.Millisecond, 1000},
-		1000:   {1, store.Together, 4 * time.Second, 700 * time.Millisecond, 150},
-		1:      {1, store.Together, longestLoad, longestLoad, 1},
+	for rates, want := range map[[2]float64]Round{
+		{50_000, 20_000}: {1, store.Together, 600 * time.Millisecond, 500 * time.Millisecond, 1000},
+		{1200, 1000}:     {1, store.Together, 4 * time.Second, 700 * time.Millisecond, 150},
+		{4000, 300}:      {1, store.Together, 2 * time.Second, longestSteady, 45},
+		{1, 1}:           {1, store.Together, longestSaturated, longestSteady, 1},
 	} {
 		tally := tallyOf(0.05)
 		tally.play(func(Round) (base, target *side) {
-			return ran("old", verdict.Share{Rate: 50_000}), ran("new", verdict.Share{Rate: rate})
+			return ran("old", verdict.Share{Rate: rates[0]}), ran("new", verdict.Share{Rate: rates[1]})
 		})
 		if got, _ := tally.Next(); got != want {
-			t.Errorf("at %v req/s the round is %+v, want %+v", rate, got, want)
+			t.Errorf("at %v req/s the round is %+v, want %+v", rates, got, want)
 		}
 	}
 }
