@@ -40,6 +40,11 @@ type Options struct {
 	NoPairs bool
 	// Baselines gives, by a target's name, what it is also measured against in paired rounds. A gate judges those pairs.
 	Baselines map[string]spec.Target
+	// BaselineRefs gives, by a target's name, a ref of its own git source as its baseline.
+	BaselineRefs map[string]string
+	// History is a history's folder or bucket. Each target without a named
+	// baseline is paired with the build that the history last recorded of it.
+	History string
 	// MinEffect is the smallest change against a baseline that counts, as a share; 0.05 if unset.
 	MinEffect float64
 	// MaxTime bounds each pair. If unset, one with a baseline gets two minutes, and one of
