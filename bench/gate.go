@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -58,24 +57,17 @@ func ReadReport(path string) (analysis.Report, error) {
 // Gate is what a run must meet, and where the earlier runs are that it is judged against.
 type Gate struct {
 	analysis.Gate
-	// Baseline is a path for ReadReport, and History a place for history.Open. With either,
-	// a MaxRegression of 0 stands for 0.05.
+	// Baseline is a path for ReadReport, and History a place for history.Open. A target that was paired needs neither.
 	Baseline, History string
 }
 
 // Validate returns every reason for which the gate makes no sense. It reads nothing.
 func (g Gate) Validate() error {
-	if g.Baseline == "" && g.History == "" && (g.MaxRegression != 0 || len(g.Metrics) > 0 || len(g.Controls) > 0) {
-		return errors.Join(compare.ValidateGate(g.Gate), errors.New("regressions need a baseline or a history to be judged against"))
+	err := compare.ValidateGate(g.Gate)
+	if g.Baseline == "" && g.History == "" && len(g.Controls)+len(compare.UnpairedMetrics(g.Metrics)) > 0 {
+		return errors.Join(err, errors.New("controls, and metrics that no pair measures, need a baseline or a history to be judged against"))
 	}
-	return compare.ValidateGate(g.rules())
-}
-
-func (g Gate) rules() analysis.Gate {
-	if g.Baseline != "" || g.History != "" {
-		g.MaxRegression = cmp.Or(g.MaxRegression, compare.DefaultMinEffect)
-	}
-	return g.Gate
+	return err
 }
 
 // Judge rules on a run. A baseline or a history that cannot be read is an error, never a pass.
@@ -91,17 +83,29 @@ func (g Gate) Judge(ctx context.Context, run analysis.Report) (analysis.Ruling, 
 		}
 		baseline = &r
 	}
-	var past []analysis.Report
-	if g.History != "" {
-		store, err := history.Open(ctx, g.History)
-		if err == nil {
-			past, err = store.Reports(ctx, historyDepth)
-		}
-		if err != nil {
-			return analysis.Ruling{}, fmt.Errorf("read the history: %w", err)
-		}
+	past, err := readHistory(ctx, g.History)
+	if err != nil {
+		return analysis.Ruling{}, err
 	}
-	return compare.Gate(g.rules(), run, baseline, past), nil
+	if baseline == nil && past == nil && compare.BaselinePairs(run) == nil && (g.MaxRegression != 0 || len(g.Metrics) > 0) {
+		return analysis.Ruling{}, errors.New("no target of this run was paired with a baseline, so regressions need a baseline or a history to be judged against")
+	}
+	return compare.Gate(g.Gate, run, baseline, past), nil
+}
+
+// readHistory returns the newest runs, oldest first. They are nil only without a location.
+func readHistory(ctx context.Context, location string) (past []analysis.Report, err error) {
+	if location == "" {
+		return nil, nil
+	}
+	store, err := history.Open(ctx, location)
+	if err == nil {
+		past, err = store.Reports(ctx, historyDepth)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the history: %w", err)
+	}
+	return append([]analysis.Report{}, past...), nil
 }
 
 // Metric describes a figure that can be compared and gated.

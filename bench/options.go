@@ -81,7 +81,7 @@ func (o Options) resolve() (Options, error) {
 	refuse(o.Rounds < 0 || o.Rounds > maxRounds, "rounds must be from 1 to %d, not %d", maxRounds, o.Rounds)
 	refuse(!(o.MinEffect >= 0 && o.MinEffect < 1), "the minimum effect is %g, and must be a share below 1, such as 0.05 for 5%%", o.MinEffect)
 	refuse(o.MaxTime < 0, "the time for a pair is %v, and must be more than 0", o.MaxTime)
-	refuse(isSuite && len(o.Baselines) > 0, "a baseline is paired under a profile, and this run has a suite")
+	refuse(isSuite && (len(o.Baselines)+len(o.BaselineRefs) > 0 || o.History != ""), "a baseline, named or from a history, is paired under a profile, and this run has a suite")
 	refuse(o.Dir == "", "there is no folder for the results: set Options.Dir")
 	// A name that a map of spec.Spec lacks gives a zero value.
 	noTarget, noLimits := slices.IndexFunc(o.Targets, isZero), slices.IndexFunc(o.Limits, isZero)
@@ -92,7 +92,7 @@ func (o Options) resolve() (Options, error) {
 	}
 
 	o, err := o.withDefaults()
-	errs = append(errs, err, validateFleet(o.Fleet))
+	errs = append(errs, err, validateFleet(o.Fleet), o.checkBaselineRefs())
 	generators := countHosts(o.Fleet, spec.GeneratorRole)
 	if isSuite {
 		errs = append(errs, o.Suite.Validate())

@@ -35,6 +35,9 @@ const (
 // returns ctx's error with a report of what was measured.
 func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	o, err := o.resolve()
+	if err == nil {
+		o, err = o.withBaselines(ctx)
+	}
 	if err != nil {
 		return analysis.Report{}, err
 	}

@@ -49,8 +49,10 @@ type Change struct {
 	// Against names the old side's target, where two targets are compared.
 	Against string `json:"against,omitzero"`
 	Metric  Metric `json:"metric"`
-	Old     Spread `json:"old"`
-	New     Spread `json:"new"`
+	// Old and New are absent from the change of a Pair, which has an Interval in their place.
+	Old      Spread    `json:"old,omitzero"`
+	New      Spread    `json:"new,omitzero"`
+	Interval *Interval `json:"interval,omitzero"`
 	// OldAtLeast and NewAtLeast mark a median that is only a lower bound.
 	OldAtLeast bool `json:"old_at_least,omitzero"`
 	NewAtLeast bool `json:"new_at_least,omitzero"`

@@ -5,7 +5,8 @@ type Gate struct {
 	// Require names targets that must be present, with figures.
 	Require    []string
 	Thresholds []Threshold
-	// MaxRegression is the largest loss, as a share, that passes; 0 judges no regression.
+	// MaxRegression is the largest loss, as a share, that passes. If it is 0, a
+	// pair's throughput is judged by the pair's MinEffect, and all else by 0.05.
 	MaxRegression float64
 	// Metrics is what regressions are judged on; empty is those of the default ones that a result has.
 	Metrics []Metric
@@ -30,6 +31,8 @@ type Ruling struct {
 	// Doubts says what there was too little evidence to judge.
 	Doubts  []Reason `json:"doubts"`
 	Changes []Change `json:"changes"`
+	// Notes says how a run could be judged better. They fail no gate.
+	Notes []Reason `json:"notes,omitempty"`
 }
 
 // Passed reports whether nothing failed.

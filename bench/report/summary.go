@@ -140,6 +140,7 @@ func (s Summary) parts(wide bool) []summaryPart {
 		s.pairs(),
 		s.figures(wide),
 		{title: "Too little evidence", lines: summaryLines(s.Ruling.Doubts)},
+		{title: "Notes", lines: summaryLines(s.Ruling.Notes)},
 	}, func(p summaryPart) bool { return p.entries() == 0 })
 }
 
@@ -167,6 +168,9 @@ func (s Summary) changes() (lines []string) {
 		line := fmt.Sprintf("%s: %s %s, %s → %s (%s)", textfmt.JoinNonEmpty(" · ", clipped(c.Target, summaryNameRunes), workload(c.Subject)),
 			f.Title, c.Finding, page.WithUnit(f.Unit, c.Old.Median, c.OldAtLeast), page.WithUnit(f.Unit, c.New.Median, c.NewAtLeast), comparison.DeltaOf(c))
 		line += textfmt.When(len(c.Controls) > 0, ", scaled by the controls")
+		if c.Interval != nil {
+			line = clipped(fmt.Sprintf("%s (%s)", c, c.Finding), summaryLineRunes)
+		}
 		switch c.Finding {
 		case analysis.Regressed:
 			lines = append(lines, line)
@@ -181,7 +185,8 @@ func (s Summary) changes() (lines []string) {
 		lines = append(lines, "No change beyond the limit in "+textfmt.Plural(unchanged, textfmt.When(len(lines) > 0, "other ")+"figure")+".")
 	}
 	if open := comparison.CountFindings(changes, analysis.Inconclusive, analysis.LowerBound); open != "" {
-		lines = append(lines, textfmt.JoinNonEmpty(" ", "Not settled: "+open+".", comparison.RoundsAdvice(changes)))
+		ofRounds := seq.Filter(changes, func(c analysis.Change) bool { return c.Interval == nil })
+		lines = append(lines, textfmt.JoinNonEmpty(" ", "Not settled: "+open+".", comparison.RoundsAdvice(ofRounds)))
 	}
 	return lines
 }

@@ -19,9 +19,9 @@ func gateCommand() *cobra.Command {
 	var gate bench.Gate
 	cmd := &cobra.Command{
 		Use:   "gate DIR",
-		Short: "Judge a run against thresholds, a baseline or a history",
-		Long: "Judge a run against thresholds, a baseline or a history. A failed or invalid result always fails,\n" +
-			"and so does a threshold that no figure is shown to meet.\n" +
+		Short: "Judge a run by its pairs, or against thresholds, a baseline or a history",
+		Long: "Judge a run by its pairs, or against thresholds, a baseline or a history.\n" +
+			"A failed or invalid result always fails, and so does a threshold that no figure is shown to meet.\n" +
 			"It exits with 1 if the gate fails, and with 2 if it cannot judge.",
 		Example: "  bench gate results/latest --require nginx --min nginx:sustained_rps=20k --max error_rate=0.1% --history site",
 		Args:    cobra.ExactArgs(1),
@@ -56,7 +56,7 @@ func gateFlags(cmd *cobra.Command, g *bench.Gate) {
 	flags.Func("max", "the highest value that passes, as `[TARGET:]METRIC=V`; repeatable", appendThreshold(&g.Thresholds, false))
 	flags.StringVar(&g.Baseline, "baseline", "", "an earlier run's `DIR` or report.json to judge regressions against")
 	flags.StringVar(&g.History, "history", "", "a history's `STORE` to judge regressions against: a folder, or s3://BUCKET/PREFIX")
-	flags.Func("max-regression", "the largest `LOSS` that passes, such as 10% or 0.1 (default 5%)", func(text string) (err error) {
+	flags.Func("max-regression", "the largest `LOSS` that passes, such as 10% or 0.1 (default 5%, or for a pair's throughput its minimum effect)", func(text string) (err error) {
 		g.MaxRegression, err = parseShare(text)
 		if err == nil && g.MaxRegression == 0 {
 			return errors.New("it must be a share above 0, such as 10% or 0.1")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ import (
 type runFlags struct {
 	targets, limits []string
 	profile, fleet  string
+	baselines       map[string]string
 	suite           suiteFlags
 	options         bench.Options
 }
@@ -54,6 +56,17 @@ func runCommand() *cobra.Command {
 	flags.StringSliceVar(&f.limits, "limits", []string{spec.DefaultLimits}, "limits to measure under, each in turn")
 	flags.IntVar(&f.options.Rounds, "rounds", 1, "how often to measure each target")
 	flags.BoolVar(&f.options.NoPairs, "no-pairs", false, "do not settle the order of neighbours with paired rounds")
+	flags.Func("baseline", "pair a target with another, as `TARGET=OTHER`; repeatable", setBaseline(&f.baselines))
+	flags.Func("baseline-ref", "pair a target with a ref of its own git source, as `TARGET=REF`; repeatable", setBaseline(&f.options.BaselineRefs))
+	flags.StringVar(&f.options.History, "history", "", "pair each other target with the build that this `STORE` last recorded: a folder, or s3://BUCKET/PREFIX")
+	flags.Func("min-effect", "the smallest `SHARE` by which a change against a baseline counts (default 5%)", func(text string) (err error) {
+		f.options.MinEffect, err = parseShare(text)
+		if err == nil && f.options.MinEffect == 0 {
+			return errors.New("it must be a share above 0, such as 2% or 0.02")
+		}
+		return err
+	})
+	flags.Var((*span)(&f.options.MaxTime), "max-time", "how long each pair may take (default 2m with a baseline)")
 	flags.StringVar(&f.options.Dir, "out", "", "folder for the results and the report")
 	flags.BoolVar(&f.options.Prune, "prune", false, "free the cached fixtures after the run")
 	f.suite.addChoice(cmd)
@@ -87,7 +100,13 @@ func (f runFlags) resolve(cmd *cobra.Command, paths []string) (bench.Options, er
 	o.Fleet, fleetErr = s.Fleet(f.fleet)
 	o.Targets, targetsErr = lookUp(f.targets, s.Target)
 	o.Limits, limitsErr = lookUp(f.limits, s.Limit)
-	if err := errors.Join(profileErr, fleetErr, targetsErr, limitsErr); err != nil {
+	errs := []error{profileErr, fleetErr, targetsErr, limitsErr}
+	o.Baselines = map[string]spec.Target{}
+	for _, name := range slices.Sorted(maps.Keys(f.baselines)) {
+		o.Baselines[name], err = s.Target(f.baselines[name])
+		errs = append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
 		return o, err
 	}
 	switch {
@@ -97,6 +116,23 @@ func (f runFlags) resolve(cmd *cobra.Command, paths []string) (bench.Options, er
 		return o, errors.New("--target, --limits and --out must not be empty")
 	}
 	return o, o.Validate()
+}
+
+// setBaseline reads TARGET=VALUE into a map.
+func setBaseline(baselines *map[string]string) func(string) error {
+	return func(text string) error {
+		target, value, _ := strings.Cut(text, "=")
+		switch {
+		case target == "" || value == "":
+			return errors.New("it must be a target, an equals sign and its baseline")
+		case (*baselines)[target] != "":
+			return fmt.Errorf("target %q has a baseline already", target)
+		case *baselines == nil:
+			*baselines = map[string]string{}
+		}
+		(*baselines)[target] = value
+		return nil
+	}
 }
 
 func lookUp[T any](names []string, find func(string) (T, error)) (values []T, errs error) {

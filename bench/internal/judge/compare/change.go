@@ -31,6 +31,9 @@ func described(c analysis.Change) analysis.Change {
 
 // describe gives the change in a sentence, without its finding.
 func describe(c analysis.Change) string {
+	if c.Interval != nil {
+		return describePaired(c)
+	}
 	f, where := figureOf(c), ""
 	if c.History {
 		where = " over " + phrase.Count(len(c.Old.Rounds), "earlier run")

@@ -43,6 +43,9 @@ func (c Comparison) Passed() bool {
 // different fingerprints are an error that names the fields that differ.
 // Without metrics, it compares the default ones.
 func Runs(before, after analysis.Report, minEffect float64, metrics ...analysis.Metric) (Comparison, error) {
+	if err := cmp.Or(checkResults(before), checkResults(after)); err != nil {
+		return Comparison{}, err
+	}
 	if !slices.ContainsFunc(after.Results, func(r analysis.Result) bool { return len(resultsOf(before, r.Target)) > 0 }) {
 		return Comparison{}, fmt.Errorf("the runs have no target in common: the old one has %s, and the new one %s", targetNames(before), targetNames(after))
 	}
@@ -62,6 +65,14 @@ func Targets(before, after analysis.Report, oldTarget, newTarget string, minEffe
 	return comparer{oldName: "the old side", newName: "the new side", against: oldTarget, metrics: metrics}.compare(before, after, minEffect)
 }
 
+// checkResults refuses the report of bench versus.
+func checkResults(r analysis.Report) error {
+	if len(r.Results) == 0 && len(r.Pairs) > 0 {
+		return fmt.Errorf("the run holds only the pair of %s and %s, and no results to compare: bench gate judges a pair, and bench run measures results", r.Pairs[0].Base, r.Pairs[0].Target)
+	}
+	return nil
+}
+
 func resultsOf(r analysis.Report, target string) []analysis.Result {
 	return seq.Filter(r.Results, func(res analysis.Result) bool { return res.Target == target })
 }
@@ -69,7 +80,7 @@ func resultsOf(r analysis.Report, target string) []analysis.Result {
 func only(r analysis.Report, target string) (analysis.Report, error) {
 	results := resultsOf(r, target)
 	if results == nil {
-		return r, fmt.Errorf("the run has no target %q; it has %s", target, targetNames(r))
+		return r, cmp.Or(checkResults(r), fmt.Errorf("the run has no target %q; it has %s", target, targetNames(r)))
 	}
 	r.Results = results
 	return r, nil

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -24,9 +25,6 @@ func doubt(r *analysis.Ruling, code, format string, args ...any) {
 // ValidateGate returns every reason for which the gate makes no sense.
 func ValidateGate(g analysis.Gate) error {
 	errs := []error{checkShare("the largest regression", g.MaxRegression)}
-	if g.MaxRegression == 0 && len(g.Controls)+len(g.Metrics) > 0 {
-		errs = append(errs, errors.New("controls and metrics apply to regressions, so they need a largest regression"))
-	}
 	if slices.Contains(g.Require, "") || slices.Contains(g.Controls, "") {
 		errs = append(errs, errors.New("the name of a required or a control target is empty"))
 	}
@@ -34,23 +32,25 @@ func ValidateGate(g analysis.Gate) error {
 	return errors.Join(append(errs, seq.Map(g.Thresholds, checkThreshold)...)...)
 }
 
-// Gate rules on a run. Regressions are judged against the rounds of baseline,
-// if it is not nil, and against the spread between the runs of history, oldest
-// first. The run itself, known by when it started, is left out of both.
+// Gate rules on a run. A target that was paired with a baseline is judged by that pair. Any other is judged
+// against the rounds of baseline, and against the spread between the runs of history, oldest first,
+// where those are not nil. The run itself, known by when it started, is left out of both.
 func Gate(g analysis.Gate, run analysis.Report, baseline *analysis.Report, history []analysis.Report) analysis.Ruling {
 	ruling := analysis.Ruling{Failures: []analysis.Reason{}, Doubts: []analysis.Reason{}, Changes: []analysis.Change{}}
 	if err := ValidateGate(g); err != nil {
 		fail(&ruling, "bad_gate", "%v", err)
 		return ruling
 	}
+	judgePairs(g, &ruling, run, history)
 	judgePresence(&ruling, run, g.Require)
 	for _, threshold := range g.Thresholds {
 		judgeThreshold(&ruling, run, threshold)
 	}
-	if g.MaxRegression > 0 {
+	if g.MaxRegression > 0 || len(g.Metrics) > 0 || baseline != nil || history != nil {
+		g.MaxRegression = cmp.Or(g.MaxRegression, DefaultMinEffect)
 		judgeRegressions(g, &ruling, run, baseline, history)
-		ruling.Changes = seq.Map(ruling.Changes, described)
 	}
+	ruling.Changes = seq.Map(ruling.Changes, described)
 	if g.RequireEvidence && len(ruling.Doubts) > 0 {
 		fail(&ruling, "too_little_evidence", "the gate requires evidence, and lacks it: %s", ruling.Doubts[0].Message)
 	}
@@ -73,8 +73,10 @@ func judgePresence(r *analysis.Ruling, run analysis.Report, required []string) {
 			fail(r, "missing", "%s is %s, but no figure shows that it served a request", res.Subject(), res.Status)
 		}
 	}
+	pairs := seq.Filter(BaselinePairs(run), analysis.Pair.Measured)
 	for _, target := range required {
 		switch results := resultsOf(run, target); {
+		case len(results) == 0 && slices.ContainsFunc(pairs, func(p analysis.Pair) bool { return p.Base == target || p.Target == target }):
 		case len(results) == 0:
 			fail(r, "missing", "%s is required, and is not in the run", target)
 		case !slices.ContainsFunc(results, analysis.Result.Measured):
@@ -83,7 +85,7 @@ func judgePresence(r *analysis.Ruling, run analysis.Report, required []string) {
 	}
 	targets := seq.Filter(run.Results, func(res analysis.Result) bool { return res.Kind != spec.Direct })
 	switch {
-	case !r.Passed():
+	case !r.Passed(), pairs != nil:
 	case !slices.ContainsFunc(run.Results, analysis.Result.Measured):
 		fail(r, "missing", "nothing was measured")
 	case targets != nil && !slices.ContainsFunc(targets, analysis.Result.Measured):

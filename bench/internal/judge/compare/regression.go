@@ -30,12 +30,30 @@ type regressionJudge struct {
 	now    runResult
 }
 
+func earlierRuns(history []analysis.Report, run analysis.Report) []analysis.Report {
+	return seq.Filter(history, func(r analysis.Report) bool { return r.Started.Before(run.Started) })
+}
+
+// judgeRegressions judges absolute figures: all of a result without a pair, and of any other only those that the gate names and no pair measures.
 func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Report, baseline *analysis.Report, history []analysis.Report) {
-	earlier := seq.Filter(history, func(r analysis.Report) bool { return r.Started.Before(run.Started) })
+	judged := seq.Filter(run.Results, func(r analysis.Result) bool {
+		return r.Measured() && r.Kind != spec.Direct && !slices.Contains(g.Controls, r.Target)
+	})
+	unpaired, beyondPairs := seq.Filter(judged, func(r analysis.Result) bool { return !standsOnPair(run, r) }), UnpairedMetrics(g.Metrics)
+	hasPairs := slices.ContainsFunc(BaselinePairs(run), analysis.Pair.Measured)
+	if hasPairs && unpaired == nil && beyondPairs == nil {
+		return
+	}
+	noteUnpaired(ruling, unpaired)
+	earlier := earlierRuns(history, run)
 	switch {
 	case baseline != nil && baseline.Started.Equal(run.Started):
 		baseline = nil
 		doubt(ruling, "no_baseline", "the baseline is the judged run itself, so no regression was judged against it")
+	case baseline == nil && history == nil && BaselinePairs(run) != nil:
+		for _, r := range unpaired {
+			doubt(ruling, "no_baseline", "%s has no pair, and the gate no baseline or history, so it was not judged for regressions", r.Subject())
+		}
 	case len(earlier) == 0 && (baseline == nil || len(history) > 0):
 		doubt(ruling, "no_history", "there is no earlier run in the history, so no regression was judged against it")
 	}
@@ -44,11 +62,14 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 			doubt(ruling, "no_control", "the control %s has no figures in this run, so it cancels nothing", control)
 		}
 	}
-	judged := seq.Filter(run.Results, func(r analysis.Result) bool {
-		return r.Measured() && r.Kind != spec.Direct && !slices.Contains(g.Controls, r.Target)
-	})
 	for _, now := range judged {
 		t := regressionJudge{g, ruling, runResult{&now, &run}}
+		if standsOnPair(run, now) {
+			if beyondPairs == nil {
+				continue
+			}
+			t.gate.Metrics = beyondPairs
+		}
 		if baseline != nil {
 			t.againstBaseline(baseline)
 		}
