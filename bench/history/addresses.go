@@ -30,7 +30,11 @@ type versions map[string]bool
 
 func versionsOf(r analysis.Report) versions {
 	known := versions{}
-	for _, res := range r.Results {
+	results := slices.Clone(r.Results)
+	for _, p := range r.Pairs { // a baseline need not be among the results
+		results = append(results, analysis.Result{Version: p.BaseSide.Version, Source: p.BaseSide.Source, Images: p.BaseSide.Images})
+	}
+	for _, res := range results {
 		texts := []string{res.Version, res.Source.Ref}
 		for _, image := range res.Images {
 			texts = append(texts, image.Reference[strings.LastIndex(image.Reference, "/")+1:])

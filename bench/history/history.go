@@ -78,6 +78,9 @@ func (s *Store) Reports(ctx context.Context, limit int) ([]analysis.Report, erro
 			for i := range report.Results {
 				report.Results[i].Curve, report.Results[i].Spectrum = nil, nil
 			}
+			for i := range report.Pairs {
+				report.Pairs[i].Steps = nil
+			}
 			return report, err
 		})
 	}

@@ -133,20 +133,32 @@ func publishable(r analysis.Report, secrets []string) analysis.Report {
 		}
 		*text = known.hideAddresses(*text)
 	}
+	// judge.Public copies the reasons, and not the checks.
+	cleanVerdict := func(reasons []analysis.Reason, checks []analysis.CheckResult) []analysis.CheckResult {
+		for i := range reasons {
+			clean(&reasons[i].Message)
+		}
+		checks = slices.Clone(checks)
+		for i := range checks {
+			clean(&checks[i].Evidence)
+		}
+		return checks
+	}
 	r = judge.Public(r)
 	for i := range r.Results {
 		res := &r.Results[i]
-		res.Checks = slices.Clone(res.Checks)
+		res.Checks = cleanVerdict(res.Reasons, res.Checks)
 		res.Settings.Environment = maps.Clone(res.Settings.Environment)
 		for name, value := range res.Settings.Environment {
 			clean(&value)
 			res.Settings.Environment[name] = value
 		}
-		for j := range res.Reasons {
-			clean(&res.Reasons[j].Message)
-		}
-		for j := range res.Checks {
-			clean(&res.Checks[j].Evidence)
+	}
+	for i := range r.Pairs {
+		p := &r.Pairs[i]
+		cleanVerdict(p.Reasons, nil)
+		for _, side := range []*analysis.Side{&p.BaseSide, &p.TargetSide} {
+			side.Checks = cleanVerdict(side.Reasons, side.Checks)
 		}
 	}
 	return r

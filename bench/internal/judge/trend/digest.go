@@ -32,6 +32,14 @@ type DigestResult struct {
 	Build string `json:"build,omitzero"`
 	// Figures is empty unless the status is ok or degraded.
 	Figures map[analysis.Metric]DigestFigure `json:"figures,omitempty"`
+	// Pair is nil unless the target was paired with a baseline, and that gave an interval which says something.
+	Pair *DigestPair `json:"pair,omitzero"`
+}
+
+// DigestPair is a result's throughput against its baseline.
+type DigestPair struct {
+	Base string `json:"base"`
+	analysis.Ratio
 }
 
 // DigestFigure is a metric's median over the rounds, and its range if they differ.
@@ -51,13 +59,27 @@ func DigestOf(report analysis.Report) Digest {
 			CPUModels: compare.CPUModelsOf(r.Settings.Rig), Status: r.Status, Version: r.Version, Build: digestBuild(r),
 		}
 		if r.Measured() {
-			out.Figures = digestFigures(r)
+			out.Figures, out.Pair = digestFigures(r), digestPair(report, r)
 		} else if len(r.Reasons) > 0 {
 			out.Reason = r.Reasons[0].Message
 		}
 		d.Results = append(d.Results, out)
 	}
 	return d
+}
+
+// digestPair leaves out the equal rates of sides that were held back, which would be drawn as no change.
+func digestPair(report analysis.Report, r analysis.Result) *DigestPair {
+	p, found := compare.PairOf(report, r)
+	if !found || p.Low == nil || p.Finding == analysis.Inconclusive && p.Reason(analysis.HeldBack) != "" {
+		return nil
+	}
+	return &DigestPair{p.Base, p.Ratio}
+}
+
+// Paired reports whether the result has a ratio with its interval.
+func (r *DigestResult) Paired() bool {
+	return r != nil && r.Pair != nil && r.Pair.Change != nil && r.Pair.Low != nil && r.Pair.High != nil
 }
 
 func digestBuild(r analysis.Result) string {

@@ -99,6 +99,21 @@ func Group(runs []Digest) []Series {
 	return drawn
 }
 
+// GroupPaired is Group for only the results that were paired. A ratio cancels the machine, so models of CPU do not part them.
+func GroupPaired(runs []Digest) []Series {
+	paired := make([]Digest, len(runs))
+	for i, run := range runs {
+		paired[i].Started = run.Started
+		for _, r := range run.Results {
+			if r.Paired() {
+				r.CPUModels = nil
+				paired[i].Results = append(paired[i].Results, r)
+			}
+		}
+	}
+	return Group(paired)
+}
+
 // family is the trends with one key, which differ in their machines.
 type family struct {
 	// measured holds those of the trends that have figures, in the order in which they got their first.

@@ -105,6 +105,9 @@ func (t series) timeAxis(c trendColumns) chart.Axis {
 	}
 	notes := map[int]string{}
 	for _, e := range t.events(c.trendView) {
+		if e.Kind == "paired" {
+			e.Kind = e.Text
+		}
 		if e.Kind != "better" && e.Kind != "worse" && strings.Count(notes[e.step], "\n") < mostEvents {
 			notes[e.step] += "\n" + e.Name.Text + ": " + cmp.Or(textfmt.When(e.Kind == "version", e.Text), e.Kind)
 		}
@@ -115,23 +118,27 @@ func (t series) timeAxis(c trendColumns) chart.Axis {
 	}}
 }
 
+// emptyChart has only the columns, each of which is a pause or links to its run.
+func (t series) emptyChart(columns trendColumns, top string) trendChart {
+	c := trendChart{Width: 100 / float64(len(columns.steps))}
+	for i, step := range columns.steps {
+		if step < 0 {
+			c.Pauses = append(c.Pauses, float64(i)*c.Width)
+		} else {
+			c.Links = append(c.Links, trendLink{float64(i) * c.Width, top + t.run(step).Page})
+		}
+	}
+	return c
+}
+
 // charts returns one for each metric that has figures in the view, and the targets that they draw.
 func (t series) charts(view trendView, top string, metrics []*figure.Figure) (legend []chart.Label, charts []trendChart) {
 	columns := t.columns(view)
-	x, width := t.timeAxis(columns), 100/float64(len(columns.steps))
-	var pauses []float64
-	var links []trendLink
-	for i, step := range columns.steps {
-		if step < 0 {
-			pauses = append(pauses, float64(i)*width)
-		} else {
-			links = append(links, trendLink{float64(i) * width, top + t.run(step).Page})
-		}
-	}
+	x, empty := t.timeAxis(columns), t.emptyChart(columns, top)
 	drawn := map[int]bool{}
 	for _, metric := range metrics {
 		if c, ok := t.chart(columns, x, metric); ok {
-			c.Width, c.Pauses, c.Links = width, pauses, links
+			c.Width, c.Pauses, c.Links = empty.Width, empty.Pauses, empty.Links
 			charts = append(charts, c)
 			for _, l := range c.Lines {
 				drawn[l.Name.Series] = true

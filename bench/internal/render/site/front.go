@@ -47,6 +47,7 @@ func (s *builder) front() *siteFront {
 		// A suite has too many scenarios for a chart each.
 		if t.Scenario == "" {
 			summary.Legend, summary.Charts = t.charts(t.views()[0], "", t.metrics()[:1])
+			summary.RatioLegend, summary.Ratios = t.ratioCharts(t.views()[0], "")
 		}
 		f.Current = append(f.Current, summary)
 		for _, row := range summary.Rows {
@@ -55,10 +56,17 @@ func (s *builder) front() *siteFront {
 			}
 		}
 	}
+	paired := map[analysis.Finding][]string{}
+	for _, r := range last.Results {
+		if r.Paired() {
+			paired[r.Pair.Finding] = append(paired[r.Pair.Finding], textfmt.Printable(r.Target)+" ("+describePair(r.Pair)+")")
+		}
+	}
 	sentence := func(start string, items []string) string {
 		return textfmt.When(len(items) > 0, start+textfmt.Listed(items, 3)+".")
 	}
 	f.Lead = textfmt.JoinNonEmpty(" ", sentence("No figure for ", f.Last.Broken),
+		sentence("Slower than its baseline: ", paired[analysis.Regressed]), sentence("Faster than its baseline: ", paired[analysis.Improved]),
 		sentence("Worse than usual: ", moves[analysis.Regressed]), sentence("Better than usual: ", moves[analysis.Improved]),
 		sentence("Moved, with too few runs to tell: ", moves[analysis.TooFew]))
 	return f

@@ -113,6 +113,9 @@ type trendSummary struct {
 	Rows    []trendRow
 	Legend  []chart.Label
 	Charts  []trendChart
+	// Ratios holds the chart of the pairs, if there are any.
+	RatioLegend []chart.Label
+	Ratios      []trendChart
 }
 
 func (t series) summary(top string) trendSummary {
@@ -141,6 +144,7 @@ func (t series) page(view trendView) *trendPage {
 	const top = "../../"
 	p := &trendPage{trendSummary: t.summary(top), Warning: textfmt.When(t.Shared, page.SharedWarning), View: view, Views: t.views()}
 	p.Legend, p.Charts = t.charts(view, top, t.metrics())
+	p.RatioLegend, p.Ratios = t.ratioCharts(view, top)
 	events := t.events(view)
 	p.Events = events[:min(len(events), mostTrendEvents)]
 	p.EarlierEvents = len(events) - len(p.Events)
@@ -180,6 +184,9 @@ func (t series) events(view trendView) []trendEvent {
 		for step, r := range target.Results {
 			if r != nil && (r.Status == analysis.Failed || r.Status == analysis.Invalid) {
 				add(step, string(r.Status), string(r.Status), textfmt.Capitalised(r.Reason))
+			}
+			if r.Paired() && wayOf(r.Pair.Finding) != "" {
+				add(step, "paired", wayOf(r.Pair.Finding), "Throughput "+describePair(r.Pair))
 			}
 		}
 	}

@@ -63,6 +63,8 @@ type builder struct {
 	runs, all []PastRun
 	// trends begins with the one that ran last.
 	trends []series
+	// paired holds the results that have a ratio.
+	paired []trend.Series
 	pens   page.Pens
 }
 
@@ -76,7 +78,7 @@ func newSite(runs []PastRun) *builder {
 			targets = append(targets, analysis.Result{Target: target.Name, Kind: target.Kind, Status: analysis.OK})
 		}
 	}
-	s.pens = page.NewPens(targets)
+	s.paired, s.pens = trend.GroupPaired(digests), page.NewPens(targets)
 	slices.SortStableFunc(s.trends, func(a, b series) int { return cmp.Compare(b.lastRun(), a.lastRun()) })
 	return s
 }

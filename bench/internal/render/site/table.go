@@ -39,6 +39,8 @@ type trendCell struct {
 	Metric        analysis.Metric
 	Value, Change string
 	Finding       analysis.Finding
+	// Paired marks a change against the baseline, and not against earlier runs.
+	Paired bool
 }
 
 // table has a row for each target that took part in the recent runs, the best first.
@@ -77,9 +79,13 @@ func (t series) row(i, step int, metrics []*figure.Figure) trendRow {
 		cell := trendCell{Metric: metric.Name}
 		if value, ok := r.Figures[metric.Name]; ok {
 			cell.Value = textfmt.Bounded(page.NotationOf(metric.Unit).Format(value.Median), value.AtLeast)
-			if move, ok := target.Lines[metric.Name].LastMove(metric); ok {
+			// Where a pair speaks, a move since earlier runs is left out, since it may be the machine's.
+			if move, ok := target.Lines[metric.Name].LastMove(metric); ok && !r.Paired() {
 				cell.Change, cell.Finding = signedShare(move.Delta), move.Finding
 			}
+		}
+		if metric == figure.Sustained && r.Paired() {
+			cell.Change, cell.Finding, cell.Paired = signedShare(*r.Pair.Change), r.Pair.Finding, true
 		}
 		row.Cells = append(row.Cells, cell)
 	}
@@ -105,14 +111,12 @@ func (t series) spark(line trend.Line) string {
 }
 
 // Way puts a clear finding in a word.
-func (c trendCell) Way() string {
-	return textfmt.When(c.Finding == analysis.Improved, "better") + textfmt.When(c.Finding == analysis.Regressed, "worse")
-}
+func (c trendCell) Way() string { return wayOf(c.Finding) }
 
 // noteMoves adds the target under each of its findings, with the first figure that has it.
 func (r trendRow) noteMoves(moves map[analysis.Finding][]string, scenario string) {
 	for i, cell := range r.Cells {
-		if slices.IndexFunc(r.Cells, func(other trendCell) bool { return other.Finding == cell.Finding }) == i {
+		if !cell.Paired && slices.IndexFunc(r.Cells, func(other trendCell) bool { return other.Finding == cell.Finding }) == i {
 			moves[cell.Finding] = append(moves[cell.Finding], r.Name.Text+" ("+textfmt.JoinNonEmpty(" ", scenario, figure.Named(cell.Metric).Title, cell.Change)+")")
 		}
 	}
