@@ -91,7 +91,7 @@ func (benchProvider) DataSources(context.Context) []func() datasource.DataSource
 func (benchProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return &fleetResource{logical{name: "fleet"}} },
-		func() resource.Resource { return &runResource{logical{name: "run"}} },
+		func() resource.Resource { return &runResource{measuring{logical{name: "run"}}} },
 		func() resource.Resource { return &reportResource{logical{name: "report"}} },
 		func() resource.Resource { return &publishResource{logical{name: "publish"}} },
 		func() resource.Resource { return &gateResource{logical{name: "gate"}} },

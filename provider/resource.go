@@ -7,8 +7,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/boolplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/float64planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/int32planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/mapplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/objectplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
@@ -66,6 +68,23 @@ func replacingInt(description string, validators ...validator.Int32) schema.Attr
 		Optional:            true,
 		Validators:          validators,
 		PlanModifiers:       []planmodifier.Int32{int32planmodifier.RequiresReplace()},
+	}
+}
+
+func replacingShare(description string) schema.Attribute {
+	return schema.Float64Attribute{
+		MarkdownDescription: description,
+		Optional:            true,
+		PlanModifiers:       []planmodifier.Float64{float64planmodifier.RequiresReplace()},
+	}
+}
+
+func replacingTextMap(description string) schema.Attribute {
+	return schema.MapAttribute{
+		MarkdownDescription: description,
+		ElementType:         types.StringType,
+		Optional:            true,
+		PlanModifiers:       []planmodifier.Map{mapplanmodifier.RequiresReplace()},
 	}
 }
 

@@ -2,34 +2,26 @@ package provider
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int32validator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/objectvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/mapplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 	"github.com/rampbench/terraform-provider-bench/provider/internal/convert"
 )
 
-type runResource struct{ logical }
+type runResource struct{ measuring }
 
 var (
 	_ resource.ResourceWithConfigure      = (*runResource)(nil)
@@ -41,19 +33,8 @@ func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *re
 	resp.Schema = schema.Schema{
 		Version:             1,
 		MarkdownDescription: "One measurement of some targets. Only a changed argument measures again, and destroy keeps the results.",
-		Attributes: map[string]schema.Attribute{
-			"fleet": schema.StringAttribute{
-				MarkdownDescription: "The `handle` of a `bench_fleet`. Default: this machine.",
-				Optional:            true,
-				PlanModifiers:       []planmodifier.String{replaceOnOtherMachines()},
-			},
-			"targets": schema.ListNestedAttribute{
-				MarkdownDescription: "What to measure, from `targets` of `bench_spec`.",
-				Required:            true,
-				NestedObject:        schema.NestedAttributeObject{Attributes: convert.Target.Attributes},
-				Validators:          []validator.List{listvalidator.SizeAtLeast(1)},
-				PlanModifiers:       []planmodifier.List{listplanmodifier.RequiresReplace()},
-			},
+		Attributes: withMeasuring(attributes{
+			"targets": targetsAttribute("What to measure, from `targets` of `bench_spec`.", listvalidator.SizeAtLeast(1)),
 			"profile": replacingObject(convert.Profile.Attributes, "The workload, from `profiles` of `bench_spec`. A run has this or `suite`.",
 				objectvalidator.ExactlyOneOf(path.MatchRoot("suite"))),
 			"suite": replacingObject(convert.Suite.Attributes,
@@ -68,21 +49,33 @@ func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *re
 			},
 			"limits": replacingObject(convert.Limits.Attributes,
 				"Each target's share of its machine, from `limits` of `bench_spec`. Default: the built-in `"+spec.DefaultLimits+"`."),
-			"rounds": replacingInt("How many times each target is measured. Default 1.", int32validator.AtLeast(1)),
-			"triggers": schema.MapAttribute{
-				MarkdownDescription: "Any values whose change should measure again, such as the id of a CI run.",
-				ElementType:         types.StringType,
+			"rounds":   replacingInt("How many times each target is measured. Default 1.", int32validator.AtLeast(1)),
+			"no_pairs": replacingBool("Leave out the paired rounds that settle the order of neighbours under a profile. Baselines are still paired."),
+			"baselines": schema.MapNestedAttribute{
+				MarkdownDescription: "By a target's name, another target that it is also measured against in paired rounds. `bench_gate` judges those pairs.",
 				Optional:            true,
+				NestedObject:        schema.NestedAttributeObject{Attributes: convert.Target.Attributes},
 				PlanModifiers:       []planmodifier.Map{mapplanmodifier.RequiresReplace()},
 			},
-			"dir": createdText("The absolute path of the folder that holds this run's raw results and report."),
+			"baseline_refs": replacingTextMap("By a target's name, a ref of its own git source as its baseline. The ref is resolved at apply."),
+			"history": replacingText(false, "A history's folder or `s3://BUCKET/PREFIX`. "+
+				"Each target without a named baseline is paired with the build that the history last recorded of it. It is read at apply."),
+			"min_effect": replacingShare("The smallest change against a baseline that counts, as a share: 0.01 is 1%. Default 0.05."),
+			"max_time": replacingText(false, "How long each pair may take, such as `90s`. "+
+				"Default: two minutes against a baseline, and for neighbours half as long as a turn, from 25 seconds to two minutes."),
+			"pairs": schema.ListNestedAttribute{
+				MarkdownDescription: "What the paired rounds found, against baselines and between neighbours. Null for a run that an earlier release made.",
+				Computed:            true,
+				NestedObject:        pairSchema,
+				PlanModifiers:       []planmodifier.List{listplanmodifier.UseStateForUnknown()},
+			},
 			"results": schema.MapNestedAttribute{
 				MarkdownDescription: "The verdict and figures of each target, by name. An absent figure is null.",
 				Computed:            true,
 				NestedObject:        resultSchema,
 				PlanModifiers:       []planmodifier.Map{mapplanmodifier.UseStateForUnknown()},
 			},
-		},
+		}),
 	}
 }
 
@@ -114,8 +107,7 @@ func (*runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReque
 	}
 }
 
-// Create stores nothing unless the run finishes, so the next apply measures
-// afresh. A bad verdict is no error: that would taint a finished run.
+// Create takes a bad verdict for no error, since that would taint a finished run.
 func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var run runModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &run)...)
@@ -126,73 +118,24 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 	if !ok {
 		return
 	}
-	access, ok := r.settings.access(options.Fleet, &resp.Diagnostics)
+	var report analysis.Report
+	dir, ok := r.measure(options.Fleet, &resp.Diagnostics, func(access bench.Access, dir string) (err error) {
+		options.Dir, options.Fleet, options.Keys, options.Agent = dir, access.Fleet, access.Keys, access.Agent
+		report, err = bench.Run(ctx, options)
+		return err
+	})
 	if !ok {
 		return
 	}
-	dir, err := newRunDir(r.settings)
-	if err != nil {
-		resp.Diagnostics.AddError("Cannot make the results folder", err.Error())
-		return
-	}
-	options.Dir, options.Fleet, options.Keys, options.Agent = dir, access.Fleet, access.Keys, access.Agent
-
-	report, err := bench.Run(ctx, options)
-	if err != nil {
-		resp.Diagnostics.Append(unfinished(dir, err))
-		return
-	}
 	resp.Diagnostics.Append(verdictWarnings(report, dir)...)
+	resp.Diagnostics.Append(pairWarnings(report, dir)...)
 
-	run.Dir = types.StringValue(dir)
-	if run.Results, err = resultsValue(ctx, report); err != nil {
+	results, resultsErr := resultsValue(ctx, report)
+	pairs, pairsErr := pairsValue(ctx, report.Pairs)
+	if err := errors.Join(resultsErr, pairsErr); err != nil {
 		resp.Diagnostics.AddError("Cannot store the results", err.Error())
-		run.Results = types.MapNull(resultSchema.Type())
+		results, pairs = types.MapNull(resultSchema.Type()), types.ListNull(pairSchema.Type())
 	}
+	run.Dir, run.Results, run.Pairs = types.StringValue(dir), results, pairs
 	resp.Diagnostics.Append(resp.State.Set(ctx, run)...)
-}
-
-// Read keeps a run whose folder is gone: forgetting it would measure again unasked.
-func (*runResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	var dir string
-	resp.Diagnostics.Append(req.State.GetAttribute(ctx, path.Root("dir"), &dir)...)
-	if resp.Diagnostics.HasError() {
-		return
-	}
-	if missing(dir) {
-		resp.Diagnostics.AddWarning("The results folder is missing",
-			dir+" no longer exists. The figures in the state remain, but no report can be rendered from this run. "+measureAgain)
-	}
-}
-
-const measureAgain = "To measure again, change the run's triggers, or apply with -replace."
-
-func missing(name string) bool {
-	_, err := os.Stat(name)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
-// newRunDir makes a folder that no other run has, with a name that sorts by time.
-func newRunDir(s settings) (string, error) {
-	runs, err := s.resultsPath("runs")
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(runs, 0o755); err != nil {
-		return "", err
-	}
-	dir := filepath.Join(runs, time.Now().UTC().Format("20060102T150405Z")+"-"+strings.ToLower(rand.Text()[:8]))
-	return dir, os.Mkdir(dir, 0o755)
-}
-
-// unfinished explains a run that ended early, and removes its folder if that is empty.
-func unfinished(dir string, err error) diag.Diagnostic {
-	kept := "What was measured so far is in:\n  " + dir
-	if os.Remove(dir) == nil {
-		kept = "Nothing was measured."
-	}
-	if errors.Is(err, context.Canceled) {
-		return diag.NewErrorDiagnostic("The run was interrupted", "The next apply starts it afresh. "+kept)
-	}
-	return diag.NewErrorDiagnostic("The run did not finish", fmt.Sprintf("%v\n\n%s", err, kept))
 }

@@ -20,7 +20,7 @@ var resultSchema = schema.NestedAttributeObject{Attributes: withVerdict(withFigu
 	"hold": computedObject("The last constant load after the ramp. Null if the profile has no `hold`.", attributes{
 		"offered_rps":  computedFloat("Its rate."),
 		"achieved_rps": computedFloat("The rate of good replies under it."),
-		"held":         schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the target held it. If not, the target has no other figures."},
+		"held":         computedBool("Whether the target held it. If not, the target has no other figures."),
 		"refuted_rps":  computedFloat("The lowest rate that did not hold. Null if the first hold held."),
 	}),
 	"instance": computedObject("The target as a suite found it, before any scenario. Null with a profile.", withFigures("instance.", true, attributes{
@@ -55,12 +55,7 @@ func withVerdict(own attributes) attributes {
 	maps.Copy(own, attributes{
 		"status": computedString("`ok`, `degraded`, `invalid`, `failed` or `skipped`. Only the first two have figures. " +
 			"With a suite, a target has the worst status of the scenarios that it did not skip, and its figures are in `scenarios`."),
-		"reasons": schema.ListNestedAttribute{Computed: true,
-			MarkdownDescription: "What explains the status.",
-			NestedObject: schema.NestedAttributeObject{Attributes: attributes{
-				"code":    computedString("A stable name for the reason."),
-				"message": computedString("The reason in words."),
-			}}},
+		"reasons":     reasonsAttribute("What explains the status."),
 		"rank":        computedInt("The place by sustained rate, or by time for a task, from 1. The direct baseline and an unlike scenario have none."),
 		"tied":        computedStrings("The targets that share this rank, since the rounds cannot tell them apart. Null without a rank."),
 		"fingerprint": computedString("Equal for results that can be compared."),
@@ -84,6 +79,13 @@ func withVerdict(own attributes) attributes {
 	return own
 }
 
+func reasonsAttribute(description string) schema.Attribute {
+	return schema.ListNestedAttribute{Computed: true, MarkdownDescription: description, NestedObject: schema.NestedAttributeObject{Attributes: attributes{
+		"code":    computedString("A stable name for the reason."),
+		"message": computedString("The reason in words."),
+	}}}
+}
+
 func servicesAttribute(description string) schema.Attribute {
 	use := attributes{
 		"cpu":        computedFloat("CPU use, in cores."),
@@ -98,6 +100,10 @@ func servicesAttribute(description string) schema.Attribute {
 
 func computedString(description string) schema.Attribute {
 	return schema.StringAttribute{Computed: true, MarkdownDescription: description}
+}
+
+func computedBool(description string) schema.Attribute {
+	return schema.BoolAttribute{Computed: true, MarkdownDescription: description}
 }
 
 func computedInt(description string) schema.Attribute {

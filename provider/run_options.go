@@ -3,7 +3,6 @@ package provider
 import (
 	"fmt"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -15,70 +14,53 @@ import (
 
 // runModel is a bench_run. Before apply, any part of it may be unknown.
 type runModel struct {
-	Fleet     types.String `tfsdk:"fleet"`
-	Targets   types.List   `tfsdk:"targets"`
-	Profile   types.Object `tfsdk:"profile"`
-	Suite     types.Object `tfsdk:"suite"`
-	Scenarios types.List   `tfsdk:"scenarios"`
-	Skip      types.List   `tfsdk:"skip"`
-	TaskRuns  types.Int32  `tfsdk:"task_runs"`
-	Prune     types.Bool   `tfsdk:"prune"`
-	Limits    types.Object `tfsdk:"limits"`
-	Rounds    types.Int32  `tfsdk:"rounds"`
-	Triggers  types.Map    `tfsdk:"triggers"`
-	Dir       types.String `tfsdk:"dir"`
-	Results   types.Map    `tfsdk:"results"`
+	measuringModel
+	Suite        types.Object `tfsdk:"suite"`
+	Scenarios    types.List   `tfsdk:"scenarios"`
+	Skip         types.List   `tfsdk:"skip"`
+	TaskRuns     types.Int32  `tfsdk:"task_runs"`
+	Prune        types.Bool   `tfsdk:"prune"`
+	Rounds       types.Int32  `tfsdk:"rounds"`
+	NoPairs      types.Bool   `tfsdk:"no_pairs"`
+	Baselines    types.Map    `tfsdk:"baselines"`
+	BaselineRefs types.Map    `tfsdk:"baseline_refs"`
+	History      types.String `tfsdk:"history"`
+	Results      types.Map    `tfsdk:"results"`
+	Pairs        types.List   `tfsdk:"pairs"`
 }
 
-// options checks each argument that is known, and returns true if all are
-// known and valid. Dir, Keys and Agent are for the caller to set.
+// options checks each argument that is known, and at apply returns true if
+// all are valid. Dir, Keys and Agent are for the caller to set.
 func (m runModel) options(diags *diag.Diagnostics) (bench.Options, bool) {
-	targets, targetsOK := m.targets(diags)
-	profile, profileOK := m.profile(diags)
+	options, commonOK := m.common(diags)
+	distinct := m.distinctTargets(diags)
 	suite, suiteOK := m.suite(diags)
-	limits, limitsOK := m.limits(diags)
-	fleet, fleetOK := m.fleet(diags)
+	baselines, baselinesOK := m.baselines(diags)
+	refs, refsOK := m.baselineRefs(diags)
 	// The schema reports a run with both workloads, or with neither.
-	if m.Profile.IsNull() == m.Suite.IsNull() || !targetsOK || !profileOK || !suiteOK || !limitsOK || !fleetOK {
+	if m.Profile.IsNull() == m.Suite.IsNull() || !commonOK || !distinct || !suiteOK || !baselinesOK || !refsOK {
 		return bench.Options{}, false
 	}
 
-	options := bench.Options{
-		Targets: targets,
-		Profile: profile,
-		Suite:   suite,
-		Prune:   m.Prune.ValueBool(),
-		Limits:  limits,
-		Fleet:   fleet,
-		Rounds:  int(m.Rounds.ValueInt32()),
-		Dir:     defaultResultsDir, // a stand-in, since a run has no folder before it starts
-	}
+	options.Suite, options.Prune, options.Rounds = suite, m.Prune.ValueBool(), int(m.Rounds.ValueInt32())
+	options.NoPairs, options.Baselines, options.BaselineRefs, options.History = m.NoPairs.ValueBool(), baselines, refs, pathOrStandIn(m.History)
 	if err := options.Validate(); err != nil {
 		diags.AddError("Invalid run", err.Error())
 		return bench.Options{}, false
 	}
-	return options, !m.Rounds.IsUnknown()
+	return options, true
 }
 
-func (m runModel) targets(diags *diag.Diagnostics) ([]spec.Target, bool) {
-	at := path.Root("targets")
-	all := len(m.Targets.Elements()) > 0
-	var targets []spec.Target
-	for i, element := range m.Targets.Elements() {
-		target, ok := decodeValid(convert.Target, at.AtListIndex(i), element, diags)
-		targets, all = append(targets, target), all && ok
-	}
-
+func (m runModel) distinctTargets(diags *diag.Diagnostics) bool {
 	names, _ := m.targetNames()
 	seen := map[string]bool{}
 	for _, name := range names {
 		if seen[name] {
-			diags.AddAttributeError(at, "Duplicate target", fmt.Sprintf("Results are keyed by name, and %q is given twice.", name))
-			all = false
+			diags.AddAttributeError(path.Root("targets"), "Duplicate target", fmt.Sprintf("Results are keyed by name, and %q is given twice.", name))
 		}
 		seen[name] = true
 	}
-	return targets, all
+	return len(seen) == len(names)
 }
 
 // targetNames returns the names that are known, and whether all are.
@@ -92,11 +74,23 @@ func (m runModel) targetNames() (names []string, all bool) {
 	return names, !m.Targets.IsUnknown() && len(names) == len(m.Targets.Elements())
 }
 
-func (m runModel) profile(diags *diag.Diagnostics) (spec.Profile, bool) {
-	if m.Profile.IsNull() {
-		return spec.Profile{}, true
+func (m runModel) baselines(diags *diag.Diagnostics) (map[string]spec.Target, bool) {
+	if m.Baselines.IsNull() {
+		return nil, true
 	}
-	return decodeValid(convert.Profile, path.Root("profile"), m.Profile, diags)
+	baselines, all := map[string]spec.Target{}, !m.Baselines.IsUnknown()
+	for name, element := range m.Baselines.Elements() {
+		baseline, ok := decodeValid(convert.Target, path.Root("baselines").AtMapKey(name), element, diags)
+		baselines[name], all = baseline, all && ok
+	}
+	return baselines, all
+}
+
+func (m runModel) baselineRefs(diags *diag.Diagnostics) (map[string]string, bool) {
+	if m.BaselineRefs.IsNull() {
+		return nil, true
+	}
+	return convert.MapOf(convert.String).Decode(path.Root("baseline_refs"), m.BaselineRefs, diags)
 }
 
 // suite returns the suite as the filters and task_runs leave it.
@@ -120,46 +114,4 @@ func (m runModel) suite(diags *diag.Diagnostics) (spec.Suite, bool) {
 		}
 	}
 	return suite, err == nil
-}
-
-// optionalStrings takes null for an empty list.
-func optionalStrings(at path.Path, list types.List, diags *diag.Diagnostics) ([]string, bool) {
-	if list.IsNull() {
-		return nil, true
-	}
-	return convert.ListOf(convert.String).Decode(at, list, diags)
-}
-
-// limits returns none for null, which leaves the default to package bench.
-func (m runModel) limits(diags *diag.Diagnostics) ([]spec.Limits, bool) {
-	if m.Limits.IsNull() {
-		return nil, true
-	}
-	limits, ok := decodeValid(convert.Limits, path.Root("limits"), m.Limits, diags)
-	return []spec.Limits{limits}, ok
-}
-
-func (m runModel) fleet(diags *diag.Diagnostics) (spec.Fleet, bool) {
-	if m.Fleet.IsNull() || m.Fleet.IsUnknown() {
-		return thisMachine(), m.Fleet.IsNull()
-	}
-	fleet, err := parseHandle(m.Fleet.ValueString())
-	if err != nil {
-		diags.AddAttributeError(path.Root("fleet"), "Invalid fleet", err.Error())
-	}
-	return fleet, err == nil
-}
-
-// decodeValid converts a value and, once all of it is known, applies the rules of its type.
-// Terraform spells out every value, so a zero here is refused and gets no default.
-func decodeValid[T interface{ Validate() error }](codec convert.Codec[T], at path.Path, value attr.Value, diags *diag.Diagnostics) (T, bool) {
-	decoded, ok := codec.Decode(at, value, diags)
-	if !ok {
-		return decoded, false
-	}
-	err := decoded.Validate()
-	if err != nil {
-		diags.AddAttributeError(at, "Invalid "+at.String(), err.Error())
-	}
-	return decoded, err == nil
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -78,7 +76,6 @@ func (o outcome) fields() (resultFields, error) {
 // validUTF8 guards text that came from a target, since Terraform's protocol takes nothing else.
 func validUTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
-// resultsValue lets resultSchema pick its attributes from the JSON of the results. What that lacks is null.
 func resultsValue(ctx context.Context, report analysis.Report) (_ types.Map, err error) {
 	results := map[string]resultFields{}
 	for _, o := range outcomes(report) {
@@ -86,18 +83,22 @@ func resultsValue(ctx context.Context, report analysis.Report) (_ types.Map, err
 			return types.Map{}, err
 		}
 	}
-	text, err := json.Marshal(results)
+	return viaJSON[types.Map](ctx, types.MapType{ElemType: resultSchema.Type()}, results)
+}
+
+// viaJSON lets a type pick its attributes from the JSON of some data. What that lacks is null.
+func viaJSON[V attr.Value](ctx context.Context, typ attr.Type, data any) (stored V, err error) {
+	text, err := json.Marshal(data)
 	if err != nil {
-		return types.Map{}, err
+		return stored, err
 	}
-	typ := types.MapType{ElemType: resultSchema.Type()}
 	lenient := tfprotov6.UnmarshalOpts{ValueFromJSONOpts: tftypes.ValueFromJSONOpts{IgnoreUndefinedAttributes: true}}
 	raw, err := tfprotov6.RawState{JSON: text}.UnmarshalWithOpts(typ.TerraformType(ctx), lenient)
 	if err != nil {
-		return types.Map{}, err
+		return stored, err
 	}
 	value, err := typ.ValueFromTerraform(ctx, raw)
-	stored, _ := value.(types.Map)
+	stored, _ = value.(V)
 	return stored, err
 }
 
@@ -109,32 +110,6 @@ func pendingResults(targets []string) types.Map {
 		results[name] = types.ObjectUnknown(typ.AttrTypes)
 	}
 	return types.MapValueMust(typ, results)
-}
-
-// verdictWarnings has a warning for each target that is not ok or was not cleaned up after. Each names its
-// target in the summary, since Terraform folds warnings with the same one.
-func verdictWarnings(report analysis.Report, dir string) diag.Diagnostics {
-	var diags diag.Diagnostics
-	for _, r := range outcomes(report) {
-		summary := string(r.Status)
-		if r.Status == analysis.OK {
-			if !slices.ContainsFunc(r.Reasons, func(reason analysis.Reason) bool { return reason.Code == "cleanup" }) {
-				continue
-			}
-			summary = "measured, but not cleaned up"
-		}
-		var detail strings.Builder
-		for _, reason := range r.Reasons {
-			fmt.Fprintf(&detail, "%s: %s\n", reason.Code, reason.Message)
-		}
-		if r.Output != "" {
-			// Terraform leaves indented lines unwrapped.
-			fmt.Fprintf(&detail, "\nIts output ended:\n  %s\n", strings.ReplaceAll(strings.TrimSpace(r.Output), "\n", "\n  "))
-		}
-		fmt.Fprintf(&detail, "\nThe results are in:\n  %s", dir)
-		diags.AddWarning(fmt.Sprintf("Target %q: %s", r.Target, summary), validUTF8(detail.String()))
-	}
-	return diags
 }
 
 func orNull(s string) *string {

@@ -9,11 +9,11 @@ var Profile = object(func(o *fields, p *spec.Profile) {
 	required(o, "name", String, &p.Name, "The name under which results are reported.")
 	required(o, "connections", integer[int](), &p.Connections, "Client connections, each with one request in flight at most.")
 	optional(o, "threads", integer[int](), &p.Threads, "Generator threads. Null leaves it to the generator's cores.")
-	required(o, "timeout", duration, &p.Timeout, "How long a request may take from its send.")
-	optional(o, "deadline", duration, &p.Deadline, "A request still unsent this long after it was due is shed. Null sheds nothing.")
-	required(o, "warmup", duration, &p.Warmup, "How long load is sent before the clock starts.")
-	required(o, "cooldown", duration, &p.Cooldown, "The pause after each turn.")
-	optional(o, "hold", duration, &p.Hold, "How long the sustained rate is confirmed after the ramp. Null skips that.")
+	required(o, "timeout", Duration, &p.Timeout, "How long a request may take from its send.")
+	optional(o, "deadline", Duration, &p.Deadline, "A request still unsent this long after it was due is shed. Null sheds nothing.")
+	required(o, "warmup", Duration, &p.Warmup, "How long load is sent before the clock starts.")
+	required(o, "cooldown", Duration, &p.Cooldown, "The pause after each turn.")
+	optional(o, "hold", Duration, &p.Hold, "How long the sustained rate is confirmed after the ramp. Null skips that.")
 	required(o, "ramp", ramp, &p.Ramp, "The offered load.")
 	required(o, "stop_early", boolean, &p.StopEarly, "Whether the ramp ends once the target has clearly collapsed.")
 	required(o, "reference", reference, &p.Reference, "The offered rate at which latency and CPU per request are taken.")
@@ -30,7 +30,7 @@ var Profile = object(func(o *fields, p *spec.Profile) {
 var ramp = object(func(o *fields, r *spec.Ramp) {
 	required(o, "from", number, &r.From, "Requests per second at the start.")
 	required(o, "to", number, &r.To, "Requests per second at the end.")
-	required(o, "duration", duration, &r.Duration, "The length of the ramp.")
+	required(o, "duration", Duration, &r.Duration, "The length of the ramp.")
 	optional(o, "poisson", boolean, &r.Poisson, "Whether arrivals are spaced at random instead of evenly.")
 	optional(o, "seed", integer[int64](), &r.Seed, "The seed of random arrivals.")
 })
@@ -41,7 +41,7 @@ var reference = object(func(o *fields, r *spec.Reference) {
 })
 
 var objective = object(func(o *fields, v *spec.Objective) {
-	required(o, "p99", duration, &v.P99, "The highest 99th percentile of latency.")
+	required(o, "p99", Duration, &v.P99, "The highest 99th percentile of latency.")
 	required(o, "errors", number, &v.Errors, "The share of requests, from 0 to 1, that may fail.")
 })
 
@@ -73,7 +73,7 @@ var Limits = object(func(o *fields, l *spec.Limits) {
 	required(o, "name", String, &l.Name, "The name under which results are reported.")
 	required(o, "cpus", number, &l.CPUs, "The CPU quota, in cores.")
 	required(o, "memory", size, &l.Memory, "The memory limit, such as `4GiB`.")
-	required(o, "cpu_period", duration, &l.CPUPeriod, "The interval over which the CPU quota is counted.")
+	required(o, "cpu_period", Duration, &l.CPUPeriod, "The interval over which the CPU quota is counted.")
 })
 
 // Target is the codec of a subject of the benchmark.
@@ -117,7 +117,7 @@ var Fleet = object(func(o *fields, f *spec.Fleet) {
 	optional(o, "runtime", word[spec.Runtime](), &f.Runtime, "`process` or `container`, for a target that has both. Null prefers the process.")
 	optional(o, "no_pull", boolean, &f.NoPull, "Whether only the images that a host already has are used.")
 	optional(o, "tune", boolean, &f.Tune, "Whether the kernel's network limits are raised for each turn, and restored after it.")
-	optional(o, "boot_timeout", duration, &f.BootTimeout, "How long a host may take to answer. Null is `"+formatDuration(spec.DefaultBootTimeout)+"`.")
+	optional(o, "boot_timeout", Duration, &f.BootTimeout, "How long a host may take to answer. Null is `"+formatDuration(spec.DefaultBootTimeout)+"`.")
 })
 
 var host = object(func(o *fields, h *spec.Host) {

@@ -23,9 +23,11 @@ import (
 // String is the codec of a plain string.
 var String = word[string]()
 
+// Duration is the codec of a string such as "1m30s".
+var Duration = formatted(formatDuration, parseDuration)
+
 var (
-	duration = formatted(formatDuration, parseDuration)
-	size     = formatted(formatSize, spec.ParseSize)
+	size = formatted(formatSize, spec.ParseSize)
 
 	boolean = Codec[bool]{
 		Type:   types.BoolType,

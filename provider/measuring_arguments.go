@@ -1,0 +1,159 @@
+package provider
+
+import (
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+	"github.com/rampbench/terraform-provider-bench/provider/internal/convert"
+)
+
+// measuringModel is what bench_run and bench_versus share. Before apply, any part of it may be unknown.
+type measuringModel struct {
+	Fleet     types.String  `tfsdk:"fleet"`
+	Targets   types.List    `tfsdk:"targets"`
+	Profile   types.Object  `tfsdk:"profile"`
+	Limits    types.Object  `tfsdk:"limits"`
+	MinEffect types.Float64 `tfsdk:"min_effect"`
+	MaxTime   types.String  `tfsdk:"max_time"`
+	Triggers  types.Map     `tfsdk:"triggers"`
+	Dir       types.String  `tfsdk:"dir"`
+}
+
+// withMeasuring adds those attributes of measuringModel that mean the same in both resources.
+func withMeasuring(own attributes) attributes {
+	maps.Copy(own, attributes{
+		"fleet": schema.StringAttribute{
+			MarkdownDescription: "The `handle` of a `bench_fleet`. Default: this machine.",
+			Optional:            true,
+			PlanModifiers:       []planmodifier.String{replaceOnOtherMachines()},
+		},
+		"triggers": replacingTextMap("Any values whose change should measure again, such as the id of a CI run."),
+		"dir":      createdText("The absolute path of the folder that holds this run's raw results and report."),
+	})
+	return own
+}
+
+func targetsAttribute(description string, size validator.List) schema.Attribute {
+	return schema.ListNestedAttribute{
+		MarkdownDescription: description,
+		Required:            true,
+		NestedObject:        schema.NestedAttributeObject{Attributes: convert.Target.Attributes},
+		Validators:          []validator.List{size},
+		PlanModifiers:       []planmodifier.List{listplanmodifier.RequiresReplace()},
+	}
+}
+
+// common checks each argument that is known, and returns true if the options can be validated as a whole. An unknown fleet,
+// min_effect or max_time leaves its default in the options, so that it hides no mistake in the rest. At apply nothing is unknown.
+func (m measuringModel) common(diags *diag.Diagnostics) (bench.Options, bool) {
+	targets, targetsOK := m.targets(diags)
+	profile, profileOK := m.profile(diags)
+	limits, limitsOK := m.limits(diags)
+	fleet, fleetOK := m.fleet(diags)
+	minEffect, minEffectOK := m.minEffect(diags)
+	maxTime, maxTimeOK := m.maxTime(diags)
+	return bench.Options{
+		Targets:   targets,
+		Profile:   profile,
+		Limits:    limits,
+		Fleet:     fleet,
+		MinEffect: minEffect,
+		MaxTime:   maxTime,
+		Dir:       defaultResultsDir, // a stand-in, since a run has no folder before it starts
+	}, targetsOK && profileOK && limitsOK && fleetOK && minEffectOK && maxTimeOK
+}
+
+func (m measuringModel) targets(diags *diag.Diagnostics) ([]spec.Target, bool) {
+	all := len(m.Targets.Elements()) > 0
+	var targets []spec.Target
+	for i, element := range m.Targets.Elements() {
+		target, ok := decodeValid(convert.Target, path.Root("targets").AtListIndex(i), element, diags)
+		targets, all = append(targets, target), all && ok
+	}
+	return targets, all
+}
+
+func (m measuringModel) profile(diags *diag.Diagnostics) (spec.Profile, bool) {
+	if m.Profile.IsNull() {
+		return spec.Profile{}, true
+	}
+	return decodeValid(convert.Profile, path.Root("profile"), m.Profile, diags)
+}
+
+// limits returns none for null, which leaves the default to package bench.
+func (m measuringModel) limits(diags *diag.Diagnostics) ([]spec.Limits, bool) {
+	if m.Limits.IsNull() {
+		return nil, true
+	}
+	limits, ok := decodeValid(convert.Limits, path.Root("limits"), m.Limits, diags)
+	return []spec.Limits{limits}, ok
+}
+
+func (m measuringModel) fleet(diags *diag.Diagnostics) (spec.Fleet, bool) {
+	if m.Fleet.IsNull() || m.Fleet.IsUnknown() {
+		return thisMachine(), true
+	}
+	fleet, err := parseHandle(m.Fleet.ValueString())
+	if err != nil {
+		diags.AddAttributeError(path.Root("fleet"), "Invalid fleet", err.Error())
+	}
+	return fleet, err == nil
+}
+
+// minEffect refuses 0, which package bench would take for its default.
+func (m measuringModel) minEffect(diags *diag.Diagnostics) (float64, bool) {
+	share := m.MinEffect.ValueFloat64()
+	if m.MinEffect.IsNull() || m.MinEffect.IsUnknown() || share > 0 && share < 1 {
+		return share, true
+	}
+	diags.AddAttributeError(path.Root("min_effect"), "Invalid min_effect",
+		fmt.Sprintf("min_effect is %g, and must be a share above 0 and below 1, such as 0.05 for 5%%.", share))
+	return 0, false
+}
+
+// maxTime likewise refuses 0.
+func (m measuringModel) maxTime(diags *diag.Diagnostics) (time.Duration, bool) {
+	if m.MaxTime.IsNull() || m.MaxTime.IsUnknown() {
+		return 0, true
+	}
+	at := path.Root("max_time")
+	limit, ok := convert.Duration.Decode(at, m.MaxTime, diags)
+	if ok && limit <= 0 {
+		diags.AddAttributeError(at, "Invalid max_time", fmt.Sprintf(`max_time is %s, and must be more than 0, such as "2m".`, m.MaxTime))
+	}
+	return limit, limit > 0
+}
+
+// optionalStrings takes null for an empty list.
+func optionalStrings(at path.Path, list types.List, diags *diag.Diagnostics) ([]string, bool) {
+	if list.IsNull() {
+		return nil, true
+	}
+	return convert.ListOf(convert.String).Decode(at, list, diags)
+}
+
+// decodeValid converts a value and, once all of it is known, applies the rules of its type.
+// Terraform spells out every value, so a zero here is refused and gets no default.
+func decodeValid[T interface{ Validate() error }](codec convert.Codec[T], at path.Path, value attr.Value, diags *diag.Diagnostics) (T, bool) {
+	decoded, ok := codec.Decode(at, value, diags)
+	if !ok {
+		return decoded, false
+	}
+	err := decoded.Validate()
+	if err != nil {
+		diags.AddAttributeError(at, "Invalid "+at.String(), err.Error())
+	}
+	return decoded, err == nil
+}

@@ -1,0 +1,68 @@
+package provider
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+)
+
+// Each warning names its subject in the summary, since Terraform folds warnings with the same one.
+
+// verdictWarnings has a warning for each target that is not ok or was not cleaned up after.
+func verdictWarnings(report analysis.Report, dir string) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for _, o := range outcomes(report) {
+		warnOfVerdict(&diags, o.Result, dir)
+	}
+	return diags
+}
+
+// pairWarnings has a warning for each pair that the user asked for and that regressed or is inconclusive.
+// A side gets the warning of a target, unless it has a result of its own.
+func pairWarnings(report analysis.Report, dir string) diag.Diagnostics {
+	var diags diag.Diagnostics
+	warnOfSide := func(name string, side analysis.Side) {
+		if !slices.ContainsFunc(report.Results, func(r analysis.Result) bool { return r.Target == name }) {
+			warnOfVerdict(&diags, analysis.Result{Target: name, Status: side.Status, Reasons: side.Reasons, Output: side.Output}, dir)
+		}
+	}
+	for _, p := range report.Pairs {
+		if p.Ranking {
+			continue
+		}
+		warnOfSide(p.Base, p.BaseSide)
+		warnOfSide(p.Target, p.TargetSide)
+		if p.Finding == analysis.Regressed || p.Finding == analysis.Inconclusive {
+			diags.AddWarning(fmt.Sprintf("Target %q against %q: %s", p.Target, p.Base, p.Finding), validUTF8(p.Description)+".\n"+explain(p.Reasons, "", dir))
+		}
+	}
+	return diags
+}
+
+func warnOfVerdict(diags *diag.Diagnostics, r analysis.Result, dir string) {
+	summary := string(r.Status)
+	if r.Status == analysis.OK {
+		if !slices.ContainsFunc(r.Reasons, func(reason analysis.Reason) bool { return reason.Code == "cleanup" }) {
+			return
+		}
+		summary = "measured, but not cleaned up"
+	}
+	diags.AddWarning(fmt.Sprintf("Target %q: %s", r.Target, summary), explain(r.Reasons, r.Output, dir))
+}
+
+func explain(reasons []analysis.Reason, output, dir string) string {
+	var detail strings.Builder
+	for _, reason := range reasons {
+		fmt.Fprintf(&detail, "%s: %s\n", reason.Code, reason.Message)
+	}
+	if output != "" {
+		// Terraform leaves indented lines unwrapped.
+		fmt.Fprintf(&detail, "\nIts output ended:\n  %s\n", strings.ReplaceAll(strings.TrimSpace(output), "\n", "\n  "))
+	}
+	fmt.Fprintf(&detail, "\nThe results are in:\n  %s", dir)
+	return validUTF8(detail.String())
+}
