@@ -4,13 +4,16 @@
 WORK ?= .tools/flows
 export TF WORK
 
-.PHONY: plugins sweep nightly-apply nightly-destroy weekly publish gate notify review smoke smoke-subjects
+.PHONY: plugins sweep history nightly-apply nightly-destroy weekly publish gate notify review smoke smoke-subjects
 
 plugins: build
 	@$(call install-into,$$WORK/plugins)
 
 sweep:
 	@go run ./bench/internal/dev/flows sweep
+
+history:
+	@.ci/history
 
 nightly-apply: plugins
 	@.ci/nightly apply

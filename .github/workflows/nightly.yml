@@ -25,7 +25,7 @@ jobs:
   measure:
     runs-on: ubuntu-24.04
     # Each limit outlasts the one inside it: MINUTES, the apply step, the machines' time to live, the job.
-    timeout-minutes: 350
+    timeout-minutes: 355
     permissions:
       contents: write # the results branch
       id-token: write
@@ -41,6 +41,9 @@ jobs:
       HISTORY: ${{ vars.BENCH_HISTORY }}
       CONTROLS: ${{ vars.BENCH_CONTROLS }}
       MAX_REGRESSION: ${{ vars.BENCH_MAX_REGRESSION }}
+      BASELINES: ${{ vars.BENCH_BASELINES }}
+      BASELINE_REFS: ${{ vars.BENCH_BASELINE_REFS }}
+      MAX_TIME: ${{ vars.BENCH_MAX_TIME }}
     steps:
       - uses: actions/checkout@v5
         timeout-minutes: 2
@@ -48,6 +51,13 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/setup
         timeout-minutes: 5
+      # A step of its own, so that nothing that is measured can read the token.
+      - id: history
+        continue-on-error: true
+        timeout-minutes: 2
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: .ci/as-root make history
 
       - name: Sign in to apply
         id: login
@@ -121,8 +131,8 @@ jobs:
           DISCORD_WEBHOOK_URL: ${{ secrets.DISCORD_WEBHOOK_URL }}
           SLACK_WEBHOOK_URL: ${{ secrets.SLACK_WEBHOOK_URL }}
           OUTCOMES: >-
-            login=${{ steps.login.outcome }} sweep=${{ steps.sweep.outcome }} apply=${{ steps.apply.outcome }}
-            publish=${{ steps.publish.outcome }} destroy=${{ steps.destroy.outcome }}
+            history=${{ steps.history.outcome }} login=${{ steps.login.outcome }} sweep=${{ steps.sweep.outcome }}
+            apply=${{ steps.apply.outcome }} publish=${{ steps.publish.outcome }} destroy=${{ steps.destroy.outcome }}
         run: .ci/as-root make notify
     outputs:
       published: ${{ steps.publish.outcome == 'success' }}

@@ -28,6 +28,8 @@ locals {
   fleet   = data.bench_spec.this.fleets[var.fleet]
   runtime = var.runtime != null ? var.runtime : local.fleet.runtime
   targets = [for name in var.targets : data.bench_spec.this.targets[name]]
+
+  baselines = { for name, other in var.baselines : name => data.bench_spec.this.targets[other] }
 }
 
 resource "tls_private_key" "client" {
@@ -44,7 +46,8 @@ module "fleet" {
   ttl_minutes    = var.ttl_minutes
   packages       = var.packages
   docker = anytrue([
-    for target in local.targets : target.container != null && (target.process == null || local.runtime == "container")
+    for target in concat(local.targets, values(local.baselines)) :
+    target.container != null && (target.process == null || local.runtime == "container")
   ])
 }
 
@@ -69,6 +72,13 @@ resource "bench_run" "this" {
   limits   = data.bench_spec.this.limits[var.limits]
   rounds   = var.rounds
   triggers = { run_id = var.run_id }
+
+  # A target without a named baseline is paired with the build that the history last recorded.
+  baselines     = local.baselines
+  baseline_refs = var.baseline_refs
+  history       = var.history
+  min_effect    = var.min_effect
+  max_time      = var.max_time
 }
 
 resource "bench_report" "this" {

@@ -73,3 +73,33 @@ variable "results_dir" {
   type        = string
   default     = "results"
 }
+
+variable "history" {
+  description = "A folder, or s3://BUCKET/PREFIX, whose last build of each target it is paired with. Nothing is published there."
+  type        = string
+  default     = null
+}
+
+variable "baselines" {
+  description = "By a target's name, the name of another target to pair it with."
+  type        = map(string)
+  default     = {}
+}
+
+variable "baseline_refs" {
+  description = "By a target's name, a ref of its own git source to pair it with."
+  type        = map(string)
+  default     = null
+}
+
+variable "min_effect" {
+  description = "The smallest change against a baseline that counts, as a share. Keep it well under the loss that must be caught."
+  type        = number
+  default     = 0.02
+}
+
+variable "max_time" {
+  description = "How long each pair may take. Default: two minutes against a baseline."
+  type        = string
+  default     = null
+}

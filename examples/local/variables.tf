@@ -53,7 +53,31 @@ variable "history" {
 }
 
 variable "max_regression" {
-  description = "The largest loss against the history that passes, as a share. Default 0.05."
+  description = "The largest loss that passes, as a share. Default: min_effect for a pair's throughput, and else 0.05."
   type        = number
+  default     = null
+}
+
+variable "baselines" {
+  description = "By a target's name, the name of another target to pair it with."
+  type        = map(string)
+  default     = {}
+}
+
+variable "baseline_refs" {
+  description = "By a target's name, a ref of its own git source to pair it with."
+  type        = map(string)
+  default     = null
+}
+
+variable "min_effect" {
+  description = "The smallest change against a baseline that counts, as a share. Keep it well under the loss that must be caught."
+  type        = number
+  default     = 0.02
+}
+
+variable "max_time" {
+  description = "How long each pair may take. Default: two minutes against a baseline."
+  type        = string
   default     = null
 }

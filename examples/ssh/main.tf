@@ -36,6 +36,13 @@ resource "bench_run" "this" {
   limits   = data.bench_spec.this.limits[var.limits]
   rounds   = var.rounds
   triggers = { run_id = var.run_id }
+
+  # A target without a named baseline is paired with the build that the history last recorded.
+  baselines     = { for name, other in var.baselines : name => data.bench_spec.this.targets[other] }
+  baseline_refs = var.baseline_refs
+  history       = var.history
+  min_effect    = var.min_effect
+  max_time      = var.max_time
 }
 
 resource "bench_report" "this" {
@@ -49,7 +56,7 @@ resource "bench_publish" "this" {
   shared  = var.shared
 }
 
-# Fails the apply if a target crashed, cheated, is required and absent, or is slower than its history.
+# Fails the apply if a target crashed, cheated, is required and absent, or is slower than its baseline or its history.
 resource "bench_gate" "this" {
   report         = bench_report.this.json_path
   require        = var.require

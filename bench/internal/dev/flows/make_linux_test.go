@@ -122,6 +122,9 @@ func TestNightAndWeekOnTheRunner(t *testing.T) {
 	check(t, os.WriteFile(j.path("remote/hooks/pre-receive"), []byte(hook), 0o755))
 	j.make("publish", week...)
 	j.make("gate", week...)
+	// A fresh runner has the history at hand before it measures.
+	j.make("history", "WORK="+j.path("fresh"))
+	says(t, j.read("fresh/history/index.html"), "2 runs")
 	if log := j.remote("log", "--format=%s", "results"); log != "Add run 8-1\nOther\nAdd run 7-1\n" {
 		t.Errorf("the branch has:\n%s", log)
 	}
@@ -132,7 +135,7 @@ func TestNightAndWeekOnTheRunner(t *testing.T) {
 
 // Terraform is a script here. `make check-aws` applies the example under a mock provider.
 func TestNightInTheCloudThatFails(t *testing.T) {
-	j := newJob(t, "CLOUD=aws", "AWS_REGION=eu-west-1", "MINUTES=100", "SPECS=/a \"b\"")
+	j := newJob(t, "CLOUD=aws", "AWS_REGION=eu-west-1", "MINUTES=100", "MAX_REGRESSION=3.5%", "MAX_TIME=90s", "BASELINES=nginx=haproxy,a=b", "SPECS=/a \"b\"")
 	j.env = append(j.env, "TERRAFORM="+j.path("bin/terraform"))
 	j.fake("terraform", `cd "${1#-chdir=}"; case $2 in apply) touch terraform.tfstate terraform.tfstate.backup; exit 1;; destroy) exit "$STATUS";; esac`)
 	j.makeFails("nightly-apply")
@@ -144,6 +147,7 @@ func TestNightInTheCloudThatFails(t *testing.T) {
 	}
 	for name, want := range map[string]string{
 		"run_id": `"7-1"`, "profile": `"c1k"`, "rounds": "3", "region": `"eu-west-1"`, "runner_cidr": `"192.0.2.7/32"`, "ttl_minutes": "130", "specs": `["/a \"b\""]`,
+		"baselines": `{"nginx": "haproxy", "a": "b"}`, "baseline_refs": "{}", "min_effect": "0.035", "max_time": `"90s"`,
 	} {
 		if got := string(variables[name]); got != want {
 			t.Errorf("%s is %s, want %s", name, got, want)
@@ -193,6 +197,10 @@ func TestDispatchInputsStayText(t *testing.T) {
 	for _, setting := range []string{`TARGETS=a", "b`, "TARGETS=$(shell echo nginx)", "ROUNDS=0", "RUN_ID=../x", "RUN_ID=", "CLOUD=other"} {
 		name, value, _ := strings.Cut(setting, "=")
 		says(t, j.makeFails("nightly-destroy", setting), name+" must be", `not "`+value+`"`)
+	}
+	for _, setting := range []string{`BASELINES=a=b", "c`, "BASELINE_REFS=main", "MAX_REGRESSION=5", `MAX_TIME=1s"`} {
+		name, _, _ := strings.Cut(setting, "=")
+		says(t, j.run(false, []string{setting}, ".ci/nightly", "apply"), name+" must be")
 	}
 }
 
