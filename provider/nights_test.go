@@ -95,6 +95,56 @@ func TestAccThreeNights(t *testing.T) {
 	})
 }
 
+// The server burns a set CPU time for each request, so its ratios are known however busy this machine is.
+func TestAccThreePairedNights(t *testing.T) {
+	needAcceptance(t)
+	w := workspace{T: t, program: findProgram(t, "terraform"), dir: t.TempDir()}
+	w.check(buildPlugin())
+	findProgram(w.T, "git")
+	w.copyExample("local")
+	w.check(os.CopyFS(w.path("specs"), os.DirFS("testdata/paired")))
+	w.write("terraform.tfvars", `
+		specs   = ["specs/night.hcl"]
+		profile = "night"
+		targets = ["burner"]
+		history = "site"
+		`)
+	w.init()
+	commit := func(microseconds string) {
+		w.write("specs/burner/work", microseconds)
+		for _, args := range []string{"init --initial-branch=main", "add --all", "-c user.name=a -c user.email=a@example.com commit --allow-empty --message=night"} {
+			if out, err := exec.Command("git", append([]string{"-C", w.path("specs/burner")}, strings.Fields(args)...)...).CombinedOutput(); err != nil {
+				w.Fatalf("git %s: %v\n%s", args, err, out)
+			}
+		}
+	}
+	latest := func() (r analysis.Report) {
+		w.check(json.Unmarshal([]byte(w.read("site/latest/report.json")), &r))
+		return r
+	}
+
+	commit("400")
+	w.says(w.run("apply", "-auto-approve", "-var=run_id=1"), "no earlier run")
+	first := latest()
+
+	// On a machine of a quarter of the speed, a history of absolute figures would fail a harmless commit.
+	w.edit("specs/night.hcl", `SLOWDOWN = "1"`, `SLOWDOWN = "4"`)
+	commit("400")
+	w.run("apply", "-auto-approve", "-var=run_id=2")
+	second := latest()
+	if before, after := *first.Results[0].CPUPerRequest, *second.Results[0].CPUPerRequest; after < 3*before {
+		w.Errorf("a request took %g µs, and %g on the slower machine", before, after)
+	}
+	if p := second.Pairs; len(p) != 1 || !p[0].Measured() || p[0].BaseSide.Source.Commit != first.Results[0].Source.Commit {
+		w.Fatalf("the second night has the pairs %+v", p)
+	}
+
+	w.edit("specs/night.hcl", `SLOWDOWN = "4"`, `SLOWDOWN = "1"`)
+	commit("421") // 5% fewer requests, which the faster machine would hide
+	w.says(w.fail("apply", "-auto-approve", "-var=run_id=3"), "The gate failed", "throughput is", "more than the 2% allowed")
+	w.says(w.read("site/index.html"), "Slower than its baseline: burner", "Throughput against the baseline")
+}
+
 // bench runs the workspace's own copy of the command, which must exit with status.
 func (w workspace) bench(status int, args ...string) string {
 	w.Helper()

@@ -92,6 +92,21 @@ func TestPublishAndGate(t *testing.T) {
 	}
 }
 
+func TestBadBaselineFlags(t *testing.T) {
+	t.Parallel()
+	for flags, want := range map[string]string{
+		"--baseline nginx":                          "an equals sign",
+		"--baseline nginx=haproxi":                  "haproxi",
+		"--baseline caddy=haproxy":                  "no target of this run",
+		"--baseline nginx=caddy --baseline nginx=a": "has a baseline already",
+		"--baseline-ref nginx=main":                 "no git source",
+		"--min-effect 0":                            "above 0",
+	} {
+		_, stderr := exits(t, exitUsage, append([]string{"run", "--target=nginx", "--profile=quick", "--out", t.TempDir()}, strings.Fields(flags)...)...)
+		says(t, stderr, want)
+	}
+}
+
 const webhookToken = "Zq8xT0kenT0kenT0kenT0ken"
 
 // listen points a webhook's variable at a server that answers with status, and returns what that hears.

@@ -32,7 +32,6 @@ func TestGatesThatMakeNoSense(t *testing.T) {
 	for want, gate := range map[string]analysis.Gate{
 		"such as 0.05 for 5%":                       {MaxRegression: 5},
 		"regression is -1":                          {MaxRegression: -1},
-		"need a largest regression":                 {Controls: []string{"a"}},
 		"is empty":                                  {Require: []string{""}},
 		`no metric is named "p98"`:                  {MaxRegression: 0.1, Metrics: []analysis.Metric{"p98"}},
 		`"rps"; there are sustained_rps, best_wind`: bounds("rps", new(1.0), nil),

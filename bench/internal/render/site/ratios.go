@@ -48,13 +48,14 @@ func (t series) ratioCharts(view trendView, top string) (legend []chart.Label, c
 	p := chart.Plot{
 		ID: "ratio", Title: "Throughput against the baseline", X: paired.timeAxis(columns),
 		Y:    chart.Axis{Fit: func(_, _ float64) chart.Scale { return y }, Format: func(ratio float64) string { return signedShare(ratio - 1) }},
-		Note: "Both ran on the same machine in paired rounds, so its speed cancels. Higher is better. Each run is set against its own baseline, so a loss shows once if that is the build before.",
+		Note: "From paired rounds, in which the machine's speed cancels. Higher is better. Against the build before, a lasting loss shows once.",
 	}
 	f := chart.Frame{X: columns.scale, Y: y}
 	var marks []trendMarks
 	for i, target := range paired.Targets {
 		shift := ratioFan * ((float64(i)+0.5)/float64(len(paired.Targets)) - 0.5)
 		line := chart.Series{Label: paired.name(i)}
+		line.Series += len(t.Targets) // so that each of a page's two legends has its own lines
 		var intervals, dots []chart.Sample
 		for step := shown.from; step < shown.to; step++ {
 			if r := target.Results[step]; r != nil {

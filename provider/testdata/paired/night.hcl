@@ -1,0 +1,28 @@
+profile "night" {
+  connections = 8
+  timeout     = "20s"
+  warmup      = "100ms"
+  cooldown    = "0s"
+
+  ramp {
+    from     = 100
+    to       = 100
+    duration = "1500ms"
+  }
+}
+
+# The test makes the folder a repository. SLOWDOWN stands for the machine, since every build meets it.
+target "burner" {
+  kind = "service"
+
+  source {
+    git   = "./burner"
+    ref   = "main"
+    build = ["go", "build", "-o", "burner", "main.go"]
+  }
+
+  process {
+    command = ["${source.dir}/burner", listen.address, "${source.dir}/work"]
+    env     = { GOMAXPROCS = "1", SLOWDOWN = "1" }
+  }
+}
