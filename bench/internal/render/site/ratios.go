@@ -55,7 +55,6 @@ func (t series) ratioCharts(view trendView, top string) (legend []chart.Label, c
 	for i, target := range paired.Targets {
 		shift := ratioFan * ((float64(i)+0.5)/float64(len(paired.Targets)) - 0.5)
 		line := chart.Series{Label: paired.name(i)}
-		line.Series += len(t.Targets) // so that each of a page's two legends has its own lines
 		var intervals, dots []chart.Sample
 		for step := shown.from; step < shown.to; step++ {
 			if r := target.Results[step]; r != nil {

@@ -195,6 +195,12 @@ func TestSiteInChromium(t *testing.T) {
 			}
 		}
 	})
+	t.Run("the ratios have their own legend", func(t *testing.T) {
+		_, series := writeSite(t, pairedNights(6))
+		page := testbrowser.OpenFile(browser, t, series, nil, 1280)
+		page.Click(`.ratios .legend [data-series="0"]`)
+		page.Expect(`[...document.querySelectorAll("path.off")].map(n => n.closest("figure").dataset.chart + " " + n.dataset.name).join()`, "ratio a")
+	})
 	t.Run("text stays text", func(t *testing.T) {
 		runs := ratesOverNights(100, 200, 300)
 		for i := range runs {

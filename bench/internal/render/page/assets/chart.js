@@ -151,7 +151,8 @@ class Readout {
 function wireLegend(legend) {
   const buttons = [...legend.querySelectorAll("[data-series]")];
   const all = legend.querySelector(".all");
-  const marks = (legend.closest(".workload") ?? legend.parentElement).querySelectorAll("[data-series]:not(button)");
+  const marks = [...(legend.closest(".workload") ?? legend.parentElement).querySelectorAll("[data-series]:not(button)")]
+    .filter((mark) => mark.closest(".own-legend") === legend.closest(".own-legend"));
   const isOn = (button) => button.ariaPressed === "true";
 
   const stress = (button) => {
