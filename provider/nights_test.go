@@ -127,10 +127,10 @@ func TestAccThreePairedNights(t *testing.T) {
 	w.says(w.run("apply", "-auto-approve", "-var=run_id=1"), "no earlier run")
 	first := latest()
 
-	// On a machine of a quarter of the speed, a history of absolute figures would fail a harmless commit.
+	// A harmless commit passes on a machine of a quarter of the speed. To show it unchanged within 2% could take minutes.
 	w.edit("specs/night.hcl", `SLOWDOWN = "1"`, `SLOWDOWN = "4"`)
 	commit("400")
-	w.run("apply", "-auto-approve", "-var=run_id=2")
+	w.omits(w.run("apply", "-auto-approve", "-var=run_id=2", "-var=max_time=15s"), "earlier run")
 	second := latest()
 	if before, after := *first.Results[0].CPUPerRequest, *second.Results[0].CPUPerRequest; after < 3*before {
 		w.Errorf("a request took %g µs, and %g on the slower machine", before, after)

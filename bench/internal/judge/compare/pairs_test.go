@@ -81,7 +81,7 @@ func TestTheGateJudgesPairs(t *testing.T) {
 		"the baseline does not build": {ratio: same, want: "?no_baseline -unpaired", edit: func(r *analysis.Report, p *analysis.Pair) {
 			r.Results[0], p.BaseSide.Status, p.TargetSide.Status = inRounds("a", 9, 100), analysis.Failed, analysis.Skipped
 		}},
-		"a target that only serves as a baseline": {ratio: same, edit: func(r *analysis.Report, p *analysis.Pair) { p.Base, p.Target = "a", "b" }},
+		"a target that only serves as a baseline": {ratio: same, edit: func(_ *analysis.Report, p *analysis.Pair) { p.Base, p.Target = "a", "b" }},
 	} {
 		run := pairedNight(9, 50, c.ratio)
 		if c.edit != nil {
