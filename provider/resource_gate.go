@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/float64validator"
@@ -160,7 +161,7 @@ func (*gateResource) Create(ctx context.Context, req resource.CreateRequest, res
 		return
 	}
 	if len(ruling.Doubts) > 0 {
-		resp.Diagnostics.AddWarning("The gate has too little evidence", bullets(ruling.Doubts))
+		resp.Diagnostics.AddWarning("The gate has too little evidence", bullets(slices.Concat(ruling.Doubts, ruling.Notes)))
 	}
 	if !ruling.Passed() {
 		resp.Diagnostics.AddError("The gate failed", bullets(ruling.Failures)+"\n\nThe results are kept. "+measureAgain)
