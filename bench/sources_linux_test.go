@@ -73,11 +73,12 @@ func TestBranchThatMoves(t *testing.T) {
 			t.Errorf("it built %q, want %q", got, want)
 		}
 	}
-	wantTurns := func(dir string, versions ...string) {
+	wantTurns := func(dir, onMain string) {
 		t.Helper()
 		for i, turn := range storedTurns(t, dir) {
-			if want := (result.Source{URL: repository, Ref: turn.Target, Commit: commits[versions[i]]}); turn.Source != want || turn.Version != versions[i] {
-				t.Errorf("turn %d ran %q from %+v, want %q: %s", i, turn.Version, turn.Source, versions[i], turn.Cause)
+			version := map[string]string{"main": onMain, "v1": "one"}[turn.Target]
+			if want := (result.Source{URL: repository, Ref: turn.Target, Commit: commits[version]}); turn.Source != want || turn.Version != version || turn.Definition == "" {
+				t.Errorf("turn %d ran %q from %+v, want %q: %s", i, turn.Version, turn.Source, version, turn.Cause)
 			}
 		}
 	}
@@ -88,11 +89,11 @@ func TestBranchThatMoves(t *testing.T) {
 		wantBuilds("two one")
 		commit("three")
 	}))["main"])
-	wantTurns(first.Dir, "two", "one", "one", "two")
+	wantTurns(first.Dir, "two")
 
 	second := trial{blocks: blocks}.options(t, "main", "v1")
 	run(t, second)
-	wantTurns(second.Dir, "three", "one")
+	wantTurns(second.Dir, "three")
 	wantBuilds("two one three")
 	for _, path := range []string{store.HTMLPath(second.Dir), store.JSONPath(second.Dir)} {
 		if page, _ := os.ReadFile(path); !bytes.Contains(page, []byte(commits["three"])) {

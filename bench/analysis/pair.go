@@ -97,9 +97,11 @@ type Side struct {
 	Runtime spec.Runtime   `json:"runtime,omitzero"`
 	Images  []result.Image `json:"images,omitempty"`
 	Source  result.Source  `json:"source,omitzero"`
-	Status  Status         `json:"status"`
-	Reasons []Reason       `json:"reasons"`
-	Checks  []CheckResult  `json:"checks"`
+	// Definition is as in a Result.
+	Definition string        `json:"definition,omitzero"`
+	Status     Status        `json:"status"`
+	Reasons    []Reason      `json:"reasons"`
+	Checks     []CheckResult `json:"checks"`
 	// Output is the end of what a side that failed printed.
 	Output string `json:"output,omitzero"`
 }

@@ -62,6 +62,8 @@ type Result struct {
 	Runtime spec.Runtime   `json:"runtime,omitzero"`
 	Images  []result.Image `json:"images,omitempty"`
 	Source  result.Source  `json:"source,omitzero"`
+	// Definition changes with the spec's build command, process block and templates. Only a target with a commit or a release has one.
+	Definition string `json:"definition,omitzero"`
 	// A result has a Profile, or else a Suite and a Scenario.
 	Profile  string `json:"profile,omitzero"`
 	Suite    string `json:"suite,omitzero"`

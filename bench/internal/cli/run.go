@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/gitrepo"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -44,14 +46,14 @@ func runCommand() *cobra.Command {
 			if len(report.Results) > 0 {
 				err = errors.Join(err, printReport(cmd.OutOrStdout(), report, options.Dir))
 			}
-			if errors.Is(err, preflight.ErrUnfit) || errors.Is(err, store.ErrForeign) {
+			if isRefusal(err) {
 				return err
 			}
 			return cmp.Or(failed(err), verdict(report))
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.targets, "target", nil, "targets to measure, in order (default: the suite's group)")
+	flags.StringSliceVar(&f.targets, "target", nil, "targets to measure (default: the suite's group)")
 	flags.StringVar(&f.profile, "profile", "", "the load profile")
 	flags.StringSliceVar(&f.limits, "limits", []string{spec.DefaultLimits}, "limits to measure under, each in turn")
 	flags.IntVar(&f.options.Rounds, "rounds", 1, "how often to measure each target")
@@ -76,6 +78,12 @@ func runCommand() *cobra.Command {
 	cmd.MarkFlagsOneRequired("target", "suite")
 	require(cmd, "out")
 	return cmd
+}
+
+// isRefusal reports whether a run was turned away before anything was measured, which is wrong usage.
+func isRefusal(err error) bool {
+	_, badRef := errors.AsType[gitrepo.RefError](err)
+	return badRef && !errors.Is(err, context.Canceled) || errors.Is(err, preflight.ErrUnfit) || errors.Is(err, store.ErrForeign)
 }
 
 // resolve reads the specs, and looks up every name before anything starts.

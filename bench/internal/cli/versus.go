@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,10 +13,8 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/gitrepo"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -53,8 +50,7 @@ func versusCommand() *cobra.Command {
 			if len(options.Refs) > 0 && slices.ContainsFunc(report.Pairs, hasOneCommit) {
 				fmt.Fprintln(cmd.ErrOrStderr(), "Note: both sides were built from the same commit.")
 			}
-			_, badRef := errors.AsType[gitrepo.RefError](err)
-			if badRef && !errors.Is(err, context.Canceled) || errors.Is(err, preflight.ErrUnfit) || errors.Is(err, store.ErrForeign) {
+			if isRefusal(err) {
 				return err
 			}
 			return cmp.Or(failed(err), pairVerdict(report.Pairs))

@@ -14,6 +14,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/fingerprint"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -95,7 +96,8 @@ func (a *attempt) playParts(ctx context.Context) error {
 func (a *attempt) begin(part Part) error {
 	turn := store.Turn{
 		Target: a.Target.Name, Kind: a.Target.Kind, Round: a.Round, Instance: a.id, Repeats: a.repeats, Place: a.Place, Pairing: a.pairing, Profile: part.Profile,
-		Limits: a.Limits, Runtime: a.Runtime, Images: a.Images, Source: a.Source, Started: time.Now().UTC(), Rig: a.rig(), BenchVersion: a.BenchVersion,
+		Limits: a.Limits, Runtime: a.Runtime, Images: a.Images, Source: a.Source, Definition: fingerprint.Definition(a.Target),
+		Started: time.Now().UTC(), Rig: a.rig(), BenchVersion: a.BenchVersion,
 	}
 	if part.Scenario != nil {
 		turn.Scenario = new(*part.Scenario)

@@ -44,6 +44,8 @@ type Turn struct {
 	Images  []result.Image `json:"images,omitempty"`
 	// Source is what a process was fetched and built from, if anything.
 	Source result.Source `json:"source,omitzero"`
+	// Definition changes with the spec's build command, process block and templates. Only a target with a commit or a release has one.
+	Definition string `json:"definition,omitzero"`
 	// Ending is empty while the turn runs, and so in one that was cut off.
 	Ending Ending `json:"ending,omitzero"`
 	// Cause says why a turn did not end as Completed or Collapsed.

@@ -45,6 +45,9 @@ var catalog = []program{
 	newProgram("apache2", "-v", `Server version: Apache/2\.4`, debianApache{debian{"apache2-bin", "usr/sbin/apache2"}}),
 	newProgram("weed", "version", `(?m)^version \S+ +\d`, conda{"seaweedfs"}),
 
+	// What the GitHub action needs of its runner.
+	newProgram("jq", "--version", `^jq-\d`, debian{"jq", "usr/bin/jq"}, conda{"jq"}),
+
 	// The generators that the engine is measured beside.
 	newProgram("wrk", "--version", `(?m)^wrk \S* ?\[`, debian{"wrk", "usr/bin/wrk"}),
 	newProgram("h2load", "--version", `h2load nghttp2/`, debian{"nghttp2-client", "usr/bin/h2load"}),

@@ -43,6 +43,20 @@ func standsOnPair(run analysis.Report, r analysis.Result) bool {
 	return found || slices.ContainsFunc(BaselinePairs(run), func(p analysis.Pair) bool { return p.Measured() && subjectOf(p, p.Base) == r.Subject() })
 }
 
+// pairMissesSpecChange reports whether a result's spec differs from that of its last earlier result, while its pair ran the new one on both sides.
+func pairMissesSpecChange(run analysis.Report, r analysis.Result, past []analysis.Report) bool {
+	if p, found := PairOf(run, r); !found || p.BaseSide.Definition != r.Definition {
+		return false
+	}
+	for _, earlier := range slices.Backward(past) {
+		if i := slices.IndexFunc(earlier.Results, func(old analysis.Result) bool { return old.Subject() == r.Subject() && old.Measured() }); i >= 0 {
+			old := earlier.Results[i].Definition
+			return old != "" && old != r.Definition
+		}
+	}
+	return false
+}
+
 func subjectOf(p analysis.Pair, side string) analysis.Subject {
 	return analysis.Subject{Target: side, Profile: p.Profile, Limits: p.Limits}
 }

@@ -93,6 +93,31 @@ func TestTheGateJudgesPairs(t *testing.T) {
 	}
 }
 
+func TestAPairDoesNotHideAChangeOfTheSpec(t *testing.T) {
+	night := func(day int, rate float64, own, baselines string) analysis.Report {
+		run := pairedNight(day, rate, within(0, 0.01))
+		run.Results[0].Definition, run.Pairs[0].TargetSide.Definition, run.Pairs[0].BaseSide.Definition = own, own, baselines
+		return run
+	}
+	var history []analysis.Report
+	for day, rate := range []float64{100, 101, 99, 102, 98, 100} {
+		history = append(history, night(day, rate, "old", "old"))
+	}
+	for name, c := range map[string]struct {
+		run  analysis.Report
+		want string
+	}{
+		"a slower machine":         {night(9, 50, "old", "old"), ""},
+		"a slower config":          {night(9, 50, "new", "new"), "regressed ?spec_changed"},
+		"a harmless config":        {night(9, 100, "new", "new"), "?spec_changed"},
+		"paired with the old spec": {night(9, 50, "new", "old"), ""},
+	} {
+		if got := codes(Gate(analysis.Gate{}, c.run, nil, history)); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
 func TestAPairNeedsNoHistory(t *testing.T) {
 	run := pairedNight(0, 100, within(-0.05, 0.02))
 	ruling := Gate(analysis.Gate{}, run, nil, nil)

@@ -39,13 +39,22 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 	judged := seq.Filter(run.Results, func(r analysis.Result) bool {
 		return r.Measured() && r.Kind != spec.Direct && !slices.Contains(g.Controls, r.Target)
 	})
+	earlier := earlierRuns(history, run)
+	past := earlier
+	if baseline != nil {
+		past = append(slices.Clone(earlier), *baseline)
+	}
+	redefined := seq.Filter(judged, func(r analysis.Result) bool { return pairMissesSpecChange(run, r, past) })
+	for _, r := range redefined {
+		doubt(ruling, "spec_changed", "the spec of %s has changed, and both sides of its pair ran the new one, so its absolute figures are judged too. "+
+			"To pair that change, keep the old spec as a target, and name it as the baseline", r.Subject())
+	}
 	unpaired, beyondPairs := seq.Filter(judged, func(r analysis.Result) bool { return !standsOnPair(run, r) }), UnpairedMetrics(g.Metrics)
 	hasPairs := slices.ContainsFunc(BaselinePairs(run), analysis.Pair.Measured)
-	if hasPairs && unpaired == nil && beyondPairs == nil {
+	if hasPairs && unpaired == nil && redefined == nil && beyondPairs == nil {
 		return
 	}
 	noteUnpaired(ruling, unpaired)
-	earlier := earlierRuns(history, run)
 	switch {
 	case baseline != nil && baseline.Started.Equal(run.Started):
 		baseline = nil
@@ -64,7 +73,7 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 	}
 	for _, now := range judged {
 		t := regressionJudge{g, ruling, runResult{&now, &run}}
-		if standsOnPair(run, now) {
+		if standsOnPair(run, now) && !pairMissesSpecChange(run, now, past) {
 			if beyondPairs == nil {
 				continue
 			}

@@ -99,7 +99,10 @@ func (t *Tally) sideOf(pick func(round) *side) analysis.Side {
 	// Of equal rounds the latest speaks, since the trial ran under another limit.
 	slices.Reverse(rounds)
 	r := verdict.Worst(rounds)
-	return analysis.Side{Kind: r.Kind, Version: version, Runtime: r.Runtime, Images: r.Images, Source: r.Source, Status: r.Status, Reasons: r.Reasons, Checks: r.Checks, Output: r.Output}
+	return analysis.Side{
+		Kind: r.Kind, Version: version, Runtime: r.Runtime, Images: r.Images, Source: r.Source, Definition: r.Definition,
+		Status: r.Status, Reasons: r.Reasons, Checks: r.Checks, Output: r.Output,
+	}
 }
 
 // costsOf leaves out a round in which a side did not hold the rate, and a figure that most rounds then lack.

@@ -49,6 +49,17 @@ func Digest(program spec.Program) [sha256.Size]byte {
 	return sha256.Sum256(encode(program, ".profile.origins.process"))
 }
 
+// Definition returns a short digest of how a spec builds and starts a target from its source, whatever the commit or
+// release. It is empty for a target that has neither, since only those can be paired with an earlier build of themselves.
+func Definition(t spec.Target) string {
+	if t.Source.Git == "" && len(t.Source.Releases) == 0 {
+		return ""
+	}
+	// Maps print in the order of their keys, and an empty one as a nil one.
+	text := fmt.Sprintf("%q %q %q %x %x", t.Source.Build, t.Source.Env, t.Source.Files, Digest(t.Process), Digest(t.Application))
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text)))
+}
+
 // covered is what a fingerprint covers: workload, limits, origins and the
 // shape of the fleet. Names are left out, and so are unset fields: a field added
 // later must be omitted when zero, so that old results keep their fingerprints.
