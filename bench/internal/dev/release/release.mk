@@ -18,7 +18,7 @@ check-dist: dist
 $(REFERENCE)/provider: build
 	@$(TOOLS) terraform tfplugindocs
 	@rm -rf $(REFERENCE) && $(call install-into,$(REFERENCE)/plugins)
-	@cp bench/internal/cli/starter/main.tf $(REFERENCE)
+	@cp -R bench/internal/cli/starter/main.tf provider/examples $(REFERENCE)
 	@cd $(REFERENCE) && ../bin/terraform init -input=false -plugin-dir=plugins >/dev/null && \
 		../bin/terraform providers schema -json >named.json && \
 		sed 's|"terraform.local/rampbench/bench"|"bench"|' named.json >schema.json && \
