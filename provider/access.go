@@ -23,7 +23,7 @@ import (
 
 const handleVersion = 1
 
-// handle is a fleet as bench_run receives it. It holds all that a separate
+// handle is a fleet as bench_run and bench_versus receive it. It holds all that a separate
 // process needs to find the machines, and never a secret. It is JSON because
 // Terraform shows a change to JSON field by field.
 type handle struct {

@@ -73,3 +73,14 @@ func TestAccLocalExample(t *testing.T) {
 		w.run("destroy", "-auto-approve")
 	})
 }
+
+func TestAccReferenceExample(t *testing.T) {
+	accept(t, func(w workspace) {
+		w.check(os.CopyFS(w.dir, os.DirFS("examples/resources/bench_versus")))
+		w.write("main.tf", `terraform {
+		  required_providers { bench = { source = "terraform.local/rampbench/bench" } }
+		}`)
+		w.init()
+		w.says(w.run("plan"), "2 to add")
+	})
+}

@@ -55,8 +55,9 @@ func targetsAttribute(description string, size validator.List) schema.Attribute 
 	}
 }
 
-// common checks each argument that is known, and returns true if the options can be validated as a whole. An unknown fleet,
-// min_effect or max_time leaves its default in the options, so that it hides no mistake in the rest. At apply nothing is unknown.
+// common checks each argument that is known, and returns true if the options can be validated as a whole.
+// An unknown fleet, min_effect or max_time leaves its default in the options, so that it hides no mistake in the rest.
+// At apply nothing is unknown.
 func (m measuringModel) common(diags *diag.Diagnostics) (bench.Options, bool) {
 	targets, targetsOK := m.targets(diags)
 	profile, profileOK := m.profile(diags)
@@ -142,6 +143,14 @@ func optionalStrings(at path.Path, list types.List, diags *diag.Diagnostics) ([]
 		return nil, true
 	}
 	return convert.ListOf(convert.String).Decode(at, list, diags)
+}
+
+// decodeRef puts a stand-in in the place of an unknown ref, so that a target without a git source still fails the plan.
+func decodeRef(at path.Path, value attr.Value, diags *diag.Diagnostics) (string, bool) {
+	if value.IsUnknown() {
+		return "unknown", true
+	}
+	return convert.String.Decode(at, value, diags)
 }
 
 // decodeValid converts a value and, once all of it is known, applies the rules of its type.

@@ -117,3 +117,11 @@ func createdText(description string) schema.Attribute {
 		PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
 	}
 }
+
+func createdFloat(description string) schema.Attribute {
+	return schema.Float64Attribute{
+		MarkdownDescription: description,
+		Computed:            true,
+		PlanModifiers:       []planmodifier.Float64{float64planmodifier.UseStateForUnknown()},
+	}
+}

@@ -36,7 +36,7 @@ var (
 
 func (*fleetResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := maps.Clone(convert.Fleet.Attributes)
-	attributes["handle"] = computedString("The value for `fleet` in `bench_run`. It is opaque, and holds no secret.")
+	attributes["handle"] = computedString("The value for `fleet` in `bench_run` and `bench_versus`. It is opaque, and holds no secret.")
 	attributes["machines"] = schema.ListNestedAttribute{
 		MarkdownDescription: "What each host was found to be when the fleet was made.",
 		Computed:            true,

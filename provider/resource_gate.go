@@ -90,7 +90,7 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 		MarkdownDescription: "Fails the apply if a run falls short, as any failed or invalid result does. A gate that fails stores and taints nothing, " +
 			"so plan and destroy still work, and the next apply judges the same run again.",
 		Attributes: map[string]schema.Attribute{
-			"report":  replacingText(true, "The `json_path` of the `bench_report` to judge."),
+			"report":  replacingText(true, "The `json_path` of the `bench_report` or `bench_versus` to judge."),
 			"require": names("Targets that must be present, with figures. Any other may be skipped."),
 			"thresholds": schema.ListNestedAttribute{
 				MarkdownDescription: "Absolute bounds, each on the median of a metric, or for `error_rate`, `collapsed_to_rps` and `steal` on the worst round. One fails if its figure is absent, or is a lower bound that does not prove it.",
@@ -111,10 +111,11 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 			"history": replacingText(false, "A history's folder or `s3://BUCKET/PREFIX`. Regressions are judged against the spread of its runs, "+
 				"without the one being judged. Take it from `bench_publish`, so that the run is published first."),
 			"max_regression": schema.Float64Attribute{
-				MarkdownDescription: "The largest loss that passes, as a share: 0.1 is 10%. A larger one fails if it is also significant. Default 0.05.",
-				Optional:            true,
-				Validators:          []validator.Float64{float64validator.NoneOf(0)},
-				PlanModifiers:       []planmodifier.Float64{float64planmodifier.RequiresReplace()},
+				MarkdownDescription: "The largest loss that passes, as a share: 0.1 is 10%. A larger one fails if it is also significant. " +
+					"A target that was paired is judged by its pair, and needs no `baseline` or `history`. Default 0.05, or for the throughput of a pair its `min_effect`.",
+				Optional:      true,
+				Validators:    []validator.Float64{float64validator.NoneOf(0)},
+				PlanModifiers: []planmodifier.Float64{float64planmodifier.RequiresReplace()},
 			},
 			"metrics":          names("The metrics that regressions are judged on. Any that a threshold takes can be named. Default: " + strings.Join(defaults, ", ") + "."),
 			"controls":         names("Targets that are taken not to change. Each other target is judged by its ratio to them, which cancels the luck of the machine."),

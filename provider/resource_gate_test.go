@@ -11,8 +11,9 @@ const gateConfig = `
 	variable "shared" { default = true }
 
 	resource "bench_run" "this" {
-	  targets = [local.reference, local.absent]
-	  profile = local.tiny
+	  targets  = [local.reference, local.absent]
+	  no_pairs = true
+	  profile  = local.tiny
 	}
 	resource "bench_report" "this" { runs = [bench_run.this.dir] }
 	resource "bench_publish" "this" {

@@ -23,10 +23,11 @@ var _ resource.ResourceWithConfigure = (*reportResource)(nil)
 
 // reportModel is read only at apply and from state, where the arguments are known.
 type reportModel struct {
-	Runs     []string     `tfsdk:"runs"`
-	Dir      types.String `tfsdk:"dir"`
-	HTMLPath types.String `tfsdk:"html_path"`
-	JSONPath types.String `tfsdk:"json_path"`
+	Runs         []string     `tfsdk:"runs"`
+	Dir          types.String `tfsdk:"dir"`
+	HTMLPath     types.String `tfsdk:"html_path"`
+	JSONPath     types.String `tfsdk:"json_path"`
+	MarkdownPath types.String `tfsdk:"markdown_path"`
 }
 
 func (*reportResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
@@ -34,15 +35,16 @@ func (*reportResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 		Version:             1,
 		MarkdownDescription: "One report over one or more runs. Destroy keeps its files.",
 		Attributes: map[string]schema.Attribute{
-			"runs": replacingStrings(true, "The `dir` of each `bench_run` to show.",
+			"runs": replacingStrings(true, "The `dir` of each `bench_run` or `bench_versus` to show.",
 				listvalidator.SizeAtLeast(1),
 				listvalidator.NoNullValues(),
 				listvalidator.UniqueValues(),
 				listvalidator.ValueStringsAre(stringvalidator.LengthAtLeast(1)),
 			),
-			"dir":       replacingText(false, "The folder for the report and a copy of the raw results. Default: `latest` in the provider's `results_dir`."),
-			"html_path": createdText("The absolute path of the self-contained page."),
-			"json_path": createdText("The absolute path of the same figures as JSON. The file is named after its content, so no other report in the folder replaces it."),
+			"dir":           replacingText(false, "The folder for the report and a copy of the raw results. Default: `latest` in the provider's `results_dir`."),
+			"html_path":     createdText("The absolute path of the self-contained page."),
+			"json_path":     createdText("The absolute path of the same figures as JSON. The file is named after its content, so no other report in the folder replaces it."),
+			"markdown_path": createdText("The absolute path of the findings against baselines as Markdown, for a pull request. Null if the runs have no such pair."),
 		},
 	}
 }
@@ -61,6 +63,7 @@ func (r *reportResource) Create(ctx context.Context, req resource.CreateRequest,
 		resp.Diagnostics.AddError("Cannot render the report", err.Error())
 	default:
 		report.HTMLPath, report.JSONPath = types.StringValue(rendered.HTMLPath), types.StringValue(rendered.JSONPath)
+		report.MarkdownPath = types.StringPointerValue(orNull(rendered.MarkdownPath))
 		resp.Diagnostics.Append(resp.State.Set(ctx, report)...)
 	}
 }
@@ -86,7 +89,8 @@ func (*reportResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	html, figures := report.HTMLPath.ValueString(), report.JSONPath.ValueString()
 	dir := filepath.Dir(html)
 	replaced := bench.HoldsOtherRuns(dir, report.Runs...)
-	if !replaced && !missing(html) && !missing(figures) {
+	markdownMissing := !report.MarkdownPath.IsNull() && missing(report.MarkdownPath.ValueString())
+	if !replaced && !missing(html) && !missing(figures) && !markdownMissing {
 		return
 	}
 	// In the state of the first release, json_path now leads to the other runs' figures, which no gate may get.

@@ -17,8 +17,9 @@ func TestAccConfigurationsThatShareAResultsFolder(t *testing.T) {
 				variable "site" { default = "first" }
 				provider "bench" { results_dir = "SHARED" }
 				resource "bench_run" "this" {
-				  targets = [local.TARGET, local.reference]
-				  profile = local.tiny
+				  targets  = [local.TARGET, local.reference]
+				  no_pairs = true
+				  profile  = local.tiny
 				}
 				resource "bench_report" "this" { runs = [bench_run.this.dir] }
 				resource "bench_publish" "this" {

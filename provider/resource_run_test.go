@@ -30,8 +30,9 @@ func TestAccRun(t *testing.T) {
 	accept(t, func(w workspace) {
 		w.setUp(`
 			resource "bench_run" "this" {
-			  targets = [local.broken, local.reference, local.absent]
-			  profile = merge(local.tiny, { connections = 4 })
+			  targets  = [local.broken, local.reference, local.absent]
+			  no_pairs = true
+			  profile  = merge(local.tiny, { connections = 4 })
 
 			  lifecycle {
 			    postcondition {
@@ -193,5 +194,35 @@ func TestAccNamedAgent(t *testing.T) {
 			  profile = local.tiny
 			}`)
 		w.says(w.fail("apply", "-auto-approve"), "no-such-agent")
+	})
+}
+
+// The targets are skipped, so this shows without any load which pairs a run makes.
+func TestAccRunPairsItsBaselines(t *testing.T) {
+	accept(t, func(w workspace) {
+		w.commitWork(1)
+		w.edit("specs/busy.hcl", `requires = ["haproxy", `, `requires = ["bench-test-absent-proxy", `)
+		w.setUp(`
+			resource "terraform_data" "late" { input = merge(local.absent, { name = "old" }) }
+			resource "bench_run" "this" {
+			  targets       = [local.absent, data.bench_spec.this.targets["busy"]]
+			  profile       = local.tiny
+			  no_pairs      = true
+			  baselines     = { absent = terraform_data.late.output }
+			  baseline_refs = { busy = "main" }
+			  history       = "site"
+			  min_effect    = 0.02
+			  max_time      = "10s"
+			}
+			output "pairs" { value = { for pair in bench_run.this.pairs : pair.target => pair } }`)
+		w.says(w.apply(), `Warning: Target "old": skipped`)
+
+		pairs := output[map[string]pairOutput](w, "pairs")
+		for target, base := range map[string]string{"absent": "old", "busy": "busy@main"} {
+			if p := pairs[target]; p.Base != base || p.MinEffect != 0.02 || p.Measured || p.Ranking {
+				w.Errorf("the pair of %s is %+v", target, p)
+			}
+		}
+		w.planNothing()
 	})
 }

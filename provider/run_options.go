@@ -75,9 +75,6 @@ func (m runModel) targetNames() (names []string, all bool) {
 }
 
 func (m runModel) baselines(diags *diag.Diagnostics) (map[string]spec.Target, bool) {
-	if m.Baselines.IsNull() {
-		return nil, true
-	}
 	baselines, all := map[string]spec.Target{}, !m.Baselines.IsUnknown()
 	for name, element := range m.Baselines.Elements() {
 		baseline, ok := decodeValid(convert.Target, path.Root("baselines").AtMapKey(name), element, diags)
@@ -87,10 +84,12 @@ func (m runModel) baselines(diags *diag.Diagnostics) (map[string]spec.Target, bo
 }
 
 func (m runModel) baselineRefs(diags *diag.Diagnostics) (map[string]string, bool) {
-	if m.BaselineRefs.IsNull() {
-		return nil, true
+	refs, all := map[string]string{}, !m.BaselineRefs.IsUnknown()
+	for name, element := range m.BaselineRefs.Elements() {
+		ref, ok := decodeRef(path.Root("baseline_refs").AtMapKey(name), element, diags)
+		refs[name], all = ref, all && ok
 	}
-	return convert.MapOf(convert.String).Decode(path.Root("baseline_refs"), m.BaselineRefs, diags)
+	return refs, all
 }
 
 // suite returns the suite as the filters and task_runs leave it.

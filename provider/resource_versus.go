@@ -1,0 +1,113 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/objectplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+	"github.com/rampbench/terraform-provider-bench/provider/internal/convert"
+)
+
+type versusResource struct{ measuring }
+
+var (
+	_ resource.ResourceWithConfigure      = (*versusResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*versusResource)(nil)
+)
+
+func (*versusResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		Version: 1,
+		MarkdownDescription: "Measures one target against another, or a new ref against an old one, in paired rounds. " +
+			"A regression is a finding and no error: give `json_path` to a `bench_gate` to fail on it. " +
+			"Only a changed argument measures again, and destroy keeps the results.",
+		Attributes: withMeasuring(attributes{
+			"targets": targetsAttribute("The base and then the target to judge against it, from `targets` of `bench_spec`. With `refs`, one target.",
+				listvalidator.SizeBetween(1, 2)),
+			"refs": replacingStrings(false, "The old and then the new ref of that one target's git source: whatever git resolves to a commit, or `.` for the working tree. "+
+				"One ref alone is set against the working tree. Refs are resolved, and the working tree is read, at apply.",
+				listvalidator.SizeBetween(1, 2), listvalidator.ValueStringsAre(stringvalidator.LengthAtLeast(1))),
+			"profile": schema.SingleNestedAttribute{
+				MarkdownDescription: "The workload, from `profiles` of `bench_spec`.",
+				Attributes:          convert.Profile.Attributes,
+				Required:            true,
+				PlanModifiers:       []planmodifier.Object{objectplanmodifier.RequiresReplace()},
+			},
+			"limits": replacingObject(convert.Limits.Attributes,
+				"The limits, of whose CPU each side gets half, from `limits` of `bench_spec`. Default: the built-in `"+spec.DefaultLimits+"`."),
+			"min_effect": replacingShare("The smallest change that counts, as a share: 0.01 is 1%. Default 0.05."),
+			"max_time":   replacingText(false, "How long the rounds may take, without fetching and building. Default `2m`."),
+
+			"finding":     createdText(findingHelp),
+			"change":      createdFloat(changeHelp),
+			"low":         createdFloat(lowHelp),
+			"high":        createdFloat(highHelp),
+			"description": createdText(descriptionHelp),
+			"pair": schema.SingleNestedAttribute{
+				MarkdownDescription: "The whole finding, in the form of one of the `pairs` of a `bench_run`.",
+				Attributes:          pairSchema.Attributes,
+				Computed:            true,
+				PlanModifiers:       []planmodifier.Object{objectplanmodifier.UseStateForUnknown()},
+			},
+			"html_path":     createdText("The absolute path of the self-contained page."),
+			"json_path":     createdText("The absolute path of the same figures as JSON, for `bench_gate`."),
+			"markdown_path": createdText("The absolute path of the finding as Markdown, for a pull request."),
+		}),
+	}
+}
+
+func (*versusResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var versus versusModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &versus)...)
+	if !resp.Diagnostics.HasError() {
+		versus.options(&resp.Diagnostics)
+	}
+}
+
+// Create takes a regression or a side that failed for no error, since that would taint a finished run.
+func (r *versusResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var versus versusModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &versus)...)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	options, ok := versus.options(&resp.Diagnostics)
+	if !ok {
+		return
+	}
+	var rendered bench.Rendered
+	dir, ok := r.measure(options.Fleet, &resp.Diagnostics, func(access bench.Access, dir string) (err error) {
+		options.Dir, options.Fleet, options.Keys, options.Agent = dir, access.Fleet, access.Keys, access.Agent
+		if _, err := bench.Versus(ctx, options); err != nil {
+			return err
+		}
+		// Only Report says where the files are.
+		rendered, err = bench.Report(dir)
+		return err
+	})
+	if !ok {
+		return
+	}
+	resp.Diagnostics.Append(pairWarnings(rendered.Report, dir)...)
+
+	pairs, err := pairsValue(ctx, rendered.Report.Pairs)
+	if err != nil {
+		resp.Diagnostics.Append(unfinished(dir, err))
+		return
+	}
+	versus.Pair = pairs.Elements()[0].(types.Object)
+	pair := versus.Pair.Attributes()
+	versus.Finding, versus.Description = pair["finding"].(types.String), pair["description"].(types.String)
+	versus.Change, versus.Low, versus.High = pair["change"].(types.Float64), pair["low"].(types.Float64), pair["high"].(types.Float64)
+	versus.Dir, versus.HTMLPath = types.StringValue(dir), types.StringValue(rendered.HTMLPath)
+	versus.JSONPath, versus.MarkdownPath = types.StringValue(rendered.JSONPath), types.StringValue(rendered.MarkdownPath)
+	resp.Diagnostics.Append(resp.State.Set(ctx, versus)...)
+}
