@@ -29,9 +29,11 @@ func serveProxy(listen, origin string, extra float64) error {
 		const stretch = 200 * time.Microsecond
 		began := usedCPU()
 		if time.Duration(extra*float64(began-burnt))-burnt > stretch {
-			for usedCPU()-began < stretch {
+			now := began
+			for now-began < stretch {
+				now = usedCPU()
 			}
-			burnt += usedCPU() - began
+			burnt += now - began
 		}
 		mu.Unlock()
 		proxy.ServeHTTP(w, r)

@@ -43,7 +43,8 @@ func (t *Tally) play(sides func(Round) (base, target *side)) bool {
 }
 
 func (t *Tally) playUpTo(rounds int, sides func(Round) (base, target *side)) analysis.Pair {
-	for len(t.rounds) <= rounds && t.play(sides) {
+	for due := true; due && len(t.rounds) <= rounds; {
+		due = t.play(sides)
 	}
 	return t.Pair()
 }
@@ -86,10 +87,10 @@ func TestFindingsOnADriftingMachine(t *testing.T) {
 		var estimate float64
 		for seed := range uint64(tries) {
 			p := tallyOf(c.minEffect).playUpTo(rounds, drifting(seed, c.change, luck, nil))
-			switch {
-			case p.Finding == c.want:
+			switch p.Finding {
+			case c.want:
 				found++
-			case p.Finding == analysis.Regressed || p.Finding == analysis.Improved:
+			case analysis.Regressed, analysis.Improved:
 				wrong++
 			}
 			if c.change < *p.Low || c.change > *p.High {
