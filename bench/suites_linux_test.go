@@ -261,21 +261,26 @@ func TestSweepInRounds(t *testing.T) {
 	var early analysis.Report
 	o.Progress = func(p result.Progress) {
 		if p.Turn == 2 && early.Results == nil {
-			text, err := os.ReadFile(filepath.Join(o.Dir, "targets", "sound.json"))
-			check(t, errors.Join(err, json.Unmarshal(text, &early)))
+			files, _ := filepath.Glob(filepath.Join(o.Dir, "targets", "*.json"))
+			for _, file := range files {
+				text, err := os.ReadFile(file)
+				check(t, errors.Join(err, json.Unmarshal(text, &early)))
+			}
 		}
 	}
 	report, err := bench.Run(t.Context(), o)
 	check(t, err)
-	if len(early.Results) != 1 || early.Results[0].Task == nil {
-		t.Errorf("while the second target ran, the first one's file held %+v", early.Results)
+	if len(early.Results) != 1 || (early.Results[0].Task == nil) != (early.Results[0].Limits == "whole") {
+		t.Errorf("during the second turn, the first one's file held %+v", early.Results)
 	}
 	var order []string
-	for _, turn := range wantEndings(t, o.Dir, "completed completed skipped skipped skipped skipped completed completed") {
-		order = append(order, fmt.Sprint(turn.Round, turn.Target[:1]))
+	for _, turn := range storedTurns(t, o.Dir) {
+		order = append(order, fmt.Sprint(turn.Round, turn.Target[:1], "-", turn.Ending))
 	}
-	if got, want := strings.Join(order, " "), "1s 1t 1s 1t 2t 2s 2t 2s"; got != want {
-		t.Errorf("the turns ran as %s, want %s", got, want)
+	inRounds := slices.IsSortedFunc(order, func(a, b string) int { return int(a[0]) - int(b[0]) })
+	const want = "1s-completed 1s-skipped 1t-completed 1t-skipped 2s-completed 2s-skipped 2t-completed 2t-skipped"
+	if !inRounds || strings.Join(slices.Sorted(slices.Values(order)), " ") != want {
+		t.Errorf("the turns ran as %v, want these, shuffled within each round: %s", order, want)
 	}
 	for _, r := range report.Results {
 		if r.Limits == "whole" {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -123,23 +124,25 @@ func TestAccThreePairedNights(t *testing.T) {
 		return r
 	}
 
+	w.edit("specs/night.hcl", `"SLOWDOWN"`, strconv.Quote(w.path("slowdown")))
+	w.write("slowdown", "1")
 	commit("400")
 	w.says(w.run("apply", "-auto-approve", "-var=run_id=1"), "no earlier run")
 	first := latest()
 
-	// A harmless commit passes on a machine of a quarter of the speed. To show it unchanged within 2% could take minutes.
-	w.edit("specs/night.hcl", `SLOWDOWN = "1"`, `SLOWDOWN = "4"`)
+	// A harmless commit passes on a machine of a third of the speed. To show it unchanged within 2% could take minutes.
+	w.write("slowdown", "3")
 	commit("400")
-	w.omits(w.run("apply", "-auto-approve", "-var=run_id=2", "-var=max_time=15s"), "earlier run")
+	w.omits(w.run("apply", "-auto-approve", "-var=run_id=2", "-var=min_effect=0.2"), "earlier run")
 	second := latest()
-	if before, after := *first.Results[0].CPUPerRequest, *second.Results[0].CPUPerRequest; after < 3*before {
+	if before, after := *first.Results[0].CPUPerRequest, *second.Results[0].CPUPerRequest; after < 2*before {
 		w.Errorf("a request took %g µs, and %g on the slower machine", before, after)
 	}
-	if p := second.Pairs; len(p) != 1 || !p[0].Measured() || p[0].BaseSide.Source.Commit != first.Results[0].Source.Commit {
+	if p := second.Pairs; len(p) != 1 || p[0].Finding != analysis.Unchanged || p[0].BaseSide.Source.Commit != first.Results[0].Source.Commit {
 		w.Fatalf("the second night has the pairs %+v", p)
 	}
 
-	w.edit("specs/night.hcl", `SLOWDOWN = "4"`, `SLOWDOWN = "1"`)
+	w.write("slowdown", "1")
 	commit("421") // 5% fewer requests, which the faster machine would hide
 	w.says(w.fail("apply", "-auto-approve", "-var=run_id=3"), "The gate failed", "throughput is", "more than the 2% allowed")
 	w.says(w.read("site/index.html"), "Slower than its baseline: burner", "Throughput against the baseline")

@@ -252,7 +252,7 @@ func TestAccFleetArguments(t *testing.T) {
 			    address = "127.0.0.4"
 			  }
 			}`)
-		w.says(w.run("plan", "-var=ssh_key=unused"), `"127.0.0.1:22"`, `"[::1]:22"`, `"127.0.0.2:22"`, `"192.0.2.10:22"`)
+		w.says(w.run("plan", "-var=ssh_key=unused", "-var=commit=HEAD"), `"127.0.0.1:22"`, `"[::1]:22"`, `"127.0.0.2:22"`, `"192.0.2.10:22"`)
 
 		config = common
 		for i, fault := range faults {

@@ -11,7 +11,7 @@ profile "night" {
   }
 }
 
-# The test makes the folder a repository. SLOWDOWN stands for the machine, since every build meets it.
+# The test makes the folder a repository. The file at SLOWDOWN stands for the machine, since every build meets it.
 target "burner" {
   kind = "service"
 
@@ -22,7 +22,7 @@ target "burner" {
   }
 
   process {
-    command = ["${source.dir}/burner", listen.address, "${source.dir}/work"]
-    env     = { GOMAXPROCS = "1", SLOWDOWN = "1" }
+    command = ["${source.dir}/burner", listen.address, "${source.dir}/work", "SLOWDOWN"]
+    env     = { GOMAXPROCS = "1" }
   }
 }

@@ -15,7 +15,8 @@ import (
 
 func TestFaultsAtAwkwardMoments(t *testing.T) {
 	const second = time.Second
-	random := rand.New(rand.NewPCG(3, 4))
+	source := new(rand.PCG)
+	random := rand.New(source)
 	well := model.Delay(5 * time.Millisecond)
 	during := func(from, to time.Duration, faulty model.Server) model.Server {
 		return model.Switch(well, from, model.Switch(faulty, to, well))
@@ -51,6 +52,7 @@ func TestFaultsAtAwkwardMoments(t *testing.T) {
 		"a hold that gives out":          {ramp, 50, during(11300*time.Millisecond, 12200*time.Millisecond, model.Queue(100)), holding, analysis.OK, "stepped_down"},
 		"a hold of scattered replies":    {spec.Ramp{From: 200, To: 220, Duration: 20 * second}, 1000, scattered, func(turn *store.Turn) { holding(turn); turn.Profile.Hold = 20 * second }, analysis.OK, "Held:true"},
 	} {
+		source.Seed(3, 4) // the cases come in any order
 		turn := profileTurn(c.ramp, c.connections)
 		if c.adjust != nil {
 			c.adjust(&turn)

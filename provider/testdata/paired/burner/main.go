@@ -1,4 +1,4 @@
-// Burner serves requests, each of which costs it the microseconds of CPU time that a file states.
+// Burner serves requests, each of which costs it the microseconds of CPU time that one file states, times what another does.
 package main
 
 import (
@@ -25,7 +25,8 @@ func used() time.Duration {
 }
 
 func main() {
-	work := must(strconv.Atoi(string(must(os.ReadFile(os.Args[2]))))) * must(strconv.Atoi(os.Getenv("SLOWDOWN")))
+	number := func(path string) int { return must(strconv.Atoi(string(must(os.ReadFile(path))))) }
+	work := number(os.Args[2]) * number(os.Args[3])
 	var turn sync.Mutex
 	due := used()
 	log.Fatal(http.ListenAndServe(os.Args[1], http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
