@@ -72,11 +72,11 @@ func wantSideBySide(t *testing.T, dir string, rounds int) {
 		for _, origin := range turn.Evidence.Origins {
 			served += origin.Requests
 		}
-		quota, mode := 2500*time.Microsecond, store.Together
+		share, mode := 0.25, store.Together
 		if turn.Round == 0 {
-			quota, mode = 2*quota, store.Trial
+			share, mode = 0.5, store.Trial
 		}
-		if limits := turn.Evidence.Confinement[0]; answered == 0 || answered != served || turn.Main().Connected != 32 || limits.Quota != quota || limits.Memory != 1<<30 || turn.Pairing.Mode != mode {
+		if limits := turn.Evidence.Confinement[0]; answered == 0 || answered != served || turn.Main().Connected != 32 || float64(limits.Quota) != share*float64(limits.Period) || limits.Memory != 1<<30 || turn.Pairing.Mode != mode {
 			t.Errorf("%s, round %d, %s: %d answered and %d served on %d connections, under %+v", turn.Target, turn.Round, turn.Pairing.Mode, answered, served, turn.Main().Connected, limits)
 		}
 	}
@@ -106,6 +106,10 @@ func TestEachSideOfAPairHasAllOfItsOwn(t *testing.T) {
 		if side.Version == "" {
 			t.Error("a side has no version")
 		}
+	}
+	sides := seq.Filter(storedTurns(t, v.Dir), func(turn store.Turn) bool { return turn.Round == 1 })
+	if a, b := sides[0].Evidence.Confinement[0].Period, sides[1].Evidence.Confinement[0].Period; a == b {
+		t.Errorf("both quotas are counted per %v, so they keep one phase", a)
 	}
 	if left, _ := os.ReadDir(temp); len(left) > 0 || len(descendants(t, os.Getpid())) > 0 {
 		t.Errorf("left: %v and %v", left, descendants(t, os.Getpid()))

@@ -252,6 +252,15 @@ func TestAccFleetArguments(t *testing.T) {
 			    address = "127.0.0.4"
 			  }
 			}`)
+		for _, name := range []string{"myproxy", "myproxy-main", "myproxy-1.2"} {
+			w.write("specs/"+name+".hcl", `target "`+name+`" {
+			  source {
+			    git = "https://example.com/myproxy"
+			    ref = "main"
+			  }
+			  process { command = ["${source.dir}/myproxy", listen.address, origins[0].address] }
+			}`)
+		}
 		w.says(w.run("plan", "-var=ssh_key=unused", "-var=commit=HEAD"), `"127.0.0.1:22"`, `"[::1]:22"`, `"127.0.0.2:22"`, `"192.0.2.10:22"`)
 
 		config = common

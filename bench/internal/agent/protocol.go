@@ -66,6 +66,8 @@ type Assignment struct {
 	Limits  spec.Limits
 	// Mode is empty outside a paired round.
 	Mode store.Mode
+	// Staggered is set for one of the two sides of a paired round.
+	Staggered bool
 }
 
 // enforced returns the limits that a target is held to. Its blocks see the whole limits, so that it is set up as in any other turn.
@@ -76,6 +78,11 @@ func (a Assignment) enforced() spec.Limits {
 		// The kernel takes no quota under a millisecond.
 		if limits.CPUs*limits.CPUPeriod.Seconds() < time.Millisecond.Seconds() {
 			limits.CPUPeriod *= 2
+		}
+		// With equal periods, one side's quota would come just before the other's all through
+		// a round, which is worth several percent. Periods that differ meet in every phase.
+		if a.Staggered {
+			limits.CPUPeriod = min(limits.CPUPeriod+limits.CPUPeriod/25, time.Second)
 		}
 	}
 	return limits

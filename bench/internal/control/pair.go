@@ -90,6 +90,7 @@ func (p *pairing) claimHosts(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		session.Target().Staggered = i == 1
 		p.sessions = append(p.sessions, session)
 		if i == 0 {
 			if err := session.Claim(ctx, func() { p.tell(result.Waiting) }); err != nil {

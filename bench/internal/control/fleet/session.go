@@ -26,6 +26,8 @@ type Agent struct {
 	Index int
 	// CPUs are its role's, and Spare those for work that must keep off a target's. Place sets them.
 	CPUs, Spare []int
+	// Staggered gives its target, as the side of a pair, a CPU period that the other side does not have.
+	Staggered bool
 	// siblings is the other hardware threads of a target's cores.
 	siblings []int
 	claims   bool
@@ -160,7 +162,9 @@ func (f *Fleet) Unfair(s *Session, limits spec.Limits) string {
 
 // AssignRole gives a placed agent its role.
 func (a *Agent) AssignRole(ctx context.Context, profile spec.Profile, limits spec.Limits, mode store.Mode) error {
-	return a.named(a.Assign(ctx, agent.Assignment{Role: a.Role, CPUs: a.CPUs, OwnCPUs: a.Spare, Siblings: a.siblings, Address: a.IP, Profile: profile, Limits: limits, Mode: mode}))
+	return a.named(a.Assign(ctx, agent.Assignment{
+		Role: a.Role, CPUs: a.CPUs, OwnCPUs: a.Spare, Siblings: a.siblings, Address: a.IP, Profile: profile, Limits: limits, Mode: mode, Staggered: a.Staggered,
+	}))
 }
 
 // Rig describes the machines, and holds neither names nor addresses.

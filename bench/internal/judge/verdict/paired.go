@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// neverIdle is the share of its CPU limit that a target must want for its pace to be that of its CPU.
-	neverIdle = 0.95
-	// slackRig is how busy the rig's cores may be for a target's idle time to be its own doing.
-	slackRig = 0.8
+	// slightlyIdle is the share of its CPU limit that a target may leave unused, if its pace is to be that of its CPU.
+	slightlyIdle = 0.05
+	// Once the rig's cores are busyRig, a target waits for them at times. At fullRig, any idle time may be their doing.
+	busyRig, fullRig = 0.7, 0.9
 )
 
 // Share is what one side did in a paired round.
@@ -54,10 +54,15 @@ func (m Measured) Share() Share {
 		share.HeldBack = m.heldBack(whole)
 	}
 	rig := max(m.peakUse(spec.GeneratorRole, whole).busy, m.peakUse(spec.OriginRole, whole).busy)
-	if wanted < neverIdle*m.Limits.CPUs && used.throttled < 0.5 && rig < slackRig {
+	if used.throttled < 0.5 && waitsByItself(1-wanted/m.Limits.CPUs, rig) {
 		share.Idle = fmt.Sprintf("used only %.2f of its %s when it ran alone", share.CPU, phrase.CPUs(m.Limits.CPUs))
 	}
 	return share
+}
+
+// waitsByItself reports whether a target was idle for more of its time than a rig so busy explains.
+func waitsByItself(idle, rig float64) bool {
+	return rig < fullRig && idle > slightlyIdle+max(rig-busyRig, 0)
 }
 
 func (m Measured) enforced() bool {
