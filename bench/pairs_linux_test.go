@@ -134,6 +134,15 @@ func TestSidesThatCannotCoexistTakeTurns(t *testing.T) {
 	}
 }
 
+// A thread that spins would use up the time that the requests wait, and so hide it.
+func TestASideThatSpinsTakesTurns(t *testing.T) {
+	spinning := scripted("spinning", "(while :; do :; done) &")
+	report := versusFor(t, 1, versusOf(trial{blocks: spinning}.options(t, "reference", "spinning")))
+	if p := report.Pairs[0]; !strings.Contains(p.Reason(analysis.Alternated), "spinning kept its CPU busy") {
+		t.Errorf("it says %v", p.Reasons)
+	}
+}
+
 func TestASlowOriginNeverReadsAsUnchanged(t *testing.T) {
 	blocks := fmt.Sprintf(`
 origins "slow" {

@@ -66,7 +66,7 @@ func (p *pairing) run(ctx context.Context) (err error) {
 		return err
 	}
 	for err == nil && !p.linkLost() {
-		next, due := p.tally.Next()
+		next, due := p.tally.Next(p.Target.Parts[0].Stage.Schedule.Duration)
 		if !due || p.sofar.Rounds >= p.LeastRounds && next.Number > 0 && time.Since(p.began)+p.expect(next) > p.MaxTime {
 			break
 		}

@@ -73,7 +73,7 @@ func judgePresence(r *analysis.Ruling, run analysis.Report, required []string) {
 			fail(r, "missing", "%s is %s, but no figure shows that it served a request", res.Subject(), res.Status)
 		}
 	}
-	pairs := seq.Filter(BaselinePairs(run), analysis.Pair.Measured)
+	pairs := seq.Filter(BaselinePairs(run), func(p analysis.Pair) bool { return p.Measured() && p.Change != nil })
 	for _, target := range required {
 		switch results := resultsOf(run, target); {
 		case len(results) == 0 && slices.ContainsFunc(pairs, func(p analysis.Pair) bool { return p.Base == target || p.Target == target }):

@@ -140,7 +140,7 @@ func judgeRatios(g analysis.Gate, r *analysis.Ruling, p analysis.Pair) {
 func cure(p analysis.Pair, c analysis.Change, allowed float64) string {
 	switch {
 	case c.Metric != analysis.SustainedRPS:
-		return "a smaller minimum effect gives the pair more rounds"
+		return "more time, or a smaller minimum effect, gives the pair more rounds"
 	case allowed != p.MinEffect:
 		return fmt.Sprintf("the pair was measured for a minimum effect of %s, so set that to %s", phrase.Percent(p.MinEffect), phrase.Percent(allowed))
 	case p.SecondsNeeded == nil:

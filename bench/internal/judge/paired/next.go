@@ -9,13 +9,15 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // An instance has luck of its own, so many short rounds tell more than a few long ones.
 const (
-	trialLength      = 800 * time.Millisecond
+	shortestTrial    = 800 * time.Millisecond
+	longestTrial     = 2 * time.Second
 	saturatedLength  = 600 * time.Millisecond
 	steadyLength     = 500 * time.Millisecond
 	longestSaturated = 8 * time.Second
@@ -42,14 +44,17 @@ type Round struct {
 }
 
 // Next returns the round that is due. None is once the pair is decided, a side has failed, or more rounds are no cure.
-func (t *Tally) Next() (next Round, due bool) {
+// The length of the profile's ramp sets that of the trial.
+func (t *Tally) Next(ramp time.Duration) (next Round, due bool) {
 	mode, _ := t.mode()
+	trialLength := min(max(ramp/2, shortestTrial), longestTrial).Round(result.WindowLength)
 	next = Round{Number: len(t.rounds), Mode: mode, Saturated: trialLength}
 	standing := t.standing()
 	if n := len(standing); n > 0 && !standing[n-1].measured() && !standing[n-1].endedAs(store.LinkLost) {
 		return next, false
 	}
 	if mode == store.Trial {
+		next.Steady, next.Rate = steadyLength, verdict.RestRate
 		return next, true
 	}
 	trial := standing[0]
@@ -62,7 +67,11 @@ func (t *Tally) Next() (next Round, due bool) {
 		replies = roughReplies
 	}
 	capacity := share * slower
-	next.Saturated = timeFor(max(leastReplies, replies*profile.Connections), capacity, saturatedLength, longestSaturated)
+	least := saturatedLength
+	if trial.mayWait() != "" {
+		least = trialLength // a shorter round could end before the waiting begins
+	}
+	next.Saturated = timeFor(max(leastReplies, replies*profile.Connections), capacity, least, longestSaturated)
 	logs := seq.Map(t.counted(), round.logRatio)
 	if !t.pair.Ranking && (len(logs) < stats.LeastForSequence || len(logs)%steadyEvery == 0) {
 		next.Rate = max(math.Round(min(cmp.Or(share*profile.Reference.Rate, capacity), steadyShare*capacity)), 1)

@@ -18,6 +18,9 @@ import (
 // toleratedHeldBack is the share of the rounds in which the rig may have set the pace.
 const toleratedHeldBack = 0.2
 
+// unequal is a change that is too large to be the scatter of equal rates.
+const unequal = 0.25
+
 // Costs lists the figures that are paired at an equal rate.
 var Costs = []analysis.Metric{analysis.CPUPerRequest, analysis.PeakMemory}
 
@@ -52,16 +55,21 @@ func (t *Tally) Pair() analysis.Pair {
 	p.Steps = t.steps(counted, logs)
 	held := heldBack(counted)
 	switch {
-	case held != "" && (p.Finding == analysis.Unchanged || p.Finding == analysis.Inconclusive):
+	case held != "" && p.Finding == analysis.Unchanged, held != "" && p.Finding == analysis.Inconclusive && !farFromEqual(p):
 		p.Finding, p.Description = analysis.Inconclusive, Describe(p.Base, p.Target, analysis.Interval{})
 		note(analysis.HeldBack, "equal rates prove nothing here: "+held)
-	case held != "":
+	case held != "" && p.Finding != analysis.Inconclusive:
 		note(analysis.HeldBack, "the difference may be larger than it was measured: "+held)
-	case p.Finding == analysis.Inconclusive:
+	case p.Finding == analysis.Inconclusive && !last.stopped():
 		p.SecondsNeeded = t.secondsNeeded(counted, logs)
 		note(analysis.OutOfTime, undecided(p))
 	}
 	return p
+}
+
+// farFromEqual reports whether the estimate is one that the rig cannot explain, since that would give both sides one rate.
+func farFromEqual(p analysis.Pair) bool {
+	return p.Change != nil && math.Abs(*p.Change) > max(p.MinEffect, unequal)
 }
 
 // steps keeps running sums (Welford's), since the pair is judged anew after each of what may be thousands of rounds.
@@ -141,7 +149,7 @@ func heldBack(rounds []round) string {
 	}
 	latest := held[len(held)-1].sides()
 	s := latest[slices.IndexFunc(latest, isHeld)]
-	return fmt.Sprintf("in %d of %d rounds a side was not shown to be at its own limit, last %s. %s Lower the CPU limit, or give the generator and the origins more",
+	return fmt.Sprintf("in %d of %d rounds a side was not shown to be at its own limit, last %s. %s Unless it waits by itself, lower the CPU limit, or give the generator and the origins more",
 		len(held), len(rounds), s.Target, s.HeldBack)
 }
 

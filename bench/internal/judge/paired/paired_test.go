@@ -34,7 +34,7 @@ func ended(name string, status analysis.Status, ending store.Ending) *side {
 
 // play adds the round that is due, and reports whether one was.
 func (t *Tally) play(sides func(Round) (base, target *side)) bool {
-	next, due := t.Next()
+	next, due := t.Next(time.Minute)
 	if due {
 		base, target := sides(next)
 		t.rounds = append(t.rounds, round{next.Number, next.Mode, base, target, t.pair.Began.Add(time.Duration(next.Number+1) * roundTime)})
@@ -113,6 +113,22 @@ func TestEqualRatesUnderTheRigsLimitProveNothing(t *testing.T) {
 	if p = tallyOf(0.05).playUpTo(80, drifting(1, -0.3, 0.005, held)); p.Finding != analysis.Regressed || p.Reason(analysis.HeldBack) == "" {
 		t.Errorf("a loss is %s: %v", p.Finding, p.Reasons)
 	}
+	if p = tallyOf(0.05).playUpTo(3, drifting(1, -0.7, 0.005, held)); p.RigBound() || p.Reason(analysis.OutOfTime) == "" {
+		t.Errorf("a loss with too few rounds is %s: %v", p.Finding, p.Reasons)
+	}
+}
+
+func TestASideThatMayWaitIsLoadedAsLongAsInItsTrial(t *testing.T) {
+	for ramp, want := range map[time.Duration]time.Duration{time.Second: shortestTrial, 3 * time.Second: 1500 * time.Millisecond, time.Hour: longestTrial} {
+		tally := tallyOf(0.05)
+		trial, _ := tally.Next(ramp)
+		tally.play(func(Round) (base, target *side) {
+			return ran("old", verdict.Share{Rate: 10_000}), ran("new", verdict.Share{Rate: 10_000, MayWait: "stalled"})
+		})
+		if next, _ := tally.Next(ramp); trial.Saturated != want || next.Saturated != want {
+			t.Errorf("with a ramp of %v, the trial is %+v and the next round %+v", ramp, trial, next)
+		}
+	}
 }
 
 func TestTimeNeededIsAboutRight(t *testing.T) {
@@ -147,14 +163,16 @@ func TestWhatGoesWrongInARound(t *testing.T) {
 		reason, text string
 		rounds       int
 	}{
-		"a side that waits":          {0, fine("old"), ran("new", verdict.Share{Rate: 10_000, Idle: "slept"}), analysis.Unchanged, analysis.Alternated, "new slept", 5},
-		"a side that is not there":   {0, ended("old", analysis.Skipped, store.Skipped), fine("new"), analysis.Inconclusive, analysis.SideFailed, "old has no figures", 0},
-		"a port that both want":      {3, ended("old", analysis.Skipped, store.Unpaired), ended("new", analysis.Failed, store.StartFailed), analysis.Unchanged, analysis.Alternated, "new did not run beside", 5},
-		"one ends the other at once": {1, ended("old", analysis.Failed, store.Crashed), fine("new"), analysis.Unchanged, analysis.Alternated, "old did not run beside", 5},
-		"a later crash":              {4, fine("old"), ended("new", analysis.Failed, store.Crashed), analysis.Inconclusive, analysis.SideFailed, "new has no figures: its cause", 3},
-		"a later cheat":              {4, fine("old"), ended("new", analysis.Invalid, store.Completed), analysis.Inconclusive, analysis.SideFailed, "new has no figures", 3},
-		"a lost link":                {1, ended("old", analysis.Failed, store.LinkLost), ended("new", analysis.Failed, store.LinkLost), analysis.Unchanged, "", "", 5},
-		"a link lost in the trial":   {0, ended("old", analysis.Failed, store.LinkLost), nil, analysis.Unchanged, "", "", 5},
+		"a side that waits":                {0, fine("old"), ran("new", verdict.Share{Rate: 10_000, MayWait: "slept"}), analysis.Unchanged, analysis.Alternated, "new slept", 5},
+		"one that waits beside a full rig": {0, fine("old"), ran("new", verdict.Share{Rate: 7000, Unused: 0.3}), analysis.Unchanged, analysis.Alternated, "new was both slower and more idle", 5},
+		"one that a full rig starves":      {0, fine("old"), ran("new", verdict.Share{Rate: 12_000, Unused: 0.3}), analysis.Unchanged, "", "", 5},
+		"a side that is not there":         {0, ended("old", analysis.Skipped, store.Skipped), fine("new"), analysis.Inconclusive, analysis.SideFailed, "old has no figures", 0},
+		"a port that both want":            {3, ended("old", analysis.Skipped, store.Unpaired), ended("new", analysis.Failed, store.StartFailed), analysis.Unchanged, analysis.Alternated, "new did not run beside", 5},
+		"one ends the other at once":       {1, ended("old", analysis.Failed, store.Crashed), fine("new"), analysis.Unchanged, analysis.Alternated, "old did not run beside", 5},
+		"a later crash":                    {4, fine("old"), ended("new", analysis.Failed, store.Crashed), analysis.Inconclusive, analysis.SideFailed, "new has no figures: its cause", 3},
+		"a later cheat":                    {4, fine("old"), ended("new", analysis.Invalid, store.Completed), analysis.Inconclusive, analysis.SideFailed, "new has no figures", 3},
+		"a lost link":                      {1, ended("old", analysis.Failed, store.LinkLost), ended("new", analysis.Failed, store.LinkLost), analysis.Unchanged, "", "", 5},
+		"a link lost in the trial":         {0, ended("old", analysis.Failed, store.LinkLost), nil, analysis.Unchanged, "", "", 5},
 	} {
 		p := tallyOf(0.05).playUpTo(20, func(r Round) (base, target *side) {
 			if r.Number == c.at {
@@ -180,7 +198,7 @@ func TestSlowSidesGetLongerRoundsAndALowerRate(t *testing.T) {
 		tally.play(func(Round) (base, target *side) {
 			return ran("old", verdict.Share{Rate: rates[0]}), ran("new", verdict.Share{Rate: rates[1]})
 		})
-		if got, _ := tally.Next(); got != want {
+		if got, _ := tally.Next(time.Minute); got != want {
 			t.Errorf("at %v req/s the round is %+v, want %+v", rates, got, want)
 		}
 	}

@@ -15,6 +15,9 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
+// farIdler is how much more of its CPU limit than the other a side must leave unused for that to be no chance.
+const farIdler = 0.15
+
 // Tally gathers the turns of one pair, and keeps none of their raw data. The zero value is ready.
 type Tally struct {
 	pair   store.Pair
@@ -91,6 +94,20 @@ func (r round) logRatio() float64 {
 	return math.Log(ratio)
 }
 
+// mayWait says which side of a trial may have a pace that is set by more than its CPU, and why, or returns "".
+func (r round) mayWait() string {
+	for _, sides := range [][2]*side{{r.base, r.target}, {r.target, r.base}} {
+		switch s, other := sides[0], sides[1]; {
+		case s.MayWait != "":
+			return s.Target + " " + s.MayWait
+		// A full rig starves the faster side, so it does not explain this.
+		case s.Unused > other.Unused+farIdler && s.Rate < other.Rate:
+			return s.Target + " was both slower and more idle than the other when it ran alone"
+		}
+	}
+	return ""
+}
+
 // whole returns the rounds that say something of the sides. One that lost a link does only if no other followed.
 func (t *Tally) whole() (rounds []round) {
 	for i, r := range t.rounds {
@@ -108,12 +125,12 @@ func (t *Tally) mode() (mode store.Mode, why string) {
 		return store.Trial, ""
 	}
 	for _, s := range rounds[0].sides() {
-		switch {
-		case s.Kind == spec.Direct:
+		if s.Kind == spec.Direct {
 			return store.Alternated, s.Target + " has no process that could share a core"
-		case s.Idle != "":
-			return store.Alternated, fmt.Sprintf("%s %s, and half of the limit would hide the time that it waits", s.Target, s.Idle)
 		}
+	}
+	if why := rounds[0].mayWait(); why != "" {
+		return store.Alternated, why + ", and half of the limit would hide any time that it waits"
 	}
 	for i, r := range rounds[1:] {
 		// Each ran alone in the trial, so one that fails at once, or cannot start, is kept from running by the other.

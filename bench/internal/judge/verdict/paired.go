@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
@@ -20,6 +22,10 @@ const (
 	slightlyIdle = 0.05
 	// Once the rig's cores are busyRig, a target waits for them at times. At fullRig, any idle time may be their doing.
 	busyRig, fullRig = 0.7, 0.9
+	// briefStalls is the share of a load that the machine's own stalls may take.
+	briefStalls = 0.1
+	// RestRate is the load, in requests a second, that shows what a target does when it has next to nothing to do.
+	RestRate = 10
 )
 
 // Share is what one side did in a paired round.
@@ -30,8 +36,10 @@ type Share struct {
 	HeldBack string
 	// Crowded is set if it had work to do throughout, and the scheduler and not its quota decided how much CPU it got.
 	Crowded bool
-	// Idle says so if it left some of its CPU unused although the rig had more to give.
-	Idle string
+	// Unused is the share of its CPU limit that it did not want.
+	Unused float64
+	// MayWait says why its pace may be set by more than its CPU, or is empty.
+	MayWait string
 	// Costs holds what it used at the rate that both sides were given. It is empty if it did not hold that, and nil in a round without one.
 	Costs map[analysis.Metric]float64
 }
@@ -47,15 +55,25 @@ func (m Measured) Share() Share {
 		used, _ = within.over(within[0].Time, within[len(within)-1].Time)
 		share.CPU = used.cpu
 	}
-	wanted := within.wanted()
+	wanted, meanWanted := within.wanted()
 	atQuota := m.atCPULimit(used) && m.enforced()
 	share.Crowded = !atQuota && wanted >= saturated*float64(len(m.cpus(spec.TargetRole))) && used.busy >= saturatedCores
-	if !atQuota && !share.Crowded {
+	switch load := m.main.Load; {
+	// Such requests would hold ever more of the connections if the load went on.
+	case load.Elapsed > load.Offered.Duration*3/2:
+		share.HeldBack = "Some of its requests were answered long after the round, or never, so a longer load may be slower."
+	case !atQuota && !share.Crowded:
 		share.HeldBack = m.heldBack(whole)
 	}
 	rig := max(m.peakUse(spec.GeneratorRole, whole).busy, m.peakUse(spec.OriginRole, whole).busy)
-	if used.throttled < 0.5 && waitsByItself(1-wanted/m.Limits.CPUs, rig) {
-		share.Idle = fmt.Sprintf("used only %.2f of its %s when it ran alone", share.CPU, phrase.CPUs(m.Limits.CPUs))
+	if used.throttled < 0.5 {
+		share.Unused = max(1-wanted/m.Limits.CPUs, 1-meanWanted/m.Limits.CPUs-briefStalls, 0)
+	}
+	switch {
+	case waitsByItself(share.Unused, rig):
+		share.MayWait = fmt.Sprintf("used only %.2f of its %s when it ran alone", share.CPU, phrase.CPUs(m.Limits.CPUs))
+	case share.Rate > 10*RestRate && m.spinsAtRest():
+		share.MayWait = "kept its CPU busy with next to no load"
 	}
 	return share
 }
@@ -89,8 +107,8 @@ func (r readings) within(from, to time.Time) readings {
 	return slices.DeleteFunc(slices.Clone(r), func(s store.Sample) bool { return s.Time.Before(from) || s.Time.After(to) })
 }
 
-// wanted returns the cores that a target used or waited for. The median leaves out a short stall of the machine.
-func (r readings) wanted() float64 {
+// wanted returns the cores that a target used or waited for. The median leaves out a stall, and the mean does not.
+func (r readings) wanted() (median, mean float64) {
 	var cores []float64
 	for i := 1; i < len(r); i++ {
 		a, b := r[i-1], r[i]
@@ -98,17 +116,34 @@ func (r readings) wanted() float64 {
 		cores = append(cores, stats.Ratio(b.CPU-a.CPU+max(b.Queued-a.Queued, 0)+b.Cores.Steal-a.Cores.Steal, b.Time.Sub(a.Time)))
 	}
 	if cores == nil {
-		return 0
+		return 0, 0
 	}
-	return stats.Median(cores)
+	return stats.Median(cores), stat.Mean(cores, nil)
+}
+
+// spinsAtRest reports whether a target wants CPU whatever its load, so that a busy CPU does not show that it never waits.
+func (m Measured) spinsAtRest() bool {
+	load, found := m.steadyLoad()
+	if !found || load.Offered.To > RestRate {
+		return false
+	}
+	wanted, _ := m.usage[theTarget].within(load.Start, load.Start.Add(load.Offered.Duration)).wanted()
+	return wanted > min(m.Limits.CPUs, 1)/2
+}
+
+func (m Measured) steadyLoad() (result.Load, bool) {
+	i := slices.IndexFunc(m.Stages, func(s store.Stage) bool { return s.Plan.Kind == stage.Steady && !s.Start.IsZero() })
+	if i < 0 {
+		return result.Load{}, false
+	}
+	return m.Stages[i].Load, true
 }
 
 func (m Measured) steadyCosts() map[analysis.Metric]float64 {
-	i := slices.IndexFunc(m.Stages, func(s store.Stage) bool { return s.Plan.Kind == stage.Steady && !s.Start.IsZero() })
-	if i < 0 {
+	load, found := m.steadyLoad()
+	if !found {
 		return nil
 	}
-	load := m.Stages[i].Load
 	// The first window pays for cold connections.
 	within := m.usage[theTarget].within(load.Start.Add(result.WindowLength), load.Start.Add(load.Offered.Duration))
 	if len(within) < 2 || m.holdFailure(load) != "" {

@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -129,7 +130,11 @@ func (g group) noiseNote() string {
 			noise = max(noise, *p.Noise)
 		}
 	}
-	return textfmt.When(noise > 0, "Going by the paired rounds, the rate of one ramp on this machine lies within "+phrase.Percent(noise)+" of the usual one, 19 times in 20.")
+	within := phrase.Percent(noise)
+	if noise > 0.5 {
+		within = fmt.Sprintf("a factor of %.1f", 1+noise) // no rate is over 100% lower
+	}
+	return textfmt.When(noise > 0, "Going by the paired rounds, the rate of one ramp on this machine lies within "+within+" of the usual one, 19 times in 20.")
 }
 
 // Claim is a sentence on what pairs show under a profile and limits.
