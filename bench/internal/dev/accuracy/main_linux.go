@@ -29,17 +29,18 @@ var targets []byte
 
 // experiment is a pair, measured some times on an idle machine and some beside two busy loops.
 type experiment struct {
-	name, base, target string
-	minEffect          float64
-	idle, busy         int
+	name, base, target, limits string
+	minEffect                  float64
+	idle, busy                 int
 }
 
 var experiments = []experiment{
-	{"identical", "haproxy", "haproxy", 0.01, 10, 10},
-	{"three", "plain", "plus3", 0.01, 5, 5},
-	{"twenty", "plain", "plus25", 0.05, 2, 2},
+	{"identical", "haproxy", "haproxy", "one_cpu", 0.01, 10, 10},
+	{"half", "haproxy", "haproxy", "half_cpu", 0.01, 2, 2},
+	{"three", "plain", "plus3", "one_cpu", 0.01, 5, 5},
+	{"twenty", "plain", "plus25", "one_cpu", 0.05, 2, 2},
 	// No effect is so small, so that the interval narrows until it leaves out 0 or the time is up.
-	{"rivals", "haproxy", "nginx", 1e-6, 3, 0},
+	{"rivals", "haproxy", "nginx", "one_cpu", 1e-6, 3, 0},
 }
 
 // rampRounds is how many separate ramps each rival gets in the experiment "ramps".
@@ -100,7 +101,9 @@ func (e experiment) measure(ctx context.Context, s *spec.Spec, dir string, busy 
 		}
 		loops = append(loops, loop)
 	}
-	v := bench.VersusOptions{Targets: []spec.Target{s.Targets[e.base], s.Targets[e.target]}, Profile: s.Profiles["quick"], MinEffect: e.minEffect, Dir: dir}
+	v := bench.VersusOptions{
+		Targets: []spec.Target{s.Targets[e.base], s.Targets[e.target]}, Profile: s.Profiles["quick"], Limits: s.Limits[e.limits], MinEffect: e.minEffect, Dir: dir,
+	}
 	if e.base == "plain" {
 		v.Profile.Origins.Count = 1
 	}
