@@ -44,7 +44,7 @@ var experiments = []experiment{
 }
 
 // rampRounds is how many separate ramps each rival gets in the experiment "ramps".
-const rampRounds = 30
+const rampRounds = 21
 
 func main() {
 	bench.RunAgentIfAsked()
@@ -126,7 +126,7 @@ func (e experiment) measure(ctx context.Context, s *spec.Spec, dir string, busy 
 // ramps gives the rivals' ratio as separate ramps have it. They are short, so that many fit in.
 func ramps(ctx context.Context, s *spec.Spec, dir string) error {
 	profile := s.Profiles["quick"]
-	profile.Ramp.To, profile.Ramp.Duration, profile.Cooldown = 40_000, 8*time.Second, 0
+	profile.Ramp.To, profile.Ramp.Duration, profile.Cooldown = 100_000, 8*time.Second, 0
 	report, err := bench.Run(ctx, bench.Options{Targets: []spec.Target{s.Targets["haproxy"], s.Targets["nginx"]}, Profile: profile, Rounds: rampRounds, NoPairs: true, Dir: dir})
 	if err != nil {
 		return err
@@ -137,6 +137,9 @@ func ramps(ctx context.Context, s *spec.Spec, dir string) error {
 	}
 	if len(rates["haproxy"]) != rampRounds || len(rates["nginx"]) != rampRounds {
 		return errors.New("a ramp has no rate: see the report in " + dir)
+	}
+	if slices.Max(slices.Concat(rates["haproxy"], rates["nginx"])) > 0.9*profile.Ramp.To {
+		return errors.New("a ramp ended before its target's limit, so the rates would look alike: raise its end")
 	}
 	var logs []float64
 	for i, rate := range rates["nginx"] {
