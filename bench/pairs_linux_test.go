@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,7 +55,15 @@ func versusFor(t *testing.T, rounds int, v bench.VersusOptions) analysis.Report 
 	if p := report.Pairs[0]; p.Rounds != rounds || !p.Measured() || p.Finding != analysis.Inconclusive || p.Reason(analysis.Interrupted) == "" || report.Incomplete == "" {
 		t.Fatalf("the pair is %s after %d rounds: %v", p.Finding, p.Rounds, p.Reasons)
 	}
+	if endedByTheClock(t, v.Dir) {
+		t.Error("a pair that was stopped at will has the narrower interval")
+	}
 	return report
+}
+
+func endedByTheClock(t *testing.T, dir string) bool {
+	t.Helper()
+	return slices.ContainsFunc(storedTurns(t, dir), func(turn store.Turn) bool { return turn.Pairing.TimeUp })
 }
 
 // wantSideBySide checks, by what was counted and read back, that each side of each round had all of its own.

@@ -166,4 +166,7 @@ func TestRefsOnAHostThatCannotSeeTheRepository(t *testing.T) {
 	if old.Version != "one" || old.Source.Commit != first || edited.Version != "three" || edited.Source.Commit != second || !edited.Source.Dirty {
 		t.Errorf("it ran %+v and %+v", old, edited)
 	}
+	if !endedByTheClock(t, o.Dir) {
+		t.Error("the time ran out, and no turn says so")
+	}
 }

@@ -81,8 +81,12 @@ func (a Assignment) enforced() spec.Limits {
 		}
 		// With equal periods, one side's quota would come just before the other's all through
 		// a round, which is worth several percent. Periods that differ meet in every phase.
-		if a.Staggered {
-			limits.CPUPeriod = min(limits.CPUPeriod+limits.CPUPeriod/25, time.Second)
+		switch step := limits.CPUPeriod / 25; {
+		case !a.Staggered:
+		case limits.CPUPeriod+step > time.Second: // the longest that the kernel takes
+			limits.CPUPeriod -= step
+		default:
+			limits.CPUPeriod += step
 		}
 	}
 	return limits

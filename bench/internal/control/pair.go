@@ -67,8 +67,11 @@ func (p *pairing) run(ctx context.Context) (err error) {
 	}
 	for err == nil && !p.linkLost() {
 		next, due := p.tally.Next(p.Target.Parts[0].Stage.Schedule.Duration)
-		if !due || p.sofar.Rounds >= p.LeastRounds && next.Number > 0 && time.Since(p.began)+p.expect(next) > p.MaxTime {
+		if !due {
 			break
+		}
+		if p.sofar.Rounds >= p.LeastRounds && next.Number > 0 && time.Since(p.began)+p.expect(next) > p.MaxTime {
+			return p.markTimeUp()
 		}
 		began := time.Now()
 		err = cmp.Or(p.playRound(ctx, next), ctx.Err())
@@ -76,6 +79,16 @@ func (p *pairing) run(ctx context.Context) (err error) {
 		p.tell(result.Pairing)
 	}
 	return err
+}
+
+// markTimeUp stores that the clock ended the pair, which earns it a narrower interval. Just after a lost link there is no turn to mark.
+func (p *pairing) markTimeUp() error {
+	if len(p.sides) == 0 {
+		return nil
+	}
+	last := p.sides[len(p.sides)-1]
+	last.record.Pairing.TimeUp = true
+	return last.writer.Update(last.record.Turn)
 }
 
 func (p *pairing) claimHosts(ctx context.Context) error {

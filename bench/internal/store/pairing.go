@@ -8,6 +8,8 @@ type Pairing struct {
 	// IsBase tells the sides apart, which may be of one target.
 	IsBase bool `json:"is_base"`
 	Mode   Mode `json:"mode"`
+	// TimeUp marks one side of the last round, if the clock ended the pair and neither its figures nor the user did.
+	TimeUp bool `json:"time_up,omitzero"`
 }
 
 // Pair is what all turns of a paired measurement share.

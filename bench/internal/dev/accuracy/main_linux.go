@@ -35,8 +35,10 @@ type experiment struct {
 }
 
 var experiments = []experiment{
-	{"identical", "haproxy", "haproxy", "one_cpu", 0.01, 10, 10},
-	{"half", "haproxy", "haproxy", "half_cpu", 0.01, 2, 2},
+	{"identical", "haproxy", "haproxy", "half_cpu", 0.01, 10, 10},
+	// On two cores, the rig can barely keep up with this.
+	{"whole", "haproxy", "haproxy", "one_cpu", 0.01, 2, 2},
+	{"nginx", "nginx", "nginx", "half_cpu", 0.01, 1, 1},
 	{"three", "plain", "plus3", "one_cpu", 0.01, 5, 5},
 	{"twenty", "plain", "plus25", "one_cpu", 0.05, 2, 2},
 	// No effect is so small, so that the interval narrows until it leaves out 0 or the time is up.

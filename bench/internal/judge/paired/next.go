@@ -29,7 +29,7 @@ const (
 	// steadyShare of the slower side's capacity is still held if the machine loses half of its speed.
 	steadyShare = 0.3
 	// Once the costs have an interval, only one round in steadyEvery adds to it, since throughput decides.
-	steadyEvery = 4
+	steadyEvery = 8
 )
 
 // Round is how to play a round.
@@ -77,7 +77,7 @@ func (t *Tally) Next(ramp time.Duration) (next Round, due bool) {
 		next.Rate = max(math.Round(min(cmp.Or(share*profile.Reference.Rate, capacity), steadyShare*capacity)), 1)
 		next.Steady = timeFor(leastReplies, next.Rate, steadyLength, longestSteady)
 	}
-	return next, Find(intervalOf(logs), figure.Higher, t.pair.MinEffect) == analysis.Inconclusive
+	return next, Find(intervalOf(logs, stats.SequenceRadius), figure.Higher, t.pair.MinEffect) == analysis.Inconclusive
 }
 
 // timeFor returns how long some replies take at a rate, within bounds and in whole windows.

@@ -50,21 +50,28 @@ func (t *Tally) Pair() analysis.Pair {
 		note(analysis.SideFailed, fmt.Sprintf("%s has no figures: %s", failed.Target, failed.Reasons[0].Message))
 		return p
 	}
-	p.Interval, p.Costs, p.Noise = intervalOf(logs), costsOf(counted, p.MinEffect), noiseOf(counted)
+	p.Interval, p.Costs, p.Noise = intervalOf(logs, t.radius()), t.costsOf(counted), noiseOf(counted)
 	p.Finding, p.Description = Find(p.Interval, figure.Higher, p.MinEffect), Describe(p.Base, p.Target, p.Interval)
 	p.Steps = t.steps(counted, logs)
-	held := heldBack(counted)
-	switch {
-	case held != "" && p.Finding == analysis.Unchanged, held != "" && p.Finding == analysis.Inconclusive && !farFromEqual(p):
+	switch held := heldBack(counted); {
+	case held != "" && (p.Finding == analysis.Regressed || p.Finding == analysis.Improved):
+		note(analysis.HeldBack, "the difference may be larger than it was measured: "+held)
+	case held != "" && !farFromEqual(p):
 		p.Finding, p.Description = analysis.Inconclusive, Describe(p.Base, p.Target, analysis.Interval{})
 		note(analysis.HeldBack, "equal rates prove nothing here: "+held)
-	case held != "" && p.Finding != analysis.Inconclusive:
-		note(analysis.HeldBack, "the difference may be larger than it was measured: "+held)
 	case p.Finding == analysis.Inconclusive && !last.stopped():
 		p.SecondsNeeded = t.secondsNeeded(counted, logs)
 		note(analysis.OutOfTime, undecided(p))
 	}
 	return p
+}
+
+// radius returns the rule for the interval after the latest round.
+func (t *Tally) radius() stats.Radius {
+	if t.timeUp {
+		return stats.LastRadius
+	}
+	return stats.SequenceRadius
 }
 
 // farFromEqual reports whether the estimate is one that the rig cannot explain, since that would give both sides one rate.
@@ -79,7 +86,11 @@ func (t *Tally) steps(rounds []round, logs []float64) (steps []analysis.Step) {
 		n, off := float64(i+1), log-mean
 		mean += off / n
 		squares += off * (log - mean)
-		steps = append(steps, analysis.Step{Seconds: t.secondsAfter(rounds[i]), Round: changeOf(log), Interval: around(mean, stats.SequenceRadius(math.Sqrt(squares/n), i+1))})
+		radius := stats.SequenceRadius
+		if i == len(logs)-1 {
+			radius = t.radius()
+		}
+		steps = append(steps, analysis.Step{Seconds: t.secondsAfter(rounds[i]), Round: changeOf(log), Interval: around(mean, radius(math.Sqrt(squares/n), i+1))})
 	}
 	return steps
 }
@@ -114,7 +125,7 @@ func (t *Tally) sideOf(pick func(round) *side) analysis.Side {
 }
 
 // costsOf leaves out a round in which a side did not hold the rate, and a figure that most rounds then lack.
-func costsOf(rounds []round, minEffect float64) map[analysis.Metric]analysis.Ratio {
+func (t *Tally) costsOf(rounds []round) map[analysis.Metric]analysis.Ratio {
 	costs := map[analysis.Metric]analysis.Ratio{}
 	rounds = seq.Filter(rounds, func(r round) bool { return r.base.Costs != nil })
 	for _, metric := range Costs {
@@ -125,8 +136,8 @@ func costsOf(rounds []round, minEffect float64) map[analysis.Metric]analysis.Rat
 			}
 		}
 		if 2*len(logs) > len(rounds) {
-			interval := intervalOf(logs)
-			costs[metric] = analysis.Ratio{Interval: interval, Finding: Find(interval, figure.Named(metric).Better, minEffect)}
+			interval := intervalOf(logs, t.radius())
+			costs[metric] = analysis.Ratio{Interval: interval, Finding: Find(interval, figure.Named(metric).Better, t.pair.MinEffect)}
 		}
 	}
 	return costs

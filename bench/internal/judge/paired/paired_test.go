@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
@@ -42,10 +44,12 @@ func (t *Tally) play(sides func(Round) (base, target *side)) bool {
 	return due
 }
 
+// playUpTo has time for some rounds after the trial.
 func (t *Tally) playUpTo(rounds int, sides func(Round) (base, target *side)) analysis.Pair {
 	for due := true; due && len(t.rounds) <= rounds; {
 		due = t.play(sides)
 	}
+	_, t.timeUp = t.Next(time.Minute)
 	return t.Pair()
 }
 
@@ -80,8 +84,8 @@ func TestFindingsOnADriftingMachine(t *testing.T) {
 		{"no change, to 5%", 0, 0.05, analysis.Unchanged, 195, 2, 15},
 		{"3% slower", -0.03, 0.01, analysis.Regressed, 198, 0, 20},
 		{"3% slower, to 5%", -0.03, 0.05, analysis.Unchanged, 160, 30, 45},
-		{"20% slower", -0.2, 0.05, analysis.Regressed, tries, 0, 5.5},
-		{"20% faster", 0.2, 0.05, analysis.Improved, tries, 0, 5.5},
+		{"20% slower", -0.2, 0.05, analysis.Regressed, tries, 0, 6.5},
+		{"20% faster", 0.2, 0.05, analysis.Improved, tries, 0, 6.5},
 	} {
 		var found, wrong, missed, played int
 		var estimate float64
@@ -101,6 +105,25 @@ func TestFindingsOnADriftingMachine(t *testing.T) {
 		if mean := float64(played) / tries; found < c.least || wrong > c.most || missed > tries/20 || mean > c.meanRounds || math.Abs(estimate-c.change) > 0.01 {
 			t.Errorf("%s: %d found, %d wrong, %d intervals without the truth; %.1f rounds and an estimate of %.4f on average", c.name, found, wrong, missed, mean, estimate)
 		}
+	}
+}
+
+func TestOnlyAPairThatTheClockEndedGetsTheNarrowerInterval(t *testing.T) {
+	width := func(i analysis.Interval) float64 { return *i.High - *i.Low }
+	costly := func(s *verdict.Share) { s.Costs = map[analysis.Metric]float64{analysis.CPUPerRequest: 1e6 / s.Rate} }
+	tally := tallyOf(0.01)
+	timed := tally.playUpTo(80, drifting(1, 0, 0.035, costly))
+	tally.timeUp = false
+	stopped := tally.Pair()
+	for _, i := range [][2]analysis.Interval{
+		{timed.Interval, stopped.Interval}, {timed.Steps[79].Interval, stopped.Steps[79].Interval}, {timed.Costs[analysis.CPUPerRequest].Interval, stopped.Costs[analysis.CPUPerRequest].Interval},
+	} {
+		if share := width(i[0]) / width(i[1]); math.Abs(share-0.68) > 0.01 {
+			t.Errorf("the last look's interval is %.3f of the sequence's", share)
+		}
+	}
+	if width(timed.Steps[78].Interval) != width(stopped.Steps[78].Interval) {
+		t.Error("an earlier look has changed")
 	}
 }
 
@@ -139,8 +162,8 @@ func TestTimeNeededIsAboutRight(t *testing.T) {
 			ratios = append(ratios, math.Log(tally.playUpTo(2000, machine).Seconds / *early.SecondsNeeded))
 		}
 	}
-	if len(ratios) < 20 || math.Abs(*intervalOf(ratios).Change) > 0.5 {
-		t.Errorf("of %d pairs, the time taken was off by %v", len(ratios), *intervalOf(ratios).Change)
+	if len(ratios) < 20 || math.Abs(math.Expm1(stat.Mean(ratios, nil))) > 0.5 {
+		t.Errorf("of %d pairs, the time taken was off by %v", len(ratios), math.Expm1(stat.Mean(ratios, nil)))
 	}
 }
 
@@ -165,6 +188,7 @@ func TestWhatGoesWrongInARound(t *testing.T) {
 	}{
 		"a side that waits":                {0, fine("old"), ran("new", verdict.Share{Rate: 10_000, MayWait: "slept"}), analysis.Unchanged, analysis.Alternated, "new slept", 5},
 		"one that waits beside a full rig": {0, fine("old"), ran("new", verdict.Share{Rate: 7000, Unused: 0.3}), analysis.Unchanged, analysis.Alternated, "new was both slower and more idle", 5},
+		"two that may wait":                {0, ran("old", verdict.Share{Rate: 10_000, MayWait: "slept"}), ran("new", verdict.Share{Rate: 10_000, MayWait: "spun"}), analysis.Unchanged, analysis.Alternated, "old slept, new spun", 5},
 		"one that a full rig starves":      {0, fine("old"), ran("new", verdict.Share{Rate: 12_000, Unused: 0.3}), analysis.Unchanged, "", "", 5},
 		"a side that is not there":         {0, ended("old", analysis.Skipped, store.Skipped), fine("new"), analysis.Inconclusive, analysis.SideFailed, "old has no figures", 0},
 		"a port that both want":            {3, ended("old", analysis.Skipped, store.Unpaired), ended("new", analysis.Failed, store.StartFailed), analysis.Unchanged, analysis.Alternated, "new did not run beside", 5},

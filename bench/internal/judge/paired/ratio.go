@@ -16,11 +16,12 @@ import (
 const mostRoundsAdvised = 10_000
 
 // intervalOf takes the logarithm of each round's ratio.
-func intervalOf(logs []float64) analysis.Interval {
+func intervalOf(logs []float64, radius stats.Radius) analysis.Interval {
 	if len(logs) == 0 {
 		return analysis.Interval{}
 	}
-	return around(stats.Sequence(logs))
+	mean, deviation := stat.PopMeanStdDev(logs, nil)
+	return around(mean, radius(deviation, len(logs)))
 }
 
 func around(mean, radius float64) analysis.Interval {
@@ -51,6 +52,7 @@ func Find(i analysis.Interval, better figure.Direction, minEffect float64) analy
 }
 
 // roundsNeeded returns how many rounds in all would decide, if their mean and scatter stay as they are, or 0 if too many.
+// It does not count on the narrower last look, which is the margin for a mean that moves.
 func roundsNeeded(logs []float64, minEffect float64) int {
 	if len(logs) < 2 {
 		return stats.LeastForSequence

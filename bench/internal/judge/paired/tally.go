@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -22,6 +23,7 @@ const farIdler = 0.15
 type Tally struct {
 	pair   store.Pair
 	rounds []round
+	timeUp bool
 }
 
 // round lacks a side that was never begun.
@@ -40,7 +42,7 @@ type side struct {
 
 // Add analyses a turn of the pair.
 func (t *Tally) Add(turn store.Turn) {
-	t.pair = turn.Pairing.Pair
+	t.pair, t.timeUp = turn.Pairing.Pair, t.timeUp || turn.Pairing.TimeUp
 	if n := len(t.rounds); n == 0 || t.rounds[n-1].number != turn.Round {
 		t.rounds = append(t.rounds, round{number: turn.Round, mode: turn.Pairing.Mode})
 	}
@@ -94,18 +96,19 @@ func (r round) logRatio() float64 {
 	return math.Log(ratio)
 }
 
-// mayWait says which side of a trial may have a pace that is set by more than its CPU, and why, or returns "".
+// mayWait says which sides of a trial may have a pace that is set by more than its CPU, and why, or returns "".
 func (r round) mayWait() string {
+	var whys []string
 	for _, sides := range [][2]*side{{r.base, r.target}, {r.target, r.base}} {
 		switch s, other := sides[0], sides[1]; {
 		case s.MayWait != "":
-			return s.Target + " " + s.MayWait
+			whys = append(whys, s.Target+" "+s.MayWait)
 		// A full rig starves the faster side, so it does not explain this.
 		case s.Unused > other.Unused+farIdler && s.Rate < other.Rate:
-			return s.Target + " was both slower and more idle than the other when it ran alone"
+			whys = append(whys, s.Target+" was both slower and more idle than the other when it ran alone")
 		}
 	}
-	return ""
+	return strings.Join(slices.Compact(whys), ", ")
 }
 
 // whole returns the rounds that say something of the sides. One that lost a link does only if no other followed.

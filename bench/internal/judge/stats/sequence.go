@@ -7,25 +7,36 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// LeastForSequence is the fewest values from which Sequence gives an interval.
+// LeastForSequence is the fewest values that give an interval.
 const LeastForSequence = 5
 
-// Sequence returns the mean of values, and the radius of a 95% confidence sequence around it: the chance that the
-// true mean ever lies outside, at any number of values, is Alpha. So one may look after each value, and stop at will.
-func Sequence(values []float64) (mean, radius float64) {
-	mean, deviation := stat.PopMeanStdDev(values, nil)
-	return mean, SequenceRadius(deviation, len(values))
-}
+// A sequence of values is looked at after each, and once more if the time runs out. Those looks divide Alpha between them.
+const (
+	lastAlpha     = 0.02
+	sequenceAlpha = Alpha - lastAlpha
+)
 
-// SequenceRadius is the radius after n values of a given deviation, or infinite. It inverts Student's test with a
+// Radius returns how far the truth may lie from the mean of n values with a population deviation. It is infinite for too few.
+type Radius func(deviation float64, n int) float64
+
+// SequenceRadius holds at every n at once, so one may look after each value and stop at will. It inverts Student's test with a
 // standard normal mixture over the effect size (Lai 1976; Wang and Ramdas, arXiv 2310.03722), so no variance need be known.
 func SequenceRadius(deviation float64, n int) float64 {
 	if n < LeastForSequence {
 		return math.Inf(1)
 	}
 	weight := float64(n + 1)
-	level := math.Pow(Alpha*Alpha/weight, 1/float64(n))
+	level := math.Pow(sequenceAlpha*sequenceAlpha/weight, 1/float64(n))
 	return deviation * math.Sqrt(weight*(1-level)/(level*weight-1))
+}
+
+// LastRadius is that of Student's interval. It is narrower, and holds only at one n that the values had no part in choosing.
+func LastRadius(deviation float64, n int) float64 {
+	if n < LeastForSequence {
+		return math.Inf(1)
+	}
+	freedom := float64(n - 1)
+	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1-lastAlpha/2) * deviation / math.Sqrt(freedom)
 }
 
 // PredictionRadius returns how far one more value may lie from the mean of two or more, 19 times in 20.

@@ -4,17 +4,20 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"gonum.org/v1/gonum/stat"
 )
 
-// everMisses returns the share of tries in which the interval leaves out 0 at any of 200 looks.
-func everMisses(draw func(*rand.Rand) float64) float64 {
-	const tries, looks = 2000, 200
+// everMisses returns the share of tries in which an interval leaves out 0, after any of n values or at the last look.
+func everMisses(n int, draw func(*rand.Rand) float64) float64 {
+	const tries = 2000
 	random, missed := rand.New(rand.NewPCG(1, 2)), 0
 	for range tries {
 		var values []float64
-		for range looks {
+		for range n {
 			values = append(values, draw(random))
-			if mean, radius := Sequence(values); math.Abs(mean) > radius {
+			mean, deviation := stat.PopMeanStdDev(values, nil)
+			if off := math.Abs(mean); off > SequenceRadius(deviation, len(values)) || len(values) == n && off > LastRadius(deviation, n) {
 				missed++
 				break
 			}
@@ -31,20 +34,25 @@ func TestSequenceHoldsUnderRepeatedLooks(t *testing.T) {
 			return r.NormFloat64() * []float64{1, 1, 1, 10}[r.IntN(4)]
 		},
 	} {
-		if share := everMisses(draw); share > Alpha {
-			t.Errorf("%s: the truth was left out in %.1f%% of the tries", name, 100*share)
+		for _, n := range []int{5, 15, 200} {
+			if share := everMisses(n, draw); share > Alpha {
+				t.Errorf("%s, %d values: the truth was left out in %.1f%% of the tries", name, n, 100*share)
+			}
 		}
 	}
 	// An interval that never errs would be wider than it need be.
-	if share := everMisses((*rand.Rand).NormFloat64); share < Alpha/4 {
+	if share := everMisses(200, (*rand.Rand).NormFloat64); share < Alpha/2 {
 		t.Errorf("the truth was left out in only %.1f%% of the tries", 100*share)
 	}
 }
 
-func TestSequenceRadius(t *testing.T) {
-	for n, want := range map[int]float64{4: math.Inf(1), 5: 4.226, 10: 1.290, 50: 0.4745} {
-		if got := SequenceRadius(1, n); got != want && math.Abs(got-want) > 0.002*want {
-			t.Errorf("after %d values the radius is %.4f, want %v", n, got, want)
+// The last look's values are those of a table of Student's t at 99%, over the root of n-1.
+func TestRadii(t *testing.T) {
+	for n, want := range map[int][2]float64{4: {math.Inf(1), math.Inf(1)}, 5: {12.61, 3.747 / 2}, 10: {1.427, 2.821 / 3}, 50: {0.5008, 2.405 / 7}} {
+		for i, got := range []float64{SequenceRadius(1, n), LastRadius(1, n)} {
+			if got != want[i] && !(math.Abs(got/want[i]-1) < 0.002) {
+				t.Errorf("after %d values radius %d is %.4f, want %v", n, i, got, want[i])
+			}
 		}
 	}
 }
