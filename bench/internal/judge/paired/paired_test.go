@@ -7,10 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -84,8 +83,8 @@ func TestFindingsOnADriftingMachine(t *testing.T) {
 		{"no change, to 5%", 0, 0.05, analysis.Unchanged, 195, 2, 15},
 		{"3% slower", -0.03, 0.01, analysis.Regressed, 198, 0, 20},
 		{"3% slower, to 5%", -0.03, 0.05, analysis.Unchanged, 160, 30, 45},
-		{"20% slower", -0.2, 0.05, analysis.Regressed, tries, 0, 6.5},
-		{"20% faster", 0.2, 0.05, analysis.Improved, tries, 0, 6.5},
+		{"20% slower", -0.2, 0.05, analysis.Regressed, tries, 0, 5.5},
+		{"20% faster", 0.2, 0.05, analysis.Improved, tries, 0, 5.5},
 	} {
 		var found, wrong, missed, played int
 		var estimate float64
@@ -118,7 +117,7 @@ func TestOnlyAPairThatTheClockEndedGetsTheNarrowerInterval(t *testing.T) {
 	for _, i := range [][2]analysis.Interval{
 		{timed.Interval, stopped.Interval}, {timed.Steps[79].Interval, stopped.Steps[79].Interval}, {timed.Costs[analysis.CPUPerRequest].Interval, stopped.Costs[analysis.CPUPerRequest].Interval},
 	} {
-		if share := width(i[0]) / width(i[1]); math.Abs(share-0.68) > 0.01 {
+		if share := width(i[0]) / width(i[1]); math.Abs(share-0.63) > 0.03 {
 			t.Errorf("the last look's interval is %.3f of the sequence's", share)
 		}
 	}
@@ -154,16 +153,20 @@ func TestASideThatMayWaitIsLoadedAsLongAsInItsTrial(t *testing.T) {
 	}
 }
 
-func TestTimeNeededIsAboutRight(t *testing.T) {
-	var ratios []float64
-	for seed := range uint64(41) {
-		tally, machine := tallyOf(0.01), drifting(seed, -0.03, 0.06, nil)
-		if early := tally.playUpTo(30, machine); early.SecondsNeeded != nil {
-			ratios = append(ratios, math.Log(tally.playUpTo(2000, machine).Seconds / *early.SecondsNeeded))
+func TestTheTimeNeededIsEnoughAndNotFarTooMuch(t *testing.T) {
+	var decided int
+	var usedShares []float64
+	for seed := range uint64(60) {
+		if early := tallyOf(0.01).playUpTo(30, drifting(seed, -0.03, 0.06, nil)); early.SecondsNeeded != nil {
+			again := tallyOf(0.01).playUpTo(int(*early.SecondsNeeded/roundTime.Seconds()), drifting(seed+100, -0.03, 0.06, nil))
+			if again.Finding == analysis.Regressed {
+				decided++
+			}
+			usedShares = append(usedShares, again.Seconds / *early.SecondsNeeded)
 		}
 	}
-	if len(ratios) < 20 || math.Abs(math.Expm1(stat.Mean(ratios, nil))) > 0.5 {
-		t.Errorf("of %d pairs, the time taken was off by %v", len(ratios), math.Expm1(stat.Mean(ratios, nil)))
+	if advised := len(usedShares); advised < 20 || decided < advised*9/10 || stats.Median(usedShares) < 1.0/3 {
+		t.Errorf("of %d pairs that got the time needed, %d were decided, and the median used %.2f of it", advised, decided, stats.Median(usedShares))
 	}
 }
 

@@ -10,23 +10,24 @@ import (
 // LeastForSequence is the fewest values that give an interval.
 const LeastForSequence = 5
 
-// A sequence of values is looked at after each, and once more if the time runs out. Those looks divide Alpha between them.
 const (
-	lastAlpha     = 0.02
-	sequenceAlpha = Alpha - lastAlpha
+	// A sequence is looked at after each value, and once more if the time runs out. Each of the two rules gets half of Alpha.
+	halfAlpha = Alpha / 2
+	// mixtureVariance lets five values decide a large effect. With 1, it would take six.
+	mixtureVariance = 2
 )
 
 // Radius returns how far the truth may lie from the mean of n values with a population deviation. It is infinite for too few.
 type Radius func(deviation float64, n int) float64
 
 // SequenceRadius holds at every n at once, so one may look after each value and stop at will. It inverts Student's test with a
-// standard normal mixture over the effect size (Lai 1976; Wang and Ramdas, arXiv 2310.03722), so no variance need be known.
+// normal mixture over the effect size (Lai 1976; Wang and Ramdas, arXiv 2310.03722), so no variance need be known.
 func SequenceRadius(deviation float64, n int) float64 {
 	if n < LeastForSequence {
 		return math.Inf(1)
 	}
-	weight := float64(n + 1)
-	level := math.Pow(sequenceAlpha*sequenceAlpha/weight, 1/float64(n))
+	weight := float64(mixtureVariance*n + 1)
+	level := math.Pow(halfAlpha*halfAlpha/weight, 1/float64(n))
 	return deviation * math.Sqrt(weight*(1-level)/(level*weight-1))
 }
 
@@ -36,7 +37,7 @@ func LastRadius(deviation float64, n int) float64 {
 		return math.Inf(1)
 	}
 	freedom := float64(n - 1)
-	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1-lastAlpha/2) * deviation / math.Sqrt(freedom)
+	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1-halfAlpha/2) * deviation / math.Sqrt(freedom)
 }
 
 // PredictionRadius returns how far one more value may lie from the mean of two or more, 19 times in 20.

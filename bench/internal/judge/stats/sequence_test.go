@@ -46,9 +46,9 @@ func TestSequenceHoldsUnderRepeatedLooks(t *testing.T) {
 	}
 }
 
-// The last look's values are those of a table of Student's t at 99%, over the root of n-1.
+// The last look's values are those of a table of Student's t at 98.75%, over the root of n-1.
 func TestRadii(t *testing.T) {
-	for n, want := range map[int][2]float64{4: {math.Inf(1), math.Inf(1)}, 5: {12.61, 3.747 / 2}, 10: {1.427, 2.821 / 3}, 50: {0.5008, 2.405 / 7}} {
+	for n, want := range map[int][2]float64{4: {math.Inf(1), math.Inf(1)}, 5: {4.117, 3.495 / 2}, 10: {1.457, 2.685 / 3}, 50: {0.5239, 2.312 / 7}} {
 		for i, got := range []float64{SequenceRadius(1, n), LastRadius(1, n)} {
 			if got != want[i] && !(math.Abs(got/want[i]-1) < 0.002) {
 				t.Errorf("after %d values radius %d is %.4f, want %v", n, i, got, want[i])
