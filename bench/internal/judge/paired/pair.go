@@ -18,7 +18,7 @@ import (
 // toleratedHeldBack is the share of the rounds in which the rig may have set the pace.
 const toleratedHeldBack = 0.2
 
-// unequal is a change that is too large to be the scatter of equal rates.
+// unequal is a change that is too large to be the scatter of equal rates, which a rig at its limit gives.
 const unequal = 0.25
 
 // Costs lists the figures that are paired at an equal rate.
@@ -53,13 +53,17 @@ func (t *Tally) Pair() analysis.Pair {
 	p.Interval, p.Costs, p.Noise = intervalOf(logs, t.radius()), t.costsOf(counted), noiseOf(counted)
 	p.Finding, p.Description = Find(p.Interval, figure.Higher, p.MinEffect), Describe(p.Base, p.Target, p.Interval)
 	p.Steps = t.steps(counted, logs)
+	outOfTime := p.Finding == analysis.Inconclusive && !last.stopped()
 	switch held := heldBack(counted); {
-	case held != "" && (p.Finding == analysis.Regressed || p.Finding == analysis.Improved):
+	case held == "":
+	case p.Finding == analysis.Regressed || p.Finding == analysis.Improved:
 		note(analysis.HeldBack, "the difference may be larger than it was measured: "+held)
-	case held != "" && !farFromEqual(p):
+	case math.Abs(*p.Change) <= max(p.MinEffect, unequal):
 		p.Finding, p.Description = analysis.Inconclusive, Describe(p.Base, p.Target, analysis.Interval{})
-		note(analysis.HeldBack, "equal rates prove nothing here: "+held)
-	case p.Finding == analysis.Inconclusive && !last.stopped():
+		note(analysis.HeldBack, "similar rates prove nothing here: "+held)
+		outOfTime = outOfTime && math.Abs(*p.Change) >= p.MinEffect // more time can show only a difference
+	}
+	if outOfTime {
 		p.SecondsNeeded = t.secondsNeeded(counted, logs)
 		note(analysis.OutOfTime, undecided(p))
 	}
@@ -72,11 +76,6 @@ func (t *Tally) radius() stats.Radius {
 		return stats.LastRadius
 	}
 	return stats.SequenceRadius
-}
-
-// farFromEqual reports whether the estimate is one that the rig cannot explain, since that would give both sides one rate.
-func farFromEqual(p analysis.Pair) bool {
-	return p.Change != nil && math.Abs(*p.Change) > max(p.MinEffect, unequal)
 }
 
 // steps keeps running sums (Welford's), since the pair is judged anew after each of what may be thousands of rounds.

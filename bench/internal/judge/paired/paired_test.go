@@ -138,6 +138,11 @@ func TestEqualRatesUnderTheRigsLimitProveNothing(t *testing.T) {
 	if p = tallyOf(0.05).playUpTo(3, drifting(1, -0.7, 0.005, held)); p.RigBound() || p.Reason(analysis.OutOfTime) == "" {
 		t.Errorf("a loss with too few rounds is %s: %v", p.Finding, p.Reasons)
 	}
+	for change, timeHelps := range map[float64]bool{-0.1: true, -0.01: false} {
+		if p = tallyOf(0.05).playUpTo(3, drifting(1, change, 0.005, held)); !p.RigBound() || (p.SecondsNeeded != nil) != timeHelps || (p.Reason(analysis.OutOfTime) != "") != timeHelps {
+			t.Errorf("a change of %v with too few rounds is %s: %v", change, p.Finding, p.Reasons)
+		}
+	}
 }
 
 func TestASideThatMayWaitIsLoadedAsLongAsInItsTrial(t *testing.T) {
@@ -190,9 +195,10 @@ func TestWhatGoesWrongInARound(t *testing.T) {
 		rounds       int
 	}{
 		"a side that waits":                {0, fine("old"), ran("new", verdict.Share{Rate: 10_000, MayWait: "slept"}), analysis.Unchanged, analysis.Alternated, "new slept", 5},
-		"one that waits beside a full rig": {0, fine("old"), ran("new", verdict.Share{Rate: 7000, Unused: 0.3}), analysis.Unchanged, analysis.Alternated, "new was both slower and more idle", 5},
+		"one that waits beside a full rig": {0, fine("old"), ran("new", verdict.Share{Rate: 7000, Asleep: 0.3, BusyRig: true}), analysis.Unchanged, analysis.Alternated, "new was idle far more often", 5},
+		"one that waits in a fast moment":  {0, fine("old"), ran("new", verdict.Share{Rate: 12_000, Asleep: 0.3}), analysis.Unchanged, analysis.Alternated, "new was idle far more often", 5},
 		"two that may wait":                {0, ran("old", verdict.Share{Rate: 10_000, MayWait: "slept"}), ran("new", verdict.Share{Rate: 10_000, MayWait: "spun"}), analysis.Unchanged, analysis.Alternated, "old slept, new spun", 5},
-		"one that a full rig starves":      {0, fine("old"), ran("new", verdict.Share{Rate: 12_000, Unused: 0.3}), analysis.Unchanged, "", "", 5},
+		"one that a full rig starves":      {0, fine("old"), ran("new", verdict.Share{Rate: 12_000, Asleep: 0.3, BusyRig: true}), analysis.Unchanged, "", "", 5},
 		"a side that is not there":         {0, ended("old", analysis.Skipped, store.Skipped), fine("new"), analysis.Inconclusive, analysis.SideFailed, "old has no figures", 0},
 		"a port that both want":            {3, ended("old", analysis.Skipped, store.Unpaired), ended("new", analysis.Failed, store.StartFailed), analysis.Unchanged, analysis.Alternated, "new did not run beside", 5},
 		"one ends the other at once":       {1, ended("old", analysis.Failed, store.Crashed), fine("new"), analysis.Unchanged, analysis.Alternated, "old did not run beside", 5},

@@ -16,7 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// farIdler is how much more of its CPU limit than the other a side must leave unused for that to be no chance.
+// farIdler is how much more of its time than the other a side must sleep for that to be no chance.
 const farIdler = 0.15
 
 // Tally gathers the turns of one pair, and keeps none of their raw data. The zero value is ready.
@@ -103,9 +103,9 @@ func (r round) mayWait() string {
 		switch s, other := sides[0], sides[1]; {
 		case s.MayWait != "":
 			whys = append(whys, s.Target+" "+s.MayWait)
-		// A full rig starves the faster side, so it does not explain this.
-		case s.Unused > other.Unused+farIdler && s.Rate < other.Rate:
-			whys = append(whys, s.Target+" was both slower and more idle than the other when it ran alone")
+		// A busy rig starves the faster side, so it does not explain a slower one's sleep.
+		case s.Asleep > other.Asleep+farIdler && (!s.BusyRig || s.Rate < other.Rate):
+			whys = append(whys, s.Target+" was idle far more often than the other when it ran alone")
 		}
 	}
 	return strings.Join(slices.Compact(whys), ", ")

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -36,8 +37,10 @@ type Share struct {
 	HeldBack string
 	// Crowded is set if it had work to do throughout, and the scheduler and not its quota decided how much CPU it got.
 	Crowded bool
-	// Unused is the share of its CPU limit that it did not want.
-	Unused float64
+	// Asleep is the share of the time in which it had nothing to run. A target that its quota holds back is not asleep.
+	Asleep float64
+	// BusyRig is set if it may have slept while it waited for the generator or the origins.
+	BusyRig bool
 	// MayWait says why its pace may be set by more than its CPU, or is empty.
 	MayWait string
 	// Costs holds what it used at the rate that both sides were given. It is empty if it did not hold that, and nil in a round without one.
@@ -55,27 +58,34 @@ func (m Measured) Share() Share {
 		used, _ = within.over(within[0].Time, within[len(within)-1].Time)
 		share.CPU = used.cpu
 	}
-	wanted, meanWanted := within.wanted()
+	wanted, _ := within.wanted()
 	atQuota := m.atCPULimit(used) && m.enforced()
 	share.Crowded = !atQuota && wanted >= saturated*float64(len(m.cpus(spec.TargetRole))) && used.busy >= saturatedCores
-	switch load := m.main.Load; {
-	// Such requests would hold ever more of the connections if the load went on.
-	case load.Elapsed > load.Offered.Duration*3/2:
+	stuck := leftStuck(m.main.Load, share.Rate)
+	switch {
+	case stuck:
 		share.HeldBack = "Some of its requests were answered long after the round, or never, so a longer load may be slower."
 	case !atQuota && !share.Crowded:
 		share.HeldBack = m.heldBack(whole)
 	}
 	rig := max(m.peakUse(spec.GeneratorRole, whole).busy, m.peakUse(spec.OriginRole, whole).busy)
-	if used.throttled < 0.5 {
-		share.Unused = max(1-wanted/m.Limits.CPUs, 1-meanWanted/m.Limits.CPUs-briefStalls, 0)
-	}
+	share.Asleep, share.BusyRig = within.unwanted(math.Ceil(m.Limits.CPUs)), rig >= busyRig
 	switch {
-	case waitsByItself(share.Unused, rig):
+	case used.throttled < 0.5 && waitsByItself(within.unwanted(m.Limits.CPUs), rig):
 		share.MayWait = fmt.Sprintf("used only %.2f of its %s when it ran alone", share.CPU, phrase.CPUs(m.Limits.CPUs))
+	case stuck:
+		share.MayWait = "answered some requests very late, or never, when it ran alone"
 	case share.Rate > 10*RestRate && m.spinsAtRest():
 		share.MayWait = "kept its CPU busy with next to no load"
 	}
 	return share
+}
+
+// leftStuck reports whether some requests outlasted a closed loop by far more than its queue explains.
+// Such requests would hold ever more of the connections if the load went on.
+func leftStuck(load result.Load, rate float64) bool {
+	queue := stats.Ratio(float64(load.Connected), rate)
+	return load.Elapsed.Seconds() > 1.5*load.Offered.Duration.Seconds()+2*queue
 }
 
 // waitsByItself reports whether a target was idle for more of its time than a rig so busy explains.
@@ -119,6 +129,12 @@ func (r readings) wanted() (median, mean float64) {
 		return 0, 0
 	}
 	return stats.Median(cores), stat.Mean(cores, nil)
+}
+
+// unwanted returns the share of some CPUs that a target neither used nor waited for, without the machine's brief stalls.
+func (r readings) unwanted(cpus float64) float64 {
+	median, mean := r.wanted()
+	return max(1-median/cpus, 1-mean/cpus-briefStalls, 0)
 }
 
 // spinsAtRest reports whether a target wants CPU whatever its load, so that a busy CPU does not show that it never waits.
