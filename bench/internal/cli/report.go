@@ -45,7 +45,7 @@ func printReport(out io.Writer, r analysis.Report, dir string) error {
 	return err
 }
 
-// verdict turns a report into the command's exit status.
+// verdict turns a report into the command's exit status. A pair fails for a side that was skipped too: a check that measured nothing must not pass.
 func verdict(r analysis.Report) error {
 	has := func(statuses ...analysis.Status) bool {
 		return slices.ContainsFunc(r.Results, func(r analysis.Result) bool { return slices.Contains(statuses, r.Status) })
@@ -54,6 +54,8 @@ func verdict(r analysis.Report) error {
 	switch {
 	case has(analysis.Failed, analysis.Invalid), slices.ContainsFunc(asked, func(p analysis.Pair) bool { return !p.Measured() }):
 		return errReported
+	case slices.ContainsFunc(asked, func(p analysis.Pair) bool { return p.Change == nil }):
+		return failed(errors.New("no paired round counted, so nothing was compared: raise --max-time"))
 	case !has(analysis.OK, analysis.Degraded) && len(asked) == 0:
 		return failed(errors.New("nothing was measured"))
 	}

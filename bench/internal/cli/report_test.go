@@ -8,8 +8,9 @@ import (
 )
 
 func TestOnlyAPairThatWasAskedForBearsOnTheExitStatus(t *testing.T) {
+	measured := analysis.Ratio{Interval: analysis.Interval{Change: new(0.0)}}
 	pair := func(ranking bool, target analysis.Status) []analysis.Pair {
-		return []analysis.Pair{{Ranking: ranking, BaseSide: analysis.Side{Status: analysis.OK}, TargetSide: analysis.Side{Status: target}}}
+		return []analysis.Pair{{Ranking: ranking, Ratio: measured, BaseSide: analysis.Side{Status: analysis.OK}, TargetSide: analysis.Side{Status: target}}}
 	}
 	results := []analysis.Result{{Status: analysis.OK}}
 	for name, c := range map[string]struct {

@@ -32,7 +32,7 @@ func versusCommand() *cobra.Command {
 		Long: "Say whether b is slower than a, or a target at the ref NEW than at OLD. Both are loaded at once on the same cores,\n" +
 			"in rounds, until the answer is clear or the time is up.\n\n" +
 			"A ref is whatever git resolves, such as main~1 or a short ID, or . for the working tree as it is. NEW is . if left out.\n\n" +
-			"It exits with 1 if b or NEW regressed, if a side has no figures, or if it was interrupted.\n" +
+			"It exits with 1 if b or NEW regressed, if a side has no figures, if no round counted, or if it was interrupted.\n" +
 			"It exits with 0 if the finding is improved, unchanged or inconclusive.",
 		Example: "  bench versus --target haproxy,nginx --profile quick --out results/versus\n" +
 			"  bench versus bench.hcl --target mine --ref main --profile quick --out results/versus\n" +
@@ -53,7 +53,7 @@ func versusCommand() *cobra.Command {
 			if isRefusal(err) {
 				return err
 			}
-			return cmp.Or(failed(err), pairVerdict(report.Pairs))
+			return cmp.Or(failed(err), versusVerdict(report))
 		},
 	}
 	flags := cmd.Flags()
@@ -121,15 +121,9 @@ func hasOneCommit(p analysis.Pair) bool {
 	return base.Commit != "" && base.Commit == target.Commit && !base.Dirty && !target.Dirty
 }
 
-// pairVerdict fails for a side that was skipped too: a check that measured nothing must not pass.
-func pairVerdict(pairs []analysis.Pair) error {
-	switch {
-	case len(pairs) == 0:
-		return failed(errors.New("nothing was measured"))
-	case pairs[0].Finding == analysis.Regressed || !pairs[0].Measured():
+func versusVerdict(r analysis.Report) error {
+	if len(r.Pairs) > 0 && r.Pairs[0].Finding == analysis.Regressed {
 		return errReported
-	case pairs[0].Change == nil:
-		return failed(errors.New("no round counted, so nothing was compared"))
 	}
-	return nil
+	return verdict(r)
 }

@@ -98,13 +98,12 @@ func TestVersusFailsWhenASideIsSkipped(t *testing.T) {
 func TestVersusPassesOnlyWhatWasComparedAndDidNotRegress(t *testing.T) {
 	fair := analysis.Side{Status: analysis.OK}
 	for finding, passes := range map[analysis.Finding]bool{analysis.Regressed: false, analysis.Improved: true, analysis.Unchanged: true, analysis.Inconclusive: true} {
-		pair := analysis.Pair{BaseSide: fair, TargetSide: fair}
-		pair.Finding = finding
-		if pairVerdict([]analysis.Pair{pair}) == nil {
+		r := analysis.Report{Pairs: []analysis.Pair{{Ratio: analysis.Ratio{Finding: finding}, BaseSide: fair, TargetSide: fair}}}
+		if versusVerdict(r) == nil || verdict(r) == nil {
 			t.Errorf("%s passes without a round", finding)
 		}
-		pair.Change = new(0.0)
-		if err := pairVerdict([]analysis.Pair{pair}); (err == nil) != passes {
+		r.Pairs[0].Change = new(0.0)
+		if err := versusVerdict(r); (err == nil) != passes {
 			t.Errorf("%s gives %v", finding, err)
 		}
 	}

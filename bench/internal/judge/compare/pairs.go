@@ -139,6 +139,8 @@ func judgeRatios(g analysis.Gate, r *analysis.Ruling, p analysis.Pair) {
 // cure says what would settle an inconclusive change.
 func cure(p analysis.Pair, c analysis.Change, allowed float64) string {
 	switch {
+	case p.Reason(analysis.Interrupted) != "":
+		return "the pair was stopped before its end"
 	case c.Metric != analysis.SustainedRPS:
 		return "more time, or a smaller minimum effect, gives the pair more rounds"
 	case allowed != p.MinEffect:

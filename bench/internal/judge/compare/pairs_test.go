@@ -94,6 +94,13 @@ func TestTheGateJudgesPairs(t *testing.T) {
 	}
 }
 
+func TestAPairThatWasStoppedIsNotCalledHopeless(t *testing.T) {
+	p := analysis.Pair{MinEffect: 0.01, Reasons: []analysis.Reason{{Code: analysis.Interrupted, Message: "why"}}}
+	if got := cure(p, analysis.Change{Metric: analysis.SustainedRPS}, 0.01); got != "the pair was stopped before its end" {
+		t.Errorf("it says %q", got)
+	}
+}
+
 func TestAPairDoesNotHideAChangeOfTheSpec(t *testing.T) {
 	night := func(day int, rate float64, own, baselines string) analysis.Report {
 		run := pairedNight(day, rate, within(0, 0.01))

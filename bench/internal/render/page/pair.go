@@ -145,7 +145,7 @@ func methodOf(p analysis.Pair) string {
 		meeting = "ran one after the other, in random order"
 	}
 	return textfmt.When(p.Change != nil, "In each round, fresh instances of both "+meeting+". Throughput is compared at saturation"+
-		textfmt.When(len(p.Costs) > 0, ", and CPU and memory at an equal rate")+". The 95% intervals hold although the rounds stop as soon as throughput is decided.")
+		textfmt.When(len(p.Costs) > 0, ", and CPU and memory at an equal rate")+". The 95% intervals allow for being looked at after every round.")
 }
 
 // pairFacts leaves out the profile's ramp and what is read from it, since a pair has none.

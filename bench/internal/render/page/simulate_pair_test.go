@@ -39,7 +39,7 @@ func simulatedPair(base, target string, change, radius, minEffect float64, count
 
 var (
 	outOfTime = analysis.Reason{Code: analysis.OutOfTime, Message: "it is not known whether the change is more or less than the minimum effect; that would take about 2m2s in all"}
-	rigBound  = analysis.Reason{Code: analysis.HeldBack, Message: "equal rates prove nothing here: in 8 of 8 rounds a side was not shown to be at its own limit"}
+	rigBound  = analysis.Reason{Code: analysis.HeldBack, Message: "similar rates prove nothing here: in 8 of 8 rounds a side was not shown to be at its own limit"}
 )
 
 // PairInEachState is pairs that were asked for, and no results.
