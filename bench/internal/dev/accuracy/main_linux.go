@@ -1,5 +1,5 @@
 // Command accuracy measures how well paired rounds find what is known to be true. docs/pairing.md has its figures.
-// It takes the names of experiments, or runs all in about an hour. HAProxy and nginx must be on the PATH.
+// It takes the names of experiments, or runs all in about 80 minutes. HAProxy and nginx must be on the PATH.
 package main
 
 import (
@@ -42,11 +42,11 @@ var experiments = []experiment{
 	{"three", "plain", "plus3", "one_cpu", 0.01, 5, 5},
 	{"twenty", "plain", "plus25", "one_cpu", 0.05, 2, 2},
 	// No effect is so small, so that the interval narrows until it leaves out 0 or the time is up.
-	{"rivals", "haproxy", "nginx", "one_cpu", 1e-6, 3, 0},
+	{"rivals", "haproxy", "nginx", "half_cpu", 1e-6, 4, 0},
 }
 
 // rampRounds is how many separate ramps each rival gets in the experiment "ramps".
-const rampRounds = 21
+const rampRounds = 61
 
 func main() {
 	bench.RunAgentIfAsked()
@@ -128,8 +128,10 @@ func (e experiment) measure(ctx context.Context, s *spec.Spec, dir string, busy 
 // ramps gives the rivals' ratio as separate ramps have it. They are short, so that many fit in.
 func ramps(ctx context.Context, s *spec.Spec, dir string) error {
 	profile := s.Profiles["quick"]
-	profile.Ramp.To, profile.Ramp.Duration, profile.Cooldown = 100_000, 8*time.Second, 0
-	report, err := bench.Run(ctx, bench.Options{Targets: []spec.Target{s.Targets["haproxy"], s.Targets["nginx"]}, Profile: profile, Rounds: rampRounds, NoPairs: true, Dir: dir})
+	profile.Ramp.To, profile.Ramp.Duration, profile.Cooldown = 40_000, 5*time.Second, 0
+	report, err := bench.Run(ctx, bench.Options{
+		Targets: []spec.Target{s.Targets["haproxy"], s.Targets["nginx"]}, Profile: profile, Limits: []spec.Limits{s.Limits["half_cpu"]}, Rounds: rampRounds, NoPairs: true, Dir: dir,
+	})
 	if err != nil {
 		return err
 	}
