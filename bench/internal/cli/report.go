@@ -55,7 +55,7 @@ func verdict(r analysis.Report) error {
 	case has(analysis.Failed, analysis.Invalid), slices.ContainsFunc(asked, func(p analysis.Pair) bool { return !p.Measured() }):
 		return errReported
 	case slices.ContainsFunc(asked, func(p analysis.Pair) bool { return p.Change == nil }):
-		return failed(errors.New("no paired round counted, so nothing was compared: raise --max-time"))
+		return failed(errors.New("no paired round counted, so nothing was compared; the reasons above say why"))
 	case !has(analysis.OK, analysis.Degraded) && len(asked) == 0:
 		return failed(errors.New("nothing was measured"))
 	}

@@ -21,7 +21,7 @@ func TestWhatAShareSaysOfWaiting(t *testing.T) {
 	}{
 		"always busy":                {func(*store.Turn) {}, "", ""},
 		"a stall":                    {stalls, "used only 0.69 of its 1 CPU", ""},
-		"requests that outlast load": {func(turn *store.Turn) { turn.Stages[0].Elapsed = time.Minute }, "", "long after the round"},
+		"requests that outlast load": {func(turn *store.Turn) { turn.Stages[0].Elapsed = time.Minute }, "very late, or never", "long after the round"},
 	} {
 		turn := honestTurn("a", unlimited)
 		c.edit(&turn)
