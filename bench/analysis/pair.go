@@ -35,6 +35,8 @@ type Pair struct {
 	Steps      []Step `json:"steps,omitempty"`
 	BaseSide   Side   `json:"base_side"`
 	TargetSide Side   `json:"target_side"`
+	// CPU is set if the sides were sampled after the rounds.
+	CPU *CPUDiff `json:"cpu,omitzero"`
 	// Fingerprint is that of a result under the same profile and limits.
 	Fingerprint string   `json:"fingerprint"`
 	Settings    Settings `json:"settings"`

@@ -20,6 +20,10 @@ type Report struct {
 	Results []Result `json:"results"`
 	// Pairs holds the paired measurements, in the order in which they began. The report of bench versus has one, and no results.
 	Pairs []Pair `json:"pairs,omitempty"`
+	// CPUProfiles holds one for each result that was sampled.
+	CPUProfiles []CPUProfile `json:"cpu_profiles,omitempty"`
+	// Bisections holds the searches for a commit. The report of bench bisect has one, and nothing else.
+	Bisections []Bisection `json:"bisections,omitempty"`
 }
 
 // Status is the verdict on a result.
