@@ -24,7 +24,7 @@ const (
 	summaryLeadEntries = 3
 )
 
-// Summary is a run and the ruling on it, in brief: failures first, then changes, pairs, figures and doubts.
+// Summary is a run and the ruling on it, in brief: failures first, then their causes, changes, pairs, figures and doubts.
 type Summary struct {
 	Report analysis.Report
 	Ruling analysis.Ruling
@@ -136,6 +136,7 @@ const summaryLineRunes, summaryNameRunes = 400, 48
 func (s Summary) parts(wide bool) []summaryPart {
 	return slices.DeleteFunc([]summaryPart{
 		{title: "Failures", lines: summaryLines(s.Ruling.Failures)},
+		{title: "Causes", lines: s.causes()},
 		{title: "Changes", lines: s.changes()},
 		s.pairs(),
 		s.figures(wide),

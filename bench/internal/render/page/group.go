@@ -22,13 +22,14 @@ type group struct {
 	// settings are those of a result that ran, since a skipped one may not know its rig.
 	settings analysis.Settings
 	// pairs are those of either kind that ran under the same settings.
-	pairs []analysis.Pair
+	pairs    []analysis.Pair
+	profiles []analysis.CPUProfile
 }
 
 func groupsOf(r analysis.Report) (groups []group) {
 	for _, results := range seq.GroupBy(r.Results, rounds.TableOf) {
 		pairs := seq.Filter(r.Pairs, func(p analysis.Pair) bool { return rounds.TableOf(sidesOf(p).Results[0]) == rounds.TableOf(results[0]) })
-		groups = append(groups, group{results, results[max(slices.IndexFunc(results, analysis.Result.Measured), 0)].Settings, pairs})
+		groups = append(groups, group{results, results[max(slices.IndexFunc(results, analysis.Result.Measured), 0)].Settings, pairs, profilesOf(r, results)})
 	}
 	return groups
 }

@@ -34,13 +34,15 @@ type intervalRow struct {
 
 func newIntervalRow(title, note string, r analysis.Ratio, minEffect float64) intervalRow {
 	row := intervalRow{Title: title, Note: note, Change: orDash(r.Change, textfmt.Change), Interval: textfmt.Dash, Finding: r.Finding, Said: words(r.Finding), interval: r.Interval, minEffect: minEffect}
-	if r.Low != nil {
+	if row.bounded() {
 		row.Interval = textfmt.ChangeBetween(*r.Low, *r.High)
 	} else if r.Change != nil {
 		row.Interval = "too few rounds"
 	}
 	return row
 }
+
+func (r intervalRow) bounded() bool { return r.interval.Low != nil && r.interval.High != nil }
 
 // reachOf returns how far from zero an axis must go for the changes, as the logarithm of a ratio.
 func reachOf(minEffect float64, changes ...*float64) float64 {
@@ -69,18 +71,21 @@ func newIntervalChart(rows []intervalRow) intervalChart {
 	least := slices.Min(reaches)
 	shared := slices.Max(seq.Filter(reaches, func(reach float64) bool { return reach <= mostUnlike*least }))
 	for i := range rows {
-		r, x := &rows[i], scaleFor(max(reaches[i], shared))
-		at := func(change float64) float64 { return 100 * x.At(1+change) }
-		r.Band, r.Ticks = extent{at(-r.minEffect), at(r.minEffect)}, chart.Place(x.Ticks, chart.Frame{X: x}.Left)
-		r.EndsAxis = i == len(rows)-1 || max(reaches[i], reaches[i+1]) > shared
-		if r.interval.Change != nil {
-			r.ChangeAt = new(at(*r.interval.Change))
-		}
-		if r.interval.Low != nil {
-			r.IntervalAt = &extent{at(*r.interval.Low), at(*r.interval.High)}
-		}
+		rows[i].placeOn(scaleFor(max(reaches[i], shared)))
+		rows[i].EndsAxis = i == len(rows)-1 || max(reaches[i], reaches[i+1]) > shared
 	}
 	return intervalChart{rows}
+}
+
+func (r *intervalRow) placeOn(x chart.Scale) {
+	at := func(change float64) float64 { return 100 * x.At(1+change) }
+	r.Band, r.Ticks = extent{at(-r.minEffect), at(r.minEffect)}, chart.Place(x.Ticks, chart.Frame{X: x}.Left)
+	if r.interval.Change != nil {
+		r.ChangeAt = new(at(*r.interval.Change))
+	}
+	if r.bounded() {
+		r.IntervalAt = &extent{at(*r.interval.Low), at(*r.interval.High)}
+	}
 }
 
 // table is the chart as text, under a row of titles.

@@ -30,7 +30,7 @@ func (g group) neighbours() neighbours {
 			analysis.Improved: "faster", analysis.Regressed: "slower", analysis.Unchanged: "within " + textfmt.Percent(p.MinEffect),
 		}[p.Finding], row.Said)
 		rows, n.Sentences = append(rows, row), append(n.Sentences, textfmt.Printable(p.Description))
-		notes := pairNotes(p)
+		notes := reasonNotes(p.Reasons)
 		for _, side := range sidesOf(p).Results {
 			// The pair's own reason speaks for a side without figures.
 			if side.Measured() {
@@ -159,5 +159,5 @@ func PairClaims(r analysis.Report) (claims []Claim) {
 
 // sentenceOf names a pair's reasons, where there is no room for their messages.
 func sentenceOf(p analysis.Pair) string {
-	return phrase.WithNote(textfmt.Printable(p.Description), phrase.List(seq.Map(pairNotes(p), func(n note) string { return n.Subject })))
+	return phrase.WithNote(textfmt.Printable(p.Description), phrase.List(seq.Map(reasonNotes(p.Reasons), func(n note) string { return n.Subject })))
 }

@@ -36,10 +36,16 @@ var (
 	pairCSS string
 	//go:embed assets/suite.css
 	suiteCSS string
+	//go:embed assets/cpu.css
+	cpuCSS string
+	//go:embed assets/bisection.css
+	bisectionCSS string
 	//go:embed assets/chart.js
 	ChartJS string
 	//go:embed assets/hint.js
 	hintJS string
+	//go:embed assets/flame.js
+	flameJS string
 )
 
 // Templates returns those of the page, which the site builds on.
@@ -69,12 +75,16 @@ type document struct {
 	Sections                []section
 	Suites                  []suiteSection
 	Pairs                   []pairSection
+	Bisections              []bisectSection
 	// Links lists the sections of all kinds.
 	Links []sectionLink
 	// Repeated is set if any result has several rounds.
 	Repeated bool
-	// Paired is set if the report has a pair of either kind.
+	// Paired is set if the report has a pair of either kind, or a bisection.
 	Paired bool
+	// Sampled is set if it has a CPU profile or a diff of two. FunctionNames has a line for each name in their flame graphs.
+	Sampled       bool
+	FunctionNames string
 	Inlined
 }
 
@@ -109,6 +119,7 @@ type section struct {
 	Rounds        []roundChart
 	RoundsNote    string
 	TurnOrder     []string
+	CPU           *cpuPart
 	Fairness      fairness
 	Endings       []ending
 	Tallies       []tally
@@ -121,8 +132,8 @@ func newPage(r analysis.Report) document {
 		Incomplete: textfmt.Printable(r.Incomplete),
 		Started:    textfmt.When(!r.Started.IsZero(), r.Started.UTC().Format("2 January 2006, 15:04 MST")),
 		Repeated:   mostRounds(r.Results) > 1,
-		Paired:     len(r.Pairs) > 0,
-		Inlined:    Inline(PageCSS+TablesCSS+ChartCSS+roundsCSS+pairCSS+suiteCSS, ChartJS+hintJS),
+		Paired:     len(r.Pairs)+len(r.Bisections) > 0,
+		Inlined:    Inline(PageCSS+TablesCSS+ChartCSS+roundsCSS+pairCSS+suiteCSS+cpuCSS+bisectionCSS, ChartJS+hintJS+flameJS),
 	}
 	pens := NewPens(r.Results)
 	profiles, sweeps := splitSuites(groupsOf(r))
@@ -138,6 +149,12 @@ func newPage(r analysis.Report) document {
 		s := newPairSection("pair"+strconv.Itoa(i+1), pair)
 		p.Pairs, p.Links = append(p.Pairs, s), append(p.Links, sectionLink{s.ID, s.Title + ": " + words(s.Finding)})
 	}
+	for i, b := range r.Bisections {
+		s := newBisectSection("bisection"+strconv.Itoa(i+1), b)
+		p.Bisections, p.Links = append(p.Bisections, s), append(p.Links, sectionLink{s.ID, s.Title})
+	}
+	graphs := p.flames()
+	p.Sampled, p.FunctionNames = len(graphs) > 0, fitFlames(graphs)
 	if len(p.Links) == 1 {
 		p.Title = p.Links[0].Title
 	}
@@ -151,7 +168,7 @@ func newSection(id string, g group, names []chart.Label) section {
 	s := section{
 		ID: id, Title: g.title(), Workload: g.workload(), Ranking: g.ranking(), Names: names,
 		Charts: g.charts(names), Rounds: g.roundCharts(names), RoundsNote: roundsNote(g.Results), Fairness: g.fairness(id, names),
-		Endings: g.endings(names), Tallies: g.tallies(names), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
+		Endings: g.endings(names), Tallies: g.tallies(names), CPU: g.cpu(), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
 	}
 	s.Headline, s.RatesNote, s.Neighbours, s.TurnOrder = g.headline(s.Ranking.Unit), g.ratesNote(), g.neighbours(), g.turnOrder()
 	for i, res := range g.Results {

@@ -32,10 +32,12 @@ type pairSection struct {
 	Intervals         intervalChart
 	// Narrowing is nil where the rounds show nothing.
 	Narrowing *narrowing
-	Sides     []pairSide
-	Fairness  fairness
-	Method    string
-	Facts     []factList
+	// CPU is nil unless the sides were sampled.
+	CPU      *cpuDiff
+	Sides    []pairSide
+	Fairness fairness
+	Method   string
+	Facts    []factList
 }
 
 type pairSide struct {
@@ -48,7 +50,7 @@ func newPairSection(id string, p analysis.Pair) pairSection {
 	g := sidesOf(p)
 	s := pairSection{
 		ID: id, Title: textfmt.Printable(p.Target + " against " + p.Base), Workload: pairWorkload(p, g), Finding: p.Finding,
-		Sentence: textfmt.Printable(p.Description), Meaning: meaningOf(p), Reasons: pairNotes(p),
+		Sentence: textfmt.Printable(p.Description), Meaning: meaningOf(p), Reasons: reasonNotes(p.Reasons),
 		Intervals: figureIntervals(p), Narrowing: newNarrowing(p), Method: methodOf(p), Facts: pairFacts(p, g),
 	}
 	var names []chart.Label
@@ -58,7 +60,7 @@ func newPairSection(id string, p analysis.Pair) pairSection {
 		side.Name, side.Notes = side.Target+textfmt.When(p.Base == p.Target, " ("+role+")"), append(side.Notes, relaxedNotes(res)...)
 		s.Sides, names = append(s.Sides, side), append(names, chart.Label{Text: side.Name})
 	}
-	s.Fairness = g.fairness(id, names)
+	s.Fairness, s.CPU = g.fairness(id, names), newCPUDiff(p.CPU, s.Sides[0].Name, s.Sides[1].Name)
 	return s
 }
 
@@ -96,8 +98,8 @@ func meaningOf(p analysis.Pair) string {
 	return "A change that counts is neither shown nor ruled out."
 }
 
-func pairNotes(p analysis.Pair) []note {
-	return seq.Map(p.Reasons, func(r analysis.Reason) note { return note{words(r.Code), textfmt.Printable(r.Message)} })
+func reasonNotes(reasons []analysis.Reason) []note {
+	return seq.Map(reasons, func(r analysis.Reason) note { return note{words(r.Code), textfmt.Printable(r.Message)} })
 }
 
 // figureIntervals has a row for throughput, and one for each cost that was taken. Without a round it has none.

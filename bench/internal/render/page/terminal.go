@@ -20,12 +20,16 @@ func Table(w io.Writer, r analysis.Report) error {
 		table := g.ranking()
 		blocks = append(blocks, headingLines(g.title(), g.workload()), rankingLines(table), textfmt.Wrap(g.ratesNote(), textfmt.TerminalWidth),
 			roundLines(g), explanations(table), neighbourLines(g.neighbours()))
+		blocks = append(blocks, g.cpu().blocks()...)
 	}
 	for _, s := range sweeps {
 		blocks = append(blocks, suiteBlocks(newSuiteSection("", s, nil))...)
 	}
 	for _, p := range AskedPairs(r) {
 		blocks = append(blocks, pairBlocks(newPairSection("", p))...)
+	}
+	for _, b := range r.Bisections {
+		blocks = append(blocks, newBisectSection("", b).blocks()...)
 	}
 	for _, remark := range []string{
 		textfmt.When(len(blocks) == 0, "No results."),
@@ -46,12 +50,16 @@ func pairBlocks(s pairSection) [][]string {
 	var notes []string
 	for _, side := range s.Sides {
 		notes = append(notes, noteLines(side.Name, side.Notes)...)
-		notes = append(notes, textfmt.Quoted(side.Output[max(len(side.Output)-textfmt.TerminalOutputLines, 0):])...)
+		notes = append(notes, lastWords(side.Output)...)
 	}
 	return [][]string{
-		headingLines(s.Title, s.Workload), textfmt.Fitted(s.sideTable(), 0, 1, 2, 3), textfmt.Fitted(s.Intervals.table(), 0, 3), append(notes, noteLines("", s.Reasons)...),
+		headingLines(s.Title, s.Workload), textfmt.Fitted(s.sideTable(), 0, 1, 2, 3), textfmt.Fitted(s.Intervals.table(), 0, 3), s.CPU.lines(), append(notes, noteLines("", s.Reasons)...),
 		append(textfmt.Hanging(words(s.Finding)+": "+s.Sentence+"."), textfmt.Wrap(s.Meaning, textfmt.TerminalWidth)...),
 	}
+}
+
+func lastWords(output []string) []string {
+	return textfmt.Quoted(output[max(len(output)-textfmt.TerminalOutputLines, 0):])
 }
 
 func noteLines(about string, notes []note) (lines []string) {
@@ -130,7 +138,7 @@ func explanations(table ranking) []string {
 			notes = append(slices.Clip(notes), note{Text: r.Tie})
 		}
 		lines = append(lines, noteLines(r.Target, notes)...)
-		lines = append(lines, textfmt.Quoted(r.Output[max(len(r.Output)-textfmt.TerminalOutputLines, 0):])...)
+		lines = append(lines, lastWords(r.Output)...)
 	}
 	return lines
 }

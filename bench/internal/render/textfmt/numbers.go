@@ -86,6 +86,22 @@ func Latency(micros float64) string {
 	return significant(micros) + " µs"
 }
 
+// Micros writes CPU time, always in microseconds and with two decimals under 100, so that a column of them lines up.
+func Micros(micros float64) string {
+	switch {
+	case micros >= 100:
+		return significant(micros) + " µs"
+	case micros > 0 && micros < 0.005:
+		return "< 0.01 µs"
+	}
+	return strconv.FormatFloat(micros, 'f', 2, 64) + " µs"
+}
+
+// MicrosChange is Micros with a sign.
+func MicrosChange(micros float64) string {
+	return When(micros > 0, "+") + When(micros < 0, "-") + Micros(math.Abs(micros))
+}
+
 // RoundLatency writes a chosen time, given in microseconds.
 func RoundLatency(micros float64) string {
 	switch {

@@ -1,0 +1,172 @@
+package page
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+)
+
+// bisectSection is a bisection in words, for the page, the terminal and Markdown alike.
+type bisectSection struct {
+	ID, Title, Sentence string
+	Workload            []string
+	// SuspectsTitle is empty where there are none.
+	SuspectsTitle string
+	suspects      []analysis.Commit
+	Losses        []lossRow
+	Reasons       []note
+	Steps         []stepRow
+	CPU           *cpuDiff
+	Facts         []factList
+}
+
+// lossRow is a change in throughput, and between which commits it was measured.
+type lossRow struct{ Title, Between, Change, Interval string }
+
+// stepRow has the short ID as its title, and the subject as its note.
+type stepRow struct {
+	intervalRow
+	// Against is the short ID of the base, unless that is the good end.
+	Against  string
+	Rounds   int
+	FirstBad bool
+	Skipped  bool
+	Notes    []note
+	Output   []string
+}
+
+func newBisectSection(id string, b analysis.Bisection) bisectSection {
+	s := bisectSection{
+		ID: id, Title: textfmt.Printable("Bisection of " + b.Target), Sentence: textfmt.Printable(b.Description),
+		suspects: b.Suspects, Losses: lossRows(b), Reasons: reasonNotes(b.Reasons), Steps: stepRows(b), CPU: newCPUDiff(b.CPU, "base", "target"),
+	}
+	if b.FirstBad != nil {
+		s.SuspectsTitle = "First bad commit"
+	} else if len(b.Suspects) > 0 {
+		s.SuspectsTitle = textfmt.Plural(len(b.Suspects), "suspect") + textfmt.When(len(b.Suspects) > 1, ", oldest first")
+	}
+
+	// Each step is a pair under the same settings.
+	all := analysis.Pair{Profile: b.Profile, Limits: b.Limits, Settings: b.Settings, MinEffect: b.MinEffect, Seconds: b.Seconds}
+	for _, step := range b.Steps {
+		all.Rounds += step.Rounds
+	}
+	g := sidesOf(all)
+	s.Workload, s.Facts = textfmt.NonEmpty(g.title()), withFacts(historyFacts(b))
+	if b.Settings.Profile.Connections > 0 {
+		s.Workload, s.Facts = pairWorkload(all, g), append(s.Facts, pairFacts(all, g)...)
+	}
+	return s
+}
+
+func historyFacts(b analysis.Bisection) factList {
+	l := factList{Title: "History"}
+	l.add("Good end", textfmt.JoinNonEmpty(" ", b.Good.ID, b.Good.Subject))
+	l.add("Bad end", textfmt.JoinNonEmpty(" ", b.Bad.ID, b.Bad.Subject))
+	l.add("Searched", textfmt.When(b.Commits > 0, textfmt.Plural(b.Commits, "commit")))
+	return l
+}
+
+// Suspects returns up to most of them, as printable text. Past that, an entry without an ID counts those before the last.
+func (s bisectSection) Suspects(most int) []analysis.Commit {
+	commits := s.suspects
+	if len(commits) > most {
+		gap := analysis.Commit{Subject: "… " + textfmt.Trimmed(float64(len(commits)-most+1)) + " more …"}
+		commits = slices.Concat(commits[:most-2], []analysis.Commit{gap}, commits[len(commits)-1:])
+	}
+	return seq.Map(commits, func(c analysis.Commit) analysis.Commit {
+		return analysis.Commit{ID: textfmt.Printable(c.ID), Subject: textfmt.Printable(c.Subject)}
+	})
+}
+
+// SuspectCount counts all of them.
+func (s bisectSection) SuspectCount() int { return len(s.suspects) }
+
+// lossRows leaves out what was not measured.
+func lossRows(b analysis.Bisection) (rows []lossRow) {
+	add := func(title, between string, i analysis.Interval) {
+		if i.Change != nil {
+			row := newIntervalRow("", "", analysis.Ratio{Interval: i}, 0)
+			rows = append(rows, lossRow{title, between, row.Change, textfmt.When(row.bounded(), "95% interval ") + row.Interval})
+		}
+	}
+	add("End to end", textfmt.Printable("the bad end, "+b.Bad.Short()+", against the good end, "+b.Good.Short()), b.Loss)
+	between := cmp.Or(textfmt.When(len(b.Suspects) > 1, "the last suspect against the commit before the first"), "the commit against its parent")
+	add("Confirmation", between+textfmt.When(b.Partial, ", which explains only a part of the loss"), b.Confirmation)
+	return rows
+}
+
+func (r lossRow) note() note {
+	return note{r.Title, r.Change + " in throughput (" + r.Interval + ") for " + r.Between}
+}
+
+// stepColours borrows those of a pair's findings.
+var stepColours = map[analysis.StepVerdict]analysis.Finding{
+	analysis.StepGood: analysis.Improved, analysis.StepBad: analysis.Regressed,
+	analysis.StepBetween: analysis.Inconclusive, analysis.StepOpen: analysis.Inconclusive,
+}
+
+// stepRows puts all steps on one axis, so that the loss shows as a jump.
+func stepRows(b analysis.Bisection) []stepRow {
+	const subjectColumns, leastReach = 100, 0.01
+	reach := leastReach
+	rows := seq.Map(b.Steps, func(step analysis.BisectStep) stepRow {
+		row := stepRow{
+			Rounds: step.Rounds, FirstBad: b.FirstBad != nil && *b.FirstBad == step.ID, Skipped: step.Verdict == analysis.StepSkipped,
+			Against: textfmt.When(step.Against != b.Good.ID, textfmt.Printable(analysis.Commit{ID: step.Against}.Short())),
+			Output:  textfmt.LastLines(step.Output, outputLines),
+		}
+		ratio := analysis.Ratio{Finding: stepColours[step.Verdict]}
+		if !row.Skipped {
+			ratio.Interval = step.Interval
+		}
+		if step.Reason != nil {
+			row.Notes = reasonNotes([]analysis.Reason{*step.Reason})
+		}
+		row.intervalRow = newIntervalRow(textfmt.Printable(step.Short()), textfmt.Shorten(textfmt.Printable(step.Subject), subjectColumns), ratio, b.MinEffect)
+		row.Said, reach = words(step.Verdict), max(reach, row.reach())
+		return row
+	})
+	ticked := false
+	for i := range slices.Backward(rows) {
+		rows[i].placeOn(scaleFor(reach))
+		rows[i].EndsAxis = !ticked && !rows[i].Skipped
+		ticked = ticked || rows[i].EndsAxis
+	}
+	return rows
+}
+
+const stepsNote = "A commit is good if it has less than half of the loss, and bad if it has more."
+
+// StepsNote says what the verdicts mean.
+func (bisectSection) StepsNote() string { return stepsNote }
+
+func (s bisectSection) stepTable() [][]string {
+	return append([][]string{{"commit", "subject", "against", "change", "95% interval", "rounds", "verdict"}}, seq.Map(s.Steps, func(r stepRow) []string {
+		return []string{r.Title, r.Note, cmp.Or(r.Against, "good end"), r.Change, r.Interval, strconv.Itoa(r.Rounds), r.Said + textfmt.When(r.FirstBad, " (first bad)")}
+	})...)
+}
+
+// briefSuspects is how many lines the suspects get in a terminal and in Markdown.
+const briefSuspects = 10
+
+// blocks is the bisection for a terminal. The outcome comes last, since the end is what stays in view.
+func (s bisectSection) blocks() [][]string {
+	notes := textfmt.NonEmpty(textfmt.When(len(s.Steps) > 0, stepsNote))
+	for _, r := range s.Steps {
+		notes = slices.Concat(notes, noteLines(r.Title, r.Notes), lastWords(r.Output))
+	}
+	outcome := textfmt.Hanging(s.Sentence + ".")
+	for _, c := range s.Suspects(briefSuspects) {
+		id := textfmt.JoinNonEmpty(" ", " ", c.ID) + " "
+		outcome = append(outcome, id+textfmt.Shorten(c.Subject, textfmt.TerminalWidth-textfmt.ColumnsOf(id)))
+	}
+	return [][]string{
+		headingLines(s.Title, s.Workload), textfmt.Fitted(s.stepTable(), 1, 0, 2, 6), notes, s.CPU.lines(),
+		noteLines("", append(seq.Map(s.Losses, lossRow.note), s.Reasons...)), outcome,
+	}
+}
