@@ -1,7 +1,6 @@
 package page
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -102,7 +101,7 @@ func newSplits(uses ...namedUse) splits {
 func newSplitRow(use namedUse, longest float64) splitRow {
 	row := splitRow{
 		Name: use.name, Program: orDash(use.Program, textfmt.Micros), Libraries: orDash(use.Libraries, textfmt.Micros),
-		Kernel: "not sampled", Total: textfmt.Micros(*use.Total),
+		Kernel: "not sampled", Total: textfmt.Bounded(textfmt.Micros(*use.Total), use.Kernel == nil),
 	}
 	if use.Kernel != nil {
 		row.Kernel = textfmt.Micros(*use.Kernel)
@@ -118,7 +117,7 @@ func newSplitRow(use namedUse, longest float64) splitRow {
 		}
 	}
 	add(analysis.InProgram, use.Program, "program "+row.Program)
-	add(analysis.InLibrary, use.Libraries, strings.Join(slices.Concat([]string{"libraries " + row.Libraries}, seq.Map(libraries, textfmt.Printable)), "\n"))
+	add(analysis.InLibrary, use.Libraries, "libraries "+row.Libraries+"\n"+strings.Join(seq.Map(libraries, textfmt.Printable), "\n"))
 	add(analysis.InKernel, use.Kernel, "kernel "+row.Kernel)
 	return row
 }
