@@ -126,6 +126,7 @@ func TestInChromium(t *testing.T) {
 	for name, r := range map[string]analysis.Report{
 		"every status": EveryStatus(), "uploads": uploads(), "load": plainLoad(0), "long words": AwkwardText(),
 		"a suite": everyScenario(7), "a suite of long words": awkwardSuite(), "pairs of long words": awkwardPairs(),
+		"profiles and bisections": withBisections(Profiled()), "functions and commits of long words": awkwardCPU(),
 	} {
 		t.Run("fits the screen with "+name, func(t *testing.T) {
 			page := open(browser, t, r, 1280)

@@ -16,9 +16,13 @@ func TestGoldenPairs(t *testing.T) {
 	r := PairInEachState()
 	Golden(t, "pairs.txt", render(t, Table, r)+"\n"+render(t, Table, Overturned()))
 	Golden(t, "pairs.md", render(t, Markdown, r))
-	// The golden page has the parts that a pair shares with a run.
+	Golden(t, "pairs.html", ownParts(t, r))
+}
+
+// ownParts leaves out the parts of a page that the golden page has.
+func ownParts(t *testing.T, r analysis.Report) string {
 	shared := regexp.MustCompile(`(?s)<head>.*?</head>\n|<script>.*?</script>\n|<section class="part">\n<h3>(Fairness|Settings)</h3>.*?</section>\n`)
-	Golden(t, "pairs.html", shared.ReplaceAllString(render(t, HTML, r), ""))
+	return shared.ReplaceAllString(render(t, HTML, r), "")
 }
 
 func TestAHeadlineComesFromThePairs(t *testing.T) {
@@ -129,7 +133,7 @@ func awkwardPairs() analysis.Report {
 }
 
 func TestTextStaysTextInMarkdown(t *testing.T) {
-	text := strings.ReplaceAll(render(t, Markdown, awkwardPairs()), `\<`, "")
+	text := strings.ReplaceAll(render(t, Markdown, awkwardPairs())+render(t, Markdown, awkwardCPU()), `\<`, "")
 	for _, live := range []string{"<img", "@main", "\x1b"} {
 		if strings.Contains(text, live) {
 			t.Errorf("%q reached the Markdown", live)

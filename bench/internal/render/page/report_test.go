@@ -146,7 +146,7 @@ func awkwardSuite() analysis.Report {
 }
 
 func TestTextStaysText(t *testing.T) {
-	for _, report := range []analysis.Report{AwkwardText(), awkwardSuite(), awkwardPairs()} {
+	for _, report := range []analysis.Report{AwkwardText(), awkwardSuite(), awkwardPairs(), awkwardCPU()} {
 		page := render(t, HTML, report)
 		if strings.Contains(page, "<img") {
 			t.Error("markup reached the page")

@@ -39,7 +39,8 @@ func simulatedUse(name string, program, libc float64) analysis.CPUUse {
 func simulatedProfile(res analysis.Result) analysis.CPUProfile {
 	p := analysis.CPUProfile{Target: res.Target, Profile: res.Profile, Limits: res.Limits, CPUUse: simulatedUse(res.Target, 12, 1)}
 	for _, f := range simulatedStacks() {
-		if f.Base = 0; f.Total > 0 {
+		f.Base = 0
+		if f.Total > 0 {
 			p.Flame = append(p.Flame, f)
 		}
 	}

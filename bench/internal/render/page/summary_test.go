@@ -51,6 +51,16 @@ func TestGoldenSummaryOfPairs(t *testing.T) {
 	page.Golden(t, "summary-pairs.txt", report.Summary{Report: r}.Markdown())
 }
 
+func TestGoldenSummaryOfCauses(t *testing.T) {
+	r := page.Bisected()
+	r.Pairs = page.DiffedPairs().Pairs
+	// The bisection of this pair's target speaks for it.
+	r.Pairs = append(r.Pairs, r.Pairs[0])
+	r.Pairs[3].Target = "mine"
+	ruling := analysis.Ruling{Failures: []analysis.Reason{{Message: "mine is slower"}}}
+	page.Golden(t, "summary-causes.txt", report.Summary{Report: r, Ruling: ruling}.Markdown())
+}
+
 func TestASummarysTitleNeverHidesADoubt(t *testing.T) {
 	some := []analysis.Reason{{}}
 	for want, ruling := range map[string]analysis.Ruling{
@@ -66,6 +76,8 @@ func TestASummarysTitleNeverHidesADoubt(t *testing.T) {
 
 func TestAHugeSummaryFitsAJobAndStaysText(t *testing.T) {
 	s := report.Summary{Report: page.AwkwardText()}
+	s.Report.Bisections = page.Bisected().Bisections
+	s.Report.Bisections[0].Suspects[0].Subject = "@octocat\n# \x1b" + strings.Repeat("<img src=x>", 1<<17)
 	for range 1400 {
 		s.Ruling.Failures = append(s.Ruling.Failures, analysis.Reason{Message: "@octocat\n# " + strings.Repeat("<img src=x>", 50)})
 	}

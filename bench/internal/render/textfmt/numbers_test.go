@@ -44,3 +44,11 @@ func TestFormats(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangeInCPUTimeKeepsItsUnitAndSign(t *testing.T) {
+	for micros, want := range map[float64]string{0: "0.00 µs", 0.001: "+< 0.01 µs", -2.5: "-2.50 µs", 12345.6: "+12,346 µs"} {
+		if got := MicrosChange(micros); got != want {
+			t.Errorf("%g: got %q, want %q", micros, got, want)
+		}
+	}
+}
