@@ -53,6 +53,12 @@ var catalog = []program{
 	newProgram("h2load", "--version", `h2load nghttp2/`, debian{"nghttp2-client", "usr/bin/h2load"}),
 	newProgram("vegeta", "-version", `Runtime: go`, goModule{"github.com/tsenart/vegeta/v12@v12.13.0"}),
 
+	// What builds the programs that the sampler is tested on, and the profiler that it is checked against.
+	// An unpacked Debian gcc would lack the C library's headers.
+	newProgram("gcc", "--version", `Free Software Foundation`, conda{"gcc"}),
+	newProgram("objcopy", "--version", `GNU objcopy`, conda{"binutils"}),
+	newProgram("perf", "--version", `perf version \d`, debian{"linux-perf", "usr/bin/perf"}, conda{"linux-perf"}),
+
 	// The test fleet's programs. It lays unpacked packages over /usr on its hosts, where they find their helpers.
 	newProgram("sshd", "-V", `OpenSSH_\d`, debian{"openssh-server", "usr/sbin/sshd"}),
 	// An unpacked copy is not setuid, and says only that to anyone but root.
