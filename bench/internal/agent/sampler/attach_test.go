@@ -56,6 +56,9 @@ func TestWithoutPrivileges(t *testing.T) {
 	running.start(t) // as the other side of a pair does
 	got := running.sample(t)
 	got.want(t, "spin:in_old_thread", 0.5)
+	if runtime.GOARCH == "amd64" {
+		got.want(t, "spin:in_old_thread libc.so.6:", 0.5)
+	}
 	if level == 2 {
 		got.wantGap(t, store.NoKernel, "kernel.perf_event_paranoid=1")
 	} else if got.gap(store.NoKernel) != "" {

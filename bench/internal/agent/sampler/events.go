@@ -23,6 +23,8 @@ type events struct {
 	fds      []int
 	rings    map[int]*ring // by core
 
+	ringSize, stackSize int // in bytes
+
 	pending []record
 	newest  uint64 // the latest time of any record read
 }
@@ -41,11 +43,27 @@ func newEvents(cpus []int) (*events, error) {
 			cpus = append(cpus, int(cpu))
 		}
 	}
-	return &events{cpus: cpus, rings: map[int]*ring{}}, nil
+	size := ringSize(len(cpus))
+	return &events{cpus: cpus, rings: map[int]*ring{}, ringSize: size, stackSize: stackSize(size)}, nil
 }
 
 // attach samples a thread and all that it starts, unless it has exited.
 func (e *events) attach(tid int) error {
+	for {
+		err := e.attachOnEachCore(tid)
+		if !errors.Is(err, errNoRing) || e.ringSize <= max(smallestRing, os.Getpagesize()) {
+			return err
+		}
+		// Rings are made for the first thread that is alive, so starting over loses no other.
+		if err := e.close(); err != nil {
+			return err
+		}
+		e.ringSize /= 2
+		e.stackSize = stackSize(e.ringSize)
+	}
+}
+
+func (e *events) attachOnEachCore(tid int) error {
 	for _, cpu := range e.cpus {
 		fd, err := e.open(tid, cpu)
 		if denied(err) && len(e.fds) == 0 {
@@ -76,6 +94,10 @@ func (e *events) open(tid, cpu int) (int, error) {
 			unix.PerfBitMmap | unix.PerfBitMmap2 | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask | unix.PerfBitSampleIDAll,
 	}
 	attr.Size = uint32(unsafe.Sizeof(attr))
+	if e.stackSize > 0 {
+		attr.Sample_type |= stackFields
+		attr.Sample_regs_user, attr.Sample_stack_user = sampledRegisters, uint32(e.stackSize)
+	}
 	if e.userOnly {
 		attr.Bits |= unix.PerfBitExcludeKernel | unix.PerfBitExcludeCallchainKernel
 	}
@@ -88,7 +110,7 @@ func (e *events) connect(fd, cpu int) error {
 	if shared := e.rings[cpu]; shared != nil {
 		return os.NewSyscallError("ioctl", unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_SET_OUTPUT, shared.fd))
 	}
-	first, err := newRing(fd)
+	first, err := newRing(fd, e.ringSize)
 	if err == nil {
 		e.rings[cpu] = first
 	}
@@ -128,5 +150,6 @@ func (e *events) close() error {
 	for _, fd := range e.fds {
 		errs = append(errs, unix.Close(fd))
 	}
+	e.fds, e.rings = nil, map[int]*ring{}
 	return errors.Join(errs...)
 }

@@ -20,9 +20,8 @@ const (
 
 // lacks counts samples by what their innermost frame in user space lacks.
 type lacks struct {
-	inUser, callerless int64
-	unnamed            map[string]int64 // by the file's name
-	kernelHidden       bool
+	unnamed      map[string]int64 // by the file's name
+	kernelHidden bool
 }
 
 func findLacks(stacks *stacks, names names) lacks {
@@ -36,10 +35,6 @@ func findLacks(stacks *stacks, names names) lacks {
 		if at < 0 {
 			continue
 		}
-		l.inUser += count
-		if at == len(stack)-1 {
-			l.callerless += count
-		}
 		// No package has more names for the vdso, whose own name says enough.
 		if f := stack[at]; names[f] == nil && f.file != vdso {
 			l.unnamed[f.file.name] += count
@@ -49,7 +44,7 @@ func findLacks(stacks *stacks, names names) lacks {
 	return l
 }
 
-func findGaps(stacks *stacks, names names, userOnly bool) []store.Gap {
+func findGaps(stacks *stacks, names names, userOnly bool, stackSize int) []store.Gap {
 	var gaps []store.Gap
 	add := func(code, message string) { gaps = append(gaps, store.Gap{Code: code, Message: message}) }
 	l := findLacks(stacks, names)
@@ -60,17 +55,43 @@ func findGaps(stacks *stacks, names names, userOnly bool) []store.Gap {
 	if reasons := l.missingNames(stacks.total); len(reasons) > 0 {
 		add(store.NoSymbols, strings.Join(reasons, "; "))
 	}
-	if cut := share(stacks.shortened, stacks.total); cut > notableLost {
-		add(store.NoCallers, percent(cut)+" of the samples have no callers, because there were too many different stacks to keep; sample for a shorter time")
-	} else if cut := share(l.callerless, l.inUser); cut > notableCallerless {
-		add(store.NoCallers, percent(cut)+" of the stacks do not show who called the program's function, because its code has no frame pointers; "+
-			"build C and C++ with -fno-omit-frame-pointer, and Rust with -C force-frame-pointers=yes")
+	if reasons := missingCallers(stacks, stackSize); len(reasons) > 0 {
+		add(store.NoCallers, strings.Join(reasons, "; "))
 	}
 	if lost := share(stacks.lost, stacks.lost+stacks.total); lost > notableLost {
 		add(store.LostSamples, "the kernel dropped "+percent(lost)+" of the samples, because bench read them too late or their rate was limited; "+
 			"leave bench a core that the target does not use, and keep the sysctl kernel.perf_event_max_sample_rate well above 2000")
 	}
 	return gaps
+}
+
+func missingCallers(stacks *stacks, stackSize int) []string {
+	if cut := share(stacks.shortened, stacks.total); cut > notableLost {
+		return []string{percent(cut) + " of the samples have no callers, because there were too many different stacks to keep; sample for a shorter time"}
+	}
+	var inUser int64
+	for _, count := range stacks.ended {
+		inUser += count
+	}
+	var reasons []string
+	report := func(count int64, reason string) {
+		if cut := share(count, inUser); cut > notableCallerless {
+			reasons = append(reasons, percent(cut)+" of the stacks "+reason)
+		}
+	}
+	const framePointers = "build C and C++ with -fno-omit-frame-pointer, and Rust with -C force-frame-pointers=yes"
+	report(stacks.ended[noFramePointer], "do not show who called the program's function, because its code has no frame pointers; "+framePointers)
+	report(stacks.ended[noRule], "end early, in code that has no unwind table that bench can follow: "+
+		"assembly, code compiled at run time, or a build that turned the tables off (-fno-asynchronous-unwind-tables)")
+
+	tooDeep := fmt.Sprintf("lack their outer callers, because bench copies only %d bytes of a stack, and no frame pointers lead further", stackSize)
+	if stackSize < largestStack {
+		tooDeep += "; it copies more if it may lock more memory for each core, so run bench as root, raise ulimit -l, or give the target fewer cores"
+	} else if stacks.ended[beyondCopy] > stacks.ended[beyondCopyInGo] {
+		tooDeep += "; " + framePointers + ", and their libraries too"
+	}
+	report(stacks.ended[beyondCopy]+stacks.ended[beyondCopyInGo], tooDeep)
+	return reasons
 }
 
 func (l lacks) missingNames(total int64) []string {

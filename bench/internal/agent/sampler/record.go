@@ -5,12 +5,16 @@ package sampler
 import (
 	"encoding/binary"
 	"iter"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
 
-// sampleFields decides the layouts below, which perf_event_open(2) describes.
-const sampleFields = unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_ID | unix.PERF_SAMPLE_CALLCHAIN
+// These fields decide the layouts below, which perf_event_open(2) describes.
+const (
+	sampleFields = unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_ID | unix.PERF_SAMPLE_CALLCHAIN
+	stackFields  = unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
+)
 
 // A record is one message from the kernel.
 type record struct {
@@ -52,13 +56,37 @@ func (r record) lost() int64 { return int64(r.uint64(8)) }
 // task reads a fork or exit record.
 func (r record) task() (parent, tid int) { return int(r.uint32(4)), int(r.uint32(8)) }
 
-// sample reads a sample record. An inherited event goes by the ID of the one that was opened.
-func (r record) sample() (tid int, event uint64, chain []uint64) {
-	chain = make([]uint64, r.uint64(24))
+// A sample is a thread at one instant.
+type sample struct {
+	tid          int
+	event        uint64     // an inherited event goes by the ID of the one that was opened
+	kernel, user []uint64   // the kernel's call chains, each from the PC outwards
+	state        *userState // nil unless a stack was copied from a 64-bit process
+}
+
+// sample reads a sample record.
+func (r record) sample() sample {
+	s := sample{tid: int(r.uint32(4)), event: r.uint64(16)}
+	chain := make([]uint64, r.uint64(24))
 	for i := range chain {
 		chain[i] = r.uint64(32 + 8*i)
 	}
-	return int(r.uint32(4)), r.uint64(16), chain
+	if at := slices.IndexFunc(chain, func(a uint64) bool { return int64(a) == unix.PERF_CONTEXT_USER }); at >= 0 {
+		chain, s.user = chain[:at], chain[at+1:]
+	}
+	if len(chain) > 0 {
+		s.kernel = chain[1:] // after its marker
+	}
+	rest := cursorAt(r.body, 32+8*r.uint64(24))
+	if rest.fixed(8) == unix.PERF_SAMPLE_REGS_ABI_64 {
+		s.state = &userState{}
+		for _, number := range dwarfNumbers {
+			s.state.registers[number] = rest.fixed(8)
+		}
+		room := rest.bytes(rest.fixed(8))
+		s.state.stack, s.state.base = room[:rest.fixed(8)], s.state.registers[regSP]
+	}
+	return s
 }
 
 // region reads an mmap2 record.

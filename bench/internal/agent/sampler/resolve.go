@@ -3,6 +3,7 @@
 package sampler
 
 import (
+	"bytes"
 	"debug/elf"
 	"io"
 	"maps"
@@ -28,7 +29,7 @@ func resolve(frames []frame) names {
 		case file == kernel:
 			found.addKernel(frames)
 		case file == vdso:
-			found.addVDSO(frames)
+			found.addELF(vdso, bytes.NewReader(ownVDSO()), frames)
 		case file.content != nil:
 			found.addELF(file, file.content, frames)
 		}
@@ -45,23 +46,25 @@ func (n names) addKernel(frames []frame) {
 	}
 }
 
-// addVDSO reads the agent's own copy, since the kernel gives every process the same.
-func (n names) addVDSO(frames []frame) {
+// ownVDSO reads the agent's own copy, since the kernel gives every process the same. It is nil if that fails.
+func ownVDSO() []byte {
 	self, err := procfs.Self()
 	if err != nil {
-		return
+		return nil
 	}
 	memory, err := os.Open("/proc/self/mem")
 	if err != nil {
-		return
+		return nil
 	}
 	defer memory.Close()
-	listed, _ := self.ProcMaps() // without them, the frames have no names
+	listed, _ := self.ProcMaps()
 	for _, m := range listed {
 		if m.Pathname == vdso.name {
-			n.addELF(vdso, io.NewSectionReader(memory, int64(m.StartAddr), int64(m.EndAddr-m.StartAddr)), frames)
+			image, _ := io.ReadAll(io.NewSectionReader(memory, int64(m.StartAddr), int64(m.EndAddr-m.StartAddr)))
+			return image
 		}
 	}
+	return nil
 }
 
 func (n names) addELF(file *file, content io.ReaderAt, frames []frame) {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -63,16 +62,6 @@ func TestStrippedCodeGoesByItsFile(t *testing.T) {
 		t.Errorf("frames without names repeat: %v", got.stacks)
 	}
 	got.wantGap(t, store.NoSymbols, "libspin.so.1 (", " spin (", "-dbgsym")
-}
-
-func TestSaysWhenCallersAreMissing(t *testing.T) {
-	if runtime.GOARCH != "amd64" {
-		t.Skip("elsewhere the C library keeps frame pointers, so its frames are always there")
-	}
-	if got := sampleProgram(t, compile(t, "spin"), "work"); got.gap(store.NoCallers) != "" {
-		t.Errorf("with frame pointers: %v", got.Gaps)
-	}
-	sampleProgram(t, compile(t, "spin", "-fomit-frame-pointer"), "work").wantGap(t, store.NoCallers, "-fno-omit-frame-pointer")
 }
 
 // strip moves a program's tables to a file beside it.
@@ -133,6 +122,11 @@ func TestSurvivesMalformedFiles(t *testing.T) {
 			damaged[len(damaged)-1-rapid.IntRange(0, len(damaged)-1).Draw(t, "at")] = rapid.Byte().Draw(t, "byte")
 		}
 		names{}.addELF(program, bytes.NewReader(damaged), frames)
+		var found tables
+		found.read(bytes.NewReader(damaged))
+		for _, f := range frames {
+			found.rule(f.offset)
+		}
 	})
 }
 
@@ -165,7 +159,7 @@ func TestPlainNames(t *testing.T) {
 func TestSaysWhenTheKernelHidesItsNames(t *testing.T) {
 	stacks := newStacks()
 	stacks.add([]frame{{kernel, 1}})
-	got := sampled{Capture: Capture{Gaps: findGaps(stacks, names{}, false)}}
+	got := sampled{Capture: Capture{Gaps: findGaps(stacks, names{}, false, 0)}}
 	got.wantGap(t, store.NoSymbols, "kernel.kptr_restrict")
 	if len(got.Gaps) != 1 {
 		t.Errorf("got %v", got.Gaps)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"unsafe"
@@ -13,8 +14,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ringSize is half of what a user may lock for each core by default, which leaves room for a second sampler.
-const ringSize = 256 << 10
+const (
+	smallestRing = 32 << 10
+	// usualRing is half of what a user may lock for each core by default, which leaves room for a second sampler.
+	usualRing   = 256 << 10
+	largestRing = 4 << 20
+	// maxLocked is for all rings together, unless they are of the usual size.
+	maxLocked = 128 << 20
+	// largestStack is the most that a sample copies of a stack.
+	largestStack = 16 << 10
+)
 
 var errNoRing = errors.New("no memory could be locked for the samples; raise kernel.perf_event_mlock_kb or ulimit -l")
 
@@ -24,17 +33,40 @@ type ring struct {
 	memory []byte // a page of control words, then the data
 }
 
-func newRing(fd int) (*ring, error) {
-	page := os.Getpagesize()
-	for size := ringSize; ; size /= 2 {
-		memory, err := unix.Mmap(fd, 0, page+size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-		if err == nil {
-			return &ring{fd: fd, memory: memory}, nil
-		}
-		if size <= max(page, ringSize/8) {
-			return nil, fmt.Errorf("%w: %w", errNoRing, err)
-		}
+// ringSize takes at most half of what may be locked, so that both sides of a pair see equally deep.
+func ringSize(cores int) int {
+	allowed := uint64(maxLocked)
+	var limit unix.Rlimit
+	if !mayLockAnything() && unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) == nil {
+		allowed = min(allowed, limit.Cur/2)
 	}
+	size := largestRing
+	for size > usualRing && uint64(size*cores) > allowed {
+		size /= 2
+	}
+	return size
+}
+
+func mayLockAnything() bool {
+	var sets [2]unix.CapUserData
+	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
+	return err == nil && sets[0].Effective&(1<<unix.CAP_IPC_LOCK) != 0
+}
+
+// stackSize is how much of the stack a sample copies, so that a ring lasts for about 100 ms.
+func stackSize(ringSize int) int {
+	if runtime.GOARCH != "amd64" {
+		return 0
+	}
+	return min(ringSize/256, largestStack)
+}
+
+func newRing(fd, size int) (*ring, error) {
+	memory, err := unix.Mmap(fd, 0, os.Getpagesize()+size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoRing, err)
+	}
+	return &ring{fd: fd, memory: memory}, nil
 }
 
 // read copies out the whole records that have been written, and gives their room back.

@@ -5,7 +5,10 @@
 //
 // The kernel writes samples, and news of threads and mapped files, to a ring for each core:
 //
-//	events -> rings -> records -> tracker -> stacks -> symbols -> pprof
+//	events -> rings -> records -> tracker -> unwinding -> stacks -> symbols -> pprof
+//
+// On amd64 a sample holds the top of the user's stack, which is unwound by .eh_frame and by Go's
+// table, since frame pointers alone lose callers. Elsewhere it holds only the chain of frame pointers.
 //
 // Names are looked up only in Stop, so that it takes no CPU time from the measurement.
 package sampler
@@ -22,8 +25,10 @@ import (
 const (
 	// period is the CPU time between samples. It divides no usual timer's interval.
 	period = 491 * time.Microsecond
-	// drainEvery is a fifth of the time in which the deepest stacks fill a ring.
+	// drainEvery is about a fifth of the time in which a busy core fills its ring.
 	drainEvery = 20 * time.Millisecond
+	// backlog is how many records may wait while the tracker reads a large file's tables.
+	backlog = 4096
 )
 
 var errClosed = errors.New("the sampler has been closed")
@@ -40,7 +45,7 @@ type Sampler struct {
 	tracker *tracker
 	started time.Time
 	quit    chan struct{}
-	drainer sync.WaitGroup
+	workers sync.WaitGroup
 
 	finished sync.Once
 	capture  Capture
@@ -58,11 +63,18 @@ func Start(pids, cpus []int) (*Sampler, error) {
 	if err := s.attach(pids); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.drainer.Go(s.drain)
+	queue := make(chan record, backlog)
+	s.workers.Go(func() { s.drain(queue) })
+	s.workers.Go(func() {
+		for r := range queue {
+			s.tracker.apply(r)
+		}
+	})
 	return s, nil
 }
 
-func (s *Sampler) drain() {
+func (s *Sampler) drain(queue chan<- record) {
+	defer close(queue)
 	ticker := time.NewTicker(drainEvery)
 	defer ticker.Stop()
 	for {
@@ -73,7 +85,9 @@ func (s *Sampler) drain() {
 			// A newer record may depend on one that reaches its ring just after that ring was read.
 			settled := s.events.newest
 			s.events.read()
-			s.tracker.apply(s.events.take(settled))
+			for _, r := range s.events.take(settled) {
+				queue <- r
+			}
 		}
 	}
 }
@@ -81,15 +95,15 @@ func (s *Sampler) drain() {
 // Stop ends sampling, frees everything and resolves symbols. A second call returns the same.
 func (s *Sampler) Stop() (Capture, error) {
 	s.finished.Do(func() {
-		s.halt()
 		s.events.disable()
 		duration := time.Since(s.started)
+		s.halt()
 		s.events.read()
-		s.tracker.apply(s.events.take(math.MaxUint64))
+		s.tracker.apply(s.events.take(math.MaxUint64)...)
 
 		stacks := s.tracker.stacks
 		names := resolve(stacks.frames)
-		s.capture.Gaps = findGaps(stacks, names, s.events.userOnly)
+		s.capture.Gaps = findGaps(stacks, names, s.events.userOnly, s.events.stackSize)
 		s.capture.Profile, s.err = encode(stacks, names, s.started, duration)
 		s.err = errors.Join(s.err, s.free())
 	})
@@ -108,7 +122,7 @@ func (s *Sampler) Close() error {
 
 func (s *Sampler) halt() {
 	close(s.quit)
-	s.drainer.Wait()
+	s.workers.Wait()
 }
 
 func (s *Sampler) free() error {

@@ -67,6 +67,7 @@ func undrained(t *testing.T, pid, copies int) *Sampler {
 	t.Helper()
 	events, err := newEvents(nil)
 	check(t, err)
+	events.ringSize, events.stackSize = usualRing, 0
 	s := &Sampler{events: events, tracker: newTracker(nil), quit: make(chan struct{})}
 	check(t, s.attach([]int{pid}))
 	for range copies - 1 {
@@ -92,7 +93,7 @@ func TestReportsLostSamples(t *testing.T) {
 	for deadline := time.Now().Add(time.Minute); s.tracker.stacks.lost <= s.tracker.stacks.total/10 && time.Now().Before(deadline); {
 		time.Sleep(500 * time.Millisecond)
 		s.events.read()
-		s.tracker.apply(s.events.take(math.MaxUint64))
+		s.tracker.apply(s.events.take(math.MaxUint64)...)
 	}
 	check(t, running.cmd.Process.Kill())
 	stop(t, s).wantGap(t, store.LostSamples, "dropped")

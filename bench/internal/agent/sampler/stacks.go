@@ -23,6 +23,7 @@ type stacks struct {
 	counts  map[string]int64 // by the indexes of the stack's frames
 
 	total, lost, shortened int64
+	ended                  [endings]int64 // the samples that have frames in user space
 }
 
 func newStacks() *stacks {
@@ -30,6 +31,9 @@ func newStacks() *stacks {
 }
 
 func (s *stacks) add(stack []frame) {
+	if len(stack) == 0 {
+		stack = []frame{{file: unknown}}
+	}
 	key := make([]byte, 0, 4*len(stack))
 	for _, f := range stack {
 		index, known := s.indexes[f]

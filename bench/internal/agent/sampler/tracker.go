@@ -37,11 +37,12 @@ type tracker struct {
 	processes map[int]*tracked
 	throttled map[int]uint64 // since when, by core
 	files     *files
+	rules     *rules
 	stacks    *stacks
 }
 
 func newTracker(pids []int) *tracker {
-	return &tracker{processes: map[int]*tracked{}, throttled: map[int]uint64{}, files: newFiles(pids), stacks: newStacks()}
+	return &tracker{processes: map[int]*tracked{}, throttled: map[int]uint64{}, files: newFiles(pids), rules: newRules(), stacks: newStacks()}
 }
 
 func (t *tracker) process(pid int) *tracked {
@@ -68,7 +69,7 @@ func (t *tracker) adopt(pid int, tids []int) {
 	}
 }
 
-func (t *tracker) apply(records []record) {
+func (t *tracker) apply(records ...record) {
 	for _, r := range records {
 		switch r.kind {
 		case unix.PERF_RECORD_SAMPLE:
@@ -120,45 +121,33 @@ func (t *tracker) exited(r record) {
 }
 
 func (t *tracker) sampled(r record) {
-	tid, event, chain := r.sample()
+	s := r.sample()
 	p := t.process(r.pid())
-	if p.threads[tid] == nil {
-		p.threads[tid] = map[int]uint64{}
+	if p.threads[s.tid] == nil {
+		p.threads[s.tid] = map[int]uint64{}
 	}
-	if counted, seen := p.threads[tid][r.cpu]; seen && counted != event {
+	if counted, seen := p.threads[s.tid][r.cpu]; seen && counted != s.event {
 		return
 	}
-	p.threads[tid][r.cpu] = event
-	t.stacks.add(p.frames(chain))
+	p.threads[s.tid][r.cpu] = s.event
+
+	w := walk{process: p, rules: t.rules}
+	var end ending
+	if s.state != nil {
+		end = w.unwind(s.state, s.user)
+	} else {
+		end = w.trust(s.user)
+	}
+	if len(w.frames) > 0 {
+		t.stacks.ended[end]++
+	}
+	t.stacks.add(append(kernelFrames(s.kernel), w.frames...))
 }
 
-// frames places a call chain, innermost first.
-func (p *tracked) frames(chain []uint64) []frame {
-	frames := make([]frame, 0, len(chain))
-	var inKernel, returning bool
-	for _, address := range chain {
-		if marker := int64(address); marker < 0 && marker >= unix.PERF_CONTEXT_MAX {
-			if len(frames) > 0 && !inKernel {
-				break // garbage that looks like a marker
-			}
-			inKernel, returning = marker == unix.PERF_CONTEXT_KERNEL, false
-			continue
-		}
-		if returning {
-			address-- // into the call, which may be the last instruction of its function
-		}
-		returning = true
-		found, ok := frame{kernel, address}, true
-		if !inKernel {
-			found, ok = p.locate(address)
-		}
-		if !ok {
-			break // without frame pointers, the rest is garbage
-		}
-		frames = append(frames, found)
-	}
-	if len(frames) == 0 {
-		return []frame{{file: unknown}}
+func kernelFrames(chain []uint64) []frame {
+	frames := make([]frame, len(chain))
+	for i, address := range chain {
+		frames[i] = frame{kernel, address - uint64(min(i, 1))} // a return address counts as its call
 	}
 	return frames
 }

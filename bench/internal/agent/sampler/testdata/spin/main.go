@@ -20,7 +20,7 @@ func work[T any]() {
 	for range 200_000 {
 		x = small(x)
 	}
-	fmt.Println(x) // a function that calls nothing has no frame, which hides its caller
+	fmt.Println(x)
 }
 
 func main() {
