@@ -59,6 +59,15 @@ func TestWithoutPrivileges(t *testing.T) {
 	if runtime.GOARCH == "amd64" {
 		got.want(t, "spin:in_old_thread libc.so.6:", 0.5)
 	}
+	// Rings that cannot be locked are made smaller.
+	greedy, err := newEvents(nil)
+	check(t, err)
+	greedy.ringSize = largestRing
+	check(t, greedy.attach(running.pid))
+	if greedy.ringSize == largestRing || len(greedy.rings) != len(greedy.cpus) {
+		t.Errorf("got %d rings of %d bytes", len(greedy.rings), greedy.ringSize)
+	}
+	check(t, greedy.close())
 	if level == 2 {
 		got.wantGap(t, store.NoKernel, "kernel.perf_event_paranoid=1")
 	} else if got.gap(store.NoKernel) != "" {

@@ -54,7 +54,8 @@ func (in *interpreter) step(c *cursor) {
 	if op >= cfaAdvance {
 		op, operand = op&0xc0, op&0x3f
 	}
-	switch r := &in.rule; op {
+	r := &in.rule
+	switch op {
 	case cfaNop:
 	case cfaArgumentsSize:
 		c.unsigned()

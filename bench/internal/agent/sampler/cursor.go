@@ -2,7 +2,10 @@
 
 package sampler
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"io"
+)
 
 // A cursor reads a table that may be malformed. Past the end, it fails and gives zeros.
 type cursor struct {
@@ -14,6 +17,13 @@ func cursorAt(data []byte, offset uint64) *cursor {
 	c := &cursor{data: data}
 	c.bytes(offset)
 	return c
+}
+
+// readAt holds as many of the bytes as can be read.
+func readAt(content io.ReaderAt, offset, size uint64) *cursor {
+	data := make([]byte, size)
+	n, _ := content.ReadAt(data, int64(offset))
+	return &cursor{data: data[:n]}
 }
 
 func (c *cursor) more() bool { return len(c.data) > 0 }

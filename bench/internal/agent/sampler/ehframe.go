@@ -9,6 +9,9 @@ import (
 	"sort"
 )
 
+// longestEntry keeps a malformed table from making every lookup slow.
+const longestEntry = 64 << 10
+
 // An ehFrame is the index of an .eh_frame section, whose layout the Linux Standard Base describes.
 type ehFrame []fde
 

@@ -29,7 +29,8 @@ func (u *userState) evaluate(expression []byte) (uint64, bool) {
 	var values []uint64
 	c, ok := cursor{data: expression}, len(expression) <= longest
 	for ok && c.more() {
-		switch op, top := c.fixed(1), len(values)-1; {
+		op, top := c.fixed(1), len(values)-1
+		switch {
 		case op >= opLiteral0 && op < opLiteral0+32:
 			values = append(values, op-opLiteral0)
 		case op >= opRegister0 && op < opRegister0+32:

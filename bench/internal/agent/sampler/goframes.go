@@ -5,31 +5,34 @@ package sampler
 import (
 	"bytes"
 	"debug/elf"
+	"io"
 	"sort"
 )
 
 // goFrames reads the sizes of frames from Go's table of functions. debug/gosym does not give them.
 // The layouts are pcHeader, functab and _func in Go's runtime.
 type goFrames struct {
-	text      uint64
-	count     int
-	functions []byte // count pairs of an entry and the offset of a _func, then the _funcs
-	values    []byte
+	table             io.ReaderAt
+	text              uint64
+	functions, values uint64 // offsets into the table
+	index             []byte // for each function, its entry and the offset of its _func
 }
 
 // newGoFrames returns nil if the table cannot be read.
 func newGoFrames(program *elf.File) *goFrames {
-	data, address := goTable(program)
+	const mostFunctions = 1 << 22
+	table, address := goTable(program)
 	text, ok := goTextStart(program, address)
-	if !ok || !bytes.HasPrefix(data, goTableHeader) {
+	if table == nil || !ok {
 		return nil
 	}
-	field := func(at uint64) uint64 { return cursorAt(data, at).fixed(8) }
-	count, values, functions := field(8), cursorAt(data, field(56)).data, cursorAt(data, field(64)).data
-	if count > uint64(len(functions)/8) {
+	header := readAt(table, 0, 72).data
+	field := func(at uint64) uint64 { return cursorAt(header, at).fixed(8) }
+	count, values, functions := field(8), field(56), field(64)
+	if !bytes.HasPrefix(header, goTableHeader) || count > mostFunctions {
 		return nil
 	}
-	return &goFrames{text, int(count), functions, values}
+	return &goFrames{table, text, functions, values, readAt(table, functions, 8*count).data}
 }
 
 func (g *goFrames) rule(address uint64) rule {
@@ -37,14 +40,15 @@ func (g *goFrames) rule(address uint64) rule {
 		sizesField, flagsField = 16, 41
 		topFrame, writesSP     = 1, 2
 	)
-	word := func(at uint64) uint64 { return cursorAt(g.functions, at).fixed(4) }
-	after := sort.Search(g.count, func(i int) bool { return g.text+word(8*uint64(i)) > address })
+	word := func(at int) uint64 { return cursorAt(g.index, uint64(at)).fixed(4) }
+	after := sort.Search(len(g.index)/8, func(i int) bool { return g.text+word(8*i) > address })
 	if after == 0 {
 		return rule{}
 	}
-	entry, function := word(8*uint64(after-1)), word(8*uint64(after-1)+4)
-	size, ok := g.value(word(function+sizesField), address-g.text-entry)
-	switch flags := cursorAt(g.functions, function+flagsField).fixed(1); {
+	entry, function := word(8*after-8), readAt(g.table, g.functions+word(8*after-4), flagsField+1).data
+	flags := cursorAt(function, flagsField).fixed(1)
+	size, ok := g.value(cursorAt(function, sizesField).fixed(4), address-g.text-entry)
+	switch {
 	case !ok:
 		return rule{} // C, linked in with cgo
 	case flags&topFrame != 0:
@@ -60,8 +64,8 @@ func (g *goFrames) rule(address uint64) rule {
 
 // value looks up an offset into a function in a list of pairs: a change of the value, and for how many bytes it holds.
 func (g *goFrames) value(list, offset uint64) (uint64, bool) {
-	c := cursorAt(g.values, list)
-	c.data = c.data[:min(len(c.data), longestEntry)]
+	const longestList = 4 << 10 // enough for hundreds of return statements
+	c := readAt(g.table, g.values+list, longestList)
 	value, end := int64(-1), uint64(0)
 	for list != 0 && c.more() {
 		zigzag := c.unsigned()

@@ -7,6 +7,7 @@ import (
 	"debug/elf"
 	"debug/gosym"
 	"encoding/binary"
+	"io"
 )
 
 // goTableHeader begins the table of functions since Go 1.20.
@@ -16,11 +17,12 @@ func isGo(program *elf.File) bool { return program.Section(".go.buildinfo") != n
 
 // goSymbols reads the table that Go's runtime needs, and that stripping therefore leaves.
 func goSymbols(program *elf.File) []symbol {
-	data, address := goTable(program)
+	content, address := goTable(program)
 	text, ok := goTextStart(program, address)
-	if data == nil || !ok {
+	if content == nil || !ok || content.Size() > largestSection {
 		return nil
 	}
+	data := readAt(content, 0, uint64(content.Size())).data
 	table, err := gosym.NewTable(nil, gosym.NewLineTable(data, text))
 	if err != nil {
 		return nil
@@ -32,19 +34,37 @@ func goSymbols(program *elf.File) []symbol {
 	return all
 }
 
-func goTable(program *elf.File) (data []byte, address uint64) {
-	for _, name := range []string{".gopclntab", ".data.rel.ro.gopclntab"} {
-		if data := sectionData(program, name); data != nil {
-			return data, program.Section(name).Addr
+// goTable finds the table without holding it in memory: it can have tens of megabytes.
+func goTable(program *elf.File) (content *io.SectionReader, address uint64) {
+	// A C linker merges it into the last, in a position-independent program before Go 1.26.
+	const merged = ".data.rel.ro"
+	for _, name := range []string{".gopclntab", ".data.rel.ro.gopclntab", merged} {
+		section := program.Section(name)
+		if section == nil || section.ReaderAt == nil {
+			continue
+		}
+		at, found := uint64(0), true
+		if name == merged {
+			at, found = findGoTableHeader(section)
+		}
+		if found {
+			return io.NewSectionReader(section, int64(at), int64(section.Size-at)), section.Addr + at
 		}
 	}
-	// A C linker merges it into this section, in a position-independent program before Go 1.26.
-	const merged = ".data.rel.ro"
-	data = sectionData(program, merged)
-	if at := bytes.Index(data, goTableHeader); at >= 0 {
-		return data[at:], program.Section(merged).Addr + uint64(at)
-	}
 	return nil, 0
+}
+
+func findGoTableHeader(content io.ReaderAt) (uint64, bool) {
+	const chunk = 1 << 20 // the header is aligned, so it never spans two
+	for start := uint64(0); start < largestSection; start += chunk {
+		data := readAt(content, start, chunk).data
+		if at := bytes.Index(data, goTableHeader); at >= 0 {
+			return start + uint64(at), true
+		} else if len(data) < chunk {
+			break
+		}
+	}
+	return 0, false
 }
 
 // goTextStart finds the address from which the table counts. With cgo, it is not the start of .text.

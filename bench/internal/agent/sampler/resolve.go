@@ -111,11 +111,12 @@ func addressOf(binary *elf.File, offset uint64) (uint64, bool) {
 	return 0, false
 }
 
+const largestSection = 1 << 30
+
 // sectionData is nil for a section that is absent, unreadable or too large to hold in memory.
 func sectionData(binary *elf.File, name string) []byte {
-	const largest = 1 << 30
 	section := binary.Section(name)
-	if section == nil || section.Size > largest {
+	if section == nil || section.Size > largestSection {
 		return nil
 	}
 	data, err := section.Data()

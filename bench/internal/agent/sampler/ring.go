@@ -21,7 +21,7 @@ const (
 	largestRing = 4 << 20
 	// maxLocked is for all rings together, unless they are of the usual size.
 	maxLocked = 128 << 20
-	// largestStack is the most that a sample copies of a stack.
+	// largestStack is the most that a sample copies of a stack. With half of it, a quarter of haproxy's stacks under TLS are cut.
 	largestStack = 16 << 10
 )
 

@@ -9,12 +9,8 @@ import (
 	"math"
 )
 
-const (
-	// maxTableBytes bounds memory. Once the tables are larger, no further file is read.
-	maxTableBytes = 256 << 20
-	// longestEntry keeps a malformed table from making every lookup slow.
-	longestEntry = 64 << 10
-)
+// maxTableBytes bounds memory. Once the tables are larger, no further file is read.
+const maxTableBytes = 256 << 20
 
 type ruleKind uint8
 
@@ -92,7 +88,7 @@ func (t *tables) read(content io.ReaderAt) {
 		t.goFrames = newGoFrames(binary)
 	}
 	if t.goFrames != nil {
-		t.size += len(t.goFrames.values) // which reaches to the table's end
+		t.size += len(t.goFrames.index)
 	}
 }
 

@@ -3,6 +3,7 @@
 package sampler
 
 import (
+	"bytes"
 	"debug/elf"
 	"path/filepath"
 	"slices"
@@ -60,7 +61,7 @@ func compileAdded(t *testing.T, flags ...string) string {
 func TestUnwindsCWithoutFramePointers(t *testing.T) {
 	const callers = "c:added c:nest c:main "
 	program := compileAdded(t)
-	for _, mode := range []string{"library", "libc", "kernel", "vdso", "assembly"} {
+	for _, mode := range []string{"library", "libc", "kernel", "vdso", "assembly", "scratch"} {
 		t.Run(mode, func(t *testing.T) { sampleProgram(t, program, mode, "shallow").wantAllCallers(t, callers) })
 	}
 	sampleProgram(t, compileAdded(t, "-static"), "libc", "shallow").wantAllCallers(t, callers)
@@ -95,8 +96,7 @@ func TestSurvivesMalformedUnwindTables(t *testing.T) {
 			damaged[rapid.IntRange(0, len(damaged)-1).Draw(t, "at")] = rapid.Byte().Draw(t, "byte")
 		}
 		index := newEHFrame(damaged, address)
-		functions := noise.Draw(t, "functions")
-		inGo := goFrames{count: len(functions) / 8, functions: functions, values: noise.Draw(t, "values")}
+		inGo := goFrames{table: bytes.NewReader(noise.Draw(t, "table")), index: noise.Draw(t, "index")}
 		found := []rule{inGo.rule(rapid.Uint64().Draw(t, "address")), {expression: noise.Draw(t, "expression")}}
 		for _, f := range index {
 			found = append(found, index.rule(f.start), index.rule(f.end-1))

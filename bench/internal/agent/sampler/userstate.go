@@ -20,13 +20,16 @@ var dwarfNumbers = [...]int{0, 3, 2, 1, 4, 5, regFP, regSP, regPC, 8, 9, 10, 11,
 // userState is what a sample holds of a thread in user space. Unwinding moves its registers from caller to caller.
 type userState struct {
 	registers [len(dwarfNumbers)]uint64
-	unwound   bool // only the frame pointer, the stack pointer and the PC are still known
+	unwound   bool // the registers are those of a caller
 	stack     []byte
 	base      uint64 // the address of stack[0]
 }
 
+// register fails for those that a callee may have saved and reused, as only the frame pointer is restored.
+// A table names a scratch register at a call only if the callee leaves it alone, as in OpenSSL's AES-GCM.
 func (u *userState) register(number uint64) (uint64, bool) {
-	if number > regPC || u.unwound && number != regFP && number != regSP {
+	const calleeSaved = 1<<3 | 0xf<<12 // BX, and R12 to R15
+	if number > regPC || u.unwound && calleeSaved>>number&1 != 0 {
 		return 0, false
 	}
 	return u.registers[number], true

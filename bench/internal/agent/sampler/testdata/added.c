@@ -18,6 +18,12 @@ __asm__(".text; .type realigned, @function; realigned: .cfi_startproc\n"
 	"mov -8(%rax), %rbp; .cfi_restore %rbp; mov %rax, %rsp; .cfi_def_cfa %rsp, 8; ret\n"
 	".cfi_endproc; .size realigned, . - realigned");
 
+// Its table finds the caller through a scratch register, even during a call.
+void scratch(void);
+__asm__(".text; .type scratch, @function; scratch: .cfi_startproc\n"
+	"mov %rsp, %r11; .cfi_def_cfa_register %r11; and $-64, %rsp; call realigned\n"
+	"mov %r11, %rsp; .cfi_def_cfa_register %rsp; ret; .cfi_endproc; .size scratch, . - scratch");
+
 static char text[1 << 16];
 
 __attribute__((noipa)) void added(const char *mode) {
@@ -25,6 +31,7 @@ __attribute__((noipa)) void added(const char *mode) {
 	for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;) {
 		if (IS("library")) calls_hidden();
 		if (IS("assembly")) realigned();
+		if (IS("scratch")) scratch();
 		if (IS("libc")) for (int i = 0; i < 1000; i++) memset(text, i, sizeof text);
 		if (IS("kernel")) for (int i = 0; i < 1000; i++) getppid();
 		if (IS("vdso")) for (int i = 0; i < 1000; i++) clock_gettime(CLOCK_MONOTONIC, &t);
