@@ -50,6 +50,10 @@ type Options struct {
 	// MaxTime bounds each pair. If unset, one with a baseline gets two minutes, and one of
 	// neighbours half as long as a turn, from 25 seconds to two minutes, and at least five rounds.
 	MaxTime time.Duration
+	// CPUProfile samples each target that has a result, in a turn of its own just under its knee, and both sides of each pair with a baseline.
+	CPUProfile bool
+	// BisectTime, if set, is the time for finding the commits that made targets slower than their baselines.
+	BisectTime time.Duration
 	// Dir receives the raw results and the report.
 	Dir string
 	// Prune frees a suite's fixtures after the run, which are otherwise kept for the next.
@@ -82,6 +86,9 @@ func (o Options) resolve() (Options, error) {
 	refuse(!(o.MinEffect >= 0 && o.MinEffect < 1), "the minimum effect is %g, and must be a share below 1, such as 0.05 for 5%%", o.MinEffect)
 	refuse(o.MaxTime < 0, "the time for a pair is %v, and must be more than 0", o.MaxTime)
 	refuse(isSuite && (len(o.Baselines)+len(o.BaselineRefs) > 0 || o.History != ""), "a baseline, named or from a history, is paired under a profile, and this run has a suite")
+	refuse(isSuite && o.CPUProfile, "a CPU profile is taken just under the knee of a profile's ramp, and this run has a suite")
+	refuse(o.BisectTime < 0, "the time for bisecting is %v, and must be more than 0", o.BisectTime)
+	refuse(o.BisectTime > 0 && len(o.Baselines)+len(o.BaselineRefs) == 0 && o.History == "", "a run bisects between a target and its baseline, and this one has neither a baseline nor a history")
 	refuse(o.Dir == "", "there is no folder for the results: set Options.Dir")
 	// A name that a map of spec.Spec lacks gives a zero value.
 	noTarget, noLimits := slices.IndexFunc(o.Targets, isZero), slices.IndexFunc(o.Limits, isZero)

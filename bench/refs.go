@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/gitrepo"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
@@ -60,15 +61,29 @@ func atRef(ctx context.Context, target spec.Target, ref string) (spec.Target, er
 
 func atCheckedRef(ctx context.Context, target spec.Target, ref string) (spec.Target, error) {
 	side := target
-	side.Source.Ref = ref
-	if err := side.Validate(); err != nil {
-		return side, gitrepo.RefError{Target: target.Name, Ref: ref, Err: errors.New(strings.TrimPrefix(err.Error(), fmt.Sprintf("target %q: ", target.Name)))}
+	if err := checkRef(target, ref); err != nil {
+		return side, err
 	}
-	side.Name = nameAtRef(target.Name, ref)
+	side.Name, side.Source.Ref = nameAtRef(target.Name, ref), ref
 	if err := gitrepo.Check(ctx, side.Source.Git, ref); err != nil {
 		return side, gitrepo.RefError{Target: target.Name, Ref: ref, Err: err}
 	}
 	return side, nil
+}
+
+// checkRef refuses what a spec could not have as the target's ref.
+func checkRef(target spec.Target, ref string) error {
+	target.Source.Ref = ref
+	if err := target.Validate(); err != nil {
+		return gitrepo.RefError{Target: target.Name, Ref: ref, Err: errors.New(strings.TrimPrefix(err.Error(), fmt.Sprintf("target %q: ", target.Name)))}
+	}
+	return nil
+}
+
+// atCommit takes a whole ID.
+func atCommit(target spec.Target, id string) spec.Target {
+	target.Name, target.Source.Ref = nameAtRef(target.Name, analysis.Commit{ID: id}.Short()), id
+	return target
 }
 
 // nameAtRef cuts down what is too long for a name or holds a comma, and tells it from others by its digest.

@@ -21,7 +21,7 @@ import (
 type Rendered struct {
 	Report             analysis.Report
 	HTMLPath, JSONPath string
-	// MarkdownPath names the text for a pull request. It is empty unless the report has a pair that is not [analysis.Pair.Ranking].
+	// MarkdownPath names the text for a pull request. It is empty unless the report has a bisection, or a pair that is not [analysis.Pair.Ranking].
 	MarkdownPath string
 }
 
@@ -74,7 +74,7 @@ type reportFile struct {
 func renderAll(dir string, all analysis.Report) (Rendered, error) {
 	r := Rendered{Report: all, HTMLPath: store.HTMLPath(dir), JSONPath: store.JSONPath(dir)}
 	files := []reportFile{{r.HTMLPath, page.HTML, all}, {r.JSONPath, page.JSON, all}}
-	if len(page.AskedPairs(all)) > 0 {
+	if page.HasMarkdown(all) {
 		r.MarkdownPath = store.MarkdownPath(dir)
 		files = append(files, reportFile{r.MarkdownPath, page.Markdown, all})
 	}
@@ -98,6 +98,8 @@ func renderTarget(dir string, r analysis.Report, target string) error {
 func targetFile(dir string, r analysis.Report, target string) reportFile {
 	r.Results = slices.DeleteFunc(slices.Clone(r.Results), func(figures analysis.Result) bool { return figures.Target != target })
 	r.Pairs = slices.DeleteFunc(slices.Clone(r.Pairs), func(p analysis.Pair) bool { return p.Target != target && p.Base != target })
+	r.CPUProfiles = slices.DeleteFunc(slices.Clone(r.CPUProfiles), func(p analysis.CPUProfile) bool { return p.Target != target })
+	r.Bisections = slices.DeleteFunc(slices.Clone(r.Bisections), func(b analysis.Bisection) bool { return b.Target != target })
 	return reportFile{store.TargetPath(dir, target), page.JSON, r}
 }
 

@@ -1,6 +1,7 @@
 // Package bench measures how much load proxies and HTTP services sustain, and
 // whether that figure can be trusted. Package spec reads what to measure, Run
-// measures it, Versus sets two programs against each other, and Report renders stored results again.
+// measures it, Versus sets two programs against each other, Bisect finds the commit
+// that made one slower, and Report renders stored results again.
 package bench
 
 import (
@@ -27,7 +28,7 @@ const (
 )
 
 // Run measures each target in turn, pairs it with its baseline if it has one, and settles the order of
-// neighbours with paired rounds. It writes the raw results and the report
+// neighbours with paired rounds. If asked, it then takes CPU profiles, and bisects regressions. It writes the raw results and the report
 // to o.Dir. A target that fails or cheats is a result, not an error, and a
 // clean-up that fails is a warning on its result. A fleet that lacks what the
 // run needs, or a folder in which a file of the user's would be overwritten, is
@@ -47,11 +48,11 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 			targets = append(targets, o.Baselines[name])
 		}
 	}
-	return o.measure(ctx, targets, func(r *runner) error {
+	return o.measure(ctx, targets, false, func(r *runner) error {
 		turns, pairs := o.schedule(r)
 		r.turns = len(turns) + len(pairs)
 		ranking := o.rankingBudget(r.plans[0].Length())
-		later := ranking
+		later := ranking + o.samplingTime(r.plans[0])
 		for _, pair := range pairs {
 			later += pair.MaxTime
 		}
@@ -66,8 +67,40 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 				return err
 			}
 		}
-		return o.settleOrder(ctx, r, ranking)
+		err := o.settleOrder(ctx, r, ranking)
+		if err == nil && o.CPUProfile {
+			err = sampleResults(ctx, r)
+		}
+		if err == nil && o.BisectTime > 0 {
+			err = o.bisectRegressions(ctx, r)
+		}
+		return err
 	})
+}
+
+// samplingTime returns about how long the CPU profiles of the targets take.
+func (o Options) samplingTime(plan control.Plan) time.Duration {
+	if !o.CPUProfile {
+		return 0
+	}
+	return time.Duration(len(o.Targets)*len(o.Limits)) * plan.Sampled(1).Length()
+}
+
+// sampleResults takes a CPU profile of each target that has a process and a rate.
+func sampleResults(ctx context.Context, r *runner) error {
+	var plans []control.Plan
+	for _, res := range r.builder.Report().Results {
+		if res.SustainedRPS != nil && res.Kind != spec.Direct {
+			plans = append(plans, r.planOf(res.Target, res.Limits).Sampled(*res.SustainedRPS))
+		}
+	}
+	r.turns = r.turn + len(plans)
+	for i, plan := range plans {
+		if err := r.runTurn(ctx, plan, time.Duration(len(plans)-i-1)*plan.Length()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func indexOfTarget(targets []spec.Target, name string) int {

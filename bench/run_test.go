@@ -33,6 +33,8 @@ func TestOptionsValidate(t *testing.T) {
 		"not 1001":                          func(o *bench.Options) { o.Rounds = 1001 },
 		"such as 0.05":                      func(o *bench.Options) { o.MinEffect = 5 },
 		"no target of this run":             func(o *bench.Options) { o.Baselines = map[string]spec.Target{"nginx": s.Targets["haproxy"]} },
+		"neither a baseline nor a history":  func(o *bench.Options) { o.BisectTime = 1 },
+		"under the knee of a profile":       func(o *bench.Options) { o.Profile, o.Suite, o.CPUProfile = spec.Profile{}, suite, true },
 		"no folder":                         func(o *bench.Options) { o.Dir = "" },
 		"host[0].role":                      func(o *bench.Options) { o.Fleet.Hosts = make([]spec.Host, 1) },
 		"has sizes and no hosts":            func(o *bench.Options) { o.Fleet = s.Fleets["standard"] },

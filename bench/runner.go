@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 
 // runner takes prepared targets through turns and pairs, and keeps the report of all up to date.
 type runner struct {
+	planner control.Planner
 	// plans has one for each target under each of the limits.
 	plans    []control.Plan
 	store    *store.Store
@@ -29,7 +31,8 @@ type runner struct {
 }
 
 // measure prepares the targets on the fleet and a run in the folder, calls play, and writes the report.
-func (o Options) measure(ctx context.Context, targets []spec.Target, play func(*runner) error) (analysis.Report, error) {
+// With resume, it goes on with the run that is there.
+func (o Options) measure(ctx context.Context, targets []spec.Target, resume bool, play func(*runner) error) (analysis.Report, error) {
 	names := seq.Map(targets, func(t spec.Target) string { return t.Name })
 	if err := store.CheckFolder(o.Dir, names...); err != nil {
 		return analysis.Report{}, err
@@ -48,20 +51,51 @@ func (o Options) measure(ctx context.Context, targets []spec.Target, play func(*
 	if r.progress == nil {
 		r.progress = func(result.Progress) {}
 	}
-	r.plans, err = control.Planner{Fleet: f, Targets: targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: r.progress}.Prepare(ctx)
+	r.planner = control.Planner{Fleet: f, Targets: targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: r.progress}
+	plans, err := r.planner.Prepare(ctx)
 	if err != nil {
 		return analysis.Report{}, err
 	}
-	if r.store, err = store.Create(o.Dir, names...); err != nil {
+	if resume {
+		r.store, err = store.Resume(o.Dir)
+	} else {
+		r.store, err = store.Create(o.Dir, names...)
+	}
+	if err != nil {
 		return analysis.Report{}, err
 	}
-	for i := range r.plans {
-		r.plans[i].Store, r.plans[i].BenchVersion = r.store, Version
+	r.addPlans(plans)
+	if err = r.catchUp(); err == nil {
+		err = play(r)
 	}
-	err = play(r)
 	rendered, renderErr := renderAll(o.Dir, r.builder.Report())
 	r.tell(result.Progress{Phase: result.Done})
 	return rendered.Report, errors.Join(err, renderErr, r.store.Close())
+}
+
+func (r *runner) addPlans(plans []control.Plan) {
+	for _, plan := range plans {
+		plan.Store, plan.BenchVersion = r.store, Version
+		r.plans = append(r.plans, plan)
+	}
+}
+
+// catchUp analyses the turns that were stored since it was last called.
+func (r *runner) catchUp() error { return r.store.EachNew(r.builder.Add) }
+
+// planFor fetches and builds a target that the run has not met yet.
+func (r *runner) planFor(ctx context.Context, target spec.Target, limits spec.Limits, tell func(result.Progress)) (control.Plan, error) {
+	if at := slices.IndexFunc(r.plans, func(p control.Plan) bool { return p.Limits == limits && reflect.DeepEqual(p.Target, target) }); at >= 0 {
+		return r.plans[at], nil
+	}
+	planner := r.planner
+	planner.Targets, planner.Limits, planner.Progress = []spec.Target{target}, []spec.Limits{limits}, tell
+	plans, err := planner.Prepare(ctx)
+	if err != nil {
+		return control.Plan{}, err
+	}
+	r.addPlans(plans)
+	return r.plans[len(r.plans)-1], nil
 }
 
 func (r *runner) planOf(target, limits string) control.Plan {
@@ -87,12 +121,12 @@ func (r *runner) begin(later time.Duration) func(result.Progress) {
 func (r *runner) runTurn(ctx context.Context, plan control.Plan, later time.Duration) error {
 	plan.Progress = r.begin(later)
 	err := control.Run(ctx, plan)
-	readErr := r.store.EachNew(r.builder.Add)
+	readErr := r.catchUp()
 	return errors.Join(err, readErr, renderTarget(r.dir, r.builder.Report(), plan.Target.Name))
 }
 
 func (r *runner) runPair(ctx context.Context, pair control.Pair, later time.Duration) error {
 	pair.Target.Progress = r.begin(later)
 	err := control.RunPair(ctx, pair)
-	return errors.Join(err, r.store.EachNew(r.builder.Add))
+	return errors.Join(err, r.catchUp())
 }

@@ -33,12 +33,14 @@ type VersusOptions struct {
 	// MinEffect is the smallest change that counts, as a share; 0.05 if unset.
 	MinEffect float64
 	// MaxTime bounds the rounds, without fetching and building; two minutes if unset.
-	MaxTime  time.Duration
-	Fleet    spec.Fleet
-	Keys     [][]byte
-	Dir      string
-	Agent    string
-	Progress func(result.Progress)
+	MaxTime time.Duration
+	// CPUProfile samples both sides after the rounds, and gives the pair the functions whose cost moved.
+	CPUProfile bool
+	Fleet      spec.Fleet
+	Keys       [][]byte
+	Dir        string
+	Agent      string
+	Progress   func(result.Progress)
 }
 
 // Validate returns every reason for which Versus would refuse the options. It resolves no ref.
@@ -49,7 +51,7 @@ func (v VersusOptions) Validate() error {
 
 // resolve returns the options as those of a run, which has each target once.
 func (v VersusOptions) resolve() (Options, error) {
-	o := Options{Targets: v.Targets, Profile: v.Profile, MinEffect: v.MinEffect, MaxTime: v.MaxTime, Fleet: v.Fleet, Keys: v.Keys, Dir: v.Dir, Agent: v.Agent, Progress: v.Progress}
+	o := Options{Targets: v.Targets, Profile: v.Profile, MinEffect: v.MinEffect, MaxTime: v.MaxTime, CPUProfile: v.CPUProfile, Fleet: v.Fleet, Keys: v.Keys, Dir: v.Dir, Agent: v.Agent, Progress: v.Progress}
 	if !isZero(v.Limits) {
 		o.Limits = []spec.Limits{v.Limits}
 	}
@@ -84,7 +86,7 @@ func Versus(ctx context.Context, v VersusOptions) (analysis.Report, error) {
 	if err := store.CheckMarkdown(o.Dir); err != nil {
 		return analysis.Report{}, err
 	}
-	return o.measure(ctx, o.Targets, func(r *runner) error {
+	return o.measure(ctx, o.Targets, false, func(r *runner) error {
 		pair := o.askedPair(r.plans[0], r.plans[len(r.plans)-1])
 		pair.Base.Place = store.Place{Run: time.Now().UTC(), Turn: 1, Turns: 1}
 		pair.Target.Place, r.turns = pair.Base.Place, 1
@@ -94,5 +96,8 @@ func Versus(ctx context.Context, v VersusOptions) (analysis.Report, error) {
 
 // askedPair returns a pair that the user has asked for, and that a gate judges.
 func (o Options) askedPair(base, target control.Plan) control.Pair {
-	return control.Pair{Base: base, Target: target, MinEffect: cmp.Or(o.MinEffect, compare.DefaultMinEffect), MaxTime: cmp.Or(o.MaxTime, defaultMaxTime)}
+	return control.Pair{
+		Base: base, Target: target, MinEffect: cmp.Or(o.MinEffect, compare.DefaultMinEffect), MaxTime: cmp.Or(o.MaxTime, defaultMaxTime),
+		CPUProfile: func() bool { return o.CPUProfile },
+	}
 }

@@ -18,7 +18,7 @@ var (
 	cloudName = regexp.MustCompile(`\b(?:ip|ec2)(?:-\d{1,3}){4}\b`)
 
 	afterHost     = regexp.MustCompile(`^:\d`)
-	beforeVersion = regexp.MustCompile(`(?i)(?:[a-z][/:_-]?|version:? )$`)
+	beforeVersion = regexp.MustCompile(`(?i)(?:[a-z][/:_-]?|version:? |\.so\.)$`)
 	afterVersion  = regexp.MustCompile(`^[-+_~][[:alnum:]]`)
 )
 

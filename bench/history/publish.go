@@ -68,6 +68,9 @@ func (e Entry) validate() error {
 	if len(e.Report.Results) == 0 && len(e.Report.Pairs) > 0 {
 		return errors.New("the report holds only a pair, as bench versus writes it, and a history follows results: publish a run with a baseline, which has both")
 	}
+	if len(e.Report.Results) == 0 && len(e.Report.Bisections) > 0 {
+		return errors.New("the report holds only a bisection, and a history follows results: publish a run with a time for bisecting, which has both")
+	}
 	if e.Report.Started.IsZero() || len(e.Report.Results) == 0 {
 		return errors.New("the report holds no run")
 	}

@@ -144,6 +144,11 @@ func publishable(r analysis.Report, secrets []string) analysis.Report {
 		}
 		return checks
 	}
+	cleanDiff := func(diff *analysis.CPUDiff) {
+		if diff != nil {
+			cleanVerdict(diff.Reasons, nil)
+		}
+	}
 	r = judge.Public(r)
 	for i := range r.Results {
 		res := &r.Results[i]
@@ -159,6 +164,27 @@ func publishable(r analysis.Report, secrets []string) analysis.Report {
 		cleanVerdict(p.Reasons, nil)
 		for _, side := range []*analysis.Side{&p.BaseSide, &p.TargetSide} {
 			side.Checks = cleanVerdict(side.Reasons, side.Checks)
+		}
+		cleanDiff(p.CPU)
+	}
+	for _, p := range r.CPUProfiles {
+		cleanVerdict(p.Reasons, nil)
+	}
+	// Nor can anybody mend the subject of a commit.
+	for i := range r.Bisections {
+		b := &r.Bisections[i]
+		cleanVerdict(b.Reasons, nil)
+		cleanDiff(b.CPU)
+		clean(&b.Good.Subject)
+		clean(&b.Bad.Subject)
+		for j := range b.Suspects {
+			clean(&b.Suspects[j].Subject)
+		}
+		for j := range b.Steps {
+			clean(&b.Steps[j].Subject)
+			if reason := b.Steps[j].Reason; reason != nil {
+				clean(&reason.Message)
+			}
 		}
 	}
 	return r

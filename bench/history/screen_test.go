@@ -41,7 +41,7 @@ func TestWhatIsRefused(t *testing.T) {
 
 func TestWhatPasses(t *testing.T) {
 	for _, text := range []string{
-		"openresty/1.21.4.1", "v1.2.3.4", "version 1.2.3.4", "1.2.3.4-beta", "5.15.167.4-microsoft-standard-WSL2", "1.2.3.4.5", "Chrome/120.0.6099.109",
+		"openresty/1.21.4.1", "v1.2.3.4", "[libz.so.1.2.3.4]", "version 1.2.3.4", "1.2.3.4-beta", "5.15.167.4-microsoft-standard-WSL2", "1.2.3.4.5", "Chrome/120.0.6099.109",
 		"127.0.0.1:8080", "0.0.0.0:80", "[::1]:80", "[::]:80", "12:30:45", "2026-01-29T02:00:00Z", "std::vec::Vec", "dead::beef", "aa:bb:cc:dd:ee:ff",
 		"sha256:" + strings.Repeat("0a", 32), "git@github.com:a/b.git", "ssh://git@git.example/a", "/a?token=" + scrub.Hidden,
 		"the token: rejected", "a bearer authentication-scheme", "bench",

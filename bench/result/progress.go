@@ -25,6 +25,7 @@ const (
 	Recovering      Phase = "recovery" // the light load after a load
 	Cooling         Phase = "cooldown"
 	Pairing         Phase = "paired rounds"
+	Sampling        Phase = "CPU profile"
 	Done            Phase = "done"
 )
 

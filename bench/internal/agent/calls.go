@@ -39,12 +39,14 @@ var (
 	pruneCall  = declare[none, none]("Prune", slow)
 	purgeCall  = declare[none, none]("Purge", slow)
 
-	needsCall       = declare[Deployment, Needs]("Needs", quick)
-	prepareCall     = declare[PrepareOrder, Prepared]("Prepare", slow)
-	startTargetCall = declare[TargetOrder, TargetStart]("StartTarget", slow)
-	inspectCall     = declare[none, Inspection]("Inspect", quick)
-	outputCall      = declare[none, string]("Output", quick)
-	stopTargetCall  = declare[none, TargetEnd]("StopTarget", quick)
+	needsCall         = declare[Deployment, Needs]("Needs", quick)
+	prepareCall       = declare[PrepareOrder, Prepared]("Prepare", slow)
+	startTargetCall   = declare[TargetOrder, TargetStart]("StartTarget", slow)
+	inspectCall       = declare[none, Inspection]("Inspect", quick)
+	outputCall        = declare[none, string]("Output", quick)
+	startSamplingCall = declare[none, string]("StartSampling", quick)
+	stopSamplingCall  = declare[none, CPUProfile]("StopSampling", slow)
+	stopTargetCall    = declare[none, TargetEnd]("StopTarget", quick)
 
 	prepareApplicationCall = declare[ApplicationOrder, PreparedApplication]("PrepareApplication", slow)
 	versionCall            = declare[none, string]("Version", slow)
@@ -144,6 +146,16 @@ func (c *Client) Inspect(ctx context.Context) (Inspection, error) {
 // Output returns the end of what the running target has printed.
 func (c *Client) Output(ctx context.Context) (string, error) {
 	return outputCall.Call(ctx, c.rpc, none{})
+}
+
+// StartSampling begins a CPU profile of the running target's whole process tree, or says why the host does not allow one.
+func (c *Client) StartSampling(ctx context.Context) (denied string, err error) {
+	return startSamplingCall.Call(ctx, c.rpc, none{})
+}
+
+// StopSampling ends that profile, and resolves its symbols on the host.
+func (c *Client) StopSampling(ctx context.Context) (CPUProfile, error) {
+	return stopSamplingCall.Call(ctx, c.rpc, none{})
 }
 
 // StopTarget stops the target's whole process tree. StopAll reports what could not be stopped.

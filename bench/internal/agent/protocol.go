@@ -195,6 +195,12 @@ type TargetEnd struct {
 	LogLines *int64
 }
 
+// CPUProfile is what was sampled of a target.
+type CPUProfile struct {
+	Pprof []byte
+	Gaps  []store.Gap
+}
+
 // Inspection is a running target as the kernel sees it.
 type Inspection struct {
 	// Sockets is nil where their owners cannot be seen.

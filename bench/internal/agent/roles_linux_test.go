@@ -86,6 +86,7 @@ type fakeInstance struct {
 }
 
 func (*fakeInstance) Done() <-chan struct{}              { return nil }
+func (*fakeInstance) Processes() ([]int, error)          { return nil, nil }
 func (*fakeInstance) Queued() time.Duration              { return 0 }
 func (*fakeInstance) SideUsage() map[string]store.Usage  { return nil }
 func (*fakeInstance) Sockets(int) (store.Sockets, error) { return store.Sockets{}, nil }

@@ -39,6 +39,7 @@ type instance interface {
 	Output(context.Context) string
 	Version(context.Context) string
 	Exec(ctx context.Context, service string, command []string) (string, error)
+	Processes() ([]int, error)
 	Confinement() (store.Confinement, error)
 	Sockets(port int) (store.Sockets, error)
 	// Stop cannot be cancelled, since cleaning up would have to begin it again. It has a deadline of its own.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/sampler"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
@@ -21,6 +22,7 @@ type targetService struct {
 	assignment func() *Assignment
 	// reserved is the folder and port of an application, from before its start.
 	reserved, running atomic.Pointer[program]
+	sampling          atomic.Pointer[sampler.Sampler]
 }
 
 func (t *targetService) register(s rpc.Server) {
@@ -29,6 +31,8 @@ func (t *targetService) register(s rpc.Server) {
 	startTargetCall.Handle(s, in(t.role, t.start))
 	inspectCall.Handle(s, in(t.role, t.inspect))
 	outputCall.Handle(s, in(t.role, t.output))
+	startSamplingCall.Handle(s, in(t.role, t.startSampling))
+	stopSamplingCall.Handle(s, in(t.role, t.stopSampling))
 	stopTargetCall.Handle(s, in(t.role, t.stop))
 }
 

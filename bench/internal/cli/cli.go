@@ -58,7 +58,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		runCommand(), versusCommand(), upCommand(), loadCommand(), validateCommand(), reportCommand(), watchCommand(),
+		runCommand(), versusCommand(), bisectCommand(), upCommand(), loadCommand(), validateCommand(), reportCommand(), watchCommand(),
 		compareCommand(), gateCommand(), publishCommand(), notifyCommand(),
 		calibrateCommand(), doctorCommand(), destroyCommand(), initCommand(), listCommand(),
 	)

@@ -38,7 +38,7 @@ func printReport(out io.Writer, r analysis.Report, dir string) error {
 		return err
 	}
 	paths := "\nReport: " + store.HTMLPath(dir) + "\n"
-	if len(page.AskedPairs(r)) > 0 {
+	if page.HasMarkdown(r) {
 		paths += "Markdown: " + store.MarkdownPath(dir) + "\n"
 	}
 	_, err := io.WriteString(out, paths)
@@ -52,6 +52,10 @@ func verdict(r analysis.Report) error {
 	}
 	asked := page.AskedPairs(r)
 	switch {
+	case len(r.Results)+len(asked) == 0 && len(r.Bisections) > 0:
+		if r.Bisections[0].Outcome != analysis.Found {
+			return errReported
+		}
 	case has(analysis.Failed, analysis.Invalid), slices.ContainsFunc(asked, func(p analysis.Pair) bool { return !p.Measured() }):
 		return errReported
 	case slices.ContainsFunc(asked, func(p analysis.Pair) bool { return p.Change == nil }):

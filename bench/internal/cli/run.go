@@ -69,6 +69,8 @@ func runCommand() *cobra.Command {
 		return err
 	})
 	flags.Var((*span)(&f.options.MaxTime), "max-time", "how long each pair may take (default 2m with a baseline)")
+	flags.BoolVar(&f.options.CPUProfile, "cpu-profile", false, "also sample each target just under its knee: store pprof files, and draw flame graphs")
+	flags.Var((*span)(&f.options.BisectTime), "bisect-time", "how long to search for the commits that made targets slower than their baselines (default: not at all)")
 	flags.StringVar(&f.options.Dir, "out", "", "folder for the results and the report")
 	flags.BoolVar(&f.options.Prune, "prune", false, "free the cached fixtures after the run")
 	f.suite.addChoice(cmd)

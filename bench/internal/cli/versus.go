@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -63,6 +64,7 @@ func versusCommand() *cobra.Command {
 	flags.StringVar(&f.limits, "limits", spec.DefaultLimits, "the limits, of whose CPU each side gets half")
 	flags.StringVar(&f.minEffect, "min-effect", "5%", "the smallest change that counts")
 	flags.Var((*span)(&f.options.MaxTime), "max-time", "how long the rounds may take, without the builds (default 2m)")
+	flags.BoolVar(&f.options.CPUProfile, "cpu-profile", false, "also sample both sides, and list the functions whose cost moved")
 	flags.StringVar(&f.options.Dir, "out", "", "folder for the results and the report")
 	fleetFlags(cmd, &f.fleet, &f.options.Agent)
 	require(cmd, "target")
@@ -88,32 +90,44 @@ func (f versusFlags) resolve(cmd *cobra.Command, paths []string) (bench.VersusOp
 		return o, err
 	}
 	o.Refs = seq.Map(f.refs, strings.TrimSpace)
-	o.MinEffect, err = parseShare(f.minEffect)
-	// A flag that is zero is refused here, since the options would take it for unset.
-	switch {
-	case err != nil:
-		return o, fmt.Errorf("--min-effect: %w", err)
-	case o.MinEffect == 0:
-		return o, errors.New("--min-effect must be more than 0, since no number of rounds can show that a change is exactly 0")
-	case o.MaxTime == 0 && cmd.Flags().Changed("max-time"):
-		return o, errors.New("--max-time must be more than 0")
-	case o.Dir == "" || slices.Contains(o.Refs, ""):
+	if o.MinEffect, err = checkBounds(cmd, f.minEffect, o.MaxTime); err != nil {
+		return o, err
+	}
+	if o.Dir == "" || slices.Contains(o.Refs, "") {
 		return o, errors.New("--out and each ref must not be empty")
 	}
 	return o, o.Validate()
 }
 
-// completeRef offers the working tree, branches and tags of a target whose repository is on this machine.
+// checkBounds reads --min-effect. It refuses that and --max-time if they are zero, which the options would take for unset.
+func checkBounds(cmd *cobra.Command, minEffect string, maxTime time.Duration) (float64, error) {
+	switch share, err := parseShare(minEffect); {
+	case err != nil:
+		return 0, fmt.Errorf("--min-effect: %w", err)
+	case share == 0:
+		return 0, errors.New("--min-effect must be more than 0, since no number of rounds can show that a change is exactly 0")
+	case maxTime == 0 && cmd.Flags().Changed("max-time"):
+		return 0, errors.New("--max-time must be more than 0")
+	default:
+		return share, nil
+	}
+}
+
 func (f *versusFlags) completeRef(cmd *cobra.Command, paths []string, typed string) ([]string, cobra.ShellCompDirective) {
+	var names []string
+	if len(f.targets) > 0 {
+		names = refNames(cmd, paths, f.targets[0], source.WorkingTree)
+	}
+	return completeList(typed, names), cobra.ShellCompDirectiveNoFileComp
+}
+
+// refNames offers the branches and tags of a target whose repository is on this machine, and further names.
+func refNames(cmd *cobra.Command, paths []string, target string, further ...string) []string {
 	s, err := spec.Load(paths...)
-	if err != nil || len(f.targets) == 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
+	if err != nil || !gitrepo.IsLocal(s.Targets[target].Source.Git) {
+		return nil
 	}
-	address := s.Targets[f.targets[0]].Source.Git
-	if !gitrepo.IsLocal(address) {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	return completeList(typed, append(gitrepo.Names(cmd.Context(), address), "HEAD", source.WorkingTree)), cobra.ShellCompDirectiveNoFileComp
+	return slices.Concat(gitrepo.Names(cmd.Context(), s.Targets[target].Source.Git), []string{"HEAD"}, further)
 }
 
 func hasOneCommit(p analysis.Pair) bool {

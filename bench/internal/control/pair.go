@@ -3,9 +3,7 @@ package control
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	mathrand "math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -26,6 +24,11 @@ type Pair struct {
 	// No round begins that would end after MaxTime, once LeastRounds have counted.
 	MaxTime     time.Duration
 	LeastRounds int
+	// Step makes the pair one of a bisection, which has rounds for as long as Wanted says so.
+	Step   store.Step
+	Wanted func() (bool, error)
+	// CPUProfile, if set, is asked after the last round whether both sides are to be sampled.
+	CPUProfile func() bool
 }
 
 // RunPair waits for the fleet, and plays rounds of fresh instances until they decide or the time is up.
@@ -49,10 +52,12 @@ type pairing struct {
 	began time.Time
 	tally paired.Tally
 	// sofar is what the rounds show. Of the last one, sides holds those that were begun, and took its length.
-	sofar   analysis.Pair
-	sides   []*attempt
-	took    time.Duration
-	telling sync.Mutex
+	sofar analysis.Pair
+	sides []*attempt
+	took  time.Duration
+	// sampling is set once the rounds are those of the CPU profiles.
+	sampling bool
+	telling  sync.Mutex
 }
 
 func (p *pairing) linkLost() bool {
@@ -65,18 +70,31 @@ func (p *pairing) run(ctx context.Context) (err error) {
 	if err := p.claimHosts(ctx); err != nil {
 		return err
 	}
+	if !p.sampling {
+		err = p.playRounds(ctx)
+	}
+	if err != nil || p.linkLost() || p.CPUProfile == nil || !p.CPUProfile() {
+		return err
+	}
+	return p.sample(ctx)
+}
+
+func (p *pairing) playRounds(ctx context.Context) (err error) {
 	for err == nil && !p.linkLost() {
 		next, due := p.tally.Next(p.Target.Parts[0].Stage.Schedule.Duration)
+		if due && p.Wanted != nil && next.Mode != store.Trial {
+			due, err = p.Wanted()
+		}
 		if !due {
 			break
 		}
-		if p.sofar.Rounds >= p.LeastRounds && next.Number > 0 && time.Since(p.began)+p.expect(next) > p.MaxTime {
+		if p.Wanted == nil && p.sofar.Rounds >= p.LeastRounds && next.Number > 0 && time.Since(p.began)+p.expect(next) > p.MaxTime {
 			return p.markTimeUp()
 		}
 		began := time.Now()
 		err = cmp.Or(p.playRound(ctx, next), ctx.Err())
 		p.took = time.Since(began)
-		p.tell(result.Pairing)
+		p.tell()
 	}
 	return err
 }
@@ -93,7 +111,7 @@ func (p *pairing) markTimeUp() error {
 
 func (p *pairing) claimHosts(ctx context.Context) error {
 	if p.fleet.Lost() != nil {
-		p.tell(result.Reconnecting)
+		p.announce(result.Reconnecting)
 		if err := p.fleet.Reconnect(ctx); err != nil {
 			return err
 		}
@@ -106,7 +124,7 @@ func (p *pairing) claimHosts(ctx context.Context) error {
 		session.Target().Staggered = i == 1
 		p.sessions = append(p.sessions, session)
 		if i == 0 {
-			if err := session.Claim(ctx, func() { p.tell(result.Waiting) }); err != nil {
+			if err := session.Claim(ctx, func() { p.announce(result.Waiting) }); err != nil {
 				return err
 			}
 		}
@@ -141,7 +159,7 @@ func (p *pairing) expect(next paired.Round) time.Duration {
 	return max(p.took, loads)
 }
 
-func (p *pairing) tell(phase result.Phase) {
+func (p *pairing) announce(phase result.Phase) {
 	p.telling.Lock()
 	defer p.telling.Unlock()
 	left := p.MaxTime
@@ -154,41 +172,25 @@ func (p *pairing) tell(phase result.Phase) {
 	})
 }
 
-// playRound draws which side goes first and which agents it gets, since whatever comes with either could favour it.
-func (p *pairing) playRound(ctx context.Context, round paired.Round) (err error) {
-	drawn := mathrand.N(2)
-	sides := []*attempt{p.side(p.Base, true, round, p.sessions[drawn]), p.side(p.Target, false, round, p.sessions[1-drawn])}
-	if mathrand.N(2) == 0 {
-		slices.Reverse(sides)
+// tell says how the rounds stand.
+func (p *pairing) tell() {
+	if p.sampling {
+		p.announce(result.Sampling)
+	} else {
+		p.announce(result.Pairing)
 	}
-	p.sides = sides
+}
+
+func (p *pairing) playRound(ctx context.Context, round paired.Round) error {
 	ramp := p.Target.Parts[0].Stage
 	stages := []stage.Stage{ramp.Saturated(round.Saturated)}
 	if round.Steady > 0 {
 		stages = append(stages, ramp.AtRate(round.Rate, round.Steady))
 	}
-	if round.Mode == store.Together {
-		err = playAtOnce(ctx, stages, sides...)
-	} else {
-		for i := 0; i < len(sides) && err == nil && ctx.Err() == nil && !p.linkLost(); i++ {
-			err = playAtOnce(ctx, stages, sides[i])
-		}
-	}
-	p.sides = slices.DeleteFunc(sides, func(a *attempt) bool { return a.record == nil })
+	err := p.playSides(ctx, round, stages, stages)
 	for _, side := range p.sides {
 		p.tally.Add(side.record.Turn)
 		p.sofar = p.tally.Pair()
 	}
 	return err
-}
-
-func (p *pairing) side(plan Plan, isBase bool, round paired.Round, session *fleet.Session) *attempt {
-	plan.Round, plan.Progress = round.Number, func(result.Progress) { p.tell(result.Pairing) }
-	plan.pairing = &store.Pairing{
-		Pair:   store.Pair{Began: p.began.UTC(), Base: p.Base.Target.Name, Target: p.Target.Target.Name, MinEffect: p.MinEffect, Ranking: p.Ranking},
-		IsBase: isBase, Mode: round.Mode,
-	}
-	in := newInstance(plan)
-	in.session, in.unfit = session, plan.place(p.fleet, session, plan.Limits)
-	return &attempt{instance: in, id: rand.Text()}
 }

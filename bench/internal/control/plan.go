@@ -27,6 +27,8 @@ type Plan struct {
 	Progress func(result.Progress)
 	// pairing is set for one side of a paired round.
 	pairing *store.Pairing
+	// sampled is set for a turn that takes a CPU profile.
+	sampled bool
 }
 
 // Subject is a target under one set of limits, and how this run starts it.

@@ -42,6 +42,8 @@ func Run(ctx context.Context, plan Plan) error {
 type attempt struct {
 	*instance
 	id, repeats string
+	// stages are those of a side in a paired round.
+	stages []stage.Stage
 	// record is the latest turn, and ended the ending of the latest that was played or tried.
 	record *conduct.Record
 	writer *store.TurnWriter
@@ -102,6 +104,9 @@ func (a *attempt) begin(part Part) error {
 	if part.Scenario != nil {
 		turn.Scenario = new(*part.Scenario)
 	}
+	if a.sampled {
+		turn.Sampling = new(store.Sampling)
+	}
 	a.describe(&turn)
 	writer, err := a.Store.Begin(turn)
 	if err == nil {
@@ -159,7 +164,7 @@ func (a *attempt) conduct(ctx context.Context, c conduct.Conductor, stages ...st
 		return err
 	}
 	c.Servers, c.Destination, c.Tasks = a.servers(), a.destination(routed[0].Requests[0].Request), a.tasks()
-	c.Record, c.Progress = a.record, a.progress
+	c.Sampler, c.Record, c.Progress = a.session.Target(), a.record, a.progress
 	return c.Run(ctx, routed...)
 }
 

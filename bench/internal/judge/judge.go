@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/bisect"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpu"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/paired"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
@@ -33,6 +35,10 @@ type Builder struct {
 	// tallies holds the pairs in order, and tallyOf each by the instant at which it began.
 	tallies []*paired.Tally
 	tallyOf map[int64]*paired.Tally
+	// searches holds the bisections in order, and searchOf each by the instant at which it began.
+	searches    []*bisect.Search
+	searchOf    map[int64]*bisect.Search
+	cpuProfiles []analysis.CPUProfile
 }
 
 type place struct{ instance, scenario string }
@@ -41,15 +47,27 @@ type place struct{ instance, scenario string }
 func (b *Builder) Add(turn store.Turn) {
 	if b.places == nil {
 		b.places, b.lost, b.tallyOf = map[place]int{}, map[string]string{}, map[int64]*paired.Tally{}
+		b.searchOf = map[int64]*bisect.Search{}
 	}
 	if b.started.IsZero() || turn.Started.Before(b.started) {
 		b.started = turn.Started
 	}
 	b.reached = append(slices.DeleteFunc(b.reached, func(p store.Place) bool { return p.Run.Equal(turn.Place.Run) }), turn.Place)
-	if turn.Pairing != nil {
+	switch {
+	case turn.Bisection != nil:
+		b.Search(turn.Bisection.Began.UnixNano()).Add(turn)
+	case turn.Pairing != nil && turn.Pairing.Step != store.Step{}:
+		b.Search(turn.Pairing.Step.Search).Add(turn)
+	case turn.Pairing != nil:
 		b.addPaired(turn)
-		return
+	case turn.Sampling != nil:
+		b.addSampled(turn)
+	default:
+		b.addResult(turn)
 	}
+}
+
+func (b *Builder) addResult(turn store.Turn) {
 	r, measured := verdict.Judge(turn)
 	figure.Derive(&r, measured)
 	if turn.Repeats != "" {
@@ -74,12 +92,36 @@ func (b *Builder) addPaired(turn store.Turn) {
 	b.tallyOf[began].Add(turn)
 }
 
+// addSampled lets a turn that is repeated take the place of the first.
+func (b *Builder) addSampled(turn store.Turn) {
+	if n := len(b.cpuProfiles); n > 0 && turn.Repeats != "" {
+		b.cpuProfiles = b.cpuProfiles[:n-1]
+	}
+	b.cpuProfiles = append(b.cpuProfiles, cpu.Profile(turn))
+}
+
+// Search returns the bisection that began at an instant, in nanoseconds since 1970. The builder must have a turn.
+func (b *Builder) Search(began int64) *bisect.Search {
+	if b.searchOf[began] == nil {
+		b.searchOf[began] = new(bisect.Search)
+		b.searches = append(b.searches, b.searchOf[began])
+	}
+	return b.searchOf[began]
+}
+
+// Searches returns every bisection, in order.
+func (b *Builder) Searches() []*bisect.Search { return b.searches }
+
 // Report returns the results of the turns so far.
 func (b *Builder) Report() analysis.Report {
 	report := analysis.Report{Schema: analysis.Schema, Started: b.started, Results: []analysis.Result{}}
 	if i := slices.IndexFunc(b.reached, func(p store.Place) bool { return p.Turn < p.Turns }); i >= 0 {
 		p := b.reached[i]
 		report.Incomplete = fmt.Sprintf("only %d of %d turns were begun, and %s had more to come", p.Turn, p.Turns, strings.Join(p.Later, ", "))
+	}
+	report.CPUProfiles = slices.Clone(b.cpuProfiles)
+	for _, search := range b.searches {
+		report.Bisections = append(report.Bisections, search.Bisection())
 	}
 	for _, tally := range b.tallies {
 		pair := tally.Pair()

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/bisect"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpu"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
@@ -13,7 +15,7 @@ import (
 // quoting lists the reasons that may end in what another program printed, or in a path of the machine.
 var quoting = []string{
 	string(store.StartFailed), string(store.RigFailed), string(store.LinkLost), string(store.DiskFilled), "cleanup", "repeated",
-	analysis.Alternated, analysis.SideFailed,
+	analysis.Alternated, analysis.SideFailed, cpu.NotSampled, bisect.Halted,
 }
 
 // ownWords matches the start of such a reason: where it happened, what went wrong, and with which status.
@@ -31,12 +33,35 @@ func Public(r analysis.Report) analysis.Report {
 	}
 	for i := range r.Pairs {
 		p := &r.Pairs[i]
-		p.Reasons = publicReasons(p.Reasons)
+		p.Reasons, p.CPU = publicReasons(p.Reasons), publicDiff(p.CPU)
 		for _, side := range []*analysis.Side{&p.BaseSide, &p.TargetSide} {
 			side.Output, side.Reasons = "", publicReasons(side.Reasons)
 		}
 	}
+	r.CPUProfiles, r.Bisections = slices.Clone(r.CPUProfiles), slices.Clone(r.Bisections)
+	for i := range r.CPUProfiles {
+		r.CPUProfiles[i].Reasons = publicReasons(r.CPUProfiles[i].Reasons)
+	}
+	for i := range r.Bisections {
+		b := &r.Bisections[i]
+		b.Reasons, b.CPU, b.Steps, b.Suspects = publicReasons(b.Reasons), publicDiff(b.CPU), slices.Clone(b.Steps), slices.Clone(b.Suspects)
+		for j := range b.Steps {
+			step := &b.Steps[j]
+			step.Output = ""
+			if step.Reason != nil {
+				step.Reason = &publicReasons([]analysis.Reason{*step.Reason})[0]
+			}
+		}
+	}
 	return r
+}
+
+func publicDiff(diff *analysis.CPUDiff) *analysis.CPUDiff {
+	if diff != nil {
+		diff = new(*diff)
+		diff.Reasons = publicReasons(diff.Reasons)
+	}
+	return diff
 }
 
 func publicReasons(reasons []analysis.Reason) []analysis.Reason {

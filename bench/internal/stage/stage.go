@@ -1,5 +1,5 @@
 // Package stage holds the one form in which every workload is run and stored: a profile's
-// ramp, a hold, a scenario, a paired round and bench load all compile to it. It imports only result and spec.
+// ramp, a hold, a scenario, a paired round, a CPU profile and bench load all compile to it. It imports only result and spec.
 package stage
 
 import (
@@ -15,11 +15,12 @@ type Kind string
 
 // The kinds of stage.
 const (
-	Main   Kind = "main"   // the load that the figures come from
-	Hold   Kind = "hold"   // a constant rate that confirms the sustained one
-	Light  Kind = "light"  // a short load at a low rate, which shows whether a target still serves
-	Steady Kind = "steady" // the rate that both sides of a paired round get
-	Task   Kind = "task"   // one timed request, repeated
+	Main    Kind = "main"    // the load that the figures come from
+	Hold    Kind = "hold"    // a constant rate that confirms the sustained one
+	Light   Kind = "light"   // a short load at a low rate, which shows whether a target still serves
+	Steady  Kind = "steady"  // the rate that both sides of a paired round get
+	Sampled Kind = "sampled" // a constant rate just under the knee, for a CPU profile
+	Task    Kind = "task"    // one timed request, repeated
 )
 
 // HTTP1 is the protocol of every stage so far.
@@ -61,6 +62,8 @@ type Capture struct {
 	Samples bool `json:"samples,omitzero"`
 	// Histograms are the files for HdrHistogram's tools.
 	Histograms bool `json:"histograms,omitzero"`
+	// CPUProfile is where the target's CPU time goes.
+	CPUProfile bool `json:"cpu_profile,omitzero"`
 }
 
 // Request is one kind of request that a stage sends.

@@ -10,7 +10,7 @@ type Gap struct {
 const (
 	NoKernel    = "no_kernel"    // time in the kernel was not sampled at all
 	NoSymbols   = "no_symbols"   // time was sampled, but its functions have no names
-	NoCallers   = "no_callers"   // stacks end at the function that was running
+	NoCallers   = "no_callers"   // many stacks lack their callers
 	LostSamples = "lost_samples" // the kernel dropped samples
 	Denied      = "denied"       // the host does not allow sampling
 )

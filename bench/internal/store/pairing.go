@@ -21,6 +21,8 @@ type Pair struct {
 	MinEffect float64   `json:"min_effect"`
 	// Ranking marks a pair that is to settle the order of two results.
 	Ranking bool `json:"ranking,omitzero"`
+	// Step is set for a pair of a bisection.
+	Step Step `json:"step,omitzero"`
 }
 
 // Mode is how the sides of a round meet the machine.

@@ -53,6 +53,9 @@ func (r *reader) each(dirs []string, visit func(Turn)) error {
 		if err == nil {
 			turn.Samples, err = r.samples(dir)
 		}
+		if err == nil && turn.Sampling != nil {
+			err = turn.Sampling.read(dir)
+		}
 		for i := range turn.Stages {
 			err = errors.Join(err, r.windows(filepath.Join(dir, windowsFileOf(turn.Stages, i)), &turn.Stages[i]))
 		}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -62,7 +64,7 @@ func HTMLPath(dir string) string { return filepath.Join(dir, htmlFile) }
 // JSONPath returns where the figures of a run's folder go.
 func JSONPath(dir string) string { return filepath.Join(dir, jsonFile) }
 
-// MarkdownPath returns where the text for a pull request goes. Only a run with a pair that was asked for has one.
+// MarkdownPath returns where the text for a pull request goes. Only a run with a bisection, or a pair that was asked for, has one.
 func MarkdownPath(dir string) string { return filepath.Join(dir, markdownFile) }
 
 // PinnedJSONPath returns where a copy of the figures goes that no other report
@@ -124,6 +126,25 @@ func create(dir string, targets, sources []string, patience time.Duration) (*Sto
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Resume goes on with the run in dir, unless CheckFolder refuses it. EachNew then begins with the turns that are there.
+func Resume(dir string) (*Store, error) {
+	s, err := lock(dir, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err = CheckFolder(dir); err == nil {
+		s.unread, err = turnDirs(dir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	if len(s.unread) > 0 {
+		number, _, _ := strings.Cut(filepath.Base(s.unread[len(s.unread)-1]), "-")
+		s.turns, _ = strconv.Atoi(number) // a folder of another name is in no turn's way
 	}
 	return s, nil
 }

@@ -26,6 +26,9 @@ type Turn struct {
 	Scenario *Scenario     `json:"scenario,omitzero"`
 	// Pairing is set for one side of a paired round. Its Round counts from 0, which is the trial.
 	Pairing *Pairing `json:"pairing,omitzero"`
+	// Sampling and Bisection each mark a turn that is no result.
+	Sampling  *Sampling  `json:"sampling,omitzero"`
+	Bisection *Bisection `json:"bisection,omitzero"`
 	// External marks a server that bench did not start, and that therefore has no Limits.
 	External bool        `json:"external,omitzero"`
 	Limits   spec.Limits `json:"limits,omitzero"`

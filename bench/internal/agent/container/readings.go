@@ -19,8 +19,8 @@ import (
 
 var errStopped = errors.New("the container has been stopped")
 
-// tree lists the target's processes, parents first.
-func (s *Stack) tree() ([]int, error) {
+// Processes lists the target's processes, parents first.
+func (s *Stack) Processes() ([]int, error) {
 	switch {
 	case s.stopped.Load():
 		return nil, errStopped
@@ -53,7 +53,7 @@ func (s *Stack) Usage() (store.Usage, error) {
 
 // Queued adds up how long the target's living threads have waited for a core.
 func (s *Stack) Queued() time.Duration {
-	pids, _ := s.tree() // one that was stopped has no threads
+	pids, _ := s.Processes() // one that was stopped has no threads
 	return process.Queued(pids)
 }
 
@@ -78,7 +78,7 @@ func (s *Stack) Confinement() (store.Confinement, error) {
 }
 
 func (s *Stack) readConfinement() (store.Confinement, error) {
-	pids, err := s.tree()
+	pids, err := s.Processes()
 	if err != nil {
 		return store.Confinement{}, err
 	}
@@ -104,7 +104,7 @@ func (s *Stack) Sockets(port int) (store.Sockets, error) {
 	if s.project.Port != 0 {
 		return store.Sockets{}, fmt.Errorf("port %d cannot be checked: it is published, so the engine holds it", port)
 	}
-	return s.earlier.Sockets(port, s.tree)
+	return s.earlier.Sockets(port, s.Processes)
 }
 
 // side is a side service's container.

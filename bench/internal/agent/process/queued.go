@@ -10,7 +10,7 @@ import (
 
 // Queued adds up how long the tree's living threads have waited for a core.
 func (p *Process) Queued() time.Duration {
-	pids, _ := p.tree() // one that was stopped has no threads
+	pids, _ := p.Processes() // one that was stopped has no threads
 	return Queued(pids)
 }
 

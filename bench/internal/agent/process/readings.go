@@ -17,8 +17,8 @@ const tick = 10 * time.Millisecond
 
 var errStopped = errors.New("the process has been stopped")
 
-// tree lists the program's processes, parents first.
-func (p *Process) tree() ([]int, error) {
+// Processes lists the program's processes, parents first.
+func (p *Process) Processes() ([]int, error) {
 	select {
 	case <-p.cleared:
 		// The supervisor's PID may be another's by now.
@@ -39,7 +39,7 @@ func (p *Process) Usage() (store.Usage, error) {
 	// A process's time passes to whoever waits for it. Reading parents first can
 	// miss it for one reading, but cannot count it twice.
 	total := store.Usage{CPU: reapedCPU(p.supervisor.Process.Pid)}
-	pids, err := p.tree()
+	pids, err := p.Processes()
 	if err != nil {
 		return store.Usage{}, err
 	}
@@ -64,7 +64,7 @@ func reapedCPU(pid int) time.Duration {
 // Confinement reads back from the kernel the limits in force. It works until
 // Stop. Once every process has exited, CPUs is the last that was read.
 func (p *Process) Confinement() (store.Confinement, error) {
-	pids, err := p.tree()
+	pids, err := p.Processes()
 	if err != nil {
 		return store.Confinement{}, err
 	}

@@ -39,7 +39,7 @@ func Listening() Listeners {
 // privileges are hidden. Where the answer depends on those, Sockets fails
 // rather than guess.
 func (p *Process) Sockets(port int) (store.Sockets, error) {
-	return p.earlier.Sockets(port, p.tree)
+	return p.earlier.Sockets(port, p.Processes)
 }
 
 // Sockets is Process.Sockets for any tree that was started after l was noted.

@@ -20,7 +20,7 @@ func TestStopEndsTheWholeTree(t *testing.T) {
 	bothWays(t, func(t *testing.T, limits *spec.Limits) {
 		p := ready(t, Config{Command: sh(stubborn), Limits: limits})
 		neighbour := ready(t, Config{Command: sh(stubborn), Limits: limits})
-		pids, err := p.tree()
+		pids, err := p.Processes()
 		must(t, err)
 		if len(pids) != 3 {
 			t.Errorf("the tree is %v", pids)
@@ -29,7 +29,7 @@ func TestStopEndsTheWholeTree(t *testing.T) {
 		if !nothingLeft(append(pids, p.supervisor.Process.Pid), groupDirs(p)) || p.Exit() != "signal: killed" {
 			t.Errorf("after %q, some of %v and %v are left", p.Exit(), pids, groupDirs(p))
 		}
-		if kept, err := neighbour.tree(); err != nil || len(kept) != 3 {
+		if kept, err := neighbour.Processes(); err != nil || len(kept) != 3 {
 			t.Errorf("another tree is down to %v (%v)", kept, err)
 		}
 		if _, err := p.Usage(); err == nil {
@@ -98,7 +98,7 @@ func TestLosingTheSupervisorEndsTheProcess(t *testing.T) {
 	p, err := Start(Config{Command: sh(stubborn), Limits: roomy})
 	must(t, err)
 	eventually(t, "the program is ready", func() bool { return p.Output() == "ready\n" })
-	pids, err := p.tree()
+	pids, err := p.Processes()
 	must(t, err)
 	must(t, p.supervisor.Process.Kill())
 	<-p.Done()

@@ -73,14 +73,18 @@ func lookUp(ctx context.Context, git Git, repository, name string) (string, erro
 	return "", ErrUnknownRef
 }
 
-// resolveInHistory takes steps from a whole or short ID. It fetches commits for that, without their files if the server allows.
 func resolveInHistory(ctx context.Context, git Git, repository, id, steps string) (string, error) {
 	dir, err := os.MkdirTemp("", "bench-history-")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(dir)
-	for _, args := range [][]string{{"init", "--quiet", "--bare"}, {"remote", "add", "--", "origin", repository}} {
+	return FetchHistory(ctx, git, repository, dir, id, steps)
+}
+
+// FetchHistory takes steps from a whole or short ID. For that it fetches commits into a folder, without their files if the server allows.
+func FetchHistory(ctx context.Context, git Git, repository, dir, id, steps string) (_ string, err error) {
+	for _, args := range [][]string{{"init", "--quiet", "--bare"}, {"config", "--", "remote.origin.url", repository}} {
 		if _, err := git(ctx, dir, args...); err != nil {
 			return "", err
 		}

@@ -21,7 +21,9 @@ type Conductor struct {
 	Servers     Hosts
 	Destination generator.Destination
 	// Tasks is needed only for a stage that times single requests.
-	Tasks    Tasks
+	Tasks Tasks
+	// Sampler is needed only for a stage that captures a CPU profile.
+	Sampler  Sampler
 	Record   *Record
 	Progress *Progress
 	// After is the time that the instance still takes once these stages have ended.
@@ -65,7 +67,10 @@ func (c *Conductor) play(ctx context.Context, s stage.Stage) error {
 			return Ending{store.WrongReply, run.Unmet}
 		}
 	}
-	return newFollower(c, s).run(ctx)
+	if err := newFollower(c, s).run(ctx); err != nil || !s.Capture.CPUProfile {
+		return err
+	}
+	return c.stopSampling(ctx)
 }
 
 func (c *Conductor) followUp(ctx context.Context, main stage.Stage) error {

@@ -122,6 +122,11 @@ func (f *follower) interval() time.Duration {
 
 // begin gives all generators one instant, each in terms of its own clock.
 func (f *follower) begin(ctx context.Context) error {
+	if f.stage.Capture.CPUProfile {
+		if err := f.startSampling(ctx); err != nil {
+			return err
+		}
+	}
 	lead := beginLead
 	for _, g := range f.Generators {
 		lead += 2 * g.RoundTrip

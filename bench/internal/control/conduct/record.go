@@ -34,6 +34,7 @@ type Writer interface {
 	Update(store.Turn) error
 	AddWindows([]store.Stage, ...result.Window) error
 	AddSamples(...store.Sample) error
+	AddCPUProfile([]byte) error
 	Finish(*store.Turn) error
 }
 
@@ -45,6 +46,7 @@ type discard struct{}
 func (discard) Update(store.Turn) error                          { return nil }
 func (discard) AddWindows([]store.Stage, ...result.Window) error { return nil }
 func (discard) AddSamples(...store.Sample) error                 { return nil }
+func (discard) AddCPUProfile([]byte) error                       { return nil }
 func (discard) Finish(*store.Turn) error                         { return nil }
 
 // Record is a turn under way. It holds long loads condensed, and Writer gets them whole.

@@ -1,4 +1,4 @@
-// Package gitrepo reads git repositories from the controller's machine: it checks refs, and takes
+// Package gitrepo reads git repositories from the controller's machine: it checks refs, lists commits, and takes
 // snapshots for the target's host. It never writes to a repository. Of bench it imports source and store.
 package gitrepo
 

@@ -21,6 +21,9 @@ type RefError struct {
 }
 
 func (e RefError) Error() string {
+	if e.Target == "" {
+		return fmt.Sprintf("ref %q: %v", e.Ref, e.Err)
+	}
 	return fmt.Sprintf("target %q at ref %q: %v", e.Target, e.Ref, e.Err)
 }
 
@@ -44,13 +47,19 @@ func Check(ctx context.Context, address, ref string) error {
 	if ref == source.WorkingTree {
 		return fmt.Errorf("there is no working tree in %s", address)
 	}
-	git := func(ctx context.Context, dir string, args ...string) (string, error) {
-		return repository{dir: dir}.git(ctx, args...)
-	}
-	commit, err := source.Resolve(ctx, git, address, ref)
+	commit, err := source.Resolve(ctx, gitIn, address, ref)
 	if err == nil && strings.EqualFold(commit, ref) {
-		_, err = source.Resolve(ctx, git, address, commit+"^0") // a step makes it look for the commit
+		_, err = source.Resolve(ctx, gitIn, address, commit+"^0") // a step makes it look for the commit
 	}
+	return markUnreachable(ctx, err, address)
+}
+
+func gitIn(ctx context.Context, dir string, args ...string) (string, error) {
+	return repository{dir: dir}.git(ctx, args...)
+}
+
+// markUnreachable takes the error of asking a server for a ref.
+func markUnreachable(ctx context.Context, err error, address string) error {
 	if err == nil || errors.Is(err, source.ErrUnknownRef) || ctx.Err() != nil {
 		return err
 	}

@@ -65,10 +65,13 @@ func Targets(before, after analysis.Report, oldTarget, newTarget string, minEffe
 	return comparer{oldName: "the old side", newName: "the new side", against: oldTarget, metrics: metrics}.compare(before, after, minEffect)
 }
 
-// checkResults refuses the report of bench versus.
+// checkResults refuses the report of bench versus or bench bisect.
 func checkResults(r analysis.Report) error {
 	if len(r.Results) == 0 && len(r.Pairs) > 0 {
 		return fmt.Errorf("the run holds only the pair of %s and %s, and no results to compare: bench gate judges a pair, and bench run measures results", r.Pairs[0].Base, r.Pairs[0].Target)
+	}
+	if len(r.Results) == 0 && len(r.Bisections) > 0 {
+		return errors.New("the run holds only a bisection, and no results to compare: bench run measures results")
 	}
 	return nil
 }

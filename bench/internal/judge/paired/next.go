@@ -7,7 +7,6 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -58,10 +57,7 @@ func (t *Tally) Next(ramp time.Duration) (next Round, due bool) {
 		return next, true
 	}
 	trial := standing[0]
-	share, profile := 1.0, trial.base.Settings.Profile
-	if mode == store.Together {
-		share = 0.5
-	}
+	share, profile := shareIn(mode), trial.base.Settings.Profile
 	slower, replies := min(trial.base.Rate, trial.target.Rate), repliesPerConnection
 	if max(trial.base.Rate, trial.target.Rate) >= farApart*slower {
 		replies = roughReplies
@@ -72,12 +68,23 @@ func (t *Tally) Next(ramp time.Duration) (next Round, due bool) {
 		least = trialLength // a shorter round could end before the waiting begins
 	}
 	next.Saturated = timeFor(max(leastReplies, replies*profile.Connections), capacity, least, longestSaturated)
-	logs := seq.Map(t.counted(), round.logRatio)
+	if t.pair.Step != (store.Step{}) {
+		return next, true // its bisection decides
+	}
+	logs := t.LogRatios()
 	if !t.pair.Ranking && (len(logs) < stats.LeastForSequence || len(logs)%steadyEvery == 0) {
 		next.Rate = max(math.Round(min(cmp.Or(share*profile.Reference.Rate, capacity), steadyShare*capacity)), 1)
 		next.Steady = timeFor(leastReplies, next.Rate, steadyLength, longestSteady)
 	}
-	return next, Find(intervalOf(logs, stats.SequenceRadius), figure.Higher, t.pair.MinEffect) == analysis.Inconclusive
+	return next, Find(IntervalOf(logs), figure.Higher, t.pair.MinEffect) == analysis.Inconclusive
+}
+
+// shareIn returns how much of its limit a side gets.
+func shareIn(mode store.Mode) float64 {
+	if mode == store.Together {
+		return 0.5
+	}
+	return 1
 }
 
 // timeFor returns how long some replies take at a rate, within bounds and in whole windows.

@@ -27,7 +27,7 @@ var Costs = []analysis.Metric{analysis.CPUPerRequest, analysis.PeakMemory}
 // Pair returns what the rounds so far show. The tally must have a turn.
 func (t *Tally) Pair() analysis.Pair {
 	first, last, counted := t.rounds[0].sides()[0], t.rounds[len(t.rounds)-1], t.counted()
-	logs := seq.Map(counted, round.logRatio)
+	logs := t.LogRatios()
 	p := analysis.Pair{
 		Base: t.pair.Base, Target: t.pair.Target, Profile: first.Profile, Limits: first.Limits, Ranking: t.pair.Ranking, MinEffect: t.pair.MinEffect,
 		Rounds: len(counted), Seconds: t.secondsAfter(last), Reasons: []analysis.Reason{}, Fingerprint: first.Fingerprint, Settings: first.Settings,
@@ -44,15 +44,15 @@ func (t *Tally) Pair() analysis.Pair {
 	if last.stopped() {
 		note(analysis.Interrupted, "the run was stopped during this pair")
 	}
-	if i := slices.IndexFunc(t.standing(), func(r round) bool { return !r.measured() }); i >= 0 {
-		failed := t.standing()[i].failure()
+	if r, found := t.failed(); found {
+		failed := r.failure()
 		p.Finding, p.Description = analysis.Inconclusive, fmt.Sprintf("%s could not be compared with %s", p.Target, p.Base)
 		note(analysis.SideFailed, fmt.Sprintf("%s has no figures: %s", failed.Target, failed.Reasons[0].Message))
 		return p
 	}
 	p.Interval, p.Costs, p.Noise = intervalOf(logs, t.radius()), t.costsOf(counted), noiseOf(counted)
 	p.Finding, p.Description = Find(p.Interval, figure.Higher, p.MinEffect), Describe(p.Base, p.Target, p.Interval)
-	p.Steps = t.steps(counted, logs)
+	p.Steps, p.CPU = t.steps(counted, logs), t.sampled.Diff()
 	outOfTime := p.Finding == analysis.Inconclusive && !last.stopped()
 	switch held := heldBack(counted); {
 	case held == "":

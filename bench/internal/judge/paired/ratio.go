@@ -15,6 +15,9 @@ import (
 // mostRoundsAdvised is about eight hours.
 const mostRoundsAdvised = 10_000
 
+// IntervalOf takes the logarithm of each round's ratio. The interval holds however often they were looked at.
+func IntervalOf(logs []float64) analysis.Interval { return intervalOf(logs, stats.SequenceRadius) }
+
 // intervalOf takes the logarithm of each round's ratio.
 func intervalOf(logs []float64, radius stats.Radius) analysis.Interval {
 	if len(logs) == 0 {

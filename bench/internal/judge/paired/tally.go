@@ -1,5 +1,5 @@
 // Package paired judges a paired measurement: what its next round must be, and what its rounds show.
-// It imports the data types, figure, verdict and judge's helpers.
+// It imports the data types, cpu, figure, verdict and judge's helpers.
 package paired
 
 import (
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpu"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -24,6 +25,10 @@ type Tally struct {
 	pair   store.Pair
 	rounds []round
 	timeUp bool
+	// sampled holds the turns that took CPU profiles, of which sampledTurns were completed.
+	sampled        cpu.Rounds
+	sampledTurns   int
+	samplingFailed bool
 }
 
 // round lacks a side that was never begun.
@@ -42,6 +47,10 @@ type side struct {
 
 // Add analyses a turn of the pair.
 func (t *Tally) Add(turn store.Turn) {
+	if turn.Sampling != nil && len(t.rounds) > 0 {
+		t.addSampled(turn)
+		return
+	}
 	t.pair, t.timeUp = turn.Pairing.Pair, t.timeUp || turn.Pairing.TimeUp
 	if n := len(t.rounds); n == 0 || t.rounds[n-1].number != turn.Round {
 		t.rounds = append(t.rounds, round{number: turn.Round, mode: turn.Pairing.Mode})
@@ -156,4 +165,28 @@ func (t *Tally) counted() []round {
 	return seq.Filter(t.standing(), func(r round) bool {
 		return r.mode != store.Trial && r.measured() && r.base.Rate > 0 && r.target.Rate > 0
 	})
+}
+
+// LogRatios returns the logarithm of the target's rate over the base's, for each of those rounds.
+func (t *Tally) LogRatios() []float64 { return seq.Map(t.counted(), round.logRatio) }
+
+// failed returns the first round in which a side had no figures.
+func (t *Tally) failed() (round, bool) {
+	standing := t.standing()
+	if i := slices.IndexFunc(standing, func(r round) bool { return !r.measured() }); i >= 0 {
+		return standing[i], true
+	}
+	return round{}, false
+}
+
+// RigFailed reports whether a side has no figures through no fault of its own.
+func (t *Tally) RigFailed() bool {
+	r, _ := t.failed()
+	return r.endedAs(store.RigFailed, store.LinkLost)
+}
+
+// BaseFailed reports whether the base has no figures, and not just for lack of the other side.
+func (t *Tally) BaseFailed() bool {
+	r, _ := t.failed()
+	return r.base != nil && !r.base.Measured() && r.base.ending != store.Unpaired
 }

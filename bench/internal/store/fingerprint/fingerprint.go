@@ -60,6 +60,16 @@ func Definition(t spec.Target) string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text)))
 }
 
+// Question returns a digest of what a bisection asks, by which a later run knows that it asks the same.
+func Question(good, bad string, minEffect float64, sampled bool, t spec.Target, p spec.Profile, l spec.Limits, f spec.Fleet) string {
+	machines := ""
+	for _, host := range f.Hosts {
+		machines += fmt.Sprintf("%q %q ", host.Name, host.Role)
+	}
+	text := fmt.Sprintf("%s %s %g %t %q %q %s %s %s", good, bad, minEffect, sampled, t.Name, t.Kind, Definition(t), Of(Conditions{Profile: p, Limits: l}), machines)
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
+}
+
 // covered is what a fingerprint covers: workload, limits, origins and the
 // shape of the fleet. Names are left out, and so are unset fields: a field added
 // later must be omitted when zero, so that old results keep their fingerprints.

@@ -1,0 +1,62 @@
+package bisect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/paired"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+)
+
+// explain says why no commit is named, what to do then, and what else a reader must know.
+func (s *Search) explain(b *analysis.Bisection, c conclusion, steps []judged) {
+	note := func(code, format string, args ...any) {
+		b.Reasons = append(b.Reasons, analysis.Reason{Code: code, Message: fmt.Sprintf(format, args...)})
+	}
+	base, commit := s.commit(c.step.Base).Short(), s.commit(c.step.Commit).Short()
+	if s.halt.Cause != "" {
+		note(Halted, "%s", s.halt.Cause)
+	}
+	known := s.evidenceOf(c.step.Step)
+	switch {
+	case c.outcome == analysis.NoLoss && b.Loss.Change == nil: // the pair's own reason follows
+	case c.outcome == analysis.NoLoss && c.step.verdict == unclear:
+		note("unclear", "after %s, %s", phrase.Count(c.step.rounds, "round"), paired.Describe(base, commit, b.Loss))
+	case c.outcome == analysis.NoLoss && c.step.isBelow(0):
+		note("faster", "%s. Are the good and the bad end swapped?", paired.Describe(base, commit, b.Loss))
+	case c.outcome == analysis.NoLoss:
+		note("no_loss", "%s. To search for a smaller loss, lower the minimum effect", paired.Describe(base, commit, b.Loss))
+	case c.step.verdict == baseFailed:
+		note(analysis.SideFailed, "%s has no figures: %s", base, whyNot(known.baseFailures[0]).Message)
+	case c.step.verdict == analysis.StepSkipped:
+		note(analysis.SideFailed, "%s has no figures: %s", commit, whyNot(*known.failure).Message)
+	case c.outcome == analysis.Hidden:
+		note("hidden", "the suspects could not be told apart, since some of them, or the commit that their branch began at, cannot be measured")
+	case c.outcome == analysis.Gradual:
+		note("gradual", "commits in between have parts of the loss. To find one of the causes, bisect between two of the steps")
+	case c.outcome == analysis.Unconfirmed:
+		note("unconfirmed", "twice the search ended at a commit without the loss that it expected, last at %s. The speed may differ from build to build, or come and go along the history", commit)
+	}
+	if b.Partial {
+		note("partial", "other commits have the rest of the loss. To find them, bisect up to %s, and from %s on", base, commit)
+	}
+	if c.merge != "" {
+		note("merged", "the loss came in with the merge %s", s.commit(c.merge).Short())
+	} else if b.FirstBad != nil && len(s.history.commits[*b.FirstBad].Parents) > 1 {
+		note("merge", "this is a merge whose branch is not slower by itself, so the loss comes from the two sides together")
+	}
+	if b.CPU != nil && b.CPU.Base.Total != nil && whereTheTimeWent(*b) == "" {
+		note("no_function", "no one function's CPU time explains the loss. It may be spread over many, or be time spent waiting")
+	}
+	if len(steps) > 0 {
+		for _, p := range s.pairsOf(steps[0].Step) {
+			for _, r := range p.show().Reasons {
+				isKnown := slices.ContainsFunc(b.Reasons, func(known analysis.Reason) bool { return known.Code == r.Code })
+				if !isKnown && (r.Code == analysis.HeldBack || r.Code == analysis.Alternated) {
+					b.Reasons = append(b.Reasons, r)
+				}
+			}
+		}
+	}
+}
