@@ -19,7 +19,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// measuring is the common part of the resources that make a run: bench_run and bench_versus.
+// measuring is the common part of the resources that make a run: bench_run, bench_versus and bench_bisect.
 type measuring struct{ logical }
 
 // measure calls run with the way into the fleet and a new folder. It returns that folder, and whether the run finished.

@@ -19,19 +19,19 @@ import (
 	"github.com/rampbench/terraform-provider-bench/provider/internal/convert"
 )
 
-// measuringModel is what bench_run and bench_versus share. Before apply, any part of it may be unknown.
+// measuringModel is what the resources that measure share. Before apply, any part of it may be unknown.
 type measuringModel struct {
-	Fleet     types.String  `tfsdk:"fleet"`
-	Targets   types.List    `tfsdk:"targets"`
-	Profile   types.Object  `tfsdk:"profile"`
-	Limits    types.Object  `tfsdk:"limits"`
-	MinEffect types.Float64 `tfsdk:"min_effect"`
-	MaxTime   types.String  `tfsdk:"max_time"`
-	Triggers  types.Map     `tfsdk:"triggers"`
-	Dir       types.String  `tfsdk:"dir"`
+	Fleet      types.String  `tfsdk:"fleet"`
+	Profile    types.Object  `tfsdk:"profile"`
+	Limits     types.Object  `tfsdk:"limits"`
+	MinEffect  types.Float64 `tfsdk:"min_effect"`
+	MaxTime    types.String  `tfsdk:"max_time"`
+	CPUProfile types.Bool    `tfsdk:"cpu_profile"`
+	Triggers   types.Map     `tfsdk:"triggers"`
+	Dir        types.String  `tfsdk:"dir"`
 }
 
-// withMeasuring adds those attributes of measuringModel that mean the same in both resources.
+// withMeasuring adds those attributes of measuringModel that mean the same in each resource.
 func withMeasuring(own attributes) attributes {
 	maps.Copy(own, attributes{
 		"fleet": schema.StringAttribute{
@@ -59,27 +59,26 @@ func targetsAttribute(description string, size validator.List) schema.Attribute 
 // An unknown fleet, min_effect or max_time leaves its default in the options, so that it hides no mistake in the rest.
 // At apply nothing is unknown.
 func (m measuringModel) common(diags *diag.Diagnostics) (bench.Options, bool) {
-	targets, targetsOK := m.targets(diags)
 	profile, profileOK := m.profile(diags)
 	limits, limitsOK := m.limits(diags)
 	fleet, fleetOK := m.fleet(diags)
 	minEffect, minEffectOK := m.minEffect(diags)
-	maxTime, maxTimeOK := m.maxTime(diags)
+	maxTime, maxTimeOK := decodeTime("max_time", m.MaxTime, diags)
 	return bench.Options{
-		Targets:   targets,
-		Profile:   profile,
-		Limits:    limits,
-		Fleet:     fleet,
-		MinEffect: minEffect,
-		MaxTime:   maxTime,
-		Dir:       defaultResultsDir, // a stand-in, since a run has no folder before it starts
-	}, targetsOK && profileOK && limitsOK && fleetOK && minEffectOK && maxTimeOK
+		Profile:    profile,
+		Limits:     limits,
+		Fleet:      fleet,
+		MinEffect:  minEffect,
+		MaxTime:    maxTime,
+		CPUProfile: m.CPUProfile.ValueBool(),
+		Dir:        defaultResultsDir, // a stand-in, since a run has no folder before it starts
+	}, profileOK && limitsOK && fleetOK && minEffectOK && maxTimeOK
 }
 
-func (m measuringModel) targets(diags *diag.Diagnostics) ([]spec.Target, bool) {
-	all := len(m.Targets.Elements()) > 0
+func decodeTargets(list types.List, diags *diag.Diagnostics) ([]spec.Target, bool) {
+	all := len(list.Elements()) > 0
 	var targets []spec.Target
-	for i, element := range m.Targets.Elements() {
+	for i, element := range list.Elements() {
 		target, ok := decodeValid(convert.Target, path.Root("targets").AtListIndex(i), element, diags)
 		targets, all = append(targets, target), all && ok
 	}
@@ -124,17 +123,25 @@ func (m measuringModel) minEffect(diags *diag.Diagnostics) (float64, bool) {
 	return 0, false
 }
 
-// maxTime likewise refuses 0.
-func (m measuringModel) maxTime(diags *diag.Diagnostics) (time.Duration, bool) {
-	if m.MaxTime.IsNull() || m.MaxTime.IsUnknown() {
+// decodeTime likewise refuses 0.
+func decodeTime(name string, text types.String, diags *diag.Diagnostics) (time.Duration, bool) {
+	if text.IsNull() || text.IsUnknown() {
 		return 0, true
 	}
-	at := path.Root("max_time")
-	limit, ok := convert.Duration.Decode(at, m.MaxTime, diags)
+	at := path.Root(name)
+	limit, ok := convert.Duration.Decode(at, text, diags)
 	if ok && limit <= 0 {
-		diags.AddAttributeError(at, "Invalid max_time", fmt.Sprintf(`max_time is %s, and must be more than 0, such as "2m".`, m.MaxTime))
+		diags.AddAttributeError(at, "Invalid "+name, fmt.Sprintf(`%s is %s, and must be more than 0, such as "2m".`, name, text))
 	}
 	return limit, limit > 0
+}
+
+// onlyLimits returns zero limits for none.
+func onlyLimits(o bench.Options) spec.Limits {
+	if len(o.Limits) == 0 {
+		return spec.Limits{}
+	}
+	return o.Limits[0]
 }
 
 // optionalStrings takes null for an empty list.

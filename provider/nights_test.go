@@ -19,34 +19,40 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
+// beginNights moves to a new folder with examples/ssh for three hosts of the test fleet, some specs, and a copy of the command.
+func (w *workspace) beginNights(specs, variables string) {
+	w.dir = w.TempDir()
+	w.copyExample("ssh")
+	w.check(os.CopyFS(w.path("specs"), os.DirFS(specs)))
+	w.write("terraform.tfvars", fmt.Sprintf(`
+		hosts            = %s
+		bastion          = %s
+		private_key_file = %q
+		specs            = ["specs/night.hcl"]
+		profile          = "night"
+		history          = "site"
+		shared           = true
+		%s
+		`, os.Getenv("TF_VAR_hosts"), os.Getenv("TF_VAR_bastion"), os.Getenv("TF_VAR_private_key_file"), variables))
+	w.write("fleet_override.tf", `
+		resource "bench_fleet" "this" {
+		  hosts = [for host in slice(var.hosts, 0, 3) : merge(host, { private_key_file = var.private_key_file })]
+		}`)
+	w.init()
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", w.path("bench"), "../bench/cmd/bench").CombinedOutput(); err != nil {
+		w.Fatalf("build bench: %v\n%s", err, out)
+	}
+}
+
 // Each night applies examples/ssh, notifies and destroys. The rehearsal then checks that nothing is left on the hosts.
 func TestAccThreeNights(t *testing.T) {
 	onTestFleet(t, func(w workspace, fleet spec.Fleet) {
 		findProgram(w.T, "haproxy")
-		w.dir = w.TempDir()
-		w.copyExample("ssh")
-		w.check(os.CopyFS(w.path("specs"), os.DirFS("testdata/nights")))
-		w.write("terraform.tfvars", fmt.Sprintf(`
-			hosts            = %s
-			bastion          = %s
-			private_key_file = %q
-			specs            = ["specs"]
-			profile          = "night"
-			targets          = ["tardy"]
-			require          = ["tardy"]
-			history          = "site"
-			shared           = true
-			max_regression   = 1
-			`, os.Getenv("TF_VAR_hosts"), os.Getenv("TF_VAR_bastion"), os.Getenv("TF_VAR_private_key_file")))
-		w.write("test_override.tf", `
-			resource "bench_gate" "this" { metrics = ["p50_us"] }
-			resource "bench_fleet" "this" {
-			  hosts = [for host in slice(var.hosts, 0, 3) : merge(host, { private_key_file = var.private_key_file })]
-			}`)
-		w.init()
-		if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", w.path("bench"), "../bench/cmd/bench").CombinedOutput(); err != nil {
-			w.Fatalf("build bench: %v\n%s", err, out)
-		}
+		w.beginNights("testdata/nights", `
+			targets        = ["tardy"]
+			require        = ["tardy"]
+			max_regression = 1`)
+		w.write("gate_override.tf", `resource "bench_gate" "this" { metrics = ["p50_us"] }`)
 
 		heard := make(chan string, 8)
 		webhook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -101,7 +107,6 @@ func TestAccThreePairedNights(t *testing.T) {
 	needAcceptance(t)
 	w := workspace{T: t, program: findProgram(t, "terraform"), dir: t.TempDir()}
 	w.check(buildPlugin())
-	findProgram(w.T, "git")
 	w.copyExample("local")
 	w.check(os.CopyFS(w.path("specs"), os.DirFS("testdata/paired")))
 	w.write("terraform.tfvars", `
@@ -113,10 +118,8 @@ func TestAccThreePairedNights(t *testing.T) {
 	w.init()
 	commit := func(microseconds string) {
 		w.write("specs/burner/work", microseconds)
-		for _, args := range []string{"init --initial-branch=main", "add --all", "-c user.name=a -c user.email=a@example.com commit --allow-empty --message=night"} {
-			if out, err := exec.Command("git", append([]string{"-C", w.path("specs/burner")}, strings.Fields(args)...)...).CombinedOutput(); err != nil {
-				w.Fatalf("git %s: %v\n%s", args, err, out)
-			}
+		for _, args := range []string{"init --initial-branch=main", "add --all", "commit --allow-empty --message=night"} {
+			w.git("specs/burner", strings.Fields(args)...)
 		}
 	}
 	latest := func() (r analysis.Report) {

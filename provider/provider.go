@@ -93,6 +93,7 @@ func (benchProvider) Resources(context.Context) []func() resource.Resource {
 		func() resource.Resource { return &fleetResource{logical{name: "fleet"}} },
 		func() resource.Resource { return &runResource{measuring{logical{name: "run"}}} },
 		func() resource.Resource { return &versusResource{measuring{logical{name: "versus"}}} },
+		func() resource.Resource { return &bisectResource{measuring{logical{name: "bisect"}}} },
 		func() resource.Resource { return &reportResource{logical{name: "report"}} },
 		func() resource.Resource { return &publishResource{logical{name: "publish"}} },
 		func() resource.Resource { return &gateResource{logical{name: "gate"}} },

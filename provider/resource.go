@@ -109,6 +109,15 @@ func replacingObject(of attributes, description string, validators ...validator.
 	}
 }
 
+func requiredObject(of attributes, description string) schema.Attribute {
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: description,
+		Attributes:          of,
+		Required:            true,
+		PlanModifiers:       []planmodifier.Object{objectplanmodifier.RequiresReplace()},
+	}
+}
+
 // createdText is a string that Create computes, and that an update keeps.
 func createdText(description string) schema.Attribute {
 	return schema.StringAttribute{

@@ -63,6 +63,14 @@ func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *re
 			"min_effect": replacingShare("The smallest change against a baseline that counts, as a share: 0.01 is 1%. Default 0.05."),
 			"max_time": replacingText(false, "How long each pair may take, such as `90s`. "+
 				"Default: two minutes against a baseline, and for neighbours half as long as a turn, from 25 seconds to two minutes."),
+			"cpu_profile": replacingBool("Whether to sample each target just under its knee, in a turn of its own. The folder then has pprof files, and the report flame graphs."),
+			"bisect_time": replacingText(false, "How long to search for the commits that made targets slower than their baselines, such as `20m`. Default: not at all."),
+			"bisections": schema.ListNestedAttribute{
+				MarkdownDescription: "What those searches found. Null for a run that an earlier release made.",
+				Computed:            true,
+				NestedObject:        bisectionSchema,
+				PlanModifiers:       []planmodifier.List{listplanmodifier.UseStateForUnknown()},
+			},
 			"pairs": schema.ListNestedAttribute{
 				MarkdownDescription: "What the paired rounds found, against baselines and between neighbours. Null for a run that an earlier release made.",
 				Computed:            true,
@@ -130,12 +138,15 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 	resp.Diagnostics.Append(verdictWarnings(report, dir)...)
 	resp.Diagnostics.Append(pairWarnings(report, dir)...)
 
+	resp.Diagnostics.Append(samplingWarnings(report, dir)...)
+	resp.Diagnostics.Append(searchWarnings(report, dir)...)
+	bisections, bisectionsErr := bisectionsValue(ctx, report.Bisections)
 	results, resultsErr := resultsValue(ctx, report)
 	pairs, pairsErr := pairsValue(ctx, report.Pairs)
-	if err := errors.Join(resultsErr, pairsErr); err != nil {
+	if err := errors.Join(resultsErr, pairsErr, bisectionsErr); err != nil {
 		resp.Diagnostics.AddError("Cannot store the results", err.Error())
-		results, pairs = types.MapNull(resultSchema.Type()), types.ListNull(pairSchema.Type())
+		results, pairs, bisections = types.MapNull(resultSchema.Type()), types.ListNull(pairSchema.Type()), types.ListNull(bisectionSchema.Type())
 	}
-	run.Dir, run.Results, run.Pairs = types.StringValue(dir), results, pairs
+	run.Dir, run.Results, run.Pairs, run.Bisections = types.StringValue(dir), results, pairs, bisections
 	resp.Diagnostics.Append(resp.State.Set(ctx, run)...)
 }

@@ -35,16 +35,12 @@ func (*versusResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 			"refs": replacingStrings(false, "The old and then the new ref of that one target's git source: whatever git resolves to a commit, or `.` for the working tree. "+
 				"One ref alone is set against the working tree. Refs are resolved, and the working tree is read, at apply.",
 				listvalidator.SizeBetween(1, 2), listvalidator.ValueStringsAre(stringvalidator.LengthAtLeast(1))),
-			"profile": schema.SingleNestedAttribute{
-				MarkdownDescription: "The workload, from `profiles` of `bench_spec`.",
-				Attributes:          convert.Profile.Attributes,
-				Required:            true,
-				PlanModifiers:       []planmodifier.Object{objectplanmodifier.RequiresReplace()},
-			},
+			"profile": requiredObject(convert.Profile.Attributes, "The workload, from `profiles` of `bench_spec`."),
 			"limits": replacingObject(convert.Limits.Attributes,
 				"The limits, of whose CPU each side gets half, from `limits` of `bench_spec`. Default: the built-in `"+spec.DefaultLimits+"`."),
-			"min_effect": replacingShare("The smallest change that counts, as a share: 0.01 is 1%. Default 0.05."),
-			"max_time":   replacingText(false, "How long the rounds may take, without fetching and building. Default `2m`."),
+			"min_effect":  replacingShare("The smallest change that counts, as a share: 0.01 is 1%. Default 0.05."),
+			"max_time":    replacingText(false, "How long the rounds may take, without fetching and building. Default `2m`."),
+			"cpu_profile": replacingBool("Whether to sample both sides after the rounds. The report then has the functions whose cost moved, and a differential flame graph."),
 
 			"finding":     createdText(findingHelp),
 			"change":      createdFloat(changeHelp),
@@ -97,6 +93,7 @@ func (r *versusResource) Create(ctx context.Context, req resource.CreateRequest,
 		return
 	}
 	resp.Diagnostics.Append(pairWarnings(rendered.Report, dir)...)
+	resp.Diagnostics.Append(samplingWarnings(rendered.Report, dir)...)
 
 	pairs, err := pairsValue(ctx, rendered.Report.Pairs)
 	if err != nil {

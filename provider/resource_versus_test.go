@@ -28,17 +28,21 @@ type pairOutput struct {
 	TargetCommit string `json:"target_commit"`
 }
 
+// git runs a subcommand in a folder of the workspace, and returns what it prints.
+func (w workspace) git(dir string, args ...string) string {
+	w.Helper()
+	cmd := exec.Command(findProgram(w.T, "git"), append([]string{"-C", w.path(dir), "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		w.Fatalf("git %v: %v\n%s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
 // commitWork gives the target busy a repository with one commit for each number of steps per request, and returns their IDs.
 func (w workspace) commitWork(steps ...int) (commits []string) {
-	git := func(args ...string) string {
-		cmd := exec.Command(findProgram(w.T, "git"), append([]string{"-C", w.path("repository"), "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
-		cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			w.Fatalf("git %v: %v\n%s", args, err, out)
-		}
-		return strings.TrimSpace(string(out))
-	}
+	git := func(args ...string) string { return w.git("repository", args...) }
 	w.Setenv("XDG_CACHE_HOME", w.TempDir()) // for the checkouts
 	w.check(os.CopyFS(w.path("specs"), os.DirFS("testdata/versus")))
 	w.edit("specs/busy.hcl", "REPOSITORY", w.path("repository"))

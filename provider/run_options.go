@@ -15,6 +15,7 @@ import (
 // runModel is a bench_run. Before apply, any part of it may be unknown.
 type runModel struct {
 	measuringModel
+	Targets      types.List   `tfsdk:"targets"`
 	Suite        types.Object `tfsdk:"suite"`
 	Scenarios    types.List   `tfsdk:"scenarios"`
 	Skip         types.List   `tfsdk:"skip"`
@@ -25,6 +26,8 @@ type runModel struct {
 	Baselines    types.Map    `tfsdk:"baselines"`
 	BaselineRefs types.Map    `tfsdk:"baseline_refs"`
 	History      types.String `tfsdk:"history"`
+	BisectTime   types.String `tfsdk:"bisect_time"`
+	Bisections   types.List   `tfsdk:"bisections"`
 	Results      types.Map    `tfsdk:"results"`
 	Pairs        types.List   `tfsdk:"pairs"`
 }
@@ -33,15 +36,18 @@ type runModel struct {
 // all are valid. Dir, Keys and Agent are for the caller to set.
 func (m runModel) options(diags *diag.Diagnostics) (bench.Options, bool) {
 	options, commonOK := m.common(diags)
+	targets, targetsOK := decodeTargets(m.Targets, diags)
+	bisectTime, bisectTimeOK := decodeTime("bisect_time", m.BisectTime, diags)
 	distinct := m.distinctTargets(diags)
 	suite, suiteOK := m.suite(diags)
 	baselines, baselinesOK := m.baselines(diags)
 	refs, refsOK := m.baselineRefs(diags)
 	// The schema reports a run with both workloads, or with neither.
-	if m.Profile.IsNull() == m.Suite.IsNull() || !commonOK || !distinct || !suiteOK || !baselinesOK || !refsOK {
+	if m.Profile.IsNull() == m.Suite.IsNull() || !commonOK || !targetsOK || !bisectTimeOK || !distinct || !suiteOK || !baselinesOK || !refsOK {
 		return bench.Options{}, false
 	}
 
+	options.Targets, options.BisectTime = targets, bisectTime
 	options.Suite, options.Prune, options.Rounds = suite, m.Prune.ValueBool(), int(m.Rounds.ValueInt32())
 	options.NoPairs, options.Baselines, options.BaselineRefs, options.History = m.NoPairs.ValueBool(), baselines, refs, pathOrStandIn(m.History)
 	if err := options.Validate(); err != nil {

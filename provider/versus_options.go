@@ -11,6 +11,7 @@ import (
 // versusModel is a bench_versus. Before apply, any part of it may be unknown.
 type versusModel struct {
 	measuringModel
+	Targets      types.List    `tfsdk:"targets"`
 	Refs         types.List    `tfsdk:"refs"`
 	Finding      types.String  `tfsdk:"finding"`
 	Change       types.Float64 `tfsdk:"change"`
@@ -27,18 +28,16 @@ type versusModel struct {
 // all are valid. Dir, Keys and Agent are for the caller to set.
 func (m versusModel) options(diags *diag.Diagnostics) (bench.VersusOptions, bool) {
 	common, commonOK := m.common(diags)
+	targets, targetsOK := decodeTargets(m.Targets, diags)
 	refs, refsOK := m.refs(diags)
 	twoSides := m.hasTwoSides(diags)
 	// The schema reports a missing profile.
-	if m.Profile.IsNull() || !commonOK || !refsOK || !twoSides {
+	if m.Profile.IsNull() || !commonOK || !targetsOK || !refsOK || !twoSides {
 		return bench.VersusOptions{}, false
 	}
 	options := bench.VersusOptions{
-		Targets: common.Targets, Refs: refs, Profile: common.Profile,
-		MinEffect: common.MinEffect, MaxTime: common.MaxTime, Fleet: common.Fleet, Dir: common.Dir,
-	}
-	if len(common.Limits) > 0 {
-		options.Limits = common.Limits[0]
+		Targets: targets, Refs: refs, Profile: common.Profile, Limits: onlyLimits(common),
+		MinEffect: common.MinEffect, MaxTime: common.MaxTime, CPUProfile: common.CPUProfile, Fleet: common.Fleet, Dir: common.Dir,
 	}
 	if err := options.Validate(); err != nil {
 		diags.AddError("Invalid versus", err.Error())

@@ -43,6 +43,36 @@ func pairWarnings(report analysis.Report, dir string) diag.Diagnostics {
 	return diags
 }
 
+// searchWarnings has a warning for each bisection of a run, and for that of bench_bisect unless it names a commit.
+func searchWarnings(report analysis.Report, dir string) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for _, b := range report.Bisections {
+		if b.Outcome != analysis.Found || len(report.Results) > 0 {
+			diags.AddWarning(fmt.Sprintf("Bisection of %q: %s", b.Target, b.Outcome), validUTF8(b.Description)+".\n"+explain(b.Reasons, "", dir))
+		}
+	}
+	return diags
+}
+
+// samplingWarnings has a warning for each CPU profile that was asked for and has no figures.
+func samplingWarnings(report analysis.Report, dir string) diag.Diagnostics {
+	var diags diag.Diagnostics
+	warn := func(target string, use analysis.CPUUse, reasons []analysis.Reason) {
+		if use.Total == nil {
+			diags.AddWarning(fmt.Sprintf("Target %q: no CPU profile", target), explain(reasons, "", dir))
+		}
+	}
+	for _, p := range report.CPUProfiles {
+		warn(p.Target, p.CPUUse, p.Reasons)
+	}
+	for _, p := range report.Pairs {
+		if p.CPU != nil {
+			warn(p.Target, p.CPU.Target, p.CPU.Reasons)
+		}
+	}
+	return diags
+}
+
 func warnOfVerdict(diags *diag.Diagnostics, r analysis.Result, dir string) {
 	summary := string(r.Status)
 	if r.Status == analysis.OK {

@@ -79,6 +79,8 @@ resource "bench_run" "this" {
   history       = var.history
   min_effect    = var.min_effect
   max_time      = var.max_time
+  bisect_time   = var.bisect_time
+  cpu_profile   = var.cpu_profile
 }
 
 resource "bench_report" "this" {

@@ -120,3 +120,15 @@ variable "max_time" {
   type        = string
   default     = null
 }
+
+variable "bisect_time" {
+  description = "How long to search for the commits that made targets slower than their baselines. Default: not at all."
+  type        = string
+  default     = null
+}
+
+variable "cpu_profile" {
+  description = "Also samples each target just under its knee, for flame graphs."
+  type        = bool
+  default     = null
+}
