@@ -44,6 +44,8 @@ jobs:
       BASELINES: ${{ vars.BENCH_BASELINES }}
       BASELINE_REFS: ${{ vars.BENCH_BASELINE_REFS }}
       MAX_TIME: ${{ vars.BENCH_MAX_TIME }}
+      BISECT_TIME: ${{ vars.BENCH_BISECT_TIME }}
+      CPU_PROFILE: ${{ vars.BENCH_CPU_PROFILE }}
     steps:
       - uses: actions/checkout@v5
         timeout-minutes: 2

@@ -147,7 +147,7 @@ func TestNightInTheCloudThatFails(t *testing.T) {
 	}
 	for name, want := range map[string]string{
 		"run_id": `"7-1"`, "profile": `"c1k"`, "rounds": "3", "region": `"eu-west-1"`, "runner_cidr": `"192.0.2.7/32"`, "ttl_minutes": "130", "specs": `["/a \"b\""]`,
-		"baselines": `{"nginx": "haproxy", "a": "b"}`, "baseline_refs": "{}", "min_effect": "0.035", "max_time": `"90s"`,
+		"baselines": `{"nginx": "haproxy", "a": "b"}`, "baseline_refs": "{}", "min_effect": "0.035", "max_time": `"90s"`, "bisect_time": `"20m"`, "cpu_profile": "null",
 	} {
 		if got := string(variables[name]); got != want {
 			t.Errorf("%s is %s, want %s", name, got, want)
@@ -198,7 +198,7 @@ func TestDispatchInputsStayText(t *testing.T) {
 		name, value, _ := strings.Cut(setting, "=")
 		says(t, j.makeFails("nightly-destroy", setting), name+" must be", `not "`+value+`"`)
 	}
-	for _, setting := range []string{`BASELINES=a=b", "c`, "BASELINE_REFS=main", "MAX_REGRESSION=5", `MAX_TIME=1s"`} {
+	for _, setting := range []string{`BASELINES=a=b", "c`, "BASELINE_REFS=main", "MAX_REGRESSION=5", `MAX_TIME=1s"`, `BISECT_TIME=1s"`, "CPU_PROFILE=yes"} {
 		name, _, _ := strings.Cut(setting, "=")
 		says(t, j.run(false, []string{setting}, ".ci/nightly", "apply"), name+" must be")
 	}
