@@ -92,7 +92,7 @@ benchmark: build
 	@$(TOOLS) nginx wrk h2load vegeta
 	@go run ./bench/internal/dev/rivals $(ARGS)
 
-# ARGS names some of the experiments: identical, whole, nginx, three, twenty, rivals, ramps.
+# ARGS names some of the experiments: identical, whole, nginx, three, twenty, rivals, bisect, ramps.
 accuracy:
 	@$(TOOLS) haproxy nginx
 	@PATH="$(CURDIR)/.tools/bin:$$PATH" go run ./bench/internal/dev/accuracy $(ARGS)

@@ -35,6 +35,9 @@ func TestMain(m *testing.M) {
 		// Changing the user has closed /proc/self to it, which starting as that user does not.
 		must(unix.Prctl(unix.PR_SET_DUMPABLE, 1, 0, 0, 0))
 	}
+	if filepath.Base(os.Args[0]) == unsampledName {
+		must(denySampling())
+	}
 	bench.RunAgentIfAsked()
 	if len(os.Args) > 1 && os.Args[1] == serverCommand {
 		must(serve(os.Args[2:]))

@@ -3,6 +3,7 @@ package bench_test
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,28 +78,46 @@ func runAction(t *testing.T, checkout, workspace, event string, inputs map[strin
 	return cmd.ProcessState.ExitCode(), outputs, textOf(t, temp.Dir+"/summary"), string(printed)
 }
 
-func TestVersusGuide(t *testing.T) {
+// enterEmptyFolder returns it as a repository to be, and the checkout's path.
+func enterEmptyFolder(t *testing.T) (r testgit.Repository, checkout string) {
+	t.Helper()
 	testparts.Slow(t, realTurns)
-	need(t, "git", "go", "jq", "actionlint")
+	need(t, "git", "go")
 	checkout, err := filepath.Abs("..")
 	check(t, err)
 	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	check(t, err)
 	t.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	r := testgit.Repository{TB: t, Dir: t.TempDir()}
+	r = testgit.Repository{TB: t, Dir: t.TempDir()}
 	t.Chdir(r.Dir)
+	return r, checkout
+}
 
-	statuses := ""
-	for _, block := range regexp.MustCompile("(?s)(?:[Ww]rite `([^`]+)`:\n\n```\\w+|```sh)\n(.*?)```").FindAllStringSubmatch(textOf(t, checkout+"/docs/versus.md"), -1) {
+// follow writes the files of a guide and runs its commands. It returns the exit statuses of bench, and all that was printed.
+func follow(t *testing.T, r testgit.Repository, guide string) (statuses, printed string) {
+	t.Helper()
+	var out strings.Builder
+	for _, block := range regexp.MustCompile("(?s)(?:[Ww]rite `([^`]+)`:\n\n```\\w+|```sh)\n(.*?)```").FindAllStringSubmatch(guide, -1) {
 		if name := block[1]; name != "" {
 			r.Write(map[string]string{name: block[2]})
 		} else if args, isBench := strings.CutPrefix(block[2], "bench "); isBench {
-			statuses += strconv.Itoa(cli.Main(t.Context(), strings.Fields(args), t.Output(), t.Output()))
-		} else if out, err := exec.Command("sh", "-ec", "git() { command git -c user.name=a -c user.email=a@example.com \"$@\"; }\n"+block[2]).CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", block[2], err, out)
+			statuses += strconv.Itoa(cli.Main(t.Context(), strings.Fields(args), io.MultiWriter(&out, t.Output()), t.Output()))
+		} else {
+			cmd := exec.Command("sh", "-ec", "git() { command git -c user.name=a -c user.email=a@example.com \"$@\"; }\n"+block[2])
+			cmd.Stdout, cmd.Stderr = &out, &out
+			if err := cmd.Run(); err != nil {
+				t.Fatalf("%s: %v\n%s", block[2], err, &out)
+			}
 		}
 	}
+	return statuses, out.String()
+}
+
+func TestVersusGuide(t *testing.T) {
+	need(t, "jq", "actionlint")
+	r, checkout := enterEmptyFolder(t)
+	statuses, _ := follow(t, r, textOf(t, checkout+"/docs/versus.md"))
 	base := r.Git("rev-parse", "main")
 	pair := storedPair(t, store.JSONPath("results"))
 	if statuses != "1" || pair.Finding != analysis.Regressed || pair.Base != "mine@main" || pair.Target != "mine@." ||

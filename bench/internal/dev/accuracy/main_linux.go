@@ -1,5 +1,5 @@
-// Command accuracy measures how well paired rounds find what is known to be true. docs/pairing.md has its figures.
-// It takes the names of experiments, or runs all in about 80 minutes. HAProxy and nginx must be on the PATH.
+// Command accuracy measures how well paired rounds find what is known to be true. docs/pairing.md and docs/bisect.md have its figures.
+// It takes the names of experiments, or runs all in about 90 minutes. HAProxy and nginx must be on the PATH.
 package main
 
 import (
@@ -80,6 +80,9 @@ func run(args []string) error {
 		for i := 0; i < e.idle+e.busy && wanted(e.name) && err == nil; i++ {
 			err = e.measure(ctx, s, filepath.Join(dir, fmt.Sprint(e.name, i)), i%2 == 1 && i/2 < e.busy)
 		}
+	}
+	for i := 0; i < bisections && wanted("bisect") && err == nil; i++ {
+		err = bisect(ctx, s, filepath.Join(dir, fmt.Sprint("bisect", i)))
 	}
 	if err == nil && wanted("ramps") {
 		err = ramps(ctx, s, filepath.Join(dir, "ramps"))

@@ -17,3 +17,14 @@ target "plus25" {
   extends = "burner"
   vars    = { extra = 0.25 }
 }
+
+# The experiment "bisect" gives it a repository.
+target "built" {
+  source {
+    git   = "."
+    build = ["go", "build", "-o", "proxy", "."]
+  }
+  process {
+    command = ["${source.dir}/proxy", listen.address, origins[0].address]
+  }
+}
