@@ -128,7 +128,7 @@ func TestFailedSourcesFailAlone(t *testing.T) {
 	results := run(t, o)
 	wantNoFigure(t, results["refused"], analysis.Failed, "403 Forbidden", "start_failed")
 	wantNoFigure(t, results["private"], analysis.Failed, `resolve "main"`, "start_failed")
-	wantNoFigure(t, results["broken"], analysis.Failed, "build it: exit status 2", "start_failed")
+	wantNoFigure(t, results["broken"], analysis.Failed, "the build failed: exit status 2", "start_failed")
 	wantNoFigure(t, results["foreign"], analysis.Skipped, "no release for "+runtime.GOARCH, "skipped")
 	wantNoFigure(t, results["toolless"], analysis.Skipped, "not installed: no-such-compiler", "skipped")
 	if !strings.HasSuffix(results["broken"].Output, "missing semicolon\n") || !strings.Contains(results["private"].Output, "403") {

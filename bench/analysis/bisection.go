@@ -66,7 +66,7 @@ type BisectStep struct {
 	Interval
 	Rounds  int         `json:"rounds"`
 	Verdict StepVerdict `json:"verdict"`
-	// Reason says why a commit was passed over, and Output is the end of what its build or its program printed.
+	// Reason says why the commit or its base has no figures, and Output is the end of what that one's build or program printed.
 	Reason *Reason `json:"reason,omitzero"`
 	Output string  `json:"output,omitzero"`
 }
@@ -76,7 +76,7 @@ type StepVerdict string
 
 // The verdicts on a step.
 const (
-	StepGood    StepVerdict = "good"    // it has less than half of the loss
+	StepGood    StepVerdict = "good"    // it has less than half of the loss that is being searched for
 	StepBad     StepVerdict = "bad"     // it has more than half
 	StepBetween StepVerdict = "between" // it has about half, so there are several causes
 	StepSkipped StepVerdict = "skipped" // it does not build, start or pass the checks

@@ -90,7 +90,7 @@ type Move struct {
 	Base     float64 `json:"base_us"`
 	Target   float64 `json:"target_us"`
 	SelfOnly bool    `json:"self_only,omitzero"`
-	// Caller is the function from which most of the change was called, and Callee another in whose own code most of it lies. Either may be empty.
+	// Caller is the function from which most of the change was called, and Callee one that it calls, in which most of it lies. Either may be empty.
 	Caller string `json:"caller,omitzero"`
 	Callee string `json:"callee,omitzero"`
 }

@@ -22,6 +22,8 @@ type Commit struct {
 	ID      string   `json:"id"`
 	Parents []string `json:"parents,omitempty"`
 	Subject string   `json:"subject"`
+	// Reverts has the IDs, whole or short, of the commits that its message says it reverts.
+	Reverts []string `json:"reverts,omitempty"`
 }
 
 // Step is the place of a pair in a bisection. The rounds of all pairs of one step count together.

@@ -91,7 +91,7 @@ func (f *Fetcher) obtain(ctx context.Context, s spec.Source, snapshot *Snapshot,
 			return nil
 		}
 		if _, err := run(ctx, process.Config{Command: s.Build, Env: s.Env, Dir: root.Name()}); err != nil {
-			return fmt.Errorf("build it: %w", err)
+			return fmt.Errorf("the build failed: %w", err)
 		}
 		return nil
 	})

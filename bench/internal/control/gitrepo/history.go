@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +17,7 @@ import (
 const (
 	mostCommits    = 20_000
 	longestSubject = 200
+	mostReverts    = 100
 )
 
 // History returns the commits that lead from one ref to another, as the start of a bisection. A ref that is unknown gives a RefError without a target.
@@ -91,17 +94,29 @@ func (r repository) commits(ctx context.Context, good, bad string) (commits []st
 	if err != nil {
 		oldest = good // they have several roots
 	}
-	if listing, err = list("--topo-order", "--encoding=UTF-8", "--format=%x00%H %P%x00%s", bad, "--not", oldest+"^@"); err != nil {
+	if listing, err = list("--topo-order", "--encoding=UTF-8", "--format=%x00%H %P%x00%s%x00%b%x00", bad, "--not", oldest+"^@"); err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(listing) {
-		if fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 3); len(fields) == 3 {
-			ids := strings.Fields(fields[1])
-			commits = append(commits, store.Commit{ID: ids[0], Parents: ids[1:], Subject: fmt.Sprintf("%.*s", longestSubject, strings.ToValidUTF8(fields[2], "\uFFFD"))})
+	// Git puts a line of its own before each commit's three fields.
+	for fields := range slices.Chunk(strings.Split(listing, "\x00"), 4) {
+		if len(fields) == 4 {
+			commits = append(commits, commitOf(strings.Fields(fields[1]), fields[2], fields[3]))
 		}
 	}
 	if len(commits) > mostCommits {
 		return nil, fmt.Errorf("more than %d commits lie between the two, with their branches: take a later good commit", mostCommits)
 	}
 	return commits, nil
+}
+
+// revertedID matches what git revert writes, and what people write by hand.
+var revertedID = regexp.MustCompile(`(?i:\brevert\w*\s+(?:of\s+)?(?:commit\s+)?)([0-9a-f]{7,64})\b`)
+
+// commitOf takes a commit's ID, followed by those of its parents.
+func commitOf(ids []string, subject, body string) store.Commit {
+	c := store.Commit{ID: ids[0], Parents: ids[1:], Subject: fmt.Sprintf("%.*s", longestSubject, strings.ToValidUTF8(subject, "\uFFFD"))}
+	for _, match := range revertedID.FindAllStringSubmatch(subject+"\n"+body, mostReverts) {
+		c.Reverts = append(c.Reverts, match[1])
+	}
+	return c
 }

@@ -11,6 +11,27 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
+func TestACommitSaysWhatItReverts(t *testing.T) {
+	r := testgit.New(t)
+	for _, text := range []string{"fast", "slow"} {
+		r.Write(map[string]string{"speed": text})
+		r.Git("add", ".")
+		r.Git("commit", "-m", text)
+	}
+	slow := r.Git("rev-parse", "HEAD")
+	r.Git("revert", "--no-edit", "HEAD")
+	r.Git("commit", "--allow-empty", "-m", "Revert "+slow[:7]+" by hand\n\nIt mentions commit abcdef1, and\nreverts\ncommit 1234567abc.")
+	b, err := History(t.Context(), r.Dir, slow+"^", "main")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range [][]string{{slow[:7], "1234567abc"}, {slow}, nil, nil} {
+		if got := b.Commits[i].Reverts; !slices.Equal(got, want) {
+			t.Errorf("%q reverts %v, want %v", b.Commits[i].Subject, got, want)
+		}
+	}
+}
+
 func TestHistory(t *testing.T) {
 	r, ids := testgit.New(t), map[string]string{}
 	commit := func(subject string) {

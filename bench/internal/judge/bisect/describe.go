@@ -3,6 +3,7 @@ package bisect
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -48,7 +49,7 @@ func (s *Search) Bisection() analysis.Bisection {
 	if c.outcome == analysis.Found {
 		b.FirstBad = &b.Suspects[0].ID
 	}
-	b.Description = describe(b)
+	b.Description = describe(b, isRegained(c, steps))
 	s.explain(&b, c, steps)
 	return b
 }
@@ -81,6 +82,7 @@ func (s *Search) stepsOf(judgements []judged) []analysis.BisectStep {
 			step.Interval, step.Reason, step.Output = analysis.Interval{}, new(whyNot(*known.failure)), known.failure.Output
 		case baseFailed:
 			step.Verdict, step.Output = analysis.StepOpen, known.baseFailures[0].Output
+			step.Reason = &analysis.Reason{Code: analysis.SideFailed, Message: "its base " + s.commit(j.Base).Short() + " has no figures"}
 		case unclear:
 			step.Verdict = analysis.StepOpen
 		}
@@ -98,7 +100,18 @@ func whyNot(side analysis.Side) analysis.Reason {
 	return side.Reasons[0]
 }
 
-func describe(b analysis.Bisection) string {
+// isRegained reports whether the suspects are shown to cost more than the bad end has lost, so other commits gained some.
+// It asks for a clear gap, since it puts the finding in doubt.
+func isRegained(c conclusion, steps []judged) bool {
+	if c.outcome != analysis.Found && c.outcome != analysis.Hidden {
+		return false
+	}
+	const leastGain = 0.1
+	ends := steps[0]
+	return c.step.mean-ends.mean > max(math.Hypot(c.step.radius(), ends.radius()), leastGain*c.step.mean)
+}
+
+func describe(b analysis.Bisection, regained bool) string {
 	slower := func(i analysis.Interval) string {
 		return fmt.Sprintf("%s is %s slower", b.Target, phrase.Percent(-*i.Change))
 	}
@@ -112,12 +125,16 @@ func describe(b analysis.Bisection) string {
 	switch {
 	case b.Outcome == analysis.Found, b.Outcome == analysis.Hidden:
 		text := slower(b.Confirmation) + " since " + among()
+		if regained {
+			return fmt.Sprintf("%s got %s slower with %s%s; other commits won some back, so that its loss is now %s",
+				b.Target, phrase.Percent(-*b.Confirmation.Change), among(), whereTheTimeWent(b), phrase.Percent(-*b.Loss.Change))
+		}
 		if b.Partial {
 			text += fmt.Sprintf(", which is only a part of its loss of %s", phrase.Percent(-*b.Loss.Change))
 		}
 		return text + whereTheTimeWent(b)
 	case b.Outcome == analysis.Gradual:
-		return fmt.Sprintf("%s %s, but no one commit has much of that loss", slower(b.Loss), ends) + whereTheTimeWent(b)
+		return fmt.Sprintf("%s %s, but no one commit was found to have much of that loss", slower(b.Loss), ends) + whereTheTimeWent(b)
 	case b.Outcome == analysis.Unconfirmed:
 		return fmt.Sprintf("%s %s, but no commit was confirmed as the cause", slower(b.Loss), ends)
 	case b.Outcome == analysis.NoLoss:
@@ -125,17 +142,22 @@ func describe(b analysis.Bisection) string {
 	case len(b.Suspects) > 0:
 		return fmt.Sprintf("%s %s; the search did not end, and so far suspects %s", slower(b.Loss), ends, among())
 	}
-	return fmt.Sprintf("it is not known whether %s is slower %s", b.Target, ends)
+	return fmt.Sprintf("It is not known whether %s is slower %s", b.Target, ends)
 }
 
-// whereTheTimeWent names a function only if it explains much of the loss. A target may also have begun to wait.
+// whereTheTimeWent names a function only if it explains much of the loss, even if all that others save has only moved to it.
+// A target may also have begun to wait.
 func whereTheTimeWent(b analysis.Bisection) string {
 	if b.CPU == nil || b.CPU.Base.Total == nil {
 		return ""
 	}
 	added := *b.CPU.Base.Total * (1/(1+*b.Confirmation.Change) - 1)
 	at := slices.IndexFunc(b.CPU.Moved, func(m analysis.Move) bool { return m.Change() > 0 })
-	if at < 0 || b.CPU.Moved[at].Change() < tellingPart*added {
+	saved := 0.0
+	for _, m := range b.CPU.Moved {
+		saved -= min(m.Change(), 0)
+	}
+	if at < 0 || b.CPU.Moved[at].Change()-saved < tellingPart*added {
 		return ""
 	}
 	return ", and the time went to " + b.CPU.Moved[at].Name

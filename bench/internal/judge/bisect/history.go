@@ -2,6 +2,7 @@ package bisect
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
@@ -67,4 +68,17 @@ func (h history) fork(a, b string) string {
 		return h.order[at]
 	}
 	return ""
+}
+
+// reverting lists the commits whose message says that they revert one of some others, oldest first.
+func (h history) reverting(others []string) (ids []string) {
+	isAmongThem := func(prefix string) bool {
+		return slices.ContainsFunc(others, func(id string) bool { return strings.HasPrefix(id, prefix) })
+	}
+	for _, id := range slices.Backward(h.order) {
+		if slices.ContainsFunc(h.commits[id].Reverts, isAmongThem) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

@@ -24,7 +24,7 @@ func (s *Search) explain(b *analysis.Bisection, c conclusion, steps []judged) {
 	case c.outcome == analysis.NoLoss && c.step.verdict == unclear:
 		note("unclear", "after %s, %s", phrase.Count(c.step.rounds, "round"), paired.Describe(base, commit, b.Loss))
 	case c.outcome == analysis.NoLoss && c.step.isBelow(0):
-		note("faster", "%s. Are the good and the bad end swapped?", paired.Describe(base, commit, b.Loss))
+		note("faster", "%s. The bad end is the faster one, and only a loss is searched for", paired.Describe(base, commit, b.Loss))
 	case c.outcome == analysis.NoLoss:
 		note("no_loss", "%s. To search for a smaller loss, lower the minimum effect", paired.Describe(base, commit, b.Loss))
 	case c.step.verdict == baseFailed:
@@ -41,13 +41,21 @@ func (s *Search) explain(b *analysis.Bisection, c conclusion, steps []judged) {
 	if b.Partial {
 		note("partial", "other commits have the rest of the loss. To find them, bisect up to %s, and from %s on", base, commit)
 	}
+	if isRegained(c, steps) {
+		note("regained", "if a later commit undid this one, another is the cause of today's loss. To find that, bisect from the commit that undid it")
+	}
+	if b.FirstBad != nil {
+		for _, id := range s.history.reverting(c.suspects) {
+			note("reverted", "commit %s says that it reverts this one, but is not shown to have won the loss back", s.commit(id).Short())
+		}
+	}
 	if c.merge != "" {
 		note("merged", "the loss came in with the merge %s", s.commit(c.merge).Short())
 	} else if b.FirstBad != nil && len(s.history.commits[*b.FirstBad].Parents) > 1 {
 		note("merge", "this is a merge whose branch is not slower by itself, so the loss comes from the two sides together")
 	}
 	if b.CPU != nil && b.CPU.Base.Total != nil && whereTheTimeWent(*b) == "" {
-		note("no_function", "no one function's CPU time explains the loss. It may be spread over many, or be time spent waiting")
+		note("no_function", "no one function's CPU time explains the loss. It may be spread over many, be hidden by work that moved between them, or be time spent waiting")
 	}
 	if len(steps) > 0 {
 		for _, p := range s.pairsOf(steps[0].Step) {

@@ -75,6 +75,16 @@ func crosses(threshold, size float64) rule {
 	}
 }
 
+// exactly is like crosses, but goes on until the commit's loss can be set against another's.
+func exactly(threshold, size float64) rule {
+	return func(e estimate) analysis.StepVerdict {
+		if !(e.radius() <= precision*size) {
+			return analysis.StepOpen
+		}
+		return crosses(threshold, size)(e)
+	}
+}
+
 // confirms asks whether a suspect is slower than its parent, where the search expects a loss of that size.
 func confirms(size float64) rule {
 	return func(e estimate) analysis.StepVerdict {

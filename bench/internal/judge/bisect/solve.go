@@ -13,8 +13,6 @@ const (
 	attempts = 2
 	// A base has been measured before, so one failure may be bad luck.
 	baseTries = 2
-	// leastPart is the share of a loss under which no one cause of it is searched for.
-	leastPart = 0.3
 )
 
 // baseFailed is the verdict on a step whose base cannot be measured. A report calls it open.
@@ -102,64 +100,16 @@ func (s *solver) solve(good, bad string, minEffect float64) (c conclusion) {
 	}
 }
 
-// narrow halves a line of commits whose ends differ. Each is measured against the first, so that all their losses are on one scale.
-func (s *solver) narrow(line []string, ends judged) conclusion {
-	low, high := 0, len(line)-1
-	losses, skipped := map[int]float64{high: ends.mean}, map[int]bool{}
-	threshold, size := ends.mean/2, ends.mean
-	for {
-		next, found := middleOf(low, high, skipped)
-		if !found {
-			return s.settle(line[low], line[high], high-low == 1, size)
-		}
-		step := s.judge(line[0], line[next], crosses(threshold, size))
-		losses[next] = step.mean
-		switch step.verdict {
-		case analysis.StepSkipped:
-			skipped[next] = true
-		case analysis.StepGood:
-			low = next
-		case analysis.StepBad:
-			high = next
-		case analysis.StepBetween:
-			// There is a cause on each side, and the search goes on for the larger.
-			if step.mean-losses[low] > losses[high]-step.mean {
-				high = next
-			} else {
-				low = next
-			}
-			threshold, size = (losses[low]+losses[high])/2, losses[high]-losses[low]
-			if size < leastPart*ends.mean {
-				return conclusion{outcome: analysis.Gradual, step: ends, suspects: s.between(ends.Base, ends.Commit)}
-			}
-		default:
-			return halted(step, s.between(line[low], line[high]), high-low)
-		}
-	}
-}
-
-// middleOf picks the middle of the longest stretch that has not been tried, since broken commits come in runs.
-func middleOf(low, high int, skipped map[int]bool) (middle int, found bool) {
-	longest, from := 1, low
-	for to := low + 1; to <= high; to++ {
-		if to < high && !skipped[to] {
-			continue
-		}
-		if to-from > longest {
-			longest, middle = to-from, (from+to)/2
-		}
-		from = to
-	}
-	return middle, longest > 1
-}
-
 // settle takes the last good commit and the first bad one that could be measured. It looks into a merge, and confirms the loss.
 func (s *solver) settle(good, bad string, adjacent bool, size float64) conclusion {
 	suspects := s.between(good, bad)
 	if adjacent {
 		var inBranch *conclusion
 		if inBranch, suspects = s.descend(good, bad, size); inBranch != nil {
-			inBranch.merge = bad
+			// Otherwise the good commit is on the branch, and the loss was on the first line all along.
+			if s.commits[bad].Parents[0] == good {
+				inBranch.merge = bad
+			}
 			return *inBranch
 		}
 	}

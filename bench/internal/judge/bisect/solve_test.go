@@ -165,6 +165,57 @@ func TestALossThatBuildsUpNamesNoCommit(t *testing.T) {
 	}
 }
 
+func TestALargeCauseIsFoundBesideManySmallOnes(t *testing.T) {
+	for seed := range uint64(20) {
+		w := linear(8, map[string]float64{"c1": 0.12, "c2": 0.12, "c3": 0.12, "c4": 0.12, "c6": 0.33})
+		w.noise = 0.02
+		if s := w.search(t, seed, "c0"); s.String() != "found[c6]" {
+			t.Errorf("seed %d gives %v", seed, s)
+		}
+	}
+}
+
+// revert makes a commit say that it reverts another.
+func (w *world) revert(by, of string) {
+	w.commits[slices.IndexFunc(w.commits, func(c store.Commit) bool { return c.ID == by })].Reverts = []string{of}
+}
+
+func TestALossThatWasRevertedIsNotTheCause(t *testing.T) {
+	for _, revert := range []string{"c3", "c4", "c6", "c8"} {
+		for _, cause := range []string{"c1", "c5", "c7"} {
+			w := linear(8, map[string]float64{"c2": 0.5, revert: -1, cause: 0.4})
+			w.revert(revert, "c2")
+			if s := w.search(t, 1, "c0"); s.String() != "found["+cause+"]" {
+				t.Errorf("with a revert in %s it gives %v for %s", revert, s, cause)
+			}
+		}
+	}
+	w := linear(8, map[string]float64{"c2": 0.5})
+	w.revert("c6", "c2")
+	if s := w.search(t, 1, "c0"); s.String() != "found[c2]" {
+		t.Errorf("with a revert that won nothing back it gives %v", s)
+	}
+
+	w = &world{noise: noisiest, losses: map[string]float64{"b": 0.5, "r": -1, "m5": 0.4}}
+	w.add("m0", "b m0", "m1 m0 b", "m2 m1", "m3 m2", "r m3", "m4 m3 r", "m5 m4")
+	w.revert("r", "b")
+	if s := w.search(t, 1, "m0"); s.String() != "found[m5]" {
+		t.Errorf("with both on branches it gives %v", s)
+	}
+}
+
+func TestAGainElsewhereIsTold(t *testing.T) {
+	for seed := range uint64(50) {
+		for _, gain := range []float64{0, 0.4} {
+			w := linear(8, map[string]float64{"c2": 0.6, "c7": -gain})
+			w.noise = 0.03
+			if s := w.search(t, seed, "c0"); isRegained(s.conclusion, s.steps) != (gain > 0) {
+				t.Errorf("seed %d gives %v for a gain of %v, with %v of %v", seed, s, gain, s.step.mean, s.steps[0].mean)
+			}
+		}
+	}
+}
+
 func TestAStepThatWentWrongIsNotConfirmed(t *testing.T) {
 	for wrongAttempts, want := range map[int]analysis.BisectOutcome{1: analysis.Found, 2: analysis.Unconfirmed} {
 		w := linear(16, map[string]float64{"c12": 0.2})
@@ -233,5 +284,8 @@ func TestMerges(t *testing.T) {
 func TestAGoodCommitOffTheFirstParents(t *testing.T) {
 	if s := branched(map[string]float64{"b4": 0.3}).search(t, 1, "b2"); s.String() != "found[b4]" {
 		t.Errorf("it gives %v", s)
+	}
+	if s := branched(map[string]float64{"m3": 0.3}).search(t, 1, "b2"); s.String() != "found[m3]" || s.merge != "" {
+		t.Errorf("for a commit on main it gives %v, through %q", s, s.merge)
 	}
 }

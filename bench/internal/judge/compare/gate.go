@@ -86,6 +86,8 @@ func judgePresence(r *analysis.Ruling, run analysis.Report, required []string) {
 	targets := seq.Filter(run.Results, func(res analysis.Result) bool { return res.Kind != spec.Direct })
 	switch {
 	case !r.Passed(), pairs != nil:
+	case len(run.Results) == 0 && len(run.Bisections) > 0:
+		fail(r, "missing", "this is a bisection, which no gate can pass; give the folder of a run or of a pair")
 	case !slices.ContainsFunc(run.Results, analysis.Result.Measured):
 		fail(r, "missing", "nothing was measured")
 	case targets != nil && !slices.ContainsFunc(targets, analysis.Result.Measured):

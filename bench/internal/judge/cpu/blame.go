@@ -26,7 +26,12 @@ func isOwn(f function) bool {
 }
 
 func areNeighbours(a, b function) bool {
-	return a.Value().Layer == b.Value().Layer && qualifier.FindString(a.Value().Name) == qualifier.FindString(b.Value().Name)
+	return a.Value().Layer == b.Value().Layer && packageOf(a) == packageOf(b)
+}
+
+// packageOf takes a Rust trait's method, as in <a::T as b::U>::f, for code of its type's crate.
+func packageOf(f function) string {
+	return qualifier.FindString(strings.TrimPrefix(f.Value().Name, "<"))
 }
 
 // describe names the change in a subject after the function that its author would look for, and returns whose samples it is of.
@@ -65,6 +70,8 @@ func (l ledger) describe(s subject, whole ledger) (analysis.Move, subject) {
 	}
 	if leaf, share := l.mostOf(s, func(st stack) (function, bool) { return st.leaf(), true }); share > 0.5 && leaf != named {
 		move.Callee = leaf.Value().Name
+	} else if callee, share := l.mostOf(s, beside(named, 1)); share > 0.5 && callee != named {
+		move.Callee = callee.Value().Name
 	}
 	return move, s
 }

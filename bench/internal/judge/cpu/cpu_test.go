@@ -159,6 +159,7 @@ func TestTheFunctionThatWasAddedComesFirst(t *testing.T) {
 		"as middleware with a library":   {proxy("main.audit", program{handle + "main.audit crypto/sha256.Sum crypto/sha256.block": 6}), "main.audit", 6},
 		"beside a new wrapper":           {proxy("main.wrap", program{handle + "main.wrap main.audit crypto/sha256.block": 6}), "main.audit", 6},
 		"in C":                           {proxy("", program{"loop audit_request SHA256@libcrypto.so.3": 6}), "audit_request", 6},
+		"in Rust":                        {proxy("", program{"a::hook <a::Audit>::call sha2::compress": 6}), "<a::Audit>::call", 6},
 		"an old one that does more":      {proxy("", program{handle + "main.parseHeaders strings.ToLower": 8}), "main.parseHeaders", 6},
 	} {
 		for seed := range uint64(5) {
@@ -166,6 +167,36 @@ func TestTheFunctionThatWasAddedComesFirst(t *testing.T) {
 			if len(moved) != 1 || moved[0].Name != c.want || math.Abs(moved[0].Change()-c.change) > 0.25*c.change {
 				t.Errorf("%s, seed %d: got %+v", name, seed, moved)
 			}
+		}
+	}
+}
+
+func TestOldWorkUnderANewNameIsNotListed(t *testing.T) {
+	for name, sides := range map[string][2]program{
+		"renamed":             {{"loop route": 60}, {"loop dispatch": 60, "loop audit": 35}},
+		"renamed, as caller":  {{"loop route": 60}, {"loop dispatch": 60, "loop dispatch audit": 35}},
+		"with its own callee": {{"loop route": 20, "loop route hash": 60}, {"loop dispatch": 20, "loop dispatch digest": 60, "loop audit": 35}},
+		"inlined":             {{"loop": 1, "loop route": 60}, {"loop": 59, "loop audit": 35}},
+		"no longer inlined":   {{"loop": 59}, {"loop": 1, "loop route": 60, "loop audit": 35}},
+	} {
+		for seed := range uint64(5) {
+			for _, side := range sides {
+				side["loop write@libc.so.6"] = 30
+			}
+			diff := diffOf(t, seed, 4, sides[0], sides[1])
+			if m := diff.Moved; len(m) != 1 || m[0].Name != "audit" || len(diff.Reasons) != 1 || !strings.Contains(diff.Reasons[0].Message, "route") {
+				t.Errorf("%s, seed %d: got %+v and %v", name, seed, m, diff.Reasons)
+			}
+		}
+	}
+	for name, target := range map[string]program{
+		"slower":          {"loop": 30, "loop dispatch": 100},
+		"one of two":      {"loop": 30, "loop dispatch": 60, "loop audit": 60},
+		"in another file": {"loop": 30, "loop dispatch@other": 60},
+		"somewhere else":  {"loop": 30, "timer dispatch": 60},
+	} {
+		if diff := diffOf(t, 1, 4, program{"loop": 30, "loop route": 60}, target); len(diff.Reasons) > 0 || len(diff.Moved) < 2 {
+			t.Errorf("%s: got %+v and %v", name, diff.Moved, diff.Reasons)
 		}
 	}
 }

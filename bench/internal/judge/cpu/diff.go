@@ -39,10 +39,12 @@ func (r *Rounds) Diff() *analysis.CPUDiff {
 	all := seq.Map(slices.Sorted(maps.Keys(r.sides)), func(number int) [2]Samples { return r.sides[number] })
 	whole := seq.Filter(all, func(round [2]Samples) bool { return round[0].stacks != nil && round[1].stacks != nil })
 	side := func(i int) []Samples { return seq.Map(whole, func(round [2]Samples) Samples { return round[i] }) }
+	costs := newLedger(samplesOf(whole), len(whole))
+	renames := renamesIn(costs)
 	r.diff = &analysis.CPUDiff{
-		Base: useOf(side(0)...), Target: useOf(side(1)...), Moved: movesIn(whole), Flame: flameOf(meanOf(side(0)), meanOf(side(1))), Reasons: r.reasonsIn(all),
+		Base: useOf(side(0)...), Target: useOf(side(1)...), Moved: movesIn(costs.undo(renames)), Flame: flameOf(meanOf(side(0)), meanOf(side(1))), Reasons: r.reasonsIn(all),
 	}
-	r.diff.Reasons = append(r.diff.Reasons, tooFew(r.diff.Target)...)
+	r.diff.Reasons = append(r.diff.Reasons, slices.Concat(tooFew(r.diff.Target), reasonFor(renames))...)
 	if len(whole) > 0 && len(whole) < leastRounds {
 		r.diff.Reasons = append(r.diff.Reasons, analysis.Reason{Code: "few_rounds", Message: "too few rounds were sampled to tell a function's change from noise"})
 	}

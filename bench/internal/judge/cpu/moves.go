@@ -128,11 +128,9 @@ func samplesOf(rounds [][2]Samples) (samples []sample) {
 }
 
 // movesIn takes the clearest change, sets its samples aside, and looks again. So neither the callers nor the callees of a function that moved are listed with it.
-func movesIn(rounds [][2]Samples) []analysis.Move {
-	samples := samplesOf(rounds)
+func movesIn(whole ledger) []analysis.Move {
 	moves := []analysis.Move{}
-	whole := newLedger(samples, len(rounds))
-	for l := whole; len(rounds) >= leastRounds && len(moves) < mostMoves; {
+	for l := whole; l.rounds >= leastRounds && len(moves) < mostMoves; {
 		best, found := l.clearest()
 		if !found {
 			break

@@ -82,6 +82,9 @@ func lossRows(b analysis.Bisection) (rows []lossRow) {
 		}
 	}
 	add("End to end", textfmt.Printable("the bad end, "+b.Bad.Short()+", against the good end, "+b.Good.Short()), b.Loss)
+	if b.Outcome == analysis.Gradual {
+		return rows
+	}
 	between := cmp.Or(textfmt.When(len(b.Suspects) > 1, "the last suspect against the commit before the first"), "the commit against its parent")
 	add("Confirmation", between+textfmt.When(b.Partial, ", which explains only a part of the loss"), b.Confirmation)
 	return rows
@@ -96,7 +99,10 @@ const briefSuspects = 10
 
 // blocks is the bisection for a terminal. The outcome comes last, since the end is what stays in view.
 func (s bisectSection) blocks() [][]string {
-	notes := textfmt.NonEmpty(textfmt.When(len(s.Steps) > 0, stepsNote))
+	var notes []string
+	if len(s.Steps) > 0 {
+		notes = textfmt.Hanging(stepsNote)
+	}
 	for _, r := range s.Steps {
 		notes = slices.Concat(notes, noteLines(r.Title, r.Notes), lastWords(r.Output))
 	}

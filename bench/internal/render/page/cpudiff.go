@@ -59,7 +59,7 @@ func newMoveRow(m analysis.Move) moveRow {
 
 // table has the first moves under a row of titles, with names of up to some columns.
 func (c *cpuDiff) table(columns int) [][]string {
-	return append([][]string{{"CPU per request", "base", "target", "change", ""}}, seq.Map(firstOf(c.Moves, briefFunctions), func(m moveRow) []string {
+	return append([][]string{{"sampled CPU per request", "base", "target", "change", ""}}, seq.Map(firstOf(c.Moves, briefFunctions), func(m moveRow) []string {
 		return []string{textfmt.Shorten(m.Name, columns), m.Base, m.Target, m.Change, m.Where}
 	})...)
 }

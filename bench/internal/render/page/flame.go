@@ -76,6 +76,12 @@ func profileFlame(p analysis.CPUProfile) flameGraph {
 func diffFlame(d analysis.CPUDiff) flameGraph {
 	whole := wholeOf(d.Flame, *d.Target.Total, *d.Base.Total)
 	steps := []float64{0.005 * whole.Base, 0.02 * whole.Base, 0.05 * whole.Base}
+	// The side effects of a large change must not be as dark as its cause.
+	for _, largest := range firstOf(d.Moved, 1) {
+		for i, share := range []float64{0.1, 0.3, 0.6} {
+			steps[i] = max(steps[i], share*math.Abs(largest.Change()))
+		}
+	}
 	g := flameGraph{Title: "Flame graph of the change", Diff: true, Key: []swatch{{"same", "about the same"}}}
 	for i, step := range steps {
 		g.Key = slices.Concat([]swatch{{fmt.Sprint("down", i+1), textfmt.MicrosChange(-step)}}, g.Key, []swatch{{fmt.Sprint("up", i+1), textfmt.MicrosChange(step)}})

@@ -58,7 +58,8 @@ func stepRows(b analysis.Bisection) []stepRow {
 	return rows
 }
 
-const stepsNote = "A commit is good if it has less than half of the loss, and bad if it has more."
+const stepsNote = "A commit is bad if it has most of the loss that is being searched for, and good if it has little of it. " +
+	"Between means that the loss has several causes, and the search goes on for the largest part."
 
 // StepsNote says what the verdicts mean.
 func (bisectSection) StepsNote() string { return stepsNote }
