@@ -97,5 +97,6 @@ func TestAccANightNamesTheCommitAndTheFunction(t *testing.T) {
 		w.says(w.read("site/latest/report.html"), finding)
 		w.nowhere(`^site/`, "10.1.2.3")
 		w.nowhere(`^site/`, "/sources/")
+		w.nowhere(`^site/`, w.path("specs/repository"))
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpu"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // quoting lists the reasons that may end in what another program printed, or in a path of the machine.
@@ -23,19 +24,23 @@ var ownWords = regexp.MustCompile(`^(?:(?:in \d+ of \d+ rounds|not reached, afte
 	`(?:its set-up step "[^"]*" failed|[^:\n(]*)` +
 	`(?:: (?:exit status \d+|status \d+|it took longer than [\w.]+))?`)
 
-// Public returns the report without what its targets and their tools printed,
-// which may be anything, for a history or a message that others read.
+// folder matches a repository's address that git takes for a path.
+var folder = regexp.MustCompile(`(?i)^(?:file:|[a-z]:[/\\]|[^:]*(?:[/\\]|$))`)
+
+// Public returns the report for a history or a message that others read. It lacks the paths of repositories,
+// and what the targets and their tools printed, which may be anything.
 func Public(r analysis.Report) analysis.Report {
 	r.Results, r.Pairs = slices.Clone(r.Results), slices.Clone(r.Pairs)
 	for i := range r.Results {
 		res := &r.Results[i]
 		res.Output, res.Settings, res.Reasons = "", verdict.PublishableSettings(res.Settings), publicReasons(res.Reasons)
+		res.Source = publicSource(res.Source)
 	}
 	for i := range r.Pairs {
 		p := &r.Pairs[i]
 		p.Reasons, p.CPU = publicReasons(p.Reasons), publicDiff(p.CPU)
 		for _, side := range []*analysis.Side{&p.BaseSide, &p.TargetSide} {
-			side.Output, side.Reasons = "", publicReasons(side.Reasons)
+			side.Output, side.Reasons, side.Source = "", publicReasons(side.Reasons), publicSource(side.Source)
 		}
 	}
 	r.CPUProfiles, r.Bisections = slices.Clone(r.CPUProfiles), slices.Clone(r.Bisections)
@@ -54,6 +59,13 @@ func Public(r analysis.Report) analysis.Report {
 		}
 	}
 	return r
+}
+
+func publicSource(s result.Source) result.Source {
+	if folder.MatchString(s.URL) {
+		s.URL = ""
+	}
+	return s
 }
 
 func publicDiff(diff *analysis.CPUDiff) *analysis.CPUDiff {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 func TestAPublicReportQuotesNoProgram(t *testing.T) {
@@ -24,6 +25,22 @@ func TestAPublicReportQuotesNoProgram(t *testing.T) {
 		}
 		if own.Results[0].Reasons[0].Message != c.message {
 			t.Error("the run's own report was changed")
+		}
+	}
+}
+
+func TestAPublicReportHasNoPathOfARepository(t *testing.T) {
+	for address, stays := range map[string]bool{
+		"/home/me/proxy": false, "/srv/a:b": false, "../proxy": false, "proxy": false, "file:///srv/proxy": false, `C:\Users\me`: false, `\\share\proxy`: false,
+		"https://example.com/proxy.git": true, "example.com:me/proxy": true, "ssh://example.com/proxy": true,
+	} {
+		from := result.Source{URL: address, Commit: "abc"}
+		side := analysis.Side{Source: from}
+		got := judge.Public(analysis.Report{Results: []analysis.Result{{Source: from}}, Pairs: []analysis.Pair{{BaseSide: side, TargetSide: side}}})
+		for _, s := range []result.Source{got.Results[0].Source, got.Pairs[0].BaseSide.Source, got.Pairs[0].TargetSide.Source} {
+			if (s.URL != "") != stays || s.Commit != "abc" {
+				t.Errorf("%s becomes %+v", address, s)
+			}
 		}
 	}
 }

@@ -69,16 +69,17 @@ func (v *survey) search(s stretch, size float64) *conclusion {
 			return halt(step)
 		}
 	}
+	own := max(size, v.losses[s.high]-v.losses[s.low])
 	for _, revert := range v.revertsOf(s) {
 		for _, at := range []int{revert - 1, revert} {
 			if at == len(v.line)-1 {
 				continue
 			}
-			if step := v.measure(at, exactly(threshold, size)); step.verdict == analysis.StepOpen || step.verdict == baseFailed {
+			if step := v.measure(at, exactly(threshold, own)); step.verdict == analysis.StepOpen || step.verdict == baseFailed {
 				return halt(step)
 			}
 		}
-		if !v.skipped[revert-1] && !v.skipped[revert] && v.losses[revert-1]-v.losses[revert] > size/2 {
+		if !v.skipped[revert-1] && !v.skipped[revert] && v.losses[revert-1]-v.losses[revert] > own/2 {
 			v.undone = append(v.undone, s)
 			return nil
 		}
