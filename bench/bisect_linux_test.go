@@ -117,7 +117,7 @@ func TestBisectResumesAndGivesARange(t *testing.T) {
 	if b.Outcome != analysis.Hidden || b.FirstBad != nil || !slices.Equal(suspects, []string{unbuilt, unstarted, cheating, bad}) {
 		t.Fatalf("%s: %v", b.Description, b.Reasons)
 	}
-	for i, want := range []string{"build it", "before it answered", "proof"} {
+	for i, want := range []string{"the build failed", "before it answered", "proof"} {
 		if step := b.Steps[i]; step.Verdict != analysis.StepSkipped || step.Change != nil || !strings.Contains(fmt.Sprint(step.Reason), want) {
 			t.Errorf("step %d is %s: %v", i, step.Verdict, step.Reason)
 		}

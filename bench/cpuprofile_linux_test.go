@@ -79,8 +79,14 @@ func TestCPUProfileOfAContainer(t *testing.T) {
 		o.Fleet.Runtime, o.Fleet.NoPull, o.Profile.Connections = spec.ContainerRuntime, true, 16
 		report := sampledRun(t, o)
 		p := report.CPUProfiles[0]
-		if report.Results[0].Runtime != spec.ContainerRuntime || p.Total == nil || *p.Program == 0 || *p.Kernel == 0 || !hasReason(p, store.NoSymbols, "haproxy") {
+		if report.Results[0].Runtime != spec.ContainerRuntime || p.Total == nil || *p.Program == 0 || *p.Kernel == 0 {
 			t.Errorf("it has %+v: %v", p.CPUUse, p.Reasons)
+		}
+		// A stripped HAProxy names only the functions that it exports.
+		for _, name := range []string{"run_poll_loop", "[haproxy]"} {
+			if !slices.ContainsFunc(p.Flame, func(f analysis.Frame) bool { return f.Name == name }) {
+				t.Errorf("its graph lacks %s: %v", name, p.Functions)
+			}
 		}
 	})
 }
