@@ -118,6 +118,16 @@ func requiredObject(of attributes, description string) schema.Attribute {
 	}
 }
 
+// createdObject is an object that Create computes, and that an update keeps.
+func createdObject(of attributes, description string) schema.Attribute {
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: description,
+		Attributes:          of,
+		Computed:            true,
+		PlanModifiers:       []planmodifier.Object{objectplanmodifier.UseStateForUnknown()},
+	}
+}
+
 // createdText is a string that Create computes, and that an update keeps.
 func createdText(description string) schema.Attribute {
 	return schema.StringAttribute{

@@ -8,8 +8,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/objectplanmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
@@ -55,15 +53,10 @@ func (*bisectResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 			"max_time":    replacingText(false, "How long the search may take, with its builds. Default `1h`."),
 			"cpu_profile": replacingBool("Whether to compare the CPU profiles of the commit and its parent. Default true."),
 
-			"outcome":     createdText(outcomeHelp),
-			"first_bad":   createdText(firstBadHelp),
-			"description": createdText(bisectionHelp),
-			"bisection": schema.SingleNestedAttribute{
-				MarkdownDescription: "The whole finding, in the form of one of the `bisections` of a `bench_run`.",
-				Attributes:          bisectionSchema.Attributes,
-				Computed:            true,
-				PlanModifiers:       []planmodifier.Object{objectplanmodifier.UseStateForUnknown()},
-			},
+			"outcome":       createdText(outcomeHelp),
+			"first_bad":     createdText(firstBadHelp),
+			"description":   createdText(bisectionHelp),
+			"bisection":     createdObject(bisectionSchema.Attributes, "The whole finding, in the form of one of the `bisections` of a `bench_run`."),
 			"html_path":     createdText("The absolute path of the self-contained page."),
 			"json_path":     createdText("The absolute path of the same figures as JSON."),
 			"markdown_path": createdText("The absolute path of the finding as Markdown."),

@@ -7,8 +7,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/objectplanmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
@@ -42,17 +40,12 @@ func (*versusResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 			"max_time":    replacingText(false, "How long the rounds may take, without fetching and building. Default `2m`."),
 			"cpu_profile": replacingBool("Whether to sample both sides after the rounds. The report then has the functions whose cost moved, and a differential flame graph."),
 
-			"finding":     createdText(findingHelp),
-			"change":      createdFloat(changeHelp),
-			"low":         createdFloat(lowHelp),
-			"high":        createdFloat(highHelp),
-			"description": createdText(descriptionHelp),
-			"pair": schema.SingleNestedAttribute{
-				MarkdownDescription: "The whole finding, in the form of one of the `pairs` of a `bench_run`.",
-				Attributes:          pairSchema.Attributes,
-				Computed:            true,
-				PlanModifiers:       []planmodifier.Object{objectplanmodifier.UseStateForUnknown()},
-			},
+			"finding":       createdText(findingHelp),
+			"change":        createdFloat(changeHelp),
+			"low":           createdFloat(lowHelp),
+			"high":          createdFloat(highHelp),
+			"description":   createdText(descriptionHelp),
+			"pair":          createdObject(pairSchema.Attributes, "The whole finding, in the form of one of the `pairs` of a `bench_run`."),
 			"html_path":     createdText("The absolute path of the self-contained page."),
 			"json_path":     createdText("The absolute path of the same figures as JSON, for `bench_gate`."),
 			"markdown_path": createdText("The absolute path of the finding as Markdown, for a pull request."),

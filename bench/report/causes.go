@@ -47,7 +47,7 @@ func topMoves(d *analysis.CPUDiff) string {
 	if d == nil || len(d.Moved) == 0 {
 		return ""
 	}
-	return "CPU per request: " + strings.Join(seq.Map(d.Moved[:min(len(d.Moved), most)], func(m analysis.Move) string {
+	return "CPU per request: " + strings.Join(seq.Map(seq.First(d.Moved, most), func(m analysis.Move) string {
 		return clipped(m.Name, summaryNameRunes) + " " + textfmt.MicrosChange(m.Change())
 	}), ", ")
 }

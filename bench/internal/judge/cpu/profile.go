@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
@@ -86,7 +87,7 @@ func costliest(stacks []stack) []analysis.FunctionCost {
 	slices.SortFunc(costs, func(a, b analysis.FunctionCost) int {
 		return cmp.Or(cmp.Compare(b.Self, a.Self), byName(a.Function, b.Function))
 	})
-	return costs[:min(len(costs), mostFunctions)]
+	return seq.First(costs, mostFunctions)
 }
 
 func byName(a, b analysis.Function) int {

@@ -108,7 +108,7 @@ func reasonFor(renames []rename) []analysis.Reason {
 	if len(renames) == 0 {
 		return nil
 	}
-	pairs := seq.Map(renames[:min(len(renames), named)], func(r rename) string { return r.from.Value().Name + " to " + r.to.Value().Name })
+	pairs := seq.Map(seq.First(renames, named), func(r rename) string { return r.from.Value().Name + " to " + r.to.Value().Name })
 	if more := len(renames) - named; more > 0 {
 		pairs = append(pairs, fmt.Sprint(more, " more"))
 	}

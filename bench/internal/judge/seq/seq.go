@@ -51,3 +51,6 @@ func Every[R, T any](items []R, read func(R) *T) []T {
 func Distinct[T any, K comparable](items []T, key func(T) K) []K {
 	return Map(GroupBy(items, key), func(same []T) K { return key(same[0]) })
 }
+
+// First returns up to most items from the start.
+func First[T any](items []T, most int) []T { return items[:min(len(items), most)] }

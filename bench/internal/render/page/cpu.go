@@ -40,7 +40,7 @@ func (g group) cpu() *cpuPart {
 		if p.Total == nil {
 			continue
 		}
-		functions := seq.Map(firstOf(p.Functions, pageFunctions), func(f analysis.FunctionCost) functionRow {
+		functions := seq.Map(seq.First(p.Functions, pageFunctions), func(f analysis.FunctionCost) functionRow {
 			return functionRow{textfmt.Printable(f.Name), words(f.Layer), textfmt.Micros(f.Self), textfmt.Micros(f.Total)}
 		})
 		uses = append(uses, namedUse{target, p.CPUUse})
@@ -59,8 +59,6 @@ func profilesOf(r analysis.Report, results []analysis.Result) (profiles []analys
 	}
 	return profiles
 }
-
-func firstOf[T any](items []T, most int) []T { return items[:min(len(items), most)] }
 
 func samplingOf(use analysis.CPUUse) string {
 	return textfmt.Plural(use.Samples, "sample") + " at " + textfmt.PerSecond(use.RPS) +
@@ -141,7 +139,7 @@ func (c *cpuPart) blocks() [][]string {
 		split = append(split, textfmt.Hanging(textfmt.When(r.ByLibrary != "", r.Name+": libraries: "+r.ByLibrary))...)
 	}
 	for _, p := range c.Profiles {
-		for i, f := range firstOf(p.Functions, briefFunctions) {
+		for i, f := range seq.First(p.Functions, briefFunctions) {
 			functions = append(functions, []string{textfmt.When(i == 0, p.Target), f.Name, f.Self, f.Total})
 		}
 	}

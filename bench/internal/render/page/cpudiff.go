@@ -32,7 +32,7 @@ func newCPUDiff(d *analysis.CPUDiff, base, target string) *cpuDiff {
 	}
 	uses := seq.Filter([]namedUse{{base, d.Base}, {target, d.Target}}, func(use namedUse) bool { return use.Total != nil })
 	c := &cpuDiff{
-		Moves: seq.Map(firstOf(d.Moved, pageFunctions), newMoveRow), Splits: newSplits(uses...), Reasons: reasonNotes(d.Reasons),
+		Moves: seq.Map(seq.First(d.Moved, pageFunctions), newMoveRow), Splits: newSplits(uses...), Reasons: reasonNotes(d.Reasons),
 		Sampling: seq.Map(uses, func(use namedUse) note { return note{use.name, samplingOf(use.CPUUse)} }),
 	}
 	if len(uses) == 2 {
@@ -59,7 +59,7 @@ func newMoveRow(m analysis.Move) moveRow {
 
 // table has the first moves under a row of titles, with names of up to some columns.
 func (c *cpuDiff) table(columns int) [][]string {
-	return append([][]string{{"sampled CPU per request", "base", "target", "change", ""}}, seq.Map(firstOf(c.Moves, briefFunctions), func(m moveRow) []string {
+	return append([][]string{{"sampled CPU per request", "base", "target", "change", ""}}, seq.Map(seq.First(c.Moves, briefFunctions), func(m moveRow) []string {
 		return []string{textfmt.Shorten(m.Name, columns), m.Base, m.Target, m.Change, m.Where}
 	})...)
 }

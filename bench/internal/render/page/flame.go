@@ -77,7 +77,7 @@ func diffFlame(d analysis.CPUDiff) flameGraph {
 	whole := wholeOf(d.Flame, *d.Target.Total, *d.Base.Total)
 	steps := []float64{0.005 * whole.Base, 0.02 * whole.Base, 0.05 * whole.Base}
 	// The side effects of a large change must not be as dark as its cause.
-	for _, largest := range firstOf(d.Moved, 1) {
+	for _, largest := range seq.First(d.Moved, 1) {
 		for i, share := range []float64{0.1, 0.3, 0.6} {
 			steps[i] = max(steps[i], share*math.Abs(largest.Change()))
 		}
