@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpu"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/paired"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 )
@@ -54,7 +55,7 @@ func (s *Search) explain(b *analysis.Bisection, c conclusion, steps []judged) {
 	} else if b.FirstBad != nil && len(s.history.commits[*b.FirstBad].Parents) > 1 {
 		note("merge", "this is a merge whose branch is not slower by itself, so the loss comes from the two sides together")
 	}
-	if b.CPU != nil && b.CPU.Base.Total != nil && whereTheTimeWent(*b) == "" {
+	if cpu.WasSearched(b.CPU) && whereTheTimeWent(*b) == "" {
 		note("no_function", "no one function's CPU time explains the loss. It may be spread over many, be hidden by work that moved between them, or be time spent waiting")
 	}
 	if len(steps) > 0 {

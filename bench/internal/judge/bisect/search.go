@@ -1,6 +1,6 @@
 // Package bisect finds the commit that made a target slower: which pair of commits is due, and what the pairs so far show.
 // The same code decides during a search and judges a stored one, so a search can be resumed from its turns.
-// It imports the data types, paired and judge's helpers.
+// It imports the data types, cpu, paired and judge's helpers.
 package bisect
 
 import (

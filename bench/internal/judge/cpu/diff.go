@@ -9,6 +9,13 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
+const fewRounds = "few_rounds"
+
+// WasSearched reports whether a diff had the rounds in which to find a change, so that an empty list of moves means something.
+func WasSearched(d *analysis.CPUDiff) bool {
+	return d != nil && d.Base.Total != nil && d.Target.Total != nil && !slices.ContainsFunc(d.Reasons, func(r analysis.Reason) bool { return r.Code == fewRounds })
+}
+
 // Rounds gathers the sampled turns of one pair. The zero value is ready.
 type Rounds struct {
 	// sides holds the base's turn and the target's, by round.
@@ -46,7 +53,7 @@ func (r *Rounds) Diff() *analysis.CPUDiff {
 	}
 	r.diff.Reasons = append(r.diff.Reasons, slices.Concat(tooFew(r.diff.Target), reasonFor(renames))...)
 	if len(whole) > 0 && len(whole) < leastRounds {
-		r.diff.Reasons = append(r.diff.Reasons, analysis.Reason{Code: "few_rounds", Message: "too few rounds were sampled to tell a function's change from noise"})
+		r.diff.Reasons = append(r.diff.Reasons, analysis.Reason{Code: fewRounds, Message: "too few rounds were sampled to tell a function's change from noise"})
 	}
 	return r.diff
 }

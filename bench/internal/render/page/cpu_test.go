@@ -108,3 +108,16 @@ func TestProfilesAndBisectionsWithoutFiguresRender(t *testing.T) {
 		}
 	}
 }
+
+func TestTooFewRoundsDoNotShowThatNothingMoved(t *testing.T) {
+	use := analysis.CPUUse{Total: new(50.0)}
+	for code, claimed := range map[string]bool{"no_symbols": true, "few_rounds": false} {
+		diff := &analysis.CPUDiff{Base: use, Target: use, Reasons: []analysis.Reason{{Code: code}}}
+		for name, write := range renderers {
+			text := render(t, write, analysis.Report{Bisections: []analysis.Bisection{{CPU: diff}}})
+			if name != "JSON" && strings.Contains(text, "more than noise") != claimed {
+				t.Errorf("with %s, %s has:\n%s", code, name, text)
+			}
+		}
+	}
+}

@@ -2,6 +2,7 @@ package page
 
 import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpu"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -9,7 +10,7 @@ import (
 // cpuDiff is what changed between two CPU profiles, in words.
 type cpuDiff struct {
 	Moves []moveRow
-	// Remark stands in for moves where both sides have figures and nothing moved.
+	// Remark stands in for moves where the rounds show that nothing moved.
 	Remark   string
 	Splits   splits
 	Reasons  []note
@@ -36,7 +37,7 @@ func newCPUDiff(d *analysis.CPUDiff, base, target string) *cpuDiff {
 		Sampling: seq.Map(uses, func(use namedUse) note { return note{use.name, samplingOf(use.CPUUse)} }),
 	}
 	if len(uses) == 2 {
-		c.Remark, c.Flame = textfmt.When(len(d.Moved) == 0, "No function's CPU time moved by more than noise."), new(diffFlame(*d))
+		c.Remark, c.Flame = textfmt.When(len(d.Moved) == 0 && cpu.WasSearched(d), "No function's CPU time moved by more than noise."), new(diffFlame(*d))
 	}
 	return c
 }
