@@ -73,13 +73,34 @@ target "busy" {
   }
 }`
 
+func commitAction(r testgit.Repository, lua string) string {
+	return r.Commit(map[string]string{"work.lua": "core.register_action('work', {'http-req'}, function(txn) " + lua + " end)"})
+}
+
+func TestBisectMeasuresTheRestOfALoss(t *testing.T) {
+	need(t, "haproxy")
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	r := testgit.New(t)
+	good, first, second := commitAction(r, "for i = 1, 20000 do end"), commitAction(r, "for i = 1, 140000 do end"), commitAction(r, "for i = 1, 600000 do end")
+	o := trial{blocks: fmt.Sprintf(workingProxy, r.Dir, filepath.Join(t.TempDir(), "builds"))}.options(t, "busy")
+	o.Limits[0].CPUs = 0.5
+	report, err := bench.Bisect(t.Context(), bench.BisectOptions{Target: o.Targets[0], Good: good, Bad: second, Profile: o.Profile, Limits: o.Limits[0], Dir: o.Dir})
+	check(t, err)
+	b := report.Bisections[0]
+	if b.FirstBad == nil || !b.Partial || b.CPU == nil {
+		t.Fatalf("%s: %v, %+v", b.Description, b.Reasons, b.Steps)
+	}
+	other := map[string]string{first: first[:10] + " to " + second[:10], second: good[:10] + " to " + first[:10]}[*b.FirstBad]
+	if !strings.Contains(fmt.Sprint(b.Reasons), "bisect from "+other) {
+		t.Errorf("%s: %v, want a search from %s", b.Description, b.Reasons, other)
+	}
+}
+
 func TestBisectResumesAndGivesARange(t *testing.T) {
 	need(t, "haproxy")
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	r, builds := testgit.New(t), filepath.Join(t.TempDir(), "builds")
-	commit := func(action string) string {
-		return r.Commit(map[string]string{"work.lua": "core.register_action('work', {'http-req'}, function(txn) " + action + " end)"})
-	}
+	commit := func(action string) string { return commitAction(r, action) }
 	good := commit("for i = 1, 20000 do end")
 	r.Write(map[string]string{"broken": ""})
 	unbuilt := commit("")

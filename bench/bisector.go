@@ -86,12 +86,12 @@ func (r *runner) note(target spec.Target, limits spec.Limits, search store.Bisec
 
 func (b *bisector) run(ctx context.Context, tell func(result.Progress)) error {
 	for faults := 0; ; {
-		var isDue bool
-		if b.due, isDue = b.search.Next(); !isDue {
+		due, isDue := b.search.Next()
+		if !isDue || due.Sample && b.due.Sample { // sampling is not tried twice
 			return nil
 		}
-		b.stepBegan = time.Now()
-		if err := errors.Join(b.step(ctx, tell), b.catchUp(), ctx.Err()); err != nil || b.due.Sample {
+		b.due, b.stepBegan = due, time.Now()
+		if err := errors.Join(b.step(ctx, tell), b.catchUp(), ctx.Err()); err != nil {
 			return err
 		}
 		b.ended, b.spent = b.ended+1, b.spent+time.Since(b.stepBegan)

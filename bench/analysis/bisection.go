@@ -18,7 +18,7 @@ type Bisection struct {
 	Loss Interval `json:"loss"`
 	// Confirmation is that of the last suspect against the commit before the first.
 	Confirmation Interval `json:"confirmation"`
-	// Partial is set if the suspects are shown to explain only a part of the loss.
+	// Partial is set if the commits before or after the suspects are measured to lose throughput too.
 	Partial bool `json:"partial"`
 	// Reasons says why no commit is named, and what else a reader must know.
 	Reasons []Reason `json:"reasons"`
@@ -78,7 +78,7 @@ type StepVerdict string
 const (
 	StepGood    StepVerdict = "good"    // it has less than half of the loss that is being searched for
 	StepBad     StepVerdict = "bad"     // it has more than half
-	StepBetween StepVerdict = "between" // it has about half, so there are several causes
+	StepBetween StepVerdict = "between" // it has a part of the change, so there are several causes
 	StepSkipped StepVerdict = "skipped" // it does not build, start or pass the checks
 	StepOpen    StepVerdict = "open"    // its rounds decide nothing yet
 )

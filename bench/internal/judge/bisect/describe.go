@@ -3,7 +3,6 @@ package bisect
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -26,7 +25,8 @@ func (s *Search) Bisection() analysis.Bisection {
 	c, steps := s.solve()
 	b := analysis.Bisection{
 		Target: s.start.Target, Limits: s.start.Limits.Name, Good: s.commit(q.Good), Bad: s.commit(q.Bad), Outcome: c.outcome, MinEffect: q.MinEffect,
-		Suspects: seq.Map(c.suspects, s.commit), Commits: len(s.history.between(q.Good, q.Bad)), Steps: s.stepsOf(steps), Reasons: []analysis.Reason{},
+		Suspects: seq.Map(c.suspects, s.commit), Commits: len(s.history.between(q.Good, q.Bad)), Reasons: []analysis.Reason{},
+		Steps: s.stepsOf(steps, c.rest.sides),
 	}
 	if s.start.Profile != nil {
 		b.Profile = s.start.Profile.Name
@@ -38,7 +38,7 @@ func (s *Search) Bisection() analysis.Bisection {
 		b.Loss = s.intervalOf(steps[0].Step)
 	}
 	if slices.Contains([]analysis.BisectOutcome{analysis.Found, analysis.Hidden, analysis.Gradual}, c.outcome) {
-		b.Confirmation, b.Partial = s.intervalOf(c.step.Step), c.step.Step != steps[0].Step && c.step.isLessThan(steps[0].estimate)
+		b.Confirmation, b.Partial = s.intervalOf(c.step.Step), c.rest.isLoss()
 		for _, p := range s.pairsOf(c.step.Step) {
 			b.CPU = cmp.Or(p.show().CPU, b.CPU)
 		}
@@ -49,7 +49,7 @@ func (s *Search) Bisection() analysis.Bisection {
 	if c.outcome == analysis.Found {
 		b.FirstBad = &b.Suspects[0].ID
 	}
-	b.Description = describe(b, isRegained(c, steps))
+	b.Description = describe(b, c.rest.isGain())
 	s.explain(&b, c, steps)
 	return b
 }
@@ -67,8 +67,13 @@ func (s *Search) intervalOf(step store.Step) analysis.Interval {
 	return paired.IntervalOf(seq.Map(s.evidenceOf(step).losses, func(loss float64) float64 { return -loss }))
 }
 
-// stepsOf lists each step that has a pair once, by its latest verdict.
-func (s *Search) stepsOf(judgements []judged) []analysis.BisectStep {
+// stepsOf lists each step that has a pair once, by its latest verdict in the search. The sides around the suspects add to them.
+func (s *Search) stepsOf(judgements, sides []judged) []analysis.BisectStep {
+	for _, side := range sides {
+		if !slices.ContainsFunc(judgements, func(j judged) bool { return j.Step == side.Step }) {
+			judgements = append(slices.Clip(judgements), side)
+		}
+	}
 	steps := []analysis.BisectStep{}
 	for _, same := range seq.GroupBy(judgements, func(j judged) store.Step { return j.Step }) {
 		j := same[len(same)-1]
@@ -98,17 +103,6 @@ func whyNot(side analysis.Side) analysis.Reason {
 		return analysis.Reason{Code: analysis.SideFailed, Message: "it has no figures"}
 	}
 	return side.Reasons[0]
-}
-
-// isRegained reports whether the suspects are shown to cost more than the bad end has lost, so other commits gained some.
-// It asks for a clear gap, since it puts the finding in doubt.
-func isRegained(c conclusion, steps []judged) bool {
-	if c.outcome != analysis.Found && c.outcome != analysis.Hidden {
-		return false
-	}
-	const leastGain = 0.1
-	ends := steps[0]
-	return c.step.mean-ends.mean > max(math.Hypot(c.step.radius(), ends.radius()), leastGain*c.step.mean)
 }
 
 func describe(b analysis.Bisection, regained bool) string {

@@ -3,11 +3,13 @@ package bisect
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpu"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/paired"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 )
 
 // explain says why no commit is named, what to do then, and what else a reader must know.
@@ -39,11 +41,19 @@ func (s *Search) explain(b *analysis.Bisection, c conclusion, steps []judged) {
 	case c.outcome == analysis.Unconfirmed:
 		note("unconfirmed", "twice the search ended at a commit without the loss that it expected, last at %s. The speed may differ from build to build, or come and go along the history", commit)
 	}
-	if b.Partial {
-		note("partial", "other commits have the rest of the loss. To find them, bisect up to %s, and from %s on", base, commit)
-	}
-	if isRegained(c, steps) {
+	switch {
+	case c.rest.isLoss():
+		where := seq.Map(c.rest.causes(), func(side judged) string {
+			return fmt.Sprintf("from %s to %s", s.commit(side.Base).Short(), s.commit(side.Commit).Short())
+		})
+		note("partial", "other commits lose throughput too. To find them, bisect %s", strings.Join(where, ", and "))
+	case c.rest.isGain():
 		note("regained", "if a later commit undid this one, another is the cause of today's loss. To find that, bisect from the commit that undid it")
+	case !c.rest.isSettled():
+		note("rest_unknown", "the confirmation differs from the loss between the ends, and it is not known whether other commits account for that")
+	case c.rest.gap != 0:
+		note("varied", "the confirmation differs from the loss between the ends, yet no other commit is shown to account for that. "+
+			"What a change costs can depend on what else the machine does, so quote both")
 	}
 	if b.FirstBad != nil {
 		for _, id := range s.history.reverting(c.suspects) {

@@ -34,9 +34,9 @@ func (e estimate) radius() float64 { return stats.SequenceRadius(e.deviation, e.
 func (e estimate) isAbove(loss float64) bool { return e.mean-e.radius() > loss }
 func (e estimate) isBelow(loss float64) bool { return e.mean+e.radius() < loss }
 
-// isLessThan compares two losses whose rounds were counted for their precision, and not for their difference.
-func (e estimate) isLessThan(other estimate) bool {
-	return other.mean-e.mean > math.Hypot(stats.LastRadius(e.deviation, e.rounds), stats.LastRadius(other.deviation, other.rounds))
+// differsFrom compares two losses whose rounds were counted for their precision, and not for their difference.
+func (e estimate) differsFrom(other estimate) bool {
+	return math.Abs(other.mean-e.mean) > math.Hypot(stats.LastRadius(e.deviation, e.rounds), stats.LastRadius(other.deviation, other.rounds))
 }
 
 // A rule says what the rounds of a step show so far.
@@ -93,6 +93,22 @@ func confirms(size float64) rule {
 			return analysis.StepBad
 		case isExact && e.isBelow(size/2):
 			return analysis.StepGood
+		}
+		return analysis.StepOpen
+	}
+}
+
+// fills asks whether a stretch has at least a part of a gap, which is a gain if it is negative. One of two must have half of it.
+func fills(gap, least float64) rule {
+	return func(e estimate) analysis.StepVerdict {
+		e.mean *= math.Copysign(1, gap)
+		switch {
+		case e.isAbove(0) && e.mean >= least:
+			return analysis.StepBetween
+		case e.isBelow(max(math.Abs(gap)/2, least)):
+			return analysis.StepGood
+		case e.rounds >= patience:
+			return unclear
 		}
 		return analysis.StepOpen
 	}

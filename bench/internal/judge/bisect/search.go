@@ -77,7 +77,13 @@ func (s *Search) Next() (Due, bool) {
 	case analysis.Unfinished:
 		return Due{Step: c.step.Step, Done: len(steps) - 1, Left: c.stepsLeft}, true
 	case analysis.Found, analysis.Hidden, analysis.Gradual:
-		return Due{Step: c.step.Step, Sample: true, Done: len(steps) - 1, Left: 1}, s.Question().CPUProfile && !s.isSampled(c.step.Step)
+		open := c.rest.open()
+		if s.Question().CPUProfile && !s.isSampled(c.step.Step) {
+			return Due{Step: c.step.Step, Sample: true, Done: len(steps) - 1, Left: 1 + len(open)}, true
+		}
+		if len(open) > 0 {
+			return Due{Step: open[0].Step, Done: len(steps) + len(c.rest.sides) - len(open), Left: len(open)}, true
+		}
 	}
 	return Due{}, false
 }

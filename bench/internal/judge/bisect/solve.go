@@ -44,6 +44,8 @@ type conclusion struct {
 	merge string
 	// stepsLeft is a guess for an unfinished search, with the step that is due.
 	stepsLeft int
+	// rest is asked about once the suspects are confirmed, and changes no outcome.
+	rest rest
 }
 
 // solver goes through a search from its start, as far as the evidence reaches.
@@ -56,7 +58,14 @@ type solver struct {
 	steps []judged
 }
 
+// judge takes a step of the search.
 func (s *solver) judge(base, commit string, decide rule) judged {
+	j := s.weigh(base, commit, decide)
+	s.steps = append(s.steps, j)
+	return j
+}
+
+func (s *solver) weigh(base, commit string, decide rule) judged {
 	j := judged{Step: store.Step{Search: s.search, Base: base, Commit: commit, Attempt: s.attempt}, verdict: analysis.StepOpen}
 	known := s.evidence(j.Step)
 	for i := 0; i < len(known.losses) && j.verdict == analysis.StepOpen; i++ {
@@ -70,7 +79,6 @@ func (s *solver) judge(base, commit string, decide rule) judged {
 	case len(known.baseFailures) >= baseTries || len(known.baseFailures) > 0 && len(known.losses)+len(s.steps) == 0:
 		j.verdict = baseFailed
 	}
-	s.steps = append(s.steps, j)
 	return j
 }
 
@@ -83,11 +91,15 @@ func halted(at judged, suspects []string, candidates int) conclusion {
 }
 
 func (s *solver) solve(good, bad string, minEffect float64) (c conclusion) {
-	line := s.line(good, bad)
-	switch ends := s.judge(good, bad, endsDiffer(-math.Log1p(-minEffect))); ends.verdict {
+	line, minLoss := s.line(good, bad), -math.Log1p(-minEffect)
+	switch ends := s.judge(good, bad, endsDiffer(minLoss)); ends.verdict {
 	case analysis.StepBad:
 		for s.attempt = range attempts {
-			if c = s.narrow(line, ends); c.outcome != analysis.Unconfirmed {
+			c = s.narrow(line, ends)
+			if c.outcome == analysis.Found || c.outcome == analysis.Hidden {
+				c.rest = s.measureRest(ends, c.step, minLoss)
+			}
+			if c.outcome != analysis.Unconfirmed {
 				return c
 			}
 		}

@@ -24,6 +24,8 @@ type world struct {
 	noise  float64
 	// misread, if set, is added to the loss in a step's rounds.
 	misread func(store.Step) float64
+	// cost, if set, multiplies the true loss of a step, as a machine does that is busier at some times.
+	cost func(store.Step) float64
 }
 
 // add takes commits in the order of their making, as "id parent parent".
@@ -66,23 +68,30 @@ func (w *world) search(t *testing.T, seed uint64, good string) (s search) {
 	for ; s.rounds < 5000; s.rounds++ {
 		solver := solver{history: h, evidence: func(step store.Step) evidence { return known[step] }}
 		s.conclusion = solver.solve(good, h.order[0], 0.02)
-		if s.outcome != analysis.Unfinished {
+		due := s.step.Step
+		if open := s.rest.open(); len(open) > 0 {
+			due = open[0].Step
+		} else if s.outcome != analysis.Unfinished {
 			s.steps = solver.steps
 			return s
 		}
-		e, loss := known[s.step.Step], level(s.step.Commit)-level(s.step.Base)+w.noise*random.NormFloat64()
+		e, loss := known[due], level(due.Commit)-level(due.Base)
+		if w.cost != nil {
+			loss *= w.cost(due)
+		}
+		loss += w.noise * random.NormFloat64()
 		if w.misread != nil {
-			loss += w.misread(s.step.Step)
+			loss += w.misread(due)
 		}
 		switch {
-		case slices.Contains(w.broken, s.step.Base):
+		case slices.Contains(w.broken, due.Base):
 			e.baseFailures = append(e.baseFailures, analysis.Side{})
-		case slices.Contains(w.broken, s.step.Commit):
+		case slices.Contains(w.broken, due.Commit):
 			e.failure = &analysis.Side{}
 		default:
 			e.losses = append(e.losses, loss)
 		}
-		known[s.step.Step] = e
+		known[due] = e
 	}
 	t.Fatalf("the search does not end: it is at %+v", s.step)
 	return s
@@ -123,31 +132,6 @@ func TestALargerLossTakesFewerRounds(t *testing.T) {
 	rounds := func(loss float64) int { return linear(64, map[string]float64{"c20": loss}).search(t, 1, "c0").rounds }
 	if large, small := rounds(0.4), rounds(0.05); 4*large > small {
 		t.Errorf("40%% takes %d rounds, and 5%% takes %d", large, small)
-	}
-}
-
-func TestOneOfSeveralCausesIsSaidToBeAPart(t *testing.T) {
-	named, partial := 0, 0
-	for seed := range uint64(50) {
-		w := linear(64, map[string]float64{"c11": 0.1, "c47": 0.1})
-		s := w.search(t, seed, "c0")
-		if s.outcome == analysis.Found && w.losses[s.suspects[0]] == 0 {
-			t.Errorf("seed %d gives %v", seed, s)
-		} else if s.outcome == analysis.Found {
-			named++
-			if s.step.isLessThan(s.steps[0].estimate) {
-				partial++
-			}
-		}
-	}
-	whole := 0
-	for seed := range uint64(50) {
-		if s := linear(64, map[string]float64{"c11": 0.1}).search(t, seed, "c0"); !s.step.isLessThan(s.steps[0].estimate) {
-			whole++
-		}
-	}
-	if named < 47 || partial < 45 || whole < 47 {
-		t.Errorf("of 50, it names one of two causes in %d, as a part in %d; it takes a single cause for the whole in %d", named, partial, whole)
 	}
 }
 
@@ -201,18 +185,6 @@ func TestALossThatWasRevertedIsNotTheCause(t *testing.T) {
 	w.revert("r", "b")
 	if s := w.search(t, 1, "m0"); s.String() != "found[m5]" {
 		t.Errorf("with both on branches it gives %v", s)
-	}
-}
-
-func TestAGainElsewhereIsTold(t *testing.T) {
-	for seed := range uint64(50) {
-		for _, gain := range []float64{0, 0.4} {
-			w := linear(8, map[string]float64{"c2": 0.6, "c7": -gain})
-			w.noise = 0.03
-			if s := w.search(t, seed, "c0"); isRegained(s.conclusion, s.steps) != (gain > 0) {
-				t.Errorf("seed %d gives %v for a gain of %v, with %v of %v", seed, s, gain, s.step.mean, s.steps[0].mean)
-			}
-		}
 	}
 }
 

@@ -59,7 +59,7 @@ func stepRows(b analysis.Bisection) []stepRow {
 }
 
 const stepsNote = "A commit is bad if it has most of the loss that is being searched for, and good if it has little of it. " +
-	"Between means that the loss has several causes, and the search goes on for the largest part."
+	"Between means that it has a part of the change, so there are several causes."
 
 // StepsNote says what the verdicts mean.
 func (bisectSection) StepsNote() string { return stepsNote }
