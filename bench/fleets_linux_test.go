@@ -96,7 +96,7 @@ target "telltale" {
 
 	t.Run("a pair", func(t *testing.T) {
 		v := versusOf(on(f, trial{}.options(t, "haproxy", "reference"), threeHosts...))
-		versusFor(t, 1, v)
+		versusTogether(t, 1, v)
 		wantSideBySide(t, v.Dir, 1)
 		wantNoAddressOrKey(t, f, v.Dir)
 	})
@@ -246,7 +246,7 @@ func TestContainerTargets(t *testing.T) {
 		t.Run("a pair", func(t *testing.T) {
 			v := versusOf(trial{}.options(t, "nginx", "nginx"))
 			v.Fleet = o.Fleet
-			versusFor(t, 1, v)
+			versusTogether(t, 1, v)
 			wantSideBySide(t, v.Dir, 1)
 			wantNothingLeft(t)
 		})

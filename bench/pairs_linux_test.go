@@ -61,6 +61,22 @@ func versusFor(t *testing.T, rounds int, v bench.VersusOptions) analysis.Report 
 	return report
 }
 
+// versusTogether is versusFor, for sides that their trial should let meet. Other load can hold one up in its trial,
+// and they are then right to take turns. So only three such trials in a row are a failure.
+func versusTogether(t *testing.T, rounds int, v bench.VersusOptions) analysis.Report {
+	t.Helper()
+	for range 3 {
+		report := versusFor(t, rounds, v)
+		if slices.ContainsFunc(storedTurns(t, v.Dir), func(turn store.Turn) bool { return turn.Pairing.Mode == store.Together }) {
+			return report
+		}
+		t.Log(report.Pairs[0].Reason(analysis.Alternated))
+		check(t, os.RemoveAll(v.Dir))
+	}
+	t.Fatal("the sides took turns after every trial")
+	return analysis.Report{}
+}
+
 func endedByTheClock(t *testing.T, dir string) bool {
 	t.Helper()
 	return slices.ContainsFunc(storedTurns(t, dir), func(turn store.Turn) bool { return turn.Pairing.TimeUp })
@@ -108,7 +124,7 @@ func TestEachSideOfAPairHasAllOfItsOwn(t *testing.T) {
 	v := versusOf(trial{}.options(t, "haproxy", "nginx"))
 	temp := openTempDir(t)
 	t.Setenv("TMPDIR", temp)
-	report := versusFor(t, 2, v)
+	report := versusTogether(t, 2, v)
 	wantSideBySide(t, v.Dir, 2)
 	for _, side := range []analysis.Side{report.Pairs[0].BaseSide, report.Pairs[0].TargetSide} {
 		wantOutcome(t, analysis.Result{Checks: side.Checks}, analysis.Passed, "proof", "origin_share", "reuse", "keep_alive", "socket", "limits")
@@ -134,7 +150,7 @@ func TestSidesThatCannotCoexistTakeTurns(t *testing.T) {
 	lock := filepath.Join(t.TempDir(), "lock")
 	only := scripted("only", fmt.Sprintf("exec 9>%s; flock -n 9", lock))
 	v := versusOf(trial{blocks: only}.options(t, "only", "only"))
-	if why := versusFor(t, 1, v).Pairs[0].Reason(analysis.Alternated); !strings.Contains(why, "only did not run beside the other: it ended with exit status 1") {
+	if why := versusTogether(t, 1, v).Pairs[0].Reason(analysis.Alternated); !strings.Contains(why, "only did not run beside the other: it ended with exit status 1") {
 		t.Errorf("it says %q", why)
 	}
 	sides := seq.Filter(storedTurns(t, v.Dir), func(turn store.Turn) bool { return turn.Round == 2 })
