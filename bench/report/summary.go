@@ -93,7 +93,7 @@ func (p summaryPart) entries() int { return len(p.lines) + len(p.rows) }
 
 func (p summaryPart) first(n int) summaryPart {
 	p.omitted = p.entries() - n
-	p.lines, p.rows = p.lines[:min(n, len(p.lines))], p.rows[:min(n, len(p.rows))]
+	p.lines, p.rows = seq.First(p.lines, n), seq.First(p.rows, n)
 	return p
 }
 

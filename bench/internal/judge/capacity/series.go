@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
@@ -56,7 +57,7 @@ type Series struct {
 func NewSeries(l result.Load) Series {
 	windows := Complete(l.Windows)
 	quickest := result.MaxLatency
-	for _, w := range windows[:min(len(windows), baselineWindows)] {
+	for _, w := range seq.First(windows, baselineWindows) {
 		if least, atLeast := w.Service.Quantile(0); w.OK > 0 && !w.Service.IsZero() && !atLeast {
 			quickest = min(quickest, least)
 		}

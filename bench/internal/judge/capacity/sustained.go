@@ -1,4 +1,4 @@
-// Package capacity finds the rate that a load showed a server to sustain, and whether it kept pace. It imports result and stats.
+// Package capacity finds the rate that a load showed a server to sustain, and whether it kept pace. It imports result, seq and stats.
 package capacity
 
 import (

@@ -146,7 +146,7 @@ func (t series) page(view trendView) *trendPage {
 	p.Legend, p.Charts = t.charts(view, top, t.metrics())
 	p.RatioLegend, p.Ratios = t.ratioCharts(view, top)
 	events := t.events(view)
-	p.Events = events[:min(len(events), mostTrendEvents)]
+	p.Events = seq.First(events, mostTrendEvents)
 	p.EarlierEvents = len(events) - len(p.Events)
 	for i, e := range p.Events {
 		p.Events[i].Started, p.Events[i].Page = siteMinute(t.run(e.step).Started), top+t.run(e.step).Page
