@@ -69,6 +69,7 @@ linters:
             - github.com/rampbench/terraform-provider-bench/bench/internal/judge/check
             - github.com/rampbench/terraform-provider-bench/bench/internal/specfile
             - github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
               desc: reading a spec needs only the names of the checks and the limits of the engine
@@ -82,6 +83,7 @@ linters:
             - github.com/rampbench/terraform-provider-bench/bench/spec$
             - github.com/rampbench/terraform-provider-bench/bench/internal/stage
             - github.com/rampbench/terraform-provider-bench/bench/internal/store
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
               desc: what is stored depends only on values
@@ -115,6 +117,7 @@ linters:
             - github.com/rampbench/terraform-provider-bench/bench/internal/judge
             - github.com/rampbench/terraform-provider-bench/bench/internal/stage
             - github.com/rampbench/terraform-provider-bench/bench/internal/store
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
               desc: judging reads only stored results
@@ -152,6 +155,7 @@ linters:
             - github.com/rampbench/terraform-provider-bench/bench/internal/judge
             - github.com/rampbench/terraform-provider-bench/bench/internal/render
             - github.com/rampbench/terraform-provider-bench/bench/internal/store
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
               desc: rendering measures nothing

@@ -184,7 +184,8 @@ func fillProfile(p *spec.Profile, embedded spec.OriginPool) {
 	// Beside a p99, an objective of no errors can be meant.
 	p.Objective = cmp.Or(p.Objective, spec.Objective{Errors: defaults.ObjectiveErrors})
 	p.Objective.P99 = cmp.Or(p.Objective.P99, defaults.ObjectiveP99)
-	fillRequest(&p.Request, defaults.Path)
+	fillRequest(&p.Request, p.Protocol, defaults.PathUnder(p.Protocol))
+	p.Request.BodySize = defaults.BodySize(p.Protocol, p.Request.BodySize, p.Request.Body)
 	if p.Origins.Process.Source == "" {
 		p.Origins.Name = cmp.Or(p.Origins.Name, embedded.Name)
 	}
@@ -195,15 +196,15 @@ func fillProfile(p *spec.Profile, embedded spec.OriginPool) {
 }
 
 func fillScenario(c *spec.Scenario) {
-	fillRequest(&c.Request, defaults.ScenarioPath)
+	fillRequest(&c.Request, "", defaults.ScenarioPath)
 	c.Load = edit(c.Load, func(l *spec.ScenarioLoad) { l.Timeout = cmp.Or(l.Timeout, defaults.LoadTimeout) })
 	c.Task = edit(c.Task, func(t *spec.Task) {
 		t.Runs, t.Timeout = cmp.Or(t.Runs, defaults.TaskRuns), cmp.Or(t.Timeout, defaults.TaskTimeout)
 	})
 }
 
-func fillRequest(r *spec.Request, path string) {
-	r.Method, r.Path = cmp.Or(r.Method, programs.Request(*r).UsualMethod()), cmp.Or(r.Path, path)
+func fillRequest(r *spec.Request, protocol, path string) {
+	r.Method, r.Path = cmp.Or(r.Method, programs.Request(*r).UsualMethod(protocol)), cmp.Or(r.Path, path)
 }
 
 func unlessZero(value float64) *float64 {

@@ -58,3 +58,23 @@ profile "c1k-tls" {
     duration = "300s"
   }
 }
+
+# Replies of 10 KiB, each of them logged.
+profile "c1k-10k" {
+  connections    = 1000
+  timeout        = "1s"
+  access_log     = true
+  cooldown       = "8s"
+  reference_rate = 2000
+  reference_band = 0.2
+
+  ramp {
+    from     = 200
+    to       = 40000
+    duration = "300s"
+  }
+
+  request {
+    path = "/10k"
+  }
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
 const maxThreads = 1024
@@ -25,6 +26,7 @@ var (
 		Required: []string{"connections", "timeout"},
 		Optional: []string{
 			"threads", "deadline", "warmup", "cooldown", "hold", "stop_early", "reference_rate", "reference_band",
+			"protocol", "upstream_protocol", "streams", "requests_per_connection", "tls_resumption",
 			"tls", "access_log", "error_budget", "relax", "origins",
 		},
 		Single: []string{"ramp", "objective", "request", "expect"},
@@ -53,12 +55,12 @@ func decodeProfile(b specfile.Block, pools map[string]OriginPool) Profile {
 			P99:    specfile.Get(objective, "p99", defaults.ObjectiveP99, eval.AsDuration),
 			Errors: specfile.Get(objective, "errors", defaults.ObjectiveErrors, eval.AsFloat),
 		},
-		Request:     decodeRequest(b, defaults.Path),
 		Expect:      decodeExpect(b.Nested("expect", expectSchema)),
 		TLS:         specfile.Get(b, "tls", "", eval.AsString),
 		AccessLog:   specfile.Get(b, "access_log", false, eval.AsBool),
 		ErrorBudget: specfile.Get(b, "error_budget", 0.01, eval.AsFloat),
 	}
+	decodeProtocol(b, &p)
 	band := specfile.Get(b, "reference_band", nil, eval.PointerTo(eval.AsFloat))
 	rate := specfile.Get(b, "reference_rate", nil, eval.PointerTo(eval.AsFloat))
 	p.Reference = Reference(defaults.ReferenceOn(defaults.Ramp(p.Ramp), rate, band))
@@ -130,6 +132,7 @@ func (p Profile) problems() problem.List {
 	if p.TLS != "" {
 		problem.OneOf(&ps, "tls", p.TLS, "1.2", "1.3")
 	}
+	ps = append(ps, p.protocolProblems()...)
 	ps.Between("error_budget", p.ErrorBudget, 0, 1)
 
 	for _, name := range p.Relax {
@@ -223,8 +226,8 @@ func (o OriginPool) problems() problem.List {
 		// A process serves each body from a file of that path.
 		isFile := o.Process.Source != ""
 		switch folder := files.ParentIn(o.Bodies, p); {
-		case path.Clean(p) != p || strings.ContainsAny(p, `?%\`):
-			ps.Addf("bodies", "cannot hold %q: a path here has no query, escape, dot segment or final slash", p)
+		case path.Clean(p) != p || strings.ContainsAny(p, `?%\`) || catalog.EscapeTarget(p) != p:
+			ps.Addf("bodies", "cannot hold %q: a path here is ASCII, and has no query, escape, dot segment or final slash", p)
 		case isFile && p == "/":
 			ps.Addf("bodies", `cannot hold "/", because a process serves each body from a file`)
 		case isFile && folder != "":

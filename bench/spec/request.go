@@ -18,7 +18,7 @@ var (
 	expectSchema  = specfile.Schema{Optional: []string{"status", "echo", "tail_bytes"}}
 )
 
-func decodeRequest(parent specfile.Block, defaultPath string) Request {
+func decodeRequest(parent specfile.Block, protocol, defaultPath string) Request {
 	b := parent.Nested("request", requestSchema)
 	r := Request{
 		Path:     specfile.Get(b, "path", defaultPath, eval.AsString),
@@ -33,7 +33,7 @@ func decodeRequest(parent specfile.Block, defaultPath string) Request {
 		}
 		r.Body = []byte(text)
 	}
-	r.Method = specfile.Get(b, "method", programs.Request(r).UsualMethod(), eval.AsString)
+	r.Method = specfile.Get(b, "method", programs.Request(r).UsualMethod(protocol), eval.AsString)
 
 	if b.Muted("body", "body_file", "body_size") {
 		parent.Mute("request.chunked", "expect.echo")

@@ -40,7 +40,7 @@ func decodeScenario(b specfile.Block) Scenario {
 		Tags:        specfile.Get(b, "tags", nil, eval.AsStrings),
 		Fixtures:    specfile.Get(b, "fixtures", nil, eval.AsStrings),
 		Unlike:      specfile.Get(b, "unlike", "", eval.AsString),
-		Request:     decodeRequest(b, defaults.ScenarioPath),
+		Request:     decodeRequest(b, "", defaults.ScenarioPath),
 		Reply: Reply{
 			Status:     specfile.Get(expect, "status", 0, eval.AsInt),
 			Contains:   specfile.Get(expect, "contains", "", eval.AsString),

@@ -2,17 +2,19 @@ package spec
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
 // targetSchema is a template's too.
 var targetSchema = specfile.Schema{
-	Optional: []string{"description", "kind", "requires", "extends", "vars"},
+	Optional: []string{"description", "kind", "requires", "protocols", "unsupported_output", "extends", "vars"},
 	Single:   []string{"source", "process", "container", "application"},
 }
 
@@ -29,6 +31,9 @@ func decodeTarget(b specfile.Block) Target {
 		Kind:        Kind(specfile.Get(layers.Nearest("kind"), "kind", string(Proxy), eval.AsString)),
 		Requires:    specfile.Get(layers.Nearest("requires"), "requires", nil, eval.AsStrings),
 		Source:      decodeSource(layers.Nearest("source")),
+
+		Protocols:         specfile.Get(layers.Nearest("protocols"), "protocols", nil, eval.AsStrings),
+		UnsupportedOutput: specfile.Get(layers.Nearest("unsupported_output"), "unsupported_output", "", eval.AsString),
 	}
 	if b.Muted("kind") {
 		b.Mute("process", "container", "application")
@@ -69,6 +74,12 @@ func (t Target) problems() problem.List {
 		if strings.TrimSpace(program) == "" || strings.ContainsFunc(program, problem.IsControl) {
 			ps.Addf("requires", "must name programs, not %q", program)
 		}
+	}
+	for _, name := range t.Protocols {
+		problem.OneOf(&ps, "protocols", name, catalog.Names()...)
+	}
+	if _, err := regexp.Compile(t.UnsupportedOutput); err != nil {
+		ps.Addf("unsupported_output", "must be a regular expression: %v", err)
 	}
 	switch hasProcess, hasContainer := t.Process.Source != "", t.Container.Source != ""; {
 	case t.Kind == Direct && hasProcess:

@@ -1,6 +1,6 @@
 // Package spec reads HCL into validated values: profiles, suites, limits, targets, origin pools
 // and fleets. It imports the built-in specs, internal/specfile with its sub-packages,
-// internal/judge/check and internal/wire/caps.
+// internal/judge/check, internal/wire/caps and internal/wire/catalog.
 //
 // Values are self-contained. They hold no path of the checkout and no
 // reference to one another, so Terraform can plan them and pass them on.
@@ -19,10 +19,18 @@ type Spec struct {
 }
 
 // Profile is a workload. In one that Load returns, every field holds its effective
-// value. bench.Options says which defaults one that is built by hand gets.
+// value, or zero where its comment says what that means. bench.Options says which defaults one that is built by hand gets.
 type Profile struct {
 	Name        string `json:"name"`
 	Connections int    `json:"connections"`
+	// Protocol is what clients speak: "http2", "http3", "grpc" or "websocket". Empty is "http1".
+	Protocol string `json:"protocol,omitzero"`
+	// UpstreamProtocol is "http2" if a proxy must speak that to the origins. Empty is "http1", or under gRPC and WebSocket the clients' protocol.
+	UpstreamProtocol string `json:"upstream_protocol,omitzero"`
+	// Streams is the number of requests in flight on each connection; 0 is 1.
+	Streams int `json:"streams,omitzero"`
+	// RequestsPerConnection is the number after which a connection is closed and opened again; 0 is no limit.
+	RequestsPerConnection int `json:"requests_per_connection,omitzero"`
 	// Threads is the number of generator threads; 0 leaves it to the generator's cores.
 	Threads int `json:"threads,omitzero"`
 	// Timeout runs from the send.
@@ -42,8 +50,10 @@ type Profile struct {
 	Request   Request   `json:"request"`
 	Expect    Expect    `json:"expect"`
 	// TLS is the version that clients speak, "1.2" or "1.3"; empty is plain text.
-	TLS       string `json:"tls,omitzero"`
-	AccessLog bool   `json:"access_log,omitzero"`
+	TLS string `json:"tls,omitzero"`
+	// TLSResumption makes each new connection resume the session of the one that it replaces.
+	TLSResumption bool `json:"tls_resumption,omitzero"`
+	AccessLog     bool `json:"access_log,omitzero"`
 	// ErrorBudget is the share of requests, in [0, 1], that may fail below the knee.
 	ErrorBudget float64 `json:"error_budget"`
 	// Relax names the checks that do not void a result.
@@ -128,6 +138,10 @@ type Target struct {
 	Kind        Kind
 	// Requires names programs without which the target is skipped, not failed.
 	Requires []string
+	// Protocols lists those that it speaks. Under any other it is skipped. If there are none, it is tried under each.
+	Protocols []string
+	// UnsupportedOutput is a regular expression. A target that fails to start and prints a match was built without the profile's protocol, and is skipped.
+	UnsupportedOutput string
 	// Source is fetched and built for the process block.
 	Source Source
 	// Process is the process block and Container the container block. A Direct

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -16,6 +17,7 @@ func OfProfile(p spec.Profile) Stage {
 	s := mainStage(ScheduleOf(p.Ramp), p.Warmup, p.Connections, p.Reference.Rate)
 	s.Phase = result.Ramping
 	s.TLS, s.Threads, s.Timeout, s.Deadline, s.StopEarly, s.HoldFor = p.TLS, p.Threads, p.Timeout, p.Deadline, p.StopEarly, p.Hold
+	s.Protocol, s.Streams, s.RequestsPerConnection, s.TLSResumption = cmp.Or(p.Protocol, s.Protocol), p.Streams, p.RequestsPerConnection, p.TLSResumption
 	s.Requests = []Request{{Label: p.Name, Request: p.Request, Expect: p.Expect}}
 	return s
 }
@@ -28,7 +30,7 @@ func OfScenario(c spec.Scenario) (s Stage) {
 		s = mainStage(schedule, l.Warmup, l.Connections, 0)
 		s.Phase, s.Timeout = result.Loading, l.Timeout
 	} else if c.Task != nil {
-		s = Stage{Kind: Task, Phase: result.Timing, Task: &TaskPlan{Task: *c.Task}, Protocol: HTTP1, Timeout: c.Task.Timeout, Capture: Capture{Samples: true}}
+		s = Stage{Kind: Task, Phase: result.Timing, Task: &TaskPlan{Task: *c.Task}, Protocol: catalog.HTTP1, Timeout: c.Task.Timeout, Capture: Capture{Samples: true}}
 	}
 	s.Requests = []Request{{Label: c.Name, Request: c.Request, Expect: spec.Expect{Status: c.Reply.Status}, Reply: Reply{Reply: c.Reply}}}
 	return s
@@ -46,7 +48,7 @@ func RampOf(s result.Schedule) spec.Ramp {
 
 func mainStage(schedule result.Schedule, warmup time.Duration, connections int, referenceRate float64) Stage {
 	return Stage{
-		Kind: Main, Schedule: schedule, Warmup: WarmupFor(schedule, warmup, connections, referenceRate), Protocol: HTTP1, Connections: connections,
+		Kind: Main, Schedule: schedule, Warmup: WarmupFor(schedule, warmup, connections, referenceRate), Protocol: catalog.HTTP1, Connections: connections,
 		FollowUp: true, Capture: Capture{Samples: true, Histograms: true},
 	}
 }

@@ -41,7 +41,7 @@ func TestWhatFollowsARampSendsTheSameRequestsInTheSameWay(t *testing.T) {
 	hold := Stage{
 		Kind: Hold, Phase: result.Holding, Pause: pauseBeforeHold, Warmup: constant(80, time.Second), Capture: Capture{Samples: true},
 		Schedule: result.Schedule{From: 80, To: 80, Duration: 5 * time.Second, Poisson: true, Seed: 7},
-		Protocol: HTTP1, TLS: "1.3", Connections: 100, Threads: 2, Timeout: time.Second, Deadline: time.Minute, Requests: main.Requests,
+		Protocol: "http1", TLS: "1.3", Connections: 100, Threads: 2, Timeout: time.Second, Deadline: time.Minute, Requests: main.Requests,
 	}
 	light := hold
 	light.Kind, light.Phase, light.Schedule, light.Connections = Light, result.Recovering, constant(8, time.Second), 8

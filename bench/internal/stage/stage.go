@@ -1,5 +1,5 @@
 // Package stage holds the one form in which every workload is run and stored: a profile's
-// ramp, a hold, a scenario, a paired round, a CPU profile and bench load all compile to it. It imports only result and spec.
+// ramp, a hold, a scenario, a paired round, a CPU profile and bench load all compile to it. It imports only result, spec and catalog.
 package stage
 
 import (
@@ -23,9 +23,6 @@ const (
 	Task    Kind = "task"    // one timed request, repeated
 )
 
-// HTTP1 is the protocol of every stage so far.
-const HTTP1 = "http1"
-
 // Stage is a stretch of a turn in which requests are sent in one way.
 type Stage struct {
 	Kind Kind `json:"kind"`
@@ -40,8 +37,12 @@ type Stage struct {
 
 	Protocol string `json:"protocol"`
 	// TLS is the version to speak; empty is plain text.
-	TLS         string `json:"tls,omitzero"`
-	Connections int    `json:"connections,omitzero"`
+	TLS           string `json:"tls,omitzero"`
+	TLSResumption bool   `json:"tls_resumption,omitzero"`
+	Connections   int    `json:"connections,omitzero"`
+	// Streams and RequestsPerConnection are for each connection, and 0 is one stream and no limit.
+	Streams               int `json:"streams,omitzero"`
+	RequestsPerConnection int `json:"requests_per_connection,omitzero"`
 	// Threads is for each generator; 0 leaves it to the generator's cores.
 	Threads  int           `json:"threads,omitzero"`
 	Timeout  time.Duration `json:"timeout_ns"`

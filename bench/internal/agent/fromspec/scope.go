@@ -1,9 +1,12 @@
 // Package fromspec makes what package programs takes out of public values, where a plain
-// conversion such as programs.Request(r) does not. It imports only spec and programs.
+// conversion such as programs.Request(r) does not. It imports only spec, programs and catalog.
 package fromspec
 
 import (
+	"cmp"
+
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -13,6 +16,8 @@ func Scope(p spec.Profile, limits spec.Limits) programs.Scope {
 		Limits: programs.Limits(limits),
 		Profile: programs.Profile{
 			Name: p.Name, TLS: p.TLS, Connections: p.Connections, Timeout: p.Timeout, AccessLog: p.AccessLog,
+			Protocol: cmp.Or(p.Protocol, catalog.HTTP1), Upstream: catalog.Upstream(p.Protocol, p.UpstreamProtocol),
+			Streams: max(p.Streams, 1), RequestsPerConnection: p.RequestsPerConnection, TLSResumption: p.TLSResumption,
 			From: p.Ramp.From, To: p.Ramp.To, Duration: p.Ramp.Duration, Request: programs.Request(p.Request),
 		},
 	}

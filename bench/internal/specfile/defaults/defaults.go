@@ -1,21 +1,41 @@
 // Package defaults holds the defaults that a spec file and bench.Options share: those of the
-// settings whose zero value cannot be meant. It imports no other package of bench.
+// settings whose zero value cannot be meant. Of bench it imports only wire/catalog.
 package defaults
 
 import (
 	"math"
 	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
 // The defaults of a profile.
 const (
-	Path            = "/1k"
 	Origins         = "embedded"
 	ObjectiveP99    = 100 * time.Millisecond
 	ObjectiveErrors = 0.001
 	// Timeout is that of bench load too. A spec has to give its own.
 	Timeout = time.Second
 )
+
+// PathUnder returns the default path of a profile's request.
+func PathUnder(protocol string) string {
+	switch protocol {
+	case catalog.GRPC:
+		return "/bench.Origin/1k"
+	case catalog.WebSocket:
+		return "/echo"
+	}
+	return "/1k"
+}
+
+// BodySize returns the length of a generated body, which a WebSocket message has unless its body is given.
+func BodySize(protocol string, size int64, body []byte) int64 {
+	if protocol == catalog.WebSocket && size == 0 && len(body) == 0 {
+		return catalog.DefaultMessageSize
+	}
+	return size
+}
 
 // The defaults of a scenario.
 const (

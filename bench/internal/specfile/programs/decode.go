@@ -16,6 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
 // A Set is the programs of one target. Those that it lacks are zero.
@@ -223,6 +224,9 @@ func sampleScopes(with Available) (plain, full Scope) {
 		Profile: Profile{
 			Name:        "sample",
 			Connections: 100,
+			Protocol:    catalog.HTTP1,
+			Upstream:    catalog.HTTP1,
+			Streams:     1,
 			Timeout:     time.Second,
 			From:        100,
 			To:          1000,
@@ -242,7 +246,7 @@ func sampleScopes(with Available) (plain, full Scope) {
 	full = plain
 	full.AccessLog = "/workdir/access.log"
 	full.TLS = &TLSFiles{Cert: "/workdir/cert.pem", Key: "/workdir/key.pem", PEM: "/workdir/both.pem"}
-	full.Profile.TLS = "1.3"
+	full.Profile.TLS, full.Profile.TLSResumption, full.Profile.RequestsPerConnection = "1.3", true, 10
 	full.Profile.Request = Request{Method: "POST", Path: "/upload", BodySize: 1 << 20, Chunked: true}
 	return plain, full
 }

@@ -1,6 +1,6 @@
 // Package programs parses and renders a target's process, container and application blocks, which
 // stay text until an agent knows their ports and folders. Of bench, it imports only specfile, the
-// packages that specfile does, and wire/caps. It repeats a few types of spec, which convert to its own.
+// packages that specfile does, wire/caps and wire/catalog. It repeats a few types of spec, which convert to its own.
 package programs
 
 import (

@@ -1,8 +1,10 @@
 package programs
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +12,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
 // MaxStoredBody limits a body that is held in memory: literal, from a file, or an origin's.
@@ -38,8 +41,8 @@ type Reply struct {
 func (r Request) BodyLength() int64 { return max(int64(len(r.Body)), r.BodySize) }
 
 // UsualMethod returns the method of a request that names none.
-func (r Request) UsualMethod() string {
-	if r.BodyLength() > 0 {
+func (r Request) UsualMethod(protocol string) string {
+	if protocol == catalog.GRPC || r.BodyLength() > 0 && protocol != catalog.WebSocket {
 		return "POST"
 	}
 	return "GET"
@@ -80,19 +83,18 @@ func (r Request) Problems() problem.List {
 	return ps
 }
 
-// CheckPath reports whether a path can go into a request line as it is.
+// strayPercent matches an escape, so that it is kept, or else a character that needs one.
+var strayPercent = regexp.MustCompile(`%[[:xdigit:]]{2}|[%#]`)
+
+// CheckPath reports whether a path can go into a request line, once the letters outside ASCII are encoded.
 func CheckPath(ps *problem.List, field, path string) bool {
 	_, err := url.ParseRequestURI(path)
 	switch {
 	case !strings.HasPrefix(path, "/"):
 		ps.Addf(field, `must start with a slash, as in "/1k", but %q does not`, path)
-	case err != nil || strings.ContainsFunc(path, func(r rune) bool { return r <= ' ' || r > '~' || r == '#' }):
-		before, query, hasQuery := strings.Cut(path, "?")
-		escaped := (&url.URL{Path: before}).EscapedPath()
-		if hasQuery {
-			escaped += "?" + url.PathEscape(query)
-		}
-		ps.Addf(field, "must be percent-encoded, but %q is not. Did you mean %q?", path, escaped)
+	case err != nil || strings.ContainsFunc(path, func(r rune) bool { return r == ' ' || r == '#' || problem.IsControl(r) }):
+		escaped := strayPercent.ReplaceAllStringFunc(path, func(match string) string { return cmp.Or(map[string]string{"%": "%25", "#": "%23"}[match], match) })
+		ps.Addf(field, "must be percent-encoded, but %q is not. Did you mean %q?", path, catalog.EscapeTarget(escaped))
 	default:
 		return true
 	}

@@ -81,7 +81,7 @@ func (e *evaluation) request(b specfile.Body, r Request) Request {
 		}
 	}
 	if r.Method == "" || r.Method == http.MethodGet && b.Has("body") {
-		r.Method = r.UsualMethod()
+		r.Method = r.UsualMethod("")
 	}
 	r.Method = setting(e, b, "method", r.Method, eval.AsString)
 	r.Path = setting(e, b, "path", r.Path, eval.AsString)

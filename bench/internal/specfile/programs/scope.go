@@ -8,7 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Endpoint is a TCP address. HCL sees its host, port and address.
+// Endpoint is an IP address and a port. HCL sees its host, port and address.
 type Endpoint struct {
 	Host string
 	Port int
@@ -45,7 +45,11 @@ type Scope struct {
 type Profile struct {
 	Name, TLS   string
 	Connections int
-	Timeout     time.Duration
+	// Protocol, Upstream and Streams hold their effective values.
+	Protocol, Upstream             string
+	Streams, RequestsPerConnection int
+	TLSResumption                  bool
+	Timeout                        time.Duration
 	// From, To and Duration are the ramp's.
 	From, To float64
 	Duration time.Duration
@@ -83,7 +87,7 @@ func (s Scope) variables(vars cty.Value) object {
 		"workdir":    cty.StringVal(s.Workdir),
 		"agent":      cty.StringVal(s.Agent),
 		"access_log": accessLog,
-		"tls":        s.TLS.value(s.Profile.TLS),
+		"tls":        s.TLS.value(s.Profile),
 		"profile":    s.Profile.value(),
 		"limits":     s.Limits.value(),
 		"mock":       s.Mock.value(),
@@ -103,20 +107,30 @@ func (e Endpoint) value() cty.Value {
 	})
 }
 
-func (f *TLSFiles) value(version string) cty.Value {
+func (f *TLSFiles) value(p Profile) cty.Value {
 	if f == nil {
-		return cty.NullVal(new(TLSFiles).value("").Type())
+		return cty.NullVal(new(TLSFiles).value(p).Type())
 	}
 	return cty.ObjectVal(object{
-		"version":   cty.StringVal(version),
-		"cert_file": cty.StringVal(f.Cert),
-		"key_file":  cty.StringVal(f.Key),
-		"pem_file":  cty.StringVal(f.PEM),
+		"version":    cty.StringVal(p.TLS),
+		"resumption": cty.BoolVal(p.TLSResumption),
+		"cert_file":  cty.StringVal(f.Cert),
+		"key_file":   cty.StringVal(f.Key),
+		"pem_file":   cty.StringVal(f.PEM),
 	})
 }
 
 func (p Profile) value() cty.Value {
+	perConnection := cty.NullVal(cty.Number)
+	if p.RequestsPerConnection > 0 {
+		perConnection = cty.NumberIntVal(int64(p.RequestsPerConnection))
+	}
 	return cty.ObjectVal(object{
+		"protocol":                cty.StringVal(p.Protocol),
+		"upstream_protocol":       cty.StringVal(p.Upstream),
+		"streams":                 cty.NumberIntVal(int64(p.Streams)),
+		"requests_per_connection": perConnection,
+
 		"name":        cty.StringVal(p.Name),
 		"connections": cty.NumberIntVal(int64(p.Connections)),
 		"timeout_ms":  cty.NumberIntVal(p.Timeout.Milliseconds()),

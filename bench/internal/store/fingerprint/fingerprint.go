@@ -1,4 +1,4 @@
-// Package fingerprint says which results can be compared: those whose conditions are equal. It imports only result, spec and scrub.
+// Package fingerprint says which results can be compared: those whose conditions are equal. It imports only result, spec, scrub and catalog.
 package fingerprint
 
 import (
@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -111,9 +112,18 @@ func (c Conditions) covered() covered {
 	return out
 }
 
-// canonical spells equal profiles alike: without names, and with empty as unset.
+// canonical spells equal profiles alike: without names, and with what is empty or the default as unset.
 func canonical(p spec.Profile) spec.Profile {
 	p.Name, p.Origins.Name = "", ""
+	if p.Protocol == catalog.HTTP1 {
+		p.Protocol = ""
+	}
+	if p.UpstreamProtocol == catalog.HTTP1 {
+		p.UpstreamProtocol = ""
+	}
+	if p.Streams == 1 {
+		p.Streams = 0
+	}
 	p.Relax = slices.Compact(slices.Sorted(slices.Values(p.Relax)))
 	if len(p.Request.Headers) == 0 {
 		p.Request.Headers = nil

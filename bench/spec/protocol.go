@@ -1,0 +1,65 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/defaults"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+)
+
+// decodeProtocol reads how a profile uses its connections, and its request, whose defaults depend on that.
+func decodeProtocol(b specfile.Block, p *Profile) {
+	p.Protocol = specfile.Get(b, "protocol", "", eval.AsString)
+	p.UpstreamProtocol = specfile.Get(b, "upstream_protocol", "", eval.AsString)
+	p.TLSResumption = specfile.Get(b, "tls_resumption", false, eval.AsBool)
+	// In a value 0 is unset, which a file says by leaving the setting out.
+	count := func(name string) int {
+		n := specfile.Get(b, name, nil, eval.PointerTo(eval.AsInt))
+		if n == nil {
+			return 0
+		} else if *n == 0 {
+			b.Refusef(name, "must be at least 1. Leave it out for the default")
+		}
+		return *n
+	}
+	p.Streams, p.RequestsPerConnection = count("streams"), count("requests_per_connection")
+	p.Request = decodeRequest(b, p.Protocol, defaults.PathUnder(p.Protocol))
+	p.Request.BodySize = defaults.BodySize(p.Protocol, p.Request.BodySize, p.Request.Body)
+}
+
+func (p Profile) protocolProblems() (ps problem.List) {
+	if p.Protocol != "" {
+		if problem.OneOf(&ps, "protocol", p.Protocol, catalog.Names()...); len(ps) > 0 {
+			return ps
+		}
+	}
+	load := catalog.Load{
+		Protocol: p.Protocol, Connections: p.Connections, Streams: p.Streams, RequestsPerConnection: p.RequestsPerConnection,
+		TLS: p.TLS != "", OnlyTLS12: p.TLS == "1.2", TLSResumption: p.TLSResumption,
+		Method: p.Request.Method, HeaderNames: slices.Sorted(maps.Keys(p.Request.Headers)), BodyLength: programs.Request(p.Request).BodyLength(),
+		Chunked: p.Request.Chunked, Status: p.Expect.Status, Echo: p.Expect.Echo,
+	}
+	for _, found := range load.Problems() {
+		ps.Addf(found.Field, "%s", found.Text)
+	}
+	upstream := catalog.Upstream(p.Protocol, p.UpstreamProtocol)
+	switch {
+	case p.UpstreamProtocol == "":
+	case upstream == catalog.GRPC || upstream == catalog.WebSocket:
+		ps.Addf("upstream_protocol", "cannot be set: %s goes all the way to the origins", catalog.Title(p.Protocol))
+	default:
+		problem.OneOf(&ps, "upstream_protocol", p.UpstreamProtocol, catalog.HTTP1, catalog.HTTP2)
+	}
+	if len(ps) == 0 && upstream != catalog.HTTP1 && p.Origins.Process.Source != "" {
+		ps.Addf("origins", "must be an embedded pool, since only that speaks %s", catalog.Title(upstream))
+	}
+	if p.Protocol == catalog.WebSocket && p.AccessLog {
+		ps.Addf("access_log", "cannot be set under WebSocket, whose messages no proxy logs")
+	}
+	return ps
+}
