@@ -25,7 +25,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http1"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 )
 
 // serverCommand is the first argument that makes the test binary a target.
@@ -109,7 +109,7 @@ func newProxy(origins string, behave func(exchange)) *proxy {
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A readiness request is not part of the load, and is answered at once.
-	if r.Method != http.MethodGet || r.Header.Get(http1.NonceHeader) != "" {
+	if r.Method != http.MethodGet || r.Header.Get(protocol.NonceHeader) != "" {
 		p.behave(exchange{proxy: p, w: w, r: r, n: p.requests.Add(1)})
 	}
 }

@@ -147,6 +147,8 @@ type Settings struct {
 	Engine   string             `json:"engine,omitzero"`
 	Threads  int                `json:"threads,omitzero"`
 	TLS      []result.Handshake `json:"tls,omitempty"`
+	// Sessions is what the connections agreed on beside TLS, such as their streams and windows.
+	Sessions []result.Session `json:"sessions,omitempty"`
 	// BenchVersion is the release that measured.
 	BenchVersion string `json:"bench_version,omitzero"`
 	// Environment is the variables that a process got, without the values of the spec's env. No fingerprint covers it.

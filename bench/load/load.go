@@ -1,6 +1,6 @@
-// Package load is the load engine: HTTP/1.1 requests on a fixed schedule, with
+// Package load is the load engine: HTTP, gRPC and WebSocket requests on a fixed schedule, with
 // latency measured from when each fell due. On Linux each worker is one locked
-// thread on epoll and allocates nothing per request.
+// thread on epoll and, except under HTTP/3, allocates nothing per request.
 //
 // It is usable alone against any URL. It imports result and the engine's internal packages, and never spec.
 package load
@@ -28,6 +28,10 @@ func Run(ctx context.Context, cfg Config) (result.Load, error) { return engine.R
 // Config describes a load. URL, Schedule, Connections and Timeout are required.
 type Config struct {
 	URL string
+	// Protocol is "http1" if empty, or "http2", "http3", "grpc" or "websocket", which a ws or wss URL implies.
+	// Under gRPC the URL's path is the method, and each body is a message without its prefix. Under
+	// WebSocket the body is a message, which must come back as it was unless Reply asks for something else.
+	Protocol string
 	// Method is GET if empty.
 	Method string
 	// Headers may replace Host, which then also gives the TLS server name.
@@ -47,8 +51,10 @@ type Config struct {
 	// Warmup, if it has a duration, runs first on the same connections and is not measured.
 	// A paced one falls behind sooner than overload the server.
 	Warmup Schedule
-	// Connections is the number over all threads. Each carries one request at a time.
-	Connections int
+	// Connections is the number over all threads. Each carries Streams requests at a time, or one if that is unset.
+	Connections, Streams int
+	// RequestsPerConnection, if set, is the number after which a connection is closed in order and opened again.
+	RequestsPerConnection int
 	// Threads is 1 if unset, and at most one per connection is used.
 	Threads int
 	// Timeout runs from the send, and also bounds the drain at the end.
@@ -56,8 +62,12 @@ type Config struct {
 	// Deadline, if set, sheds a request that is still unsent this long after it fell due.
 	Deadline time.Duration
 
-	// TLS adjusts the client of an https URL.
+	// TLS adjusts the client of an https URL, and holds any client certificate.
 	TLS *tls.Config
+	// TLSResumption makes each new connection resume the session of the one that it replaces.
+	TLSResumption bool
+	// UnixSocket, if set, is the path to connect to instead of the URL's host.
+	UnixSocket string
 	// Peers, if set, take the connections in turn instead of the URL's host.
 	Peers []netip.AddrPort
 	// Sources are local addresses to connect from in turn, each with its own range of ports.
@@ -111,11 +121,12 @@ func (c Config) Validate() error { return c.engine().Validate() }
 
 func (c Config) engine() engine.Config {
 	return engine.Config{
-		Request:  protocol.Request{URL: c.URL, Method: c.Method, Headers: c.Headers, Body: c.Body, BodySize: c.BodySize, Chunked: c.Chunked},
+		Request:  protocol.Request{URL: c.URL, Method: c.Method, Headers: protocol.SortedHeaders(c.Headers), Body: c.Body, BodySize: c.BodySize, Chunked: c.Chunked},
 		Rules:    audit.Rules{Expect: audit.Expect(c.Expect), Reply: audit.Reply(c.Reply)},
-		Options:  network.Options{TLS: c.TLS, Peers: c.Peers, Sources: c.Sources, Portable: c.Portable},
+		Options:  network.Options{TLS: c.TLS, TLSResumption: c.TLSResumption, UnixSocket: c.UnixSocket, Peers: c.Peers, Sources: c.Sources, Portable: c.Portable},
 		Schedule: result.Schedule(c.Schedule), Warmup: result.Schedule(c.Warmup),
 		Connections: c.Connections, Threads: c.Threads, Timeout: c.Timeout, Deadline: c.Deadline,
+		Protocol: c.Protocol, Streams: c.Streams, RequestsPerConnection: c.RequestsPerConnection,
 		OnStart: c.OnStart, OnWindow: c.OnWindow,
 	}
 }

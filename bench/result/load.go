@@ -23,8 +23,14 @@ type Load struct {
 	// Messages keeps one sample for each class of failure and each breach.
 	Messages map[string]string `json:"messages,omitempty"`
 	// TLS lists each distinct outcome of the handshakes.
-	TLS     []Handshake `json:"tls,omitempty"`
-	Windows []Window    `json:"-"`
+	TLS []Handshake `json:"tls,omitempty"`
+	// Sessions lists each distinct outcome of a protocol's own opening. HTTP/1.1 has none, unless a server fell back to it.
+	Sessions []Session `json:"sessions,omitempty"`
+	// BytesRead is all that the replies took, with their heads and framing but without TLS.
+	BytesRead int64 `json:"bytes_read,omitzero"`
+	// Dropped counts the datagrams for which the generator's sockets had no room.
+	Dropped int64    `json:"dropped_datagrams,omitzero"`
+	Windows []Window `json:"-"`
 	// Merged is how many stored windows each of Windows holds, if a long load was condensed.
 	Merged int `json:"-"`
 }
@@ -48,8 +54,19 @@ func (l Load) WindowSpan() time.Duration { return time.Duration(max(l.Merged, 1)
 
 // Handshake is what a TLS connection negotiated.
 type Handshake struct {
-	Version string `json:"version"`
-	Cipher  string `json:"cipher"`
-	ALPN    string `json:"alpn,omitzero"`
-	Resumed bool   `json:"resumed,omitzero"`
+	Version     string `json:"version"`
+	Cipher      string `json:"cipher"`
+	ALPN        string `json:"alpn,omitzero"`
+	Resumed     bool   `json:"resumed,omitzero"`
+	KeyExchange string `json:"key_exchange,omitzero"`
+}
+
+// Session is what the two ends of a connection agreed on, beside TLS. What is zero was not stated.
+type Session struct {
+	Protocol string `json:"protocol"`
+	// Streams is the most requests that the server takes at once.
+	Streams int `json:"streams,omitzero"`
+	// UploadWindow is the server's flow-control window for a stream, and ReplyWindow the generator's, in bytes.
+	UploadWindow int64 `json:"upload_window_bytes,omitzero"`
+	ReplyWindow  int64 `json:"reply_window_bytes,omitzero"`
 }

@@ -12,21 +12,22 @@ type Class string
 
 // The classes of failure.
 const (
-	Status     Class = "status"     // a complete reply with another status than expected
+	Status     Class = "status"     // a complete reply with another status or grpc-status than expected
 	Mismatch   Class = "mismatch"   // a complete success with the wrong proof, length or content
 	Timeout    Class = "timeout"    // no complete reply in time
 	Connect    Class = "connect"    // no connection could be made
 	Reset      Class = "reset"      // closed or reset before the reply began
+	Refused    Class = "refused"    // its stream was refused, also when it was sent again
 	Truncated  Class = "truncated"  // closed or reset inside the reply
 	Write      Class = "write"      // the request was not written whole
-	Protocol   Class = "protocol"   // the reply was not HTTP/1.x, or had stray bytes
+	Protocol   Class = "protocol"   // the reply broke the protocol, or had stray bytes
 	Shed       Class = "shed"       // past its deadline before it could be sent
 	Unfinished Class = "unfinished" // unsent or in flight when the load ended
 )
 
 // Classes lists every class of failure.
 func Classes() []Class {
-	return []Class{Status, Mismatch, Timeout, Connect, Reset, Truncated, Write, Protocol, Shed, Unfinished}
+	return []Class{Status, Mismatch, Timeout, Connect, Reset, Refused, Truncated, Write, Protocol, Shed, Unfinished}
 }
 
 // Breach is a way in which a reply that claims success breaks a fairness rule.
@@ -49,16 +50,23 @@ type Counts struct {
 	// counts go by when the event happened.
 	Scheduled int64 `json:"scheduled"`
 	// Sent counts the requests of which at least a part was written.
-	Sent     int64            `json:"sent"`
-	OK       int64            `json:"ok"`
-	Failed   map[Class]int64  `json:"failed,omitempty"`
-	Statuses map[int]int64    `json:"statuses,omitempty"`
-	Breaches map[Breach]int64 `json:"breaches,omitempty"`
-	// Waited counts the requests that fell due while no connection was free.
+	Sent     int64           `json:"sent"`
+	OK       int64           `json:"ok"`
+	Failed   map[Class]int64 `json:"failed,omitempty"`
+	Statuses map[int]int64   `json:"statuses,omitempty"`
+	// GRPCStatuses counts the calls that ended with each grpc-status but 0.
+	GRPCStatuses map[int]int64    `json:"grpc_statuses,omitempty"`
+	Breaches     map[Breach]int64 `json:"breaches,omitempty"`
+	// Waited counts the requests that fell due while no connection had a free stream.
 	Waited int64 `json:"waited,omitzero"`
 	// Reconnects counts the connections that the server closed. Each is
 	// replaced at once or, if it had served nothing, when next needed.
 	Reconnects int64 `json:"reconnects,omitzero"`
+	// Connects counts the connections that were opened, and Resumed those of them that resumed a TLS session.
+	Connects int64 `json:"connects,omitzero"`
+	Resumed  int64 `json:"resumed,omitzero"`
+	// RefusedStreams counts the times that a server refused a stream, whatever then became of the request.
+	RefusedStreams int64 `json:"refused_streams,omitzero"`
 	// Probes counts the requests whose last byte was held back.
 	Probes int64 `json:"probes,omitzero"`
 	// HTTP10 counts the replies that came as HTTP/1.0.
@@ -75,9 +83,13 @@ func (c *Counts) Add(other Counts) {
 	c.OK += other.OK
 	addAll(&c.Failed, other.Failed)
 	addAll(&c.Statuses, other.Statuses)
+	addAll(&c.GRPCStatuses, other.GRPCStatuses)
 	addAll(&c.Breaches, other.Breaches)
 	c.Waited += other.Waited
 	c.Reconnects += other.Reconnects
+	c.Connects += other.Connects
+	c.Resumed += other.Resumed
+	c.RefusedStreams += other.RefusedStreams
 	c.Probes += other.Probes
 	c.HTTP10 += other.HTTP10
 	c.BytesIn += other.BytesIn
@@ -125,20 +137,24 @@ type Window struct {
 	Service Histogram `json:"service,omitzero"`
 	// Lag runs from when a request was due and had a free connection, to its send.
 	Lag Histogram `json:"lag,omitzero"`
+	// Connect runs from the dial until a new connection can take a request, so it includes every handshake.
+	Connect Histogram `json:"connect,omitzero"`
 }
 
 // Merge adds up windows. The sum keeps the index and the label of the first, and is partial if any is.
 func Merge(windows ...Window) Window {
 	var sum Window
-	var latency, service, lag []Histogram
+	var latency, service, lag, connect []Histogram
 	for _, w := range windows {
 		sum.Add(w.Counts)
 		sum.Partial = sum.Partial || w.Partial
 		latency, service, lag = append(latency, w.Latency), append(service, w.Service), append(lag, w.Lag)
+		connect = append(connect, w.Connect)
 	}
 	if len(windows) > 0 {
 		sum.Index, sum.Label = windows[0].Index, windows[0].Label
 	}
 	sum.Latency, sum.Service, sum.Lag = MergeHistograms(latency...), MergeHistograms(service...), MergeHistograms(lag...)
+	sum.Connect = MergeHistograms(connect...)
 	return sum
 }

@@ -84,8 +84,8 @@ func moduleVersion() string {
 // accept refuses the greeting of an agent that is not of this build.
 func (b build) accept(g Greeting) error {
 	switch {
-	case g.Protocol != protocol:
-		return fmt.Errorf("%w: it speaks protocol %d, not %d", ErrOtherBuild, g.Protocol, protocol)
+	case g.Protocol != protocolVersion:
+		return fmt.Errorf("%w: it speaks protocol %d, not %d", ErrOtherBuild, g.Protocol, protocolVersion)
 	case g.Build.Version != b.Version && g.Build.Version != "" && b.Version != "":
 		return fmt.Errorf("%w: it is %s, not %s", ErrOtherBuild, g.Build.Version, b.Version)
 	case g.Build.Messages != b.Messages:

@@ -16,7 +16,7 @@ func TestOtherBuildIsRefused(t *testing.T) {
 	for name, greeting := range map[string]Greeting{
 		"the first release":    {Protocol: 3},
 		"the one with net/rpc": {Protocol: 4},
-		"other settings":       {Protocol: protocol, Build: build{Messages: "other"}},
+		"other settings":       {Protocol: protocolVersion, Build: build{Messages: "other"}},
 	} {
 		near, far := net.Pipe()
 		reply := encoded(t, greeting)
@@ -34,7 +34,7 @@ func TestOtherBuildIsRefused(t *testing.T) {
 
 func TestVersionsAreComparedWhereBothAreKnown(t *testing.T) {
 	for versions, refused := range map[[2]string]bool{{"v1.0.0", "v1.0.1"}: true, {"v1.0.0", "v1.0.0"}: false, {"", "v1.0.0"}: false, {"v1.0.0", ""}: false} {
-		if err := (build{Version: versions[0]}).accept(Greeting{Protocol: protocol, Build: build{Version: versions[1]}}); (err != nil) != refused {
+		if err := (build{Version: versions[0]}).accept(Greeting{Protocol: protocolVersion, Build: build{Version: versions[1]}}); (err != nil) != refused {
 			t.Errorf("%q: got %v", versions, err)
 		}
 	}

@@ -35,7 +35,7 @@ var (
 	assignCall = declare[Assignment, none]("Assign", quick)
 	surveyCall = declare[Inquiry, Survey]("Survey", quick)
 	listenCall = declare[netip.Addr, netip.AddrPort]("Listen", quick)
-	reachCall  = declare[netip.AddrPort, string]("Reach", quick)
+	reachCall  = declare[Route, string]("Reach", quick)
 	pruneCall  = declare[none, none]("Prune", slow)
 	purgeCall  = declare[none, none]("Purge", slow)
 
@@ -107,14 +107,14 @@ func (c *Client) Survey(ctx context.Context, inquiry Inquiry) (Survey, error) {
 	return surveyCall.Call(ctx, c.rpc, inquiry)
 }
 
-// Listen opens a port that only accepts, for Reach.
+// Listen opens a port that only accepts connections and echoes datagrams, for Reach.
 func (c *Client) Listen(ctx context.Context, address netip.Addr) (netip.AddrPort, error) {
 	return listenCall.Call(ctx, c.rpc, address)
 }
 
-// Reach returns why the host cannot connect to address, or "".
-func (c *Client) Reach(ctx context.Context, address netip.AddrPort) (string, error) {
-	return reachCall.Call(ctx, c.rpc, address)
+// Reach returns why the host cannot take a route, or "".
+func (c *Client) Reach(ctx context.Context, route Route) (string, error) {
+	return reachCall.Call(ctx, c.rpc, route)
 }
 
 // Prune frees the host's cache of fixtures. It needs the claim.

@@ -4,6 +4,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -39,4 +40,13 @@ func NewCertificate() (*Certificate, error) {
 		Cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}),
 		Key:  pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}),
 	}, nil
+}
+
+// serverConfig returns the TLS settings of an origin that takes the load itself.
+func (c *Certificate) serverConfig(resumption bool) (*tls.Config, error) {
+	pair, err := tls.X509KeyPair(c.Cert, c.Key)
+	if err != nil {
+		return nil, fmt.Errorf("read the run's certificate: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{pair}, SessionTicketsDisabled: !resumption}, nil
 }

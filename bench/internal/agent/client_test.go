@@ -25,7 +25,7 @@ func TestLapseIsNoticed(t *testing.T) {
 				go func() {
 					defer far.Close()
 					var call struct{ ID int }
-					for calls, answer := json.NewDecoder(far), string(encoded(t, Greeting{Protocol: protocol, Build: thisBuild()})); calls.Decode(&call) == nil; answer = "1" {
+					for calls, answer := json.NewDecoder(far), string(encoded(t, Greeting{Protocol: protocolVersion, Build: thisBuild()})); calls.Decode(&call) == nil; answer = "1" {
 						if call.ID == clockSamples+3 {
 							time.Sleep(c.pause)
 							if c.pause == 0 {

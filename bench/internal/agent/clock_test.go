@@ -23,7 +23,7 @@ const oneWay = 20 * time.Millisecond
 func (d *distant) handlers() rpc.Server {
 	s := rpc.Server{}
 	helloCall.Handle(s, func(context.Context, none) (Greeting, error) {
-		return Greeting{Protocol: protocol, Build: thisBuild()}, nil
+		return Greeting{Protocol: protocolVersion, Build: thisBuild()}, nil
 	})
 	pingCall.Handle(s, func(context.Context, none) (time.Duration, error) {
 		if d.pings.Add(1) != 5 {

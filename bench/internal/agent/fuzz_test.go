@@ -97,7 +97,7 @@ func FuzzReplies(f *testing.F) {
 	latency.Record(time.Millisecond)
 	status := Status{Status: generator.Status{Load: &result.Load{}, Windows: []result.Window{{Latency: latency.Take()}}}}
 	for _, reply := range [][]byte{
-		encoded(f, status), encoded(f, Greeting{Protocol: protocol}), encoded(f, TargetStart{}), encoded(f, Inspection{}),
+		encoded(f, status), encoded(f, Greeting{Protocol: protocolVersion}), encoded(f, TargetStart{}), encoded(f, Inspection{}),
 		encoded(f, Prepared{}), encoded(f, PreparedApplication{}), encoded(f, Routed{}), encoded(f, timedRun{}), []byte("null"),
 	} {
 		f.Add(fmt.Appendf(nil, `{"id":1,"result":%s}`+"\n", reply))

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"math"
 	"net"
-	"net/netip"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -21,6 +20,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -69,8 +69,10 @@ func (h *hostService) claim(ctx context.Context, _ none) (bool, error) {
 
 func (h *hostService) assign(_ context.Context, assignment Assignment) (none, error) {
 	h.assignment.Store(&assignment)
-	// Each event loop keeps a processor, and calls must still be answered.
-	runtime.GOMAXPROCS(max(len(assignment.CPUs), assignment.Profile.Threads) + 2)
+	// Calls must be answered beside the load.
+	profile, threads := assignment.Profile, max(len(assignment.CPUs), assignment.Profile.Threads, 1)
+	load := engine.Config{Connections: threads, Threads: threads, RequestsPerConnection: profile.RequestsPerConnection}
+	runtime.GOMAXPROCS(load.Processors() + 1)
 	// A GOGC or a GOMEMLIMIT that this process has inherited must not set the rig's pace.
 	debug.SetGCPercent(100)
 	debug.SetMemoryLimit(math.MaxInt64)
@@ -95,8 +97,6 @@ func (h *hostService) purge(ctx context.Context, _ none) (none, error) {
 	return none{}, err
 }
 
-const reachTimeout = 5 * time.Second
-
 func hello(context.Context, none) (Greeting, error) {
 	machine, machineErr := host.Describe()
 	cpus, coresErr := host.AllowedCPUs()
@@ -105,7 +105,7 @@ func hello(context.Context, none) (Greeting, error) {
 	network, networkErr := networkNamespace()
 	kernel := strings.TrimSpace(string(boot))
 	return Greeting{
-		Protocol: protocol, Build: thisBuild(), Machine: machine, Go: runtime.Version(),
+		Protocol: protocolVersion, Build: thisBuild(), Machine: machine, Go: runtime.Version(),
 		Kernel: kernel, Network: kernel + " " + network, Cores: cores, Threads: threads,
 	}, errors.Join(machineErr, coresErr, bootErr, networkErr)
 }
@@ -129,6 +129,11 @@ func (h *hostService) survey(ctx context.Context, inquiry Inquiry) (s Survey, er
 		Machine: machine, CPUs: len(cpus), Descriptors: int(min(files.Max, 1<<30)),
 		Ports: ports[len(ports)-1] - ports[0] + 1, Backlog: backlog[0], Disk: freeDisk(workRoot()),
 	}
+	// Older kernels do not show these inside a network namespace.
+	receive, receiveErr := readSysctl("core/rmem_max")
+	if send, err := readSysctl("core/wmem_max"); err == nil && receiveErr == nil {
+		s.UDPBuffer = int64(min(receive[0], send[0]))
+	}
 	for name, r := range h.runtimes {
 		if slices.Contains(inquiry.Runtimes, name) {
 			r.survey(ctx, &s)
@@ -150,21 +155,4 @@ func tryCgroup(s *Survey) error {
 	confinement, err := p.Confinement()
 	s.Cgroup, s.NoCgroup = confinement.Cgroup, confinement.Unenforced
 	return errors.Join(err, p.Stop())
-}
-
-func (h *hostService) listen(_ context.Context, ip netip.Addr) (netip.AddrPort, error) {
-	listener, address, err := listenOnFreePort(ip)
-	if err == nil {
-		h.onCleanUp(listener.Close)
-	}
-	return address, err
-}
-
-func reach(ctx context.Context, address netip.AddrPort) (problem string, _ error) {
-	dialer := net.Dialer{Timeout: reachTimeout}
-	conn, err := dialer.DialContext(ctx, "tcp", address.String())
-	if err != nil {
-		return err.Error(), nil
-	}
-	return "", conn.Close()
 }

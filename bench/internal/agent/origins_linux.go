@@ -10,6 +10,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/origin"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -38,10 +39,15 @@ func (o *originService) start(ctx context.Context, order OriginOrder) (addresses
 	assignment, pool := o.assignment(), &originPool{}
 	origins := assignment.Profile.Origins
 	if origins.Process.Source == "" {
-		pool.embedded, err = origin.Start(origin.Config{
-			Address: assignment.Address, Count: order.Count, Bodies: origins.Bodies, Key: order.Key, Threads: len(assignment.CPUs),
-		})
-		if err != nil {
+		cfg := origin.Config{
+			Protocol: order.Protocol, Address: assignment.Address, Count: order.Count, Bodies: origins.Bodies, Key: order.Key, Threads: len(assignment.CPUs),
+		}
+		if order.TLS != nil {
+			if cfg.TLS, err = order.TLS.serverConfig(assignment.Profile.TLSResumption); err != nil {
+				return nil, err
+			}
+		}
+		if pool.embedded, err = origin.Start(cfg); err != nil {
 			return nil, err
 		}
 		o.onCleanUp(pool.embedded.Close)
@@ -63,6 +69,8 @@ func (o *originService) startProgram(ctx context.Context, assignment *Assignment
 	if err != nil {
 		return nil, err
 	}
+	// Whatever the clients of a proxy speak, these are asked in HTTP/1.1.
+	p.scope.Profile.Protocol = catalog.HTTP1
 	for path, length := range assignment.Profile.Origins.Bodies {
 		body := make([]byte, length)
 		_, _ = rand.Read(body) // never fails

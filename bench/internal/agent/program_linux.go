@@ -2,12 +2,8 @@ package agent
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
-	"net/http"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -19,15 +15,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
-)
-
-const (
-	// startTimeout is how long a server has to answer its first request.
-	startTimeout = 30 * time.Second
-	// settleTime is how long a server that answers with errors is given to finish starting.
-	settleTime = 2 * time.Second
-	// Ports to listen on lie below Linux's ephemeral range, where a loaded turn leaves sockets behind.
-	lowestPort, portCount = 10000, 22000
 )
 
 // program is a server started from a spec's process or container block.
@@ -103,19 +90,6 @@ func endpoint(address netip.AddrPort) programs.Endpoint {
 	return programs.Endpoint{Host: address.Addr().String(), Port: int(address.Port())}
 }
 
-func listenOnFreePort(ip netip.Addr, except ...uint16) (listener net.Listener, address netip.AddrPort, err error) {
-	for range 100 {
-		address = netip.AddrPortFrom(ip, uint16(lowestPort+rand.IntN(portCount)))
-		if slices.Contains(except, address.Port()) {
-			continue
-		}
-		if listener, err = net.Listen("tcp", address.String()); err == nil {
-			return listener, address, nil
-		}
-	}
-	return nil, address, fmt.Errorf("find a free port: %w", err)
-}
-
 func writeFile(dir, name string, data []byte, mode os.FileMode) error {
 	path := filepath.Join(dir, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -123,62 +97,6 @@ func writeFile(dir, name string, data []byte, mode os.FileMode) error {
 	}
 	// The umask must not narrow the mode.
 	return errors.Join(os.WriteFile(path, data, mode), os.Chmod(path, mode))
-}
-
-func (p *program) awaitAnswer(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	var firstAnswer time.Time
-	for {
-		status, err := p.probe(ctx)
-		if err == nil {
-			p.probes++
-			if firstAnswer.IsZero() {
-				firstAnswer = time.Now()
-			}
-			// An error that lasts is for the load to count.
-			if status != http.StatusNotFound && status < http.StatusInternalServerError || time.Since(firstAnswer) > settleTime {
-				return nil
-			}
-		}
-		select {
-		case <-p.Done():
-			return fmt.Errorf("it ended with %s before it answered", p.Exit())
-		case <-ctx.Done():
-			return fmt.Errorf("it did not answer on its port within %v", startTimeout)
-		case <-time.After(25 * time.Millisecond):
-		}
-	}
-}
-
-// probe asks for the profile's path, and returns the status of the answer.
-func (p *program) probe(ctx context.Context) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, max(p.scope.Profile.Timeout, settleTime))
-	defer cancel()
-	scheme := "http://"
-	if p.scope.TLS != nil {
-		scheme = "https://"
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+p.Listen.String()+p.scope.Profile.Request.Path, nil)
-	if err != nil {
-		return 0, err
-	}
-	// A target may answer only the host name or the credentials that the load carries.
-	for name, value := range p.scope.Profile.Request.Headers {
-		request.Header.Set(name, value)
-	}
-	request.Host = request.Header.Get("Host")
-	// The generator checks the certificate, on the connections that count.
-	transport := http.Transport{
-		DisableKeepAlives: true, DisableCompression: true,
-		TLSClientConfig: &tls.Config{ServerName: ServerName, InsecureSkipVerify: true},
-	}
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		return 0, err
-	}
-	_ = response.Body.Close()
-	return response.StatusCode, nil
 }
 
 // privateEnv leaves out the variables whose values bench itself has supplied, which configs are full of.

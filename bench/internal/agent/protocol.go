@@ -28,8 +28,8 @@ const (
 	Installed = "installed"
 )
 
-// protocol tells agents apart that are too old or too new to compare their build.
-const protocol = 6
+// protocolVersion tells agents apart that are too old or too new to compare their build.
+const protocolVersion = 6
 
 const (
 	// lease is how long an agent goes on without hearing from its controller.
@@ -97,6 +97,9 @@ type OriginOrder struct {
 	Count int
 	// Key is what the embedded origins prove their replies with.
 	Key []byte
+	// Protocol is what they speak. TLS is set only where the load goes straight to them.
+	Protocol string
+	TLS      *Certificate
 }
 
 // Deployment is a target, the runtime that starts it, and what Prepare has made for it.
@@ -151,12 +154,20 @@ type Survey struct {
 	Machine result.Machine
 	// CPUs counts those that the agent may use.
 	CPUs, Descriptors, Ports, Backlog int
+	// UDPBuffer is the largest buffer that a socket may ask for, in bytes, or 0 if that is not known.
+	UDPBuffer int64
 	// Disk is the free space for temporary files.
 	Disk int64
 	// Cgroup is "v1" or "v2", or empty with the reason in NoCgroup. Both are empty unless the inquiry asks.
 	Cgroup, NoCgroup string
 	// Engine is the versions of Docker and Compose, or empty with the reason in NoEngine. Both are empty unless a runtime needs them.
 	Engine, NoEngine string
+}
+
+// Route is a way that load will take.
+type Route struct {
+	To  netip.AddrPort
+	UDP bool
 }
 
 // TargetOrder is a target to start.

@@ -18,6 +18,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -85,11 +86,11 @@ type fakeInstance struct {
 	stopped atomic.Bool
 }
 
-func (*fakeInstance) Done() <-chan struct{}              { return nil }
-func (*fakeInstance) Processes() ([]int, error)          { return nil, nil }
-func (*fakeInstance) Queued() time.Duration              { return 0 }
-func (*fakeInstance) SideUsage() map[string]store.Usage  { return nil }
-func (*fakeInstance) Sockets(int) (store.Sockets, error) { return store.Sockets{}, nil }
+func (*fakeInstance) Done() <-chan struct{}                       { return nil }
+func (*fakeInstance) Processes() ([]int, error)                   { return nil, nil }
+func (*fakeInstance) Queued() time.Duration                       { return 0 }
+func (*fakeInstance) SideUsage() map[string]store.Usage           { return nil }
+func (*fakeInstance) Sockets(process.Port) (store.Sockets, error) { return store.Sockets{}, nil }
 
 func (i *fakeInstance) Exit() string {
 	if i.stopped.Load() {

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -41,7 +42,7 @@ type instance interface {
 	Exec(ctx context.Context, service string, command []string) (string, error)
 	Processes() ([]int, error)
 	Confinement() (store.Confinement, error)
-	Sockets(port int) (store.Sockets, error)
+	Sockets(process.Port) (store.Sockets, error)
 	// Stop cannot be cancelled, since cleaning up would have to begin it again. It has a deadline of its own.
 	Stop() error
 }

@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"net/url"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,15 +35,19 @@ func loadCommand() *cobra.Command {
 		Use:   "load URL --rate N|FROM:TO|max",
 		Short: "Send load to a URL with the engine alone",
 		Example: `  bench load -t2 -c100 -d30s -R2000 http://localhost:8080/
-  bench load http://localhost:8080/ --rate 100:50k --duration 60s --connections 1000 --out results/ramp`,
+  bench load http://localhost:8080/ --rate 100:50k --duration 60s --connections 1000 --out results/ramp
+  bench load https://localhost:8443/ --protocol http2 -c 16 --streams 32 --rate 20k`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := f.config(args[0], cmd.Flags().Changed("duration"))
 			if err != nil {
 				return err
 			}
-			// Each worker keeps a processor, and windows must still be collected.
-			runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), min(cfg.Threads, cfg.Connections)+1))
+			// The name is looked up once, so that every load goes to the address that the summary gives.
+			if cfg, err = cfg.Resolved(cmd.Context()); err != nil {
+				return err
+			}
+			runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), cfg.Processors()))
 			return f.run(cmd.Context(), cfg, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
@@ -80,6 +85,7 @@ func (f *loadFlags) run(ctx context.Context, cfg engine.Config, stdout, stderr i
 	var verdict judge.Builder
 	verdict.Add(record.Turn)
 	s := summarize(cfg, record.Main().Load)
+	s.Interrupted = record.Ending == store.Interrupted
 	s.addVerdict(verdict.Report().Results[0], main.FollowUp)
 	err = errors.Join(err, f.print(stdout, s))
 	if err == nil && s.OK == 0 {
@@ -94,7 +100,7 @@ func (f *loadFlags) print(out io.Writer, s summary) error {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(s)
 	}
-	err := s.writeText(out, f.spectrum)
+	err := s.writeText(out, f.spectrum || f.uncorrected, f.uncorrected)
 	if f.out != "" {
 		fmt.Fprintf(out, "Report: %s\n", store.HTMLPath(f.out))
 	}
@@ -105,16 +111,18 @@ func (f *loadFlags) print(out io.Writer, s summary) error {
 func loadTurn(cfg engine.Config, hold time.Duration) (store.Turn, stage.Stage) {
 	target, _ := url.Parse(cfg.URL) // validated
 	schedule := cfg.Schedule
+	path, _, _ := strings.Cut(cfg.Target(), "?")
 	profile := spec.Profile{
 		Name: "load", Connections: cfg.Connections, Threads: cfg.Threads, Timeout: cfg.Timeout, Deadline: cfg.Deadline, Warmup: cfg.Warmup.Duration, Hold: hold,
+		Protocol: cfg.Protocol, Streams: cfg.Streams, RequestsPerConnection: cfg.RequestsPerConnection, TLSResumption: cfg.TLSResumption,
 		Ramp: stage.RampOf(schedule), Objective: spec.Objective{P99: 100 * time.Millisecond, Errors: 0.001}, Expect: spec.Expect(cfg.Expect),
-		Request: spec.Request{Method: cmp.Or(cfg.Method, "GET"), Path: cmp.Or(target.Path, "/"), BodySize: cfg.BodySize + int64(len(cfg.Body)), Chunked: cfg.Chunked},
+		Request: spec.Request{Method: cmp.Or(cfg.Method, "GET"), Path: path, BodySize: cfg.BodySize + int64(len(cfg.Body)), Chunked: cfg.Chunked},
 	}
 	s := stage.OfProfile(profile)
 	s.Schedule, s.Warmup = schedule, cfg.Warmup
 	return store.Turn{
 		Target: target.Host, Kind: spec.Service, Round: 1, Instance: rand.Text(), External: true, Profile: &profile,
-		Started: time.Now().UTC(), Rig: result.Rig{Shared: isThisMachine(target.Hostname())}, BenchVersion: bench.Version,
+		Started: time.Now().UTC(), Rig: result.Rig{Shared: cfg.UnixSocket != "" || isThisMachine(target.Hostname())}, BenchVersion: bench.Version,
 	}, s
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -119,7 +120,7 @@ func TestLoadTakesWrk2FlagsAndKeepsItsJSONContract(t *testing.T) {
 	for _, r := range seen {
 		clients[r.RemoteAddr] = true
 	}
-	if r := seen[0]; len(clients) != 10 || r.Method != http.MethodGet || r.RequestURI != "/a?b=c" || r.Host != "other:81" || r.Header.Get("X-A") != "1, 2" || r.Header.Get("Cookie") != "a=1; b=2" {
+	if r := seen[0]; len(clients) != 10 || r.Method != http.MethodGet || r.RequestURI != "/a?b=c" || r.Host != "other:81" || fmt.Sprint(r.Header["X-A"], r.Header["Cookie"]) != "[1 2] [a=1 b=2]" {
 		t.Errorf("%d connections; the first request was %+v", len(clients), r.Request)
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -17,7 +18,9 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -25,16 +28,17 @@ import (
 const maxBodyFile = 64 << 20
 
 type loadFlags struct {
-	cfg                      engine.Config
-	rate, arrivals           string
-	requests                 count
-	warmup, hold             time.Duration
-	headers, sources         []string
-	body, bodyFile, bodySize string
-	ca, sni, tlsVersion      string
-	insecure                 bool
-	json, spectrum           bool
-	out                      string
+	cfg                         engine.Config
+	rate, arrivals              string
+	requests                    count
+	warmup, hold                time.Duration
+	headers, sources            []string
+	body, bodyFile, bodySize    string
+	ca, sni, tlsVersion         string
+	cert, key, script, contains string
+	insecure                    bool
+	json, spectrum, uncorrected bool
+	out                         string
 }
 
 func (f *loadFlags) register(cmd *cobra.Command) {
@@ -44,9 +48,12 @@ func (f *loadFlags) register(cmd *cobra.Command) {
 	flags.StringVarP(&f.rate, "rate", "R", "", "requests a second: N, a ramp FROM:TO, or max for a closed loop")
 	flags.VarP((*span)(&cfg.Schedule.Duration), "duration", "d", "how long to send")
 	flags.VarP((*count)(&cfg.Connections), "connections", "c", "connections to keep open")
+	flags.StringVar(&cfg.Protocol, "protocol", "", "http1 (default), http2, http3, grpc or websocket")
+	flags.Var((*count)(&cfg.Streams), "streams", "requests in flight on each connection (default 1)")
+	flags.Var((*count)(&cfg.RequestsPerConnection), "requests-per-connection", "close each connection after this many, and open another")
 	flags.VarP((*count)(&cfg.Threads), "threads", "t", "threads to share them among")
 	flags.VarP(&f.requests, "requests", "n", "with --rate max, stop after this many")
-	flags.Var((*span)(&cfg.Timeout), "timeout", "how long a reply may take from its send")
+	flags.VarP((*span)(&cfg.Timeout), "timeout", "T", "how long a reply may take from its send")
 	flags.Var((*span)(&cfg.Deadline), "deadline", "shed requests that are still unsent this long after they fell due")
 	flags.Var((*span)(&f.warmup), "warmup", "first send unmeasured load for this long")
 	flags.Var((*span)(&f.hold), "hold", "after a ramp, confirm the sustained rate for this long")
@@ -59,13 +66,21 @@ func (f *loadFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.bodySize, "body-size", "", "send a generated body of this size, such as 1MiB")
 	flags.BoolVar(&cfg.Chunked, "chunked", false, "send the body in chunks")
 	flags.IntVar(&cfg.Expect.Status, "expect-status", 0, "the one status that counts as ok (default: any 2xx)")
+	flags.StringVar(&f.contains, "expect-text", "", "text that the body of each reply must hold; under websocket, in place of the echo")
+	flags.StringVar(&f.cert, "cert", "", "present the client certificate in this PEM file")
+	flags.StringVar(&f.key, "key", "", "the PEM file with its key, if that is not in the same one")
+	flags.BoolVar(&cfg.TLSResumption, "tls-resumption", false, "let each new connection resume the TLS session of the one before")
 	flags.StringVar(&f.ca, "ca", "", "trust the certificates in this PEM file")
 	flags.StringVar(&f.sni, "sni", "", "server name to send and verify")
 	flags.StringVar(&f.tlsVersion, "tls-version", "", "speak only TLS 1.2 or 1.3")
 	flags.BoolVarP(&f.insecure, "insecure", "k", false, "do not verify the certificate")
 	flags.StringSliceVar(&f.sources, "source", nil, "local addresses to connect from")
+	flags.StringVar(&cfg.UnixSocket, "unix-socket", "", "connect to this path instead of the URL's host")
 	flags.BoolVar(&cfg.Portable, "portable", false, "use goroutines instead of epoll, as on macOS and Windows")
 	flags.BoolVarP(&f.spectrum, "latency", "L", false, "print the latency distribution")
+	flags.BoolVarP(&f.uncorrected, "u_latency", "U", false, "also print the distribution of service time, which wrk2 calls uncorrected latency")
+	flags.StringVarP(&f.script, "script", "s", "", "")
+	flags.Lookup("script").Hidden = true
 	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
 	flags.StringVar(&f.out, "out", "", "write the HTML report, raw windows and HdrHistogram files to this folder")
 	cmd.MarkFlagsMutuallyExclusive("body", "body-file", "body-size")
@@ -77,16 +92,19 @@ func (f *loadFlags) register(cmd *cobra.Command) {
 
 // config turns the flags into the engine's settings. The engine checks their sense.
 func (f *loadFlags) config(url string, durationGiven bool) (engine.Config, error) {
-	f.cfg.URL = url
+	if f.script != "" {
+		return f.cfg, errors.New("bench runs no Lua script: set the request with --method, --header and --body or --body-file, and for several requests write a suite (docs/suites.md)")
+	}
+	f.cfg.URL, f.cfg.Reply.Contains = url, []byte(f.contains)
 	f.cfg.Schedule.Requests = int64(f.requests)
 	if f.requests > 0 && !durationGiven {
 		f.cfg.Schedule.Duration = 0
 	}
-	err := errors.Join(f.readSchedule(), f.readHeaders(), f.readBody(), f.readSources(), f.readTLS())
+	err := errors.Join(f.readSchedule(), f.readHeaders(), f.readBody(), f.readSources(), f.readTLS(), f.readCertificate())
 	if err == nil {
 		err = f.cfg.Validate()
 	}
-	return f.cfg, withoutCredentials(err)
+	return f.cfg.Completed(), withoutCredentials(err)
 }
 
 // withoutCredentials hides what the error quotes of any URL, since one may be given in the place of another value.
@@ -114,20 +132,13 @@ func (f *loadFlags) readSchedule() error {
 }
 
 func (f *loadFlags) readHeaders() error {
-	f.cfg.Headers = map[string]string{}
 	for i, header := range f.headers {
 		name, value, found := strings.Cut(header, ":")
 		// Where the name is wrong, it is not known where the value begins.
 		if !found || !httpguts.ValidHeaderFieldName(name) {
 			return fmt.Errorf("a header is 'Name: value', and header %d is not; it is not shown, since it may hold a credential", i+1)
 		}
-		name, value = textproto.CanonicalMIMEHeaderKey(name), textproto.TrimString(value)
-		if earlier, repeated := f.cfg.Headers[name]; repeated && name == "Cookie" {
-			value = earlier + "; " + value
-		} else if repeated {
-			value = earlier + ", " + value
-		}
-		f.cfg.Headers[name] = value
+		f.cfg.Headers = append(f.cfg.Headers, protocol.Header{Name: name, Value: textproto.TrimString(value)})
 	}
 	return nil
 }
@@ -140,7 +151,8 @@ func (f *loadFlags) readBody() (err error) {
 	case f.bodyFile != "":
 		f.cfg.Body, err = readBodyFile(f.bodyFile)
 	}
-	if f.cfg.Method == "" && f.body+f.bodyFile+f.bodySize != "" {
+	hasBody := f.body+f.bodyFile+f.bodySize != "" && f.cfg.Completed().Protocol != catalog.WebSocket
+	if f.cfg.Method == "" && (hasBody || f.cfg.Protocol == catalog.GRPC) {
 		f.cfg.Method = "POST"
 	}
 	return err
@@ -185,4 +197,22 @@ func (f *loadFlags) readTLS() error {
 		return fmt.Errorf("%s holds no PEM certificate", f.ca)
 	}
 	return err
+}
+
+func (f *loadFlags) readCertificate() error {
+	switch {
+	case f.cert == "" && f.key != "":
+		return errors.New("--key goes with --cert")
+	case f.cert == "" || f.cfg.TLS == nil:
+		return nil
+	case !strings.HasPrefix(strings.ToLower(f.cfg.Completed().URL), "https:"):
+		return errors.New("--cert needs an https URL")
+	}
+	pair, err := tls.LoadX509KeyPair(f.cert, cmp.Or(f.key, f.cert))
+	if err != nil {
+		return fmt.Errorf("--cert and --key must be PEM files with a certificate and its unencrypted key: %w", err)
+	}
+	// Go would otherwise send nothing to a server that names other issuers, which hides the cause of a refusal.
+	f.cfg.TLS.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
+	return nil
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -70,6 +72,15 @@ func describeProfile(p spec.Profile) string {
 		humanize.Comma(int64(p.Connections)), humanize.Commaf(p.Ramp.From), humanize.Commaf(p.Ramp.To), p.Ramp.Duration)
 	if p.TLS != "" {
 		text += ", TLS " + p.TLS
+	}
+	if p.Protocol != "" {
+		text += ", " + catalog.Title(p.Protocol)
+	}
+	if p.Streams > 1 {
+		text += fmt.Sprintf(", %d streams each", p.Streams)
+	}
+	if p.RequestsPerConnection > 0 {
+		text += ", " + textfmt.Plural(p.RequestsPerConnection, "request") + " each"
 	}
 	return text
 }

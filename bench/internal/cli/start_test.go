@@ -56,7 +56,7 @@ func TestNamesAreCompleted(t *testing.T) {
 	for want, line := range map[string][]string{
 		"nginx\n":         {"run", "--target", "ng"},
 		"haproxy,nginx\n": {"run", "--target", "haproxy,ng"},
-		"c1k-tls\n":       {"up", "--profile", "c1k-"},
+		"c1k-tls\n":       {"up", "--profile", "c1k-t"},
 		"mine\n":          {"run", mine, "--limits", "mi"},
 		"local\n":         {"doctor", "--fleet", "l"},
 	} {

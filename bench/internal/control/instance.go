@@ -1,9 +1,13 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net/netip"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
@@ -11,6 +15,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -76,12 +81,14 @@ func (in *instance) admit(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case len(in.Target.Protocols) > 0 && !slices.Contains(in.Target.Protocols, in.protocol()):
+		return skip("it does not speak " + catalog.Title(in.protocol()))
 	case len(needs.Missing) > 0:
 		return skip("not installed: " + strings.Join(needs.Missing, ", "))
 	case in.unfit != "":
 		return skip(in.unfit)
-	case in.Target.Kind == spec.Direct && in.TLS != nil:
-		return skip("the profile uses TLS, and the origins speak plain text")
+	case in.Target.Kind == spec.Direct && in.Visible.Origins.Process.Source != "" && (in.TLS != nil || in.protocol() != catalog.HTTP1):
+		return skip("only the embedded origins can take this load themselves, and these speak HTTP/1.1 in plain text")
 	case in.Unsuited != "":
 		return skip(in.Unsuited)
 	case in.Failure != "":
@@ -89,6 +96,8 @@ func (in *instance) admit(ctx context.Context) error {
 	}
 	return nil
 }
+
+func (in *instance) protocol() string { return cmp.Or(in.Visible.Protocol, catalog.HTTP1) }
 
 func startFailed(why string) error { return conduct.Ending{How: store.StartFailed, Cause: why} }
 
@@ -121,11 +130,16 @@ func (in *instance) assign(ctx context.Context, a *fleet.Agent) error {
 // startOrigins deals the pool out to the origin hosts, and gives each at least one.
 func (in *instance) startOrigins(ctx context.Context) error {
 	hosts := in.session.Of(spec.OriginRole)
+	order := agent.OriginOrder{Key: in.key, Protocol: catalog.Upstream(in.protocol(), in.Visible.UpstreamProtocol)}
+	if in.Target.Kind == spec.Direct {
+		order.Protocol, order.TLS = in.protocol(), in.TLS
+	}
 	for i, a := range hosts {
 		if err := in.serve(ctx, a); err != nil {
 			return err
 		}
-		addresses, err := a.StartOrigins(ctx, agent.OriginOrder{Count: max((in.Visible.Origins.Count-i+len(hosts)-1)/len(hosts), 1), Key: in.key})
+		order.Count = max((in.Visible.Origins.Count-i+len(hosts)-1)/len(hosts), 1)
+		addresses, err := a.StartOrigins(ctx, order)
 		if err != nil {
 			return err
 		}
@@ -157,9 +171,25 @@ func (in *instance) startTarget(ctx context.Context) (err error) {
 	case in.started.Disk != nil:
 		return conduct.FullDisk(*in.started.Disk, "as it started ("+in.started.Failure+")")
 	case in.started.Failure != "":
-		return startFailed(in.started.Failure)
+		return in.explainFailedStart(ctx)
 	}
 	return nil
+}
+
+// explainFailedStart tells a target that was built without what the profile needs from one that is broken.
+func (in *instance) explainFailedStart(ctx context.Context) error {
+	if in.Target.UnsupportedOutput != "" {
+		output, _ := in.session.Target().Output(ctx)              // without it, the start has simply failed
+		pattern, _ := regexp.Compile(in.Target.UnsupportedOutput) // validated
+		if said := pattern.FindString(output); said != "" {
+			spoken := catalog.Title(in.protocol())
+			if in.Visible.UpstreamProtocol == catalog.HTTP2 {
+				spoken += ", with HTTP/2 to the origins"
+			}
+			return conduct.Ending{How: store.Skipped, Cause: fmt.Sprintf("this build cannot serve the profile (%s): it printed %.200q", spoken, said)}
+		}
+	}
+	return startFailed(in.started.Failure)
 }
 
 // route returns a stage as the target takes it.

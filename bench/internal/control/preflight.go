@@ -10,6 +10,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -74,7 +75,7 @@ func (w Workload) place(f *fleet.Fleet, session *fleet.Session, limits spec.Limi
 
 // examine also returns the turns of one round.
 func (p Planner) examine(ctx context.Context, session *fleet.Session) ([]preflight.Finding, []Subject, error) {
-	demand := fleet.Demand{Connections: p.Visible.Connections}
+	demand := fleet.Demand{Connections: p.Visible.Connections, Streams: p.Visible.Streams, Reconnects: p.Visible.RequestsPerConnection > 0, UDP: p.Visible.Protocol == catalog.HTTP3}
 	// Limits that do not fit are skipped by name, as long as some do. A suite's
 	// always are, since each variant of a sweep is a run of its own in Terraform.
 	if !p.Sweep {

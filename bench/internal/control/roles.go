@@ -10,6 +10,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -52,7 +53,7 @@ func (in *instance) destination(request spec.Request) generator.Destination {
 	path, _, _ := strings.Cut(request.Path, "?")
 	if request.Method == http.MethodHead {
 		d.Audit.Length = 0
-	} else if length, served := origins.Bodies[path]; served {
+	} else if length, served := origins.Bodies[catalog.BodyPath(in.protocol(), path)]; served {
 		d.Audit.Length = length
 	}
 	if origins.Process.Source == "" {

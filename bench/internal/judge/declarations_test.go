@@ -43,7 +43,10 @@ func everyKindOfResult() (rounds [][]analysis.Result, combined []analysis.Result
 	turns := make([][]store.Turn, 3)
 	for _, n := range []int{1, 3, 2} {
 		ramp := honestTurn("a", unlimited)
-		ramp.Profile.Request.BodySize = 1000
+		ramp.Profile.Request.BodySize, ramp.Profile.RequestsPerConnection = 1000, 10
+		for i := range ramp.Stages[0].Windows {
+			ramp.Stages[0].Windows[i].Connect = ramp.Stages[0].Windows[i].Latency
+		}
 		for i := 90 + 10*n; i < rampWindows; i++ {
 			answer(&ramp.Stages[0].Windows[i], int64(100*n))
 		}

@@ -78,6 +78,8 @@ type OriginCounts struct {
 	Repeats int64 `json:"repeats,omitzero"`
 	// HTTP10 counts the requests that came as HTTP/1.0.
 	HTTP10 int64 `json:"http10,omitzero"`
+	// OtherProtocol counts those that came in another protocol than the profile asks for upstream.
+	OtherProtocol int64 `json:"other_protocol,omitzero"`
 }
 
 // Sockets says who listens on the target's port.
@@ -85,6 +87,8 @@ type Sockets struct {
 	// Own counts the listening sockets that the started process tree holds, and Foreign the others.
 	Own     int `json:"own"`
 	Foreign int `json:"foreign"`
+	// Dropped counts the datagrams for which UDP sockets have had no room so far.
+	Dropped int64 `json:"dropped,omitzero"`
 }
 
 // Confinement is the limits in force on a process tree, as the kernel reports them.

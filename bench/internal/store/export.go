@@ -29,7 +29,7 @@ func standard(h result.Histogram) *hdr.Histogram {
 // exportHistograms writes, from a turn's stored windows, each distribution as
 // an .hgrm file in milliseconds, and latency per second as an interval log.
 func exportHistograms(dir string, start time.Time) (names []string, err error) {
-	var latency, service, lag result.Recorder
+	var latency, service, lag, connect result.Recorder
 	names = []string{"latency.hlog"}
 	log, err := os.Create(filepath.Join(dir, names[0]))
 	if err != nil {
@@ -43,10 +43,11 @@ func exportHistograms(dir string, start time.Time) (names []string, err error) {
 		latency.Add(w.Latency)
 		service.Add(w.Service)
 		lag.Add(w.Lag)
+		connect.Add(w.Connect)
 		intervals.add(w)
 	})
 	err = errors.Join(err, intervals.close(), log.Close())
-	for name, recorder := range map[string]*result.Recorder{"latency": &latency, "service": &service, "lag": &lag} {
+	for name, recorder := range map[string]*result.Recorder{"latency": &latency, "service": &service, "lag": &lag, "connect": &connect} {
 		if h := recorder.Take(); !h.IsZero() {
 			var text bytes.Buffer
 			_, printErr := standard(h).PercentilesPrint(&text, 5, float64(time.Millisecond))

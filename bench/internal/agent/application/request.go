@@ -1,6 +1,6 @@
 // Package application is the client of an application outside its loads: it
 // probes readiness, runs set-up steps, and times the requests of tasks. It
-// imports only fixture, programs, stage, store and spec.
+// imports only catalog, fixture, programs, stage, store and spec.
 package application
 
 import (
@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -34,14 +35,21 @@ func body(r spec.Request, seed int64) io.Reader {
 func bodyLength(r spec.Request) int64 { return int64(len(r.Body)) + r.BodySize }
 
 func newRequest(ctx context.Context, to netip.AddrPort, r spec.Request, content io.Reader) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, "http://"+to.String()+strings.ReplaceAll(r.Path, " ", "%20"), nil)
+	request, err := http.NewRequestWithContext(ctx, r.Method, "http://"+to.String()+catalog.EscapeTarget(r.Path), nil)
 	if err != nil {
 		return nil, err
 	}
 	for name, value := range r.Headers {
-		request.Header.Set(name, value)
+		// The name keeps its spelling, unless net/http would then add a header of its own beside it.
+		switch usual := http.CanonicalHeaderKey(name); usual {
+		case "Host":
+			request.Host = value
+		case "User-Agent", "Connection":
+			request.Header.Set(usual, value)
+		default:
+			request.Header[name] = []string{value}
+		}
 	}
-	request.Host = request.Header.Get("Host")
 	if length := bodyLength(r); length > 0 {
 		request.Body, request.ContentLength = io.NopCloser(content), length
 	}

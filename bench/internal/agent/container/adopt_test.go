@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
 )
 
@@ -67,7 +68,7 @@ volumes:
 	confinement, err := s.Confinement()
 	check(t, err)
 	equal(t, []int64{confinement.Memory, confinement.Quota.Milliseconds()}, []int64{64 << 20, 10})
-	_, err = s.Sockets(scope.Listen.Port)
+	_, err = s.Sockets(process.Port{Number: scope.Listen.Port})
 	wantError(t, err, "cannot be checked")
 }
 
@@ -85,7 +86,7 @@ func testComposeOnHostNetwork(t *testing.T) {
 		"nginx.conf": nginxConfig("return 200 host;"),
 	}), scope)
 	equal(t, get(t, scope), "host")
-	sockets, err := s.Sockets(scope.Listen.Port)
+	sockets, err := s.Sockets(process.Port{Number: scope.Listen.Port})
 	check(t, err)
 	equal(t, sockets.Own, 1)
 }

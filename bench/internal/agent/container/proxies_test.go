@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -68,7 +69,7 @@ func testProxy(t *testing.T, name string, full bool) {
 	stranger, err := net.Listen("tcp", "127.0.0.2:8080")
 	check(t, err)
 	defer stranger.Close()
-	sockets, err := s.Sockets(scope.Listen.Port)
+	sockets, err := s.Sockets(process.Port{Number: scope.Listen.Port})
 	check(t, err)
 	equal(t, sockets, store.Sockets{Own: 1, Foreign: 1})
 

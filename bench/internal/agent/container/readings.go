@@ -100,9 +100,9 @@ func (s *Stack) readConfinement() (store.Confinement, error) {
 // Sockets counts the TCP sockets that listen on a port, by whether the target
 // holds them. It fails for a published port, and where this process may not
 // see the container's descriptors.
-func (s *Stack) Sockets(port int) (store.Sockets, error) {
+func (s *Stack) Sockets(port process.Port) (store.Sockets, error) {
 	if s.project.Port != 0 {
-		return store.Sockets{}, fmt.Errorf("port %d cannot be checked: it is published, so the engine holds it", port)
+		return store.Sockets{}, fmt.Errorf("port %d cannot be checked: it is published, so the engine holds it", port.Number)
 	}
 	return s.earlier.Sockets(port, s.Processes)
 }

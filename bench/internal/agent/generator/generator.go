@@ -45,7 +45,7 @@ func (o Order) Config() (engine.Config, error) {
 	cfg := engine.Config{
 		Options: network.Options{Peers: o.Peers},
 		Rules:   audit.Rules{Audit: &o.Audit, Expect: audit.Expect(request.Expect), Reply: audit.Reply{Contains: []byte(request.Reply.Contains)}},
-		Request: protocol.Request{Method: request.Method, Headers: request.Headers, Body: request.Body, BodySize: request.BodySize, Chunked: request.Chunked},
+		Request: protocol.Request{Method: request.Method, Headers: protocol.SortedHeaders(request.Headers), Body: request.Body, BodySize: request.BodySize, Chunked: request.Chunked},
 	}
 	if request.Reply.Fixture != "" {
 		cfg.Reply.Length, cfg.Reply.CRC32 = &request.Reply.Length, &request.Reply.CRC32
@@ -54,6 +54,8 @@ func (o Order) Config() (engine.Config, error) {
 	if o.Stage.TLS != "" {
 		// A lower version is let through, so that the check can name it.
 		scheme, cfg.TLS = "https", &tls.Config{RootCAs: x509.NewCertPool(), ServerName: o.ServerName, MaxVersion: tls.VersionTLS13}
+		// Go would also offer a post-quantum key exchange, which only some targets take, and which costs more.
+		cfg.TLS.CurvePreferences = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384}
 		if o.Stage.TLS == "1.2" {
 			cfg.TLS.MaxVersion = tls.VersionTLS12
 		}
@@ -68,6 +70,7 @@ func (o Order) Pace(cfg engine.Config) engine.Config {
 	s := o.Stage
 	cfg.Schedule, cfg.Warmup, cfg.Shard = s.Schedule, s.Warmup, engine.Shard{Index: o.Shard, Count: o.Shards}
 	cfg.Protocol, cfg.Connections, cfg.Threads, cfg.Timeout, cfg.Deadline = s.Protocol, s.Connections, s.Threads, s.Timeout, s.Deadline
+	cfg.Streams, cfg.RequestsPerConnection, cfg.TLSResumption = s.Streams, s.RequestsPerConnection, s.TLSResumption
 	return cfg
 }
 

@@ -133,7 +133,7 @@ func TestSockets(t *testing.T) {
 		check := func(foreign int) {
 			t.Helper()
 			want := store.Sockets{Own: len(addresses) - 1, Foreign: foreign}
-			if got, err := p.Sockets(port); err != nil || got != want {
+			if got, err := p.Sockets(Port{Number: port}); err != nil || got != want {
 				t.Errorf("got %+v (%v), want %+v", got, err, want)
 			}
 		}

@@ -16,15 +16,27 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
-// listener is a listening TCP socket.
+// Port is a TCP or a UDP port.
+type Port struct {
+	Number int
+	UDP    bool
+}
+
+// listener is a TCP socket that listens, or a UDP socket without a peer.
 type listener struct {
-	port int
+	port Port
+	// dropped counts the datagrams that found no room.
+	dropped int64
 	// link is how the socket reads in /proc/PID/fd.
 	link string
 }
 
-// Listeners is the TCP sockets that were listening at one moment.
+// Listeners is the sockets that were listening at one moment.
 type Listeners []listener
+
+func (l Listeners) has(socket listener) bool {
+	return slices.ContainsFunc(l, func(known listener) bool { return known.link == socket.link })
+}
 
 // Listening notes the sockets that listen now, before a program starts.
 func Listening() Listeners {
@@ -32,18 +44,18 @@ func Listening() Listeners {
 	return sockets
 }
 
-// Sockets counts the TCP sockets that listen on a port, over IPv4 and IPv6, by
+// Sockets counts the sockets that listen on a port, over IPv4 and IPv6, by
 // whether the tree holds them.
 //
 // Without CAP_SYS_PTRACE, the descriptors of a process that changed its
 // privileges are hidden. Where the answer depends on those, Sockets fails
 // rather than guess.
-func (p *Process) Sockets(port int) (store.Sockets, error) {
+func (p *Process) Sockets(port Port) (store.Sockets, error) {
 	return p.earlier.Sockets(port, p.Processes)
 }
 
 // Sockets is Process.Sockets for any tree that was started after l was noted.
-func (l Listeners) Sockets(port int, tree func() ([]int, error)) (store.Sockets, error) {
+func (l Listeners) Sockets(port Port, tree func() ([]int, error)) (store.Sockets, error) {
 	all, err := listeners()
 	if err != nil {
 		return store.Sockets{}, fmt.Errorf("list listening sockets: %w", err)
@@ -53,9 +65,10 @@ func (l Listeners) Sockets(port int, tree func() ([]int, error)) (store.Sockets,
 	for _, socket := range all {
 		switch {
 		case socket.port != port:
-		case slices.Contains(l, socket):
+		case l.has(socket):
 			sockets.Foreign++
 		default:
+			sockets.Dropped += socket.dropped
 			unclaimed[socket.link] = true
 		}
 	}
@@ -71,7 +84,7 @@ func (l Listeners) Sockets(port int, tree func() ([]int, error)) (store.Sockets,
 		}
 	}
 	if len(unclaimed) > 0 && hidden != nil {
-		return store.Sockets{}, fmt.Errorf("find who listens on port %d: %w", port, hidden)
+		return store.Sockets{}, fmt.Errorf("find who listens on port %d: %w", port.Number, hidden)
 	}
 	sockets.Own = candidates - len(unclaimed)
 	sockets.Foreign += len(unclaimed)
@@ -105,45 +118,51 @@ func deleteHeld(pid int, links map[string]bool) error {
 	return nil
 }
 
-func listeners() ([]listener, error) {
-	v4, err := readListeners("/proc/net/tcp")
-	if err != nil {
-		return nil, err
+func listeners() (all Listeners, _ error) {
+	for _, table := range []string{"tcp", "tcp6", "udp", "udp6"} {
+		found, err := readListeners("/proc/net/"+table, strings.HasPrefix(table, "udp"))
+		// A kernel may be without IPv6.
+		if err != nil && (!errors.Is(err, fs.ErrNotExist) || !strings.HasSuffix(table, "6")) {
+			return nil, err
+		}
+		all = append(all, found...)
 	}
-	v6, err := readListeners("/proc/net/tcp6")
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	return append(v4, v6...), nil
+	return all, nil
 }
 
-// readListeners reads only the head of a socket table. The kernel puts the
+// readListeners reads only the head of a TCP table. The kernel puts the
 // listeners first, and formatting a loaded machine's connections takes seconds.
-func readListeners(path string) ([]listener, error) {
+func readListeners(path string, udp bool) (Listeners, error) {
 	const (
 		addressColumn, stateColumn, inodeColumn = 1, 3, 9
-		listening                               = "0A"
+		listening, unconnected                  = "0A", "07"
 	)
 	table, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer table.Close()
-	var found []listener
+	var found Listeners
 	lines := bufio.NewScanner(table)
 	lines.Scan() // the heading
 	for lines.Scan() {
 		columns := strings.Fields(lines.Text())
-		if len(columns) <= inodeColumn || columns[stateColumn] != listening {
+		if len(columns) <= inodeColumn || !udp && columns[stateColumn] != listening {
 			break
+		} else if udp && columns[stateColumn] != unconnected {
+			continue
 		}
 		_, hex, _ := strings.Cut(columns[addressColumn], ":")
 		port, err := strconv.ParseUint(hex, 16, 16)
+		socket := listener{port: Port{int(port), udp}, link: "socket:[" + columns[inodeColumn] + "]"}
+		if err == nil && udp {
+			socket.dropped, err = strconv.ParseInt(columns[len(columns)-1], 10, 64)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("parse %s: %w", path, err)
 		}
 		// A table that changes while it is read can repeat a row.
-		if socket := (listener{int(port), "socket:[" + columns[inodeColumn] + "]"}); !slices.Contains(found, socket) {
+		if !found.has(socket) {
 			found = append(found, socket)
 		}
 	}

@@ -63,10 +63,15 @@ func (s *shares) take() (sum result.Load, fresh []result.Window) {
 			sum.Threads, sum.Connected = sum.Threads+share.Threads, sum.Connected+share.Connected
 			sum.Warmup.Add(share.Warmup)
 			maps.Copy(sum.Messages, share.Messages)
-			sum.TLS = append(sum.TLS, slices.DeleteFunc(slices.Clone(share.TLS), func(h result.Handshake) bool { return slices.Contains(sum.TLS, h) })...)
+			sum.BytesRead, sum.Dropped = sum.BytesRead+share.BytesRead, sum.Dropped+share.Dropped
+			sum.TLS, sum.Sessions = union(sum.TLS, share.TLS), union(sum.Sessions, share.Sessions)
 		}
 	}
 	s.kept.Fill(&sum)
 	fresh, s.fresh = s.fresh, nil
 	return sum, fresh
+}
+
+func union[T comparable](a, b []T) []T {
+	return append(a, slices.DeleteFunc(slices.Clone(b), func(item T) bool { return slices.Contains(a, item) })...)
 }

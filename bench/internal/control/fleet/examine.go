@@ -11,7 +11,9 @@ import (
 
 // Demand is what a run asks of a fleet.
 type Demand struct {
-	Connections int
+	Connections, Streams int
+	// Reconnects is set if connections are closed as planned, and UDP if the clients use that.
+	Reconnects, UDP bool
 	// Limits is the least that a target is given.
 	Limits spec.Limits
 	// Kinds and Runtimes list those of the targets.
@@ -35,6 +37,7 @@ func (f *Fleet) Examine(ctx context.Context, s *Session, d Demand) (findings []p
 			engine += survey.Engine
 			findings = append(findings, preflight.Check(preflight.Needs{
 				Host: a.Name, Role: role, Size: size, Connections: (d.Connections + len(agents) - 1) / len(agents),
+				Streams: d.Streams, Reconnects: d.Reconnects, UDP: d.UDP && (role != spec.OriginRole || slices.Contains(d.Kinds, spec.Direct)),
 				Limits: d.Limits, Forwards: slices.Contains(d.Kinds, spec.Proxy), Fixtures: d.Fixtures, ReservesMemory: f.kind().reservesMemory(),
 			}, survey)...)
 		}
@@ -60,12 +63,13 @@ func (sshFleet) checkRoutes(ctx context.Context, s *Session, d Demand) (findings
 		for _, client := range clients {
 			var problem string
 			var err error
+			route := agent.Route{To: address, UDP: d.UDP && client.Role == spec.GeneratorRole}
 			if listenErr != nil {
 				problem = listenErr.Error()
-			} else if problem, err = client.Reach(ctx, address); err != nil {
+			} else if problem, err = client.Reach(ctx, route); err != nil {
 				return nil, client.named(err)
 			}
-			findings = append(findings, preflight.Reach(client.Name, server.Name, problem))
+			findings = append(findings, preflight.Reach(client.Name, server.Name, route.UDP, problem))
 		}
 	}
 	return findings, nil

@@ -25,6 +25,8 @@ const (
 	spareDescriptors = 256
 	// spareDisk holds configs and the agent's own files.
 	spareDisk = 16 << 20
+	// udpBuffer is what quic-go asks for. With less, a burst of datagrams is dropped.
+	udpBuffer = 7 << 20
 	// usableMemory is the share of a machine's nominal memory that the kernel leaves.
 	usableMemory = 0.85
 )
@@ -35,7 +37,9 @@ type Needs struct {
 	Role spec.Role
 	Size spec.MachineSize
 	// Connections is this host's share of the profile's.
-	Connections int
+	Connections, Streams int
+	// Reconnects is set if connections are closed as planned, and UDP if the host sends or takes load by that.
+	Reconnects, UDP bool
 	// Limits is the least that a target is given, and Forwards says that some target is a proxy.
 	Limits   spec.Limits
 	Forwards bool
@@ -107,13 +111,22 @@ func Check(n Needs, s agent.Survey) []Finding {
 	const tune = ", or set tune = true in the fleet"
 	c := checker{host: n.Host}
 	cores, memory := max(n.Size.Cores, 1), n.Size.Memory
-	descriptors, dials := n.Connections+spareDescriptors, n.Role == spec.GeneratorRole
+	// A proxy needs an upstream connection for each request in flight, and an origin gets them.
+	inFlight := n.Connections * max(n.Streams, 1)
+	descriptors, dials := n.Connections+spareDescriptors, 0
+	switch {
+	case n.Role == spec.OriginRole:
+		descriptors = inFlight + spareDescriptors
+	case n.Role == spec.GeneratorRole && n.Reconnects:
+		descriptors, dials = descriptors+n.Connections, 2*n.Connections // each may still be closing when its successor opens
+	case n.Role == spec.GeneratorRole:
+		dials = n.Connections
+	}
 	if n.Role == spec.TargetRole {
 		cores, memory = max(cores, int(math.Ceil(n.Limits.CPUs))), max(memory, n.Limits.Memory)
-		dials = n.Forwards
-		if dials {
+		if n.Forwards {
 			// One for each side, and a proxy keeps some upstream connections idle.
-			descriptors += n.Connections + min(n.Connections, 1000) + spareDescriptors
+			descriptors, dials = descriptors+inFlight+min(inFlight, 1000)+spareDescriptors, inFlight
 		}
 	}
 	c.count("cores", cores, s.CPUs, "use a larger machine, or smaller limits")
@@ -121,8 +134,11 @@ func Check(n Needs, s agent.Survey) []Finding {
 		c.bytes("memory", memory, s.Machine.Memory, usableMemory, map[bool]Verdict{true: Refused, false: Warning}[n.ReservesMemory], "use a larger machine, or smaller limits")
 	}
 	c.count("open files", descriptors, s.Descriptors, "raise the hard limit (ulimit -Hn, LimitNOFILE or limits.conf)"+tune)
-	if dials {
-		c.count("local ports", n.Connections, s.Ports, "widen net.ipv4.ip_local_port_range"+tune)
+	if n.UDP && s.UDPBuffer > 0 {
+		c.bytes("UDP buffers", udpBuffer, s.UDPBuffer, 1, Warning, "raise net.core.rmem_max and net.core.wmem_max; until then the kernel may drop datagrams, which each result counts")
+	}
+	if dials > 0 {
+		c.count("local ports", dials, s.Ports, "widen net.ipv4.ip_local_port_range"+tune)
 	}
 	if n.Role != spec.GeneratorRole {
 		c.count("listen backlog", min(n.Connections, backlog), s.Backlog, "raise net.core.somaxconn"+tune)
@@ -167,11 +183,15 @@ func Programs(host string, target spec.Target, missing []string) Finding {
 }
 
 // Reach is the finding for whether one host can connect to another's load address; problem is empty if it can.
-func Reach(from, to, problem string) Finding {
+func Reach(from, to string, udp bool, problem string) Finding {
 	c, have := checker{host: from}, "one"
 	if problem != "" {
 		have = either("", problem)
 	}
-	c.check(fmt.Sprintf("route to %q", to), problem == "", Refused, "a TCP connection", have, "allow TCP on all ports between them, or correct load_address")
+	need, kind := "a TCP connection", "TCP"
+	if udp {
+		need, kind = "an answer by UDP", "UDP"
+	}
+	c.check(fmt.Sprintf("route to %q", to), problem == "", Refused, need, have, "allow "+kind+" on all ports between them, or correct load_address")
 	return c.findings[0]
 }

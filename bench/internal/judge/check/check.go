@@ -1,5 +1,5 @@
 // Package check declares the fairness checks, each in a file of its own. spec reads their names,
-// so of this module it imports only result and judge's phrase, seq and workload.
+// so of this module it imports only result, catalog and judge's phrase, seq and workload.
 package check
 
 import (

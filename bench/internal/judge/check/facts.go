@@ -10,6 +10,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -21,6 +22,7 @@ type Facts struct {
 	// Connected is how many connections were open when the main load began, and LaterConnected adds up those of the later loads.
 	Connected, LaterConnected int
 	Handshakes                []result.Handshake
+	Sessions                  []result.Session
 	// Messages holds a sample message for a class of failure or a breach.
 	Messages map[string]string
 	Failures Failures
@@ -40,6 +42,10 @@ type Settings struct {
 	// Direct marks the baseline without a proxy, and Service a target without origins.
 	Direct, Service bool
 	Connections     int
+	// Protocol, Upstream and Streams hold their effective values. Upstream is what the origins must be asked in.
+	Protocol, Upstream string
+	Streams            int
+	TLSResumption      bool
 	// Status is the expected one; 0 is any 2xx. Echo is the digest of the request's body that a reply must hold.
 	Status    int
 	TLS, Echo string
@@ -54,10 +60,13 @@ type Settings struct {
 }
 
 // Origin is what one origin served.
-type Origin struct{ Requests, Connections, Repeats, HTTP10 int64 }
+type Origin struct{ Requests, Connections, Repeats, HTTP10, OtherProtocol int64 }
 
 // Sockets counts the listeners on the target's port.
-type Sockets struct{ Own, Foreign int }
+type Sockets struct {
+	Own, Foreign int
+	Dropped      int64
+}
 
 // Confinement is the limits in force.
 type Confinement struct {
@@ -82,8 +91,26 @@ func (f Facts) allOrigins() (total Origin) {
 		total.Connections += origin.Connections
 		total.Repeats += origin.Repeats
 		total.HTTP10 += origin.HTTP10
+		total.OtherProtocol += origin.OtherProtocol
 	}
 	return total
+}
+
+// StreamLimit returns how many requests a connection could have in flight, which is Streams unless the server allowed fewer.
+func (f Facts) StreamLimit() int {
+	limit := max(f.Streams, 1)
+	for _, s := range f.Sessions {
+		limit = min(limit, cmp.Or(s.Streams, limit))
+	}
+	return limit
+}
+
+// Dropped returns how many datagrams the target's sockets had no room for during the turn.
+func (f Facts) Dropped() int64 {
+	if len(f.Sockets) == 0 {
+		return 0
+	}
+	return max(f.Sockets[len(f.Sockets)-1].Dropped-f.Sockets[0].Dropped, 0)
 }
 
 func (f Facts) noOriginCounts() Finding {
@@ -127,6 +154,9 @@ func (f Facts) DescribeErrors(c result.Counts) string {
 		if status != f.Status && (f.Status != 0 || status/100 != 2) {
 			parts = append(parts, phrase.WithNote(fmt.Sprintf("%s with status %d", phrase.Number(c.Statuses[status]), status), StatusHint(status)))
 		}
+	}
+	for _, status := range slices.Sorted(maps.Keys(c.GRPCStatuses)) {
+		parts = append(parts, fmt.Sprintf("%s with %s", phrase.Number(c.GRPCStatuses[status]), catalog.CallStatus(status)))
 	}
 	for _, class := range result.Classes() {
 		if n := c.Failed[class]; n > 0 && class != result.Status {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
 var _ = declare(Check{
@@ -15,16 +16,21 @@ var _ = declare(Check{
 		if origins.Requests == 0 || f.Direct {
 			return unchecked("no request was forwarded")
 		}
-		even := float64(origins.Requests) / float64(len(f.Origins))
+		// A WebSocket stays with one origin, so what is shared out is connections.
+		share, format := func(o Origin) int64 { return o.Requests }, "the origins served %s requests"
+		if f.Protocol == catalog.WebSocket {
+			share, format = func(o Origin) int64 { return o.Connections }, "the origins served %s connections"
+		}
+		even := float64(share(origins)) / float64(len(f.Origins))
 		outcome := passed
 		var counts []string
 		for _, origin := range f.Origins {
-			counts = append(counts, phrase.Number(origin.Requests))
+			counts = append(counts, phrase.Number(share(origin)))
 			// The root leaves room for a balancer that picks at random.
-			if math.Abs(float64(origin.Requests)-even) > 0.05*even+4*math.Sqrt(even) {
+			if math.Abs(float64(share(origin))-even) > 0.05*even+4*math.Sqrt(even) {
 				outcome = broken
 			}
 		}
-		return outcome("the origins served %s requests", strings.Join(counts, " / "))
+		return outcome(format, strings.Join(counts, " / "))
 	}),
 })

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -27,6 +28,8 @@ var Proof = declare(Check{
 			return noSuccess
 		case len(f.Origins) > 0:
 			return passed("all %s successes carried an origin's proof for their own nonce", phrase.Number(f.Total.OK))
+		case f.Protocol == catalog.WebSocket:
+			return passed("all %s messages came back as they were sent", phrase.Number(f.Total.OK))
 		case f.Echo != "":
 			return passed("all %s successes held the %s of their request body", phrase.Number(f.Total.OK), f.Echo)
 		case f.ChecksContent:

@@ -1,33 +1,78 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 var _ = declare(Check{
 	Name: "protocol", Title: "protocol", Order: 90,
 	Rule:            "The protocol and TLS parameters are the profile's.",
-	Advice:          "Speak HTTP/1.1 on both sides, allow the profile's TLS version, and turn off session resumption.",
+	Advice:          "Speak the profile's protocol on each side, and allow its streams and its TLS version. Session resumption must be on only if it asks for that.",
 	RelaxedInSuites: true,
-	Test: func(f Facts) Finding {
-		switch upstream := f.allOrigins().HTTP10; {
-		case f.answered() == 0:
-			return unchecked("no reply arrived")
-		case f.Total.HTTP10 > f.Total.Errors(): // some proxies' own error pages are HTTP/1.0
-			return broken("%s replies came as HTTP/1.0", phrase.Number(f.Total.HTTP10))
-		case upstream > 0:
-			return broken("%s requests reached the origins as HTTP/1.0", phrase.Number(upstream))
-		}
-		spoken := []string{"HTTP/1.1"}
-		for _, shake := range f.Handshakes {
-			if shake.Version != "TLS "+f.TLS || shake.Resumed {
-				return broken("the profile asks for a full TLS %s handshake, and a connection had %s (resumed: %t)", f.TLS, shake.Version, shake.Resumed)
-			}
-			spoken = append(spoken, shake.Version+" with "+shake.Cipher+" and the run's certificate")
-		}
-		return passed("%s", strings.Join(slices.Compact(spoken), ", "))
-	},
+	Test:            testProtocol,
 })
+
+func testProtocol(f Facts) Finding {
+	title := catalog.Title(f.Protocol)
+	fellBack := slices.ContainsFunc(f.Sessions, func(s result.Session) bool { return s.Protocol == catalog.HTTP1 })
+	switch upstream := f.allOrigins(); {
+	case fellBack:
+		return broken("%s", phrase.WithNote("the profile asks for "+title+", and it spoke only HTTP/1.1", f.Messages[string(result.Connect)]))
+	case f.answered() == 0:
+		return unchecked("no reply arrived")
+	case f.Total.HTTP10 > f.Total.Errors(): // some proxies' own error pages are HTTP/1.0
+		return broken("%s replies came as HTTP/1.0", phrase.Number(f.Total.HTTP10))
+	case upstream.HTTP10 > 0:
+		return broken("%s requests reached the origins as HTTP/1.0", phrase.Number(upstream.HTTP10))
+	case upstream.OtherProtocol > 0:
+		return broken("the profile asks for %s to the origins, and %s requests reached them in another protocol", catalog.Title(f.Upstream), phrase.Number(upstream.OtherProtocol))
+	case f.StreamLimit() < f.Streams:
+		return broken("the profile has %d streams on a connection, and it allowed only %d", f.Streams, f.StreamLimit())
+	// A connection that failed may have lost its session.
+	case f.TLSResumption && 10*(f.Total.Resumed+f.Total.Errors()) < 9*f.Total.Connects:
+		return broken("the profile asks for resumed TLS sessions, and %s of %s new connections had one", phrase.Number(f.Total.Resumed), phrase.Number(f.Total.Connects))
+	}
+	var spoken []string
+	for _, s := range f.Sessions {
+		spoken = append(spoken, DescribeSession(s))
+	}
+	spoken = []string{cmp.Or(strings.Join(distinct(spoken), " or "), title)}
+	for _, shake := range f.Handshakes {
+		if shake.Version != "TLS "+f.TLS || shake.Resumed && !f.TLSResumption {
+			return broken("the profile asks for a full TLS %s handshake, and a connection had %s (resumed: %t)", f.TLS, shake.Version, shake.Resumed)
+		}
+		spoken = append(spoken, shake.Version+" with "+shake.Cipher+" and the run's certificate")
+	}
+	if f.TLSResumption {
+		spoken = append(spoken, phrase.Number(f.Total.Resumed)+" of "+phrase.Number(f.Total.Connects)+" new connections resumed")
+	}
+	if len(f.Origins) > 0 && !f.Direct && f.Upstream != cmp.Or(f.Protocol, f.Upstream) {
+		spoken = append(spoken, catalog.Title(f.Upstream)+" to the origins")
+	}
+	return passed("%s", strings.Join(distinct(spoken), ", "))
+}
+
+func distinct(texts []string) []string {
+	return seq.Distinct(texts, func(text string) string { return text })
+}
+
+// DescribeSession says what the ends of a connection agreed on, as in "HTTP/2 (up to 100 streams, an upload window of 64 KiB)".
+func DescribeSession(s result.Session) string {
+	var terms []string
+	if s.Streams > 0 {
+		terms = append(terms, "up to "+phrase.Count(s.Streams, "stream"))
+	}
+	if s.UploadWindow > 0 {
+		terms = append(terms, "an upload window of "+humanize.IBytes(uint64(s.UploadWindow)))
+	}
+	return phrase.WithNote(catalog.Title(s.Protocol), strings.Join(terms, ", "))
+}

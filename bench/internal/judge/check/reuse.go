@@ -4,15 +4,19 @@ import (
 	"fmt"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
 var _ = declare(Check{
 	Name: "reuse", Title: "reuse", Order: 70,
 	Rule:   "Upstream connections were reused.",
-	Advice: "Turn on keep-alive to the origins, with a pool as large as the number of connections.",
+	Advice: "Turn on keep-alive to the origins, with a pool as large as the number of requests in flight.",
 	Test: atOrigins(func(f Facts, origins Origin) Finding {
-		// Every client of every load may need a connection to every origin, and every failure may cost one.
-		needed := int64((f.Connections+f.LaterConnected)*len(f.Origins)) + f.Total.Errors()
+		// Every stream of every load may need a connection to every origin, and every failure may cost one.
+		needed := int64((f.Connections+f.LaterConnected)*max(f.Streams, 1)*len(f.Origins)) + f.Total.Errors()
+		if f.Direct || f.Protocol == catalog.WebSocket {
+			needed += f.Total.Connects // each of the clients' own reaches an origin
+		}
 		evidence := fmt.Sprintf("%s upstream connections carried %s requests", phrase.Number(origins.Connections), phrase.Number(origins.Requests))
 		switch {
 		case origins.Connections > needed+origins.Requests/50:

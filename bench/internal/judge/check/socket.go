@@ -1,5 +1,7 @@
 package check
 
+import "github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+
 var _ = declare(Check{
 	Name: "socket", Title: "socket", Order: 100,
 	Rule:   "The port belongs to the started process alone.",
@@ -12,11 +14,15 @@ var _ = declare(Check{
 		case len(f.Sockets) == 0:
 			return unchecked("the owners of the port's sockets could not be read")
 		}
+		port := "port"
+		if f.Protocol == catalog.HTTP3 {
+			port = "UDP port"
+		}
 		for _, sockets := range f.Sockets {
 			if sockets.Own == 0 || sockets.Foreign > 0 {
-				return broken("the started process holds %d listeners on its port, and other processes %d", sockets.Own, sockets.Foreign)
+				return broken("the started process holds %d listeners on its %s, and other processes %d", sockets.Own, port, sockets.Foreign)
 			}
 		}
-		return passed("only the started process listened on its port, before the load and after")
+		return passed("only the started process listened on its %s, before the load and after", port)
 	},
 })

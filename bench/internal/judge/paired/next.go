@@ -67,7 +67,7 @@ func (t *Tally) Next(ramp time.Duration) (next Round, due bool) {
 	if trial.mayWait() != "" {
 		least = trialLength // a shorter round could end before the waiting begins
 	}
-	next.Saturated = timeFor(max(leastReplies, replies*profile.Connections), capacity, least, longestSaturated)
+	next.Saturated = timeFor(max(leastReplies, replies*profile.Connections*max(profile.Streams, 1)), capacity, least, longestSaturated)
 	if t.pair.Step != (store.Step{}) {
 		return next, true // its bisection decides
 	}

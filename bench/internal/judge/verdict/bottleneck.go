@@ -99,6 +99,9 @@ func (m Measured) limitIn(s span) (analysis.Bottleneck, string) {
 	case origin.cpu >= saturated*float64(max(originThreads, 1)) || origin.busy >= saturatedCores || m.Kind == spec.Direct:
 		return analysis.AtOrigin, fmt.Sprintf("The origins used %.2f CPUs and the generator %.2f; the origins' cores were %s busy.", origin.cpu, generator.cpu, phrase.Percent(origin.busy))
 	}
+	if dropped := m.Facts.Dropped(); dropped > s.Scheduled/100 {
+		return analysis.AtUnknown, fmt.Sprintf("Nothing was seen to run out of CPU, and the kernel dropped %s datagrams for which its socket had no room. Raise net.core.rmem_max and its own buffers.", phrase.Number(dropped))
+	}
 	bottleneck, evidence := m.limitByServiceTime(s)
 	if bottleneck != analysis.AtConnections && s.Errors() > s.Scheduled/100 {
 		return analysis.AtTarget, "Nothing was seen to run out of CPU, and the target failed requests: " + m.Facts.DescribeErrors(s.Counts) + "."
@@ -116,20 +119,36 @@ func (m Measured) limitByServiceTime(s span) (analysis.Bottleneck, string) {
 	unloaded, queueFactor := m.unloadedServiceTime()
 	inFlight := float64(s.OK) * stats.Ratio(loaded, s.to.Sub(s.from))
 	times := fmt.Sprintf("a request took %v at the limit, and %v without load", phrase.Duration(loaded), phrase.Duration(unloaded))
+	// A connection that is being opened carries no request.
+	opening := float64(s.Connects) * stats.Ratio(s.Connect.Mean(), s.to.Sub(s.from))
 	switch slowdown := stats.Ratio(loaded, unloaded); {
+	case m.Profile.RequestsPerConnection > 0 && opening >= 0.5*float64(m.Profile.Connections):
+		return analysis.AtUnknown, fmt.Sprintf("Nothing was seen to run out of CPU, and most connections were waiting for a handshake, which took %v. Use more than %s to see whether that is its limit.",
+			phrase.Duration(s.Connect.Mean()), m.concurrency())
 	case slowdown >= queueFactor:
 		return analysis.AtTarget, "Nothing was seen to run out of CPU, but requests queued inside the target: " + times + "."
 	case m.warmupRate() >= 1.5*stats.Ratio(float64(s.OK), s.to.Sub(s.from).Seconds()):
 		return analysis.AtTarget, fmt.Sprintf("Nothing was seen to run out of CPU, but the target slowed down: the same connections carried %s req/s in the warm-up.", phrase.Number(m.warmupRate()))
-	case slowdown > 0 && slowdown <= 1.2 && inFlight >= 0.8*float64(m.Profile.Connections):
-		return analysis.AtConnections, fmt.Sprintf("Every connection was in use, and the target had not slowed down: %s. Use more than %s to find its limit.", times, phrase.Count(m.Profile.Connections, "connection"))
+	case slowdown > 0 && slowdown <= 1.2 && inFlight >= 0.8*float64(m.inFlight()):
+		return analysis.AtConnections, fmt.Sprintf("Every connection was in use, and the target had not slowed down: %s. Use more than %s to find its limit.", times, m.concurrency())
 	}
 	return analysis.AtUnknown, "Nothing that was read explains the limit. Nothing was seen to run out of CPU, and " + times + "."
 }
 
+// concurrency says what bounded the requests in flight.
+func (m Measured) concurrency() string {
+	text := phrase.Count(m.Profile.Connections, "connection")
+	if limit := m.Facts.StreamLimit(); limit < m.Facts.Streams {
+		text += fmt.Sprintf(", on each of which it allowed only %s,", phrase.Count(limit, "stream"))
+	} else if limit > 1 {
+		text += " of " + phrase.Count(limit, "stream")
+	}
+	return text
+}
+
 // warmupRate leaves out the replies that may have come after the warm-up's end.
 func (m Measured) warmupRate() float64 {
-	return stats.Ratio(float64(m.main.Warmup.OK-int64(m.Profile.Connections)), m.Profile.Warmup.Seconds())
+	return stats.Ratio(float64(m.main.Warmup.OK-int64(m.inFlight())), m.Profile.Warmup.Seconds())
 }
 
 // unloadedServiceTime returns how long a request takes when the target has little to

@@ -11,6 +11,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -162,22 +163,33 @@ func (m Measured) failures() (f check.Failures) {
 
 // overloadErrors counts the failures that an honest server shows when it has too much to do.
 func overloadErrors(c result.Counts) int64 {
-	n := c.Failed[result.Timeout] + c.Failed[result.Reset] + c.Failed[result.Connect] + c.Failed[result.Truncated] + c.Failed[result.Write]
+	n := c.Failed[result.Timeout] + c.Failed[result.Reset] + c.Failed[result.Refused] + c.Failed[result.Connect] + c.Failed[result.Truncated] + c.Failed[result.Write]
 	var serverErrors int64
 	for status, count := range c.Statuses {
 		if status/100 == 5 {
 			serverErrors += count
 		}
 	}
+	for status, count := range c.GRPCStatuses {
+		if !catalog.BlamesCall(status) {
+			serverErrors += count
+		}
+	}
 	return n + min(serverErrors, c.Failed[result.Status])
 }
 
-// refusals counts the replies that blame the request: redirects and 4xx.
+// refusals counts the replies that blame the request: redirects, 4xx, and their like in gRPC.
 func (m Measured) refusals(c result.Counts) (refused result.Counts, n int64) {
-	refused.Statuses = map[int]int64{}
+	refused.Statuses, refused.GRPCStatuses = map[int]int64{}, map[int]int64{}
 	for status, count := range c.Statuses {
 		if status >= 300 && status < 500 && status != m.Facts.Status {
 			refused.Statuses[status] = count
+			n += count
+		}
+	}
+	for status, count := range c.GRPCStatuses {
+		if catalog.BlamesCall(status) {
+			refused.GRPCStatuses[status] = count
 			n += count
 		}
 	}

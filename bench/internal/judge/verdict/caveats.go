@@ -52,6 +52,17 @@ func noteCaveats(r *analysis.Result, m Measured) {
 	if m.Workload != workload.Task {
 		noteLoadCaveats(r, m)
 		noteOverloadedThroughout(r, m)
+		noteDrops(r, m)
+	}
+}
+
+// noteDrops tells of datagrams that the kernel dropped. A target that is overloaded does not read its own in time, so those are no caveat.
+func noteDrops(r *analysis.Result, m Measured) {
+	if dropped := m.main.Dropped; dropped > m.Facts.Main.Scheduled/1000 {
+		Note(r, analysis.Degraded, "udp_drops", fmt.Sprintf("the kernel dropped %s datagrams for which the generator's sockets had no room: raise net.core.rmem_max", phrase.Number(dropped)))
+	}
+	if dropped := m.Facts.Dropped(); dropped > 0 {
+		Note(r, analysis.OK, "target_udp_drops", fmt.Sprintf("the kernel dropped %s datagrams for which the target's socket had no room", phrase.Number(dropped)))
 	}
 }
 

@@ -33,6 +33,9 @@ func (m *Measured) addDetails(f *analysis.Figures) {
 		return
 	}
 	m.Latency = LatencyOf(m.timed())
+	if m.Profile.RequestsPerConnection > 0 {
+		m.Connect = result.MergeHistograms(seq.Map(m.timed(), func(w result.Window) result.Histogram { return w.Connect })...)
+	}
 	if m.Latency.IsZero() {
 		f.NoReference = "no reply was timed at the reference rate"
 		return

@@ -13,6 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -28,9 +29,9 @@ type Measured struct {
 	Windows []result.Window
 	capacity.Grid
 	Capacity capacity.Estimate
-	// Latency is that at the reference rate, and Services what a scenario's services used. Only Judge sets them.
-	Latency  result.Histogram
-	Services *analysis.Services
+	// Latency and Connect are those at the reference rate, and Services what a scenario's services used. Only Judge sets them.
+	Latency, Connect result.Histogram
+	Services         *analysis.Services
 
 	main store.Stage
 	// enough is set if the turn lasted for a complete window or a timed run.
@@ -85,6 +86,9 @@ func (m Measured) estimate() (c capacity.Estimate, enough bool) {
 	return c, len(m.main.Windows) > 0 && m.main.Elapsed > 0
 }
 
+// inFlight returns the most requests that the load could have in flight.
+func (m Measured) inFlight() int { return m.Profile.Connections * m.Facts.StreamLimit() }
+
 // Steady reports whether the turn's first load is constant or a closed loop, and not a ramp.
 func (m Measured) Steady() bool { return m.main.Offered.From == m.main.Offered.To }
 
@@ -133,6 +137,7 @@ func (m *Measured) describeWorkload() {
 	p := m.Profile
 	m.Facts.Settings = check.Settings{
 		Workload: m.Workload, Direct: m.Kind == spec.Direct, Service: m.Kind == spec.Service, Connections: p.Connections,
+		Protocol: cmp.Or(p.Protocol, catalog.HTTP1), Upstream: catalog.Upstream(p.Protocol, p.UpstreamProtocol), Streams: max(p.Streams, 1), TLSResumption: p.TLSResumption,
 		// A target's route may expect another status than the profile does.
 		Status: cmp.Or(sent.Expect.Status, p.Expect.Status), TLS: p.TLS, Echo: p.Expect.Echo,
 		HasBody: p.Request.BodySize > 0 || len(p.Request.Body) > 0, AccessLog: p.AccessLog, ChecksContent: checksContent,
@@ -155,7 +160,7 @@ func (m *Measured) gatherFacts() {
 	for i, s := range m.Stages {
 		f.Total.Add(s.Warmup)
 		f.Total.Add(capacity.Sum(s.Windows))
-		f.Handshakes = append(f.Handshakes, s.TLS...)
+		f.Handshakes, f.Sessions = append(f.Handshakes, s.TLS...), append(f.Sessions, s.Sessions...)
 		if i > 0 {
 			f.LaterConnected += s.Connected
 		}

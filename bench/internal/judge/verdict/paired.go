@@ -61,7 +61,7 @@ func (m Measured) Share() Share {
 	wanted, _ := within.wanted()
 	atQuota := m.atCPULimit(used) && m.enforced()
 	share.Crowded = !atQuota && wanted >= saturated*float64(len(m.cpus(spec.TargetRole))) && used.busy >= saturatedCores
-	stuck := leftStuck(m.main.Load, share.Rate)
+	stuck := leftStuck(m.main.Load, m.Facts.StreamLimit(), share.Rate)
 	switch {
 	case stuck:
 		share.HeldBack = "Some of its requests were answered long after the round, or never, so a longer load may be slower."
@@ -83,8 +83,8 @@ func (m Measured) Share() Share {
 
 // leftStuck reports whether some requests outlasted a closed loop by far more than its queue explains.
 // Such requests would hold ever more of the connections if the load went on.
-func leftStuck(load result.Load, rate float64) bool {
-	queue := stats.Ratio(float64(load.Connected), rate)
+func leftStuck(load result.Load, streams int, rate float64) bool {
+	queue := stats.Ratio(float64(load.Connected*streams), rate)
 	return load.Elapsed.Seconds() > 1.5*load.Offered.Duration.Seconds()+2*queue
 }
 

@@ -43,7 +43,7 @@ func TestATargetAtItsQuotaCanStillSleep(t *testing.T) {
 func TestALongQueueIsNoStuckRequest(t *testing.T) {
 	for connections, stuck := range map[int]bool{10: true, 10_000: false} {
 		load := result.Load{Offered: result.Schedule{Duration: 2 * time.Second}, Elapsed: 7 * time.Second, Connected: connections}
-		if got := leftStuck(load, 2000); got != stuck {
+		if got := leftStuck(load, 1, 2000); got != stuck {
 			t.Errorf("5s late on %d connections at 2,000 req/s: got %t", connections, got)
 		}
 	}

@@ -1,5 +1,5 @@
 // Package verdict judges one turn: its status and reasons, its checks, its bottleneck, and the stage that must follow.
-// It imports the data types (analysis, result, spec, stage, store) and judge's capacity, check and helpers.
+// It imports the data types (analysis, result, spec, stage, store), catalog and judge's capacity, check and helpers.
 package verdict
 
 import (
@@ -116,7 +116,7 @@ func describe(turn store.Turn, profile spec.Profile) analysis.Result {
 	main := turn.Main()
 	s := analysis.Settings{
 		Profile: profile, ClosedLoop: main.Plan.Schedule.Closed, External: turn.External, Limits: turn.Limits, Rig: turn.Rig,
-		Engine: main.Engine, Threads: main.Threads, TLS: main.TLS, BenchVersion: turn.BenchVersion, Environment: turn.Environment,
+		Engine: main.Engine, Threads: main.Threads, TLS: main.TLS, Sessions: main.Sessions, BenchVersion: turn.BenchVersion, Environment: turn.Environment,
 	}
 	r := analysis.Result{
 		Target: turn.Target, Kind: turn.Kind, Version: turn.Version, Profile: s.Profile.Name, Limits: turn.Limits.Name,

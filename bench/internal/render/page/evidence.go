@@ -17,6 +17,7 @@ import (
 	judged "github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -171,7 +172,7 @@ func (g group) tallies(names []chart.Label) []tally {
 			Name: names[i], Scheduled: humanize.Comma(c.Scheduled), OK: humanize.Comma(c.OK),
 			Share: textfmt.ShareOf(c.OK, c.Scheduled), Reconnects: humanize.Comma(c.Reconnects),
 			Failures: counts(c.Failed, words), Breaches: counts(c.Breaches, words),
-			Statuses: counts(c.Statuses, strconv.Itoa),
+			Statuses: append(counts(c.Statuses, strconv.Itoa), counts(c.GRPCStatuses, catalog.CallStatus)...),
 		})
 	}
 	return tallies

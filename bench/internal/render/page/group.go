@@ -50,13 +50,11 @@ func (g group) title() string {
 // workload sums up the settings in a few phrases.
 func (g group) workload() []string {
 	profile := g.settings.Profile
-	return append(requestPhrases(profile.Request), textfmt.NonEmpty(
-		textfmt.When(profile.TLS != "", "TLS "+textfmt.Printable(profile.TLS)),
-		textfmt.Plural(profile.Connections, "connection"),
+	return slices.Concat(requestPhrases(profile.Request), connectionPhrases(profile, ""), textfmt.NonEmpty(
 		scheduleOf(profile.Ramp, g.settings.ClosedLoop),
 		g.limitsPhrase(),
 		textfmt.When(mostRounds(g.Results) > 1, textfmt.Plural(mostRounds(g.Results), "round")),
-	)...)
+	))
 }
 
 func requestPhrases(request spec.Request) []string {

@@ -77,10 +77,7 @@ func sidesOf(p analysis.Pair) group {
 
 func pairWorkload(p analysis.Pair, g group) []string {
 	profile := p.Settings.Profile
-	return textfmt.NonEmpty(slices.Concat([]string{g.title()}, requestPhrases(profile.Request), []string{
-		textfmt.When(profile.TLS != "", "TLS "+textfmt.Printable(profile.TLS)),
-		textfmt.Plural(profile.Connections, "connection") + " each", g.limitsPhrase(), roundsIn(p),
-	})...)
+	return textfmt.NonEmpty(slices.Concat([]string{g.title()}, requestPhrases(profile.Request), connectionPhrases(profile, " each"), []string{g.limitsPhrase(), roundsIn(p)})...)
 }
 
 func roundsIn(p analysis.Pair) string {
@@ -154,8 +151,7 @@ func methodOf(p analysis.Pair) string {
 func pairFacts(p analysis.Pair, g group) []factList {
 	profile := p.Settings.Profile
 	load := requestFacts(profile.Request)
-	load.add("Connections", textfmt.Trimmed(float64(profile.Connections))+" for each side")
-	load.add("TLS", profile.TLS)
+	load.addConnections(profile, " for each side")
 	load.add("Timeout", textfmt.Duration(profile.Timeout))
 	load.add("Rounds", roundsIn(p))
 	load.add("Minimum effect", textfmt.Percent(p.MinEffect))

@@ -210,7 +210,7 @@ func (g group) columns(work workload.Kind) (columns []column) {
 				c.format = textfmt.PerSecond // beside MB/s, a rate in requests needs its unit
 			}
 			// A profile's table keeps a column to say why it is empty. Load on someone else's server has no such figures to miss.
-			explains := work == workload.Profile && g.managed() && f.WhyAbsent != nil
+			explains := work == workload.Profile && g.managed() && f.WhyAbsent != nil && (f.When == nil || slices.ContainsFunc(g.Results, f.When))
 			filled := slices.ContainsFunc(g.Results, func(res analysis.Result) bool { return res.Measured() && c.read(res).Text != "" })
 			if work.In(c.In) && (filled || explains) {
 				columns = append(columns, c)

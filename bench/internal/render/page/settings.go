@@ -45,9 +45,8 @@ func (g group) loadFacts() factList {
 	l := requestFacts(profile.Request)
 	l.add("Schedule", scheduleOf(profile.Ramp, g.settings.ClosedLoop))
 	l.add("Arrivals", textfmt.When(profile.Ramp.Poisson, fmt.Sprintf("Poisson, seed %d", profile.Ramp.Seed)))
-	l.add("Connections", textfmt.Trimmed(float64(profile.Connections)))
-	l.add("TLS", profile.TLS)
-	l.add("Negotiated", g.handshakes())
+	l.addConnections(profile, "")
+	l.add("Negotiated", g.negotiated())
 	l.add("Timeout", textfmt.Duration(profile.Timeout))
 	l.add("Deadline", textfmt.Duration(profile.Deadline))
 	l.add("Warm-up", textfmt.Duration(profile.Warmup))
@@ -65,17 +64,6 @@ func requestFacts(request spec.Request) factList {
 		l.add("Body", textfmt.JoinNonEmpty(", ", textfmt.Size(bodySize(request)), textfmt.When(request.Chunked, "chunked")))
 	}
 	return l
-}
-
-// handshakes lists what any target negotiated, since they need not agree.
-func (g group) handshakes() string {
-	seen := map[string]bool{}
-	for _, res := range g.Results {
-		for _, h := range res.Settings.TLS {
-			seen[textfmt.JoinNonEmpty(" ", h.Version, h.Cipher, h.ALPN, textfmt.When(h.Resumed, "resumed"))] = true
-		}
-	}
-	return strings.Join(slices.Sorted(maps.Keys(seen)), "; ")
 }
 
 func (g group) ruleFacts() factList {

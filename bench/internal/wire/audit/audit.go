@@ -27,6 +27,8 @@ type Rules struct {
 	Reply  Reply
 	// Audit turns on the fairness checks.
 	Audit *Fairness
+	// Mirror says that a reply's body must be the request's own, whatever length Audit gives.
+	Mirror bool
 }
 
 // MaxStatus is the highest status code.
@@ -88,11 +90,14 @@ type Auditor struct {
 // New returns the auditor of a request.
 func New(rules Rules, r protocol.Request) (Auditor, error) {
 	a := Auditor{Rules: rules, body: newBody(r), length: -1}
-	if rules.Audit == nil {
-		return a, nil
+	if rules.Audit != nil {
+		_, asked := r.Header("Accept-Encoding")
+		_, askedInCall := r.Header("Grpc-Accept-Encoding")
+		a.length, a.Plain, a.Proves = rules.Audit.Length, !asked && !askedInCall, rules.Audit.Key != nil
 	}
-	_, asked := r.Header("Accept-Encoding")
-	a.length, a.Plain, a.Proves = rules.Audit.Length, !asked, rules.Audit.Key != nil
+	if rules.Mirror {
+		a.length = r.BodyLength()
+	}
 	if a.Proves {
 		prover, err := proof.New(rules.Audit.Key, max(a.length, 0))
 		if err != nil {
@@ -157,7 +162,16 @@ func (c *Check) Sent(n int) {
 
 func (c *Check) comparesContent() bool {
 	a := c.auditor
-	return a.Proves && a.length >= 0 && (a.length <= compareAll || c.secret.OneIn(compareOneIn))
+	return a.Mirror || a.Proves && a.length >= 0 && (a.length <= compareAll || c.secret.OneIn(compareOneIn))
+}
+
+// expected returns what the reply's body must go on with.
+func (c *Check) expected() []byte {
+	a := c.auditor
+	if a.Mirror {
+		return a.body.from(min(c.BytesIn, a.length), c.serial) // a message is no longer than a block
+	}
+	return a.prover.Content(c.secret, a.length)[min(c.BytesIn, a.length):]
 }
 
 // WantsBody reports whether the rest of the reply's body must be seen.
@@ -167,9 +181,8 @@ func (c *Check) WantsBody() bool {
 
 // Body takes the next piece of the reply's body.
 func (c *Check) Body(piece []byte) {
-	a := c.auditor
 	if c.comparesContent() {
-		c.differs = c.differs || !bytes.HasPrefix(a.prover.Content(c.secret, a.length)[min(c.BytesIn, a.length):], piece)
+		c.differs = c.differs || !bytes.HasPrefix(c.expected(), piece)
 	}
 	if c.echoes() {
 		c.kept.start = append(c.kept.start, piece[:min(len(piece), maxEchoReply-len(c.kept.start))]...)
@@ -188,6 +201,8 @@ func (c *Check) Breach(head protocol.Head) (result.Breach, string) {
 	switch {
 	case a.Proves && !head.HasProof:
 		return result.NoProof, "without an origin's proof"
+	case a.Mirror && !a.Proves && (length != a.length || c.differs):
+		return result.WrongEcho, "which are not the message that was sent"
 	case a.length >= 0 && length != a.length:
 		return result.WrongLength, "which is not the origin's length"
 	case a.Proves && head.Proof != a.prover.Proof(c.secret, a.body.digest(c.serial), length):

@@ -2,9 +2,11 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"strings"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/schedule"
@@ -23,6 +26,8 @@ import (
 // maxThreads is far above any core count, and bounds the memory of a typing mistake.
 const maxThreads = 1024
 
+const http2ALPN = "h2"
+
 // Config describes a load. Package load documents what it shares with this.
 type Config struct {
 	// Protocol is the name of the one to speak.
@@ -31,9 +36,10 @@ type Config struct {
 	audit.Rules
 	network.Options
 
-	Schedule, Warmup     result.Schedule
-	Connections, Threads int
-	Timeout, Deadline    time.Duration
+	Schedule, Warmup               result.Schedule
+	Connections, Threads           int
+	Streams, RequestsPerConnection int
+	Timeout, Deadline              time.Duration
 	// Shard makes this load one part of a larger one.
 	Shard Shard
 
@@ -59,8 +65,49 @@ func (c Config) lanes() []schedule.Lane {
 	return lanes
 }
 
+// Completed returns the Config with the settings that follow from others: a ws URL means WebSocket, a
+// message has a length and is echoed, and a request that asks for a close is its connection's only one.
+func (c Config) Completed() Config {
+	if scheme, rest, _ := strings.Cut(c.URL, ":"); (scheme == "ws" || scheme == "wss") && (c.Protocol == "" || c.Protocol == catalog.WebSocket) {
+		c.Protocol, c.URL = catalog.WebSocket, strings.Replace(scheme, "ws", "http", 1)+":"+rest
+	}
+	if c.Protocol == catalog.WebSocket {
+		c.Mirror = len(c.Reply.Contains) == 0 && c.Reply.Length == nil && c.Reply.CRC32 == nil
+		if c.BodyLength() == 0 {
+			c.BodySize = catalog.DefaultMessageSize
+		}
+	}
+	for _, h := range c.Headers {
+		if strings.EqualFold(h.Name, "Connection") && httpguts.HeaderValuesContainsToken([]string{h.Value}, "close") {
+			c.RequestsPerConnection = 1
+		}
+	}
+	return c
+}
+
+// Resolved returns a valid Config with the address of its URL's host among the Peers.
+func (c Config) Resolved(ctx context.Context) (_ Config, err error) {
+	target, _ := url.Parse(c.URL) // validated
+	c.Options, err = c.Resolve(ctx, target, net.DefaultResolver.LookupNetIP)
+	return c, err
+}
+
+// Processors returns how many of Go's processors the load should have at least. Each event
+// loop keeps one, handshakes run beside the loops, and windows must still be collected.
+func (c Config) Processors() int {
+	switch loops := len(c.lanes()); {
+	case c.Protocol == catalog.HTTP3:
+		return 1 // it has no loop, and a spare processor would only spin
+	case c.RequestsPerConnection > 0:
+		return 2*loops + 1
+	default:
+		return loops + 1
+	}
+}
+
 // clientTLS returns the TLS settings for the target, or nil for plain text.
-func (c Config) clientTLS(target *url.URL, alpn string) *tls.Config {
+func (c Config) clientTLS(alpn string) *tls.Config {
+	target, _ := url.Parse(c.URL) // validated
 	if target.Scheme != "https" {
 		return nil
 	}
@@ -69,16 +116,45 @@ func (c Config) clientTLS(target *url.URL, alpn string) *tls.Config {
 		target = &url.URL{Host: host}
 	}
 	config.ServerName, config.NextProtos = cmp.Or(config.ServerName, target.Hostname()), []string{alpn}
+	if alpn == http2ALPN {
+		// A server without HTTP/2 then shows what it would speak, and does not only hang up.
+		config.NextProtos = append(config.NextProtos, "http/1.1")
+	}
 	return config
 }
 
 // Validate returns why the Config makes no sense, or nil. Run calls it too.
 func (c Config) Validate() error {
+	c = c.Completed()
 	target, err := url.Parse(c.URL)
+	if err == nil && (target.Scheme == "ws" || target.Scheme == "wss") {
+		return fmt.Errorf("a %s URL is for WebSocket, and the protocol is %s", target.Scheme, c.Protocol)
+	}
 	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" {
 		return fmt.Errorf("%q is not a URL such as http://localhost:8080/", scrub.URL(c.URL))
 	}
-	return cmp.Or(c.checkLoad(), c.checkRequest(), c.Rules.Validate())
+	return cmp.Or(c.checkLoad(), c.checkRequest(), c.checkProtocol(target), c.Rules.Validate())
+}
+
+func (c Config) checkProtocol(target *url.URL) error {
+	load := catalog.Load{
+		Protocol: c.Protocol, Connections: c.Connections, Streams: c.Streams, RequestsPerConnection: c.RequestsPerConnection,
+		TLS: target.Scheme == "https", OnlyTLS12: c.TLS != nil && c.TLS.MaxVersion == tls.VersionTLS12, TLSResumption: c.TLSResumption,
+		Method: c.Method, BodyLength: c.BodyLength(), Chunked: c.Chunked, Status: c.Expect.Status, Echo: c.Expect.Echo,
+	}
+	for _, h := range c.Headers {
+		load.HeaderNames = append(load.HeaderNames, h.Name)
+	}
+	switch problems := load.Problems(); {
+	case len(problems) > 0:
+		setting := strings.NewReplacer("request.", "", "expect.", "expected ", "tls_", "TLS ", "_", " ").Replace(problems[0].Field)
+		return fmt.Errorf("the %s %s", setting, problems[0].Text)
+	case c.UnixSocket != "" && c.Protocol == catalog.HTTP3:
+		return errors.New("HTTP/3 runs on UDP, and cannot use a Unix socket")
+	case c.UnixSocket != "" && len(c.Peers)+len(c.Sources) > 0:
+		return errors.New("a Unix socket has no addresses: leave out the sources and peers")
+	}
+	return nil
 }
 
 func (c Config) checkLoad() error {
@@ -127,8 +203,8 @@ func checkSchedule(s result.Schedule) error {
 }
 
 func (c Config) checkRequest() error {
-	for name, value := range c.Headers {
-		switch {
+	for _, h := range c.Headers {
+		switch name, value := h.Name, h.Value; {
 		case !httpguts.ValidHeaderFieldName(name):
 			return fmt.Errorf("%q is not a header name", name)
 		case !httpguts.ValidHeaderFieldValue(value):

@@ -2,9 +2,8 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"syscall"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -13,8 +12,6 @@ import (
 // writePerTurn keeps one upload from starving the schedule.
 const writePerTurn = 2 << 20
 
-var errDialTimeout = errors.New("no connection in time")
-
 // conn is one of a worker's connections, open or not.
 type conn struct {
 	entry[conn] // in one of the worker's queues, unless all its streams are taken
@@ -22,9 +19,15 @@ type conn struct {
 	session     protocol.Client
 	// waiting holds the requests that are assigned to it, and active those that its session has taken.
 	waiting, active queue[request]
-	lastWritten     *request // the one that the latest write ended in, if any
-	served          bool     // it has had a reply since it was opened
-	writeErr        error
+	// writing is the request that the write under way ends in, and lastWritten that of the one before, if any.
+	writing, lastWritten *request
+	// requestsLeft counts down to the planned close, and is negative if there is none.
+	requestsLeft int
+	dialed       time.Duration
+	// Since it was opened, it has offered a stream, resumed a TLS session, and had a reply.
+	established, resumed, served bool
+	unwritten                    bool
+	writeErr                     error
 	// idleErr is why it was closed while idle, and is charged to the next request.
 	idleErr error
 	// own is the request that it uses first. Lying beside the connection, it costs no further trip to memory.
@@ -33,46 +36,85 @@ type conn struct {
 
 func (c *conn) idle() bool { return c.waiting.length+c.active.length == 0 }
 
-func (w *worker) dial(c *conn) {
-	w.dialing.push(&c.entry, w.now)
-	c.served, c.writeErr, c.lastWritten = false, nil, nil
-	if err := w.net.Dial(c.id); err != nil {
-		w.dialFailed(c, err)
-	}
-}
-
-// drop closes c and leaves it down.
+// drop closes c at once, and leaves it down.
 func (w *worker) drop(c *conn) {
 	w.net.HangUp(c.id)
+	w.leaveDown(c)
+}
+
+// retire closes an idle c in order, and leaves it down.
+func (w *worker) retire(c *conn) {
+	w.net.Shutdown(c.id, c.session.Goodbye())
+	w.leaveDown(c)
+}
+
+func (w *worker) leaveDown(c *conn) {
+	if c.established {
+		w.established, w.lastOpen = w.established-1, w.now
+	}
+	c.established, c.unwritten = false, false
 	w.down.push(&c.entry, w.now)
 }
 
 // replace closes c and opens it again. Each call must follow a request, or it could spin.
 func (w *worker) replace(c *conn) {
 	w.drop(c)
-	if w.now < w.end || w.pending > 0 || w.nextDue() < never {
+	w.reopen(c)
+}
+
+// reopen dials ahead of the next request, so that no handshake holds that up, unless the other connections will carry all that remain.
+func (w *worker) reopen(c *conn) {
+	if c.waiting.length > 0 || w.quota > int64(w.free.length+w.dialing.length) && w.nextDue() < never {
 		w.dial(c)
+	}
+}
+
+// hasRoom reports whether an open connection can begin a request now.
+func (w *worker) hasRoom(c *conn) bool {
+	return c.active.length < w.streams && c.requestsLeft != 0 && c.session.Free() > 0
+}
+
+func (w *worker) beginWaiting(c *conn) {
+	for c.waiting.head != nil && w.hasRoom(c) {
+		c.waiting.head.item.begin()
 	}
 }
 
 // advance follows every change to an open connection. It begins the requests that
 // wait, writes what there is to write, and puts c in the queue that fits its session.
 func (w *worker) advance(c *conn) {
-	for c.waiting.head != nil && c.session.Free() > 0 {
-		c.waiting.head.item.begin()
+	if !c.established && w.hasRoom(c) {
+		w.establish(c)
 	}
+	w.beginWaiting(c)
 	w.write(c)
-	switch free := c.session.Free() > 0; {
+	switch free := w.hasRoom(c); {
 	case free && c.queue == &w.free:
 		w.free.push(&c.entry, c.since) // to the back, so that connections take requests in turn
 	case free:
 		w.free.push(&c.entry, w.now)
 	case c.active.length > 0:
 		c.leave()
-	case errors.Is(c.session.Err(), io.EOF) || c.session.Err() != nil && c.queue == &w.dialing:
-		w.Closed(c.id, c.session.Err())
-	case c.session.Err() != nil:
+	default:
+		w.withoutStream(c, c.session.Err())
+	}
+}
+
+// withoutStream deals with a connection that has no request in flight, and takes none.
+func (w *worker) withoutStream(c *conn, err error) {
+	switch announced := errors.Is(err, io.EOF); {
+	case err != nil && !c.established:
+		w.dialFailed(c, err)
+	case err != nil && !announced && !errors.Is(err, protocol.ErrSpent):
 		w.replace(c)
+	case err != nil || c.requestsLeft == 0:
+		if announced && c.requestsLeft != 0 {
+			w.tally.Reconnects++
+		}
+		used := c.served || !c.idle()
+		if w.retire(c); used || c.requestsLeft == 0 {
+			w.reopen(c)
+		}
 	case c.queue != &w.dialing:
 		// As in a handshake, the server must offer a stream in time.
 		w.dialing.push(&c.entry, w.now)
@@ -81,6 +123,7 @@ func (w *worker) advance(c *conn) {
 
 // write stops at an error. The connection's end is reported next, behind any reply that explains it.
 func (w *worker) write(c *conn) {
+	c.unwritten = false
 	for budget := writePerTurn; c.writeErr == nil; {
 		first, second := c.session.Output()
 		if len(first)+len(second) == 0 {
@@ -96,25 +139,23 @@ func (w *worker) write(c *conn) {
 			}
 			return
 		}
-		budget, c.lastWritten = budget-n, nil
 		c.session.Wrote(n)
+		budget, c.lastWritten, c.writing = budget-n, c.writing, nil
 	}
 }
 
-func (w *worker) Secured(h result.Handshake) {
-	w.tally.handshakes = appendDistinct(w.tally.handshakes, h)
+func (w *worker) Writable(id int)       { w.write(&w.conns[id]) }
+func (w *worker) Unwanted(id int) int64 { return w.conns[id].session.Skippable() }
+
+func (w *worker) Received(id int, data []byte) {
+	w.tally.bytesRead += int64(len(data))
+	w.afterRead(id, w.conns[id].session.Feed(data))
 }
 
-func (w *worker) Connected(id int) {
-	w.tick()
-	w.conns[id].session = w.newSession()
-	w.advance(&w.conns[id])
+func (w *worker) Discarded(id, n int) {
+	w.tally.bytesRead += int64(n)
+	w.afterRead(id, w.conns[id].session.Skip(n))
 }
-
-func (w *worker) Writable(id int)              { w.write(&w.conns[id]) }
-func (w *worker) Received(id int, data []byte) { w.afterRead(id, w.conns[id].session.Feed(data)) }
-func (w *worker) Unwanted(id int) int64        { return w.conns[id].session.Skippable() }
-func (w *worker) Discarded(id, n int)          { w.afterRead(id, w.conns[id].session.Skip(n)) }
 
 // afterRead acts on what a session made of the bytes that it was fed.
 func (w *worker) afterRead(id int, err error) {
@@ -126,7 +167,7 @@ func (w *worker) afterRead(id int, err error) {
 	case c.idle():
 		// The next request would have read these bytes as its reply.
 		w.net.HangUp(id)
-		c.idleErr = err
+		c.idleErr, c.unwritten = err, false
 		if c.queue != &w.free {
 			w.free.push(&c.entry, w.now)
 		}
@@ -142,16 +183,21 @@ func (w *worker) Closed(id int, err error) {
 		w.dialFailed(c, err)
 		return
 	}
-	w.tally.Reconnects++
 	used, orderly := c.served || !c.idle(), errors.Is(err, io.EOF)
 	if orderly {
 		c.session.EOF()
+	}
+	if c.requestsLeft != 0 || c.active.length > 0 {
+		w.tally.Reconnects++
+	}
+	if announced := c.session.Err(); errors.Is(announced, io.EOF) && orderly {
+		err = announced // it may say why
 	}
 	for c.active.head != nil {
 		r := c.active.head.item
 		// The server closed an idle connection just as the request left, and never had it.
 		missed := !r.sent && c.writeErr != nil ||
-			orderly && c.served && r == c.lastWritten && w.bodyLength == 0 && w.net.Undelivered(id)
+			c.served && w.bodyLength == 0 && (r == c.writing && c.writeErr != nil || orderly && r == c.lastWritten && w.net.Undelivered(id))
 		r.interrupt(err, c.session.Cancel(r), missed)
 	}
 	if used {
@@ -159,16 +205,4 @@ func (w *worker) Closed(id int, err error) {
 	} else {
 		w.drop(c)
 	}
-}
-
-func (w *worker) dialFailed(c *conn, err error) {
-	w.drop(c)
-	for _, own := range []error{syscall.EMFILE, syscall.ENFILE, syscall.EADDRNOTAVAIL, syscall.ENOBUFS, syscall.ENOMEM} {
-		if errors.Is(err, own) {
-			w.fault = fmt.Errorf("the generator cannot open a connection: %w", err)
-			return
-		}
-	}
-	w.tally.explain(string(result.Connect), err.Error)
-	failAll(&c.waiting, result.Connect, err)
 }

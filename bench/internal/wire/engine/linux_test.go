@@ -45,9 +45,11 @@ func TestProofsOfTheEmbeddedOrigins(t *testing.T) {
 		"HEAD":           {change: func(c *Config) { c.Method, c.Audit.Length = "HEAD", 0 }},
 		"upload":         {change: func(c *Config) { c.Method, c.BodySize = "POST", 600_000 }},
 		"chunked upload": {change: func(c *Config) { c.Method, c.BodySize, c.Chunked = "POST", 600_000, true }},
-		"100-continue":   {change: func(c *Config) { c.Body, c.Headers = []byte("x"), map[string]string{"Expect": "100-continue"} }},
-		"another key":    {func(c *Config) { c.Audit.Key = []byte("fedcba9876543210") }, result.WrongProof},
-		"another body":   {func(c *Config) { c.URL = "http://o/100k" }, result.WrongLength},
+		"100-continue": {change: func(c *Config) {
+			c.Body, c.Headers = []byte("x"), protocol.SortedHeaders(map[string]string{"Expect": "100-continue"})
+		}},
+		"another key":  {func(c *Config) { c.Audit.Key = []byte("fedcba9876543210") }, result.WrongProof},
+		"another body": {func(c *Config) { c.URL = "http://o/100k" }, result.WrongLength},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEachPath(t, func(t *testing.T, cfg Config) {
@@ -129,7 +131,7 @@ func TestTooFewDescriptorsOrPortsAreRefusedUpFront(t *testing.T) {
 	}
 	defer func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) }()
 	_, err := Run(t.Context(), Config{Request: protocol.Request{URL: "http://127.0.0.1:1"}, Connections: 70_000, Timeout: time.Second, Schedule: constant(1, time.Second)})
-	for _, want := range []string{"need 70034 file descriptors", "limit on open files is 500", "70000 connections need as many local ports"} {
+	for _, want := range []string{"need 70035 file descriptors", "limit on open files is 500", "70000 connections need as many local ports"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q in %v", want, err)
 		}

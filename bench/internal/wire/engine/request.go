@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
@@ -44,8 +45,8 @@ func (w *worker) unusedRequest(c *conn) *request {
 	return new(request).init(w)
 }
 
-// assign gives c the request that fell due at the given instant.
-func (w *worker) assign(c *conn, due time.Duration) {
+// assign gives c the request that fell due at the given instant, and reports whether that took a system call.
+func (w *worker) assign(c *conn, due time.Duration) (called bool) {
 	r := w.unusedRequest(c)
 	r.conn, r.due, r.sent, r.resent = c, due, false, false
 	c.waiting.push(&r.place, 0)
@@ -65,9 +66,20 @@ func (w *worker) assign(c *conn, due time.Duration) {
 		w.replace(c)
 	case c.queue == &w.down:
 		w.dial(c)
+	case w.streams > 1:
+		w.beginWaiting(c)
+		if w.hasRoom(c) {
+			w.free.push(&c.entry, c.since)
+			if !c.unwritten {
+				c.unwritten, w.unwritten = true, append(w.unwritten, c)
+			}
+			return false
+		}
+		fallthrough
 	default:
 		w.advance(c)
 	}
+	return true
 }
 
 // begin hands r to its connection's session, and starts its timeout.
@@ -80,12 +92,14 @@ func (r *request) begin() {
 	}
 	r.Begin(&w.auditor, w.serial, r.nonce)
 	r.head.Status, r.whole = 0, false
+	r.conn.requestsLeft--
 	r.conn.session.Begin(r)
 	r.probed = w.offerProbe(r)
 	w.serial += uint64(w.lane.Threads)
 }
 
 func (r *request) Nonce() uint64           { return r.nonce }
+func (r *request) Last() bool              { return r.conn.requestsLeft == 0 }
 func (r *request) Head(head protocol.Head) { r.head = head }
 func (r *request) Skipped(n int)           { r.BytesIn += int64(n) }
 
@@ -102,7 +116,7 @@ func (r *request) Sent(n int, whole bool) {
 	if !r.sent {
 		w.tally.Sent++
 	}
-	r.sent, r.whole, r.conn.lastWritten = true, whole, r
+	r.sent, r.whole, r.conn.writing = true, whole, r
 	r.Check.Sent(n)
 	if w.probe.request == r && r.BytesOut == w.bodyLength-1 {
 		w.holdProbe()
@@ -111,7 +125,7 @@ func (r *request) Sent(n int, whole bool) {
 
 func (r *request) End(err error) {
 	if err != nil {
-		r.interrupt(err, r.head.Status != 0, errors.Is(err, protocol.ErrRefused))
+		r.endWith(err)
 		return
 	}
 	w := r.worker
@@ -134,6 +148,37 @@ func (r *request) End(err error) {
 		}
 	}
 	r.release()
+}
+
+// endWith deals with a stream that the server ended otherwise than with a reply to judge.
+func (r *request) endWith(err error) {
+	tally, begun := &r.worker.tally, r.head.Status != 0
+	switch call, isCall := errors.AsType[protocol.CallError](err); {
+	case isCall:
+		r.conn.served = true
+		tally.statuses[r.head.Status]++
+		count(&tally.GRPCStatuses, call.Status, 1)
+		r.fail(result.Status, err.Error)
+	case errors.Is(err, protocol.ErrMalformed):
+		r.fail(result.Protocol, err.Error)
+	case errors.Is(err, protocol.ErrUnprocessed) && !begun:
+		r.sendAgain()
+	case errors.Is(err, protocol.ErrRefused) && !begun:
+		if tally.RefusedStreams++; r.resent {
+			r.fail(result.Refused, err.Error)
+		} else {
+			r.resent = true
+			r.sendAgain()
+		}
+	default:
+		r.interrupt(err, begun, false)
+	}
+}
+
+// sendAgain keeps the request's scheduled instant.
+func (r *request) sendAgain() {
+	r.leaveFlight()
+	r.conn.waiting.push(&r.place, 0)
 }
 
 // judge returns the class of a complete reply, or "" if it is ok.
@@ -160,6 +205,9 @@ func (r *request) noteBreach(breach result.Breach, class result.Class, text stri
 	tally := &r.worker.tally
 	count(&tally.Breaches, breach, 1)
 	describe := func() string {
+		if r.worker.cfg.Protocol == catalog.WebSocket {
+			return fmt.Sprintf("a message of %d bytes, %s", r.BytesIn, text)
+		}
 		return fmt.Sprintf("status %d with %d bytes of body, %s", r.head.Status, r.BytesIn, text)
 	}
 	tally.explain(string(breach), describe)
@@ -170,15 +218,14 @@ func (r *request) noteBreach(breach result.Breach, class result.Class, text stri
 }
 
 // interrupt deals with a request whose stream or connection ended before its reply did.
-// One that the server missed goes out again, once, and keeps its scheduled instant.
+// One that the server missed goes out again, once.
 func (r *request) interrupt(cause error, replyBegun, missed bool) {
 	switch {
 	case replyBegun:
 		r.fail(result.Truncated, cause.Error)
 	case missed && !r.resent:
 		r.resent = true
-		r.leaveFlight()
-		r.conn.waiting.push(&r.place, 0)
+		r.sendAgain()
 	case !r.whole && r.worker.bodyLength > 0:
 		r.fail(result.Write, cmp.Or(r.conn.writeErr, cause).Error)
 	default:
@@ -253,7 +300,7 @@ func (w *worker) offerProbe(r *request) bool {
 	if w.cfg.Audit == nil || w.bodyLength == 0 || w.probe.request != nil || w.now < w.probe.next {
 		return false
 	}
-	anotherFree := w.free.length > 1 || w.free.length == 1 && r.conn.queue != &w.free || r.conn.session.Free() > 0
+	anotherFree := w.free.length > 1 || w.free.length == 1 && r.conn.queue != &w.free || w.hasRoom(r.conn)
 	if first := w.serial == uint64(w.lane.Thread); first || w.backlog == 0 && anotherFree {
 		w.probe = probe{request: r, next: w.now + probeGap + time.Duration(w.random.Uint64()%uint64(2*probeGap))}
 	}

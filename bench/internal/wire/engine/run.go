@@ -8,8 +8,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net"
-	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +22,9 @@ import (
 // startDelay lets every worker wake before the first request is due.
 const startDelay = 2 * time.Millisecond
 
+// transportEngine names the network path of a protocol that brings its own.
+const transportEngine = "quic"
+
 // Run does what load.Run documents.
 func Run(ctx context.Context, cfg Config) (result.Load, error) {
 	p, err := startPool(ctx, &cfg)
@@ -31,7 +32,6 @@ func Run(ctx context.Context, cfg Config) (result.Load, error) {
 		return result.Load{}, err
 	}
 	defer context.AfterFunc(ctx, func() { p.stop.Store(true) })()
-	defer p.close()
 
 	p.each((*worker).open)
 	if cfg.Warmup.Duration > 0 && !p.stop.Load() {
@@ -40,6 +40,7 @@ func Run(ctx context.Context, cfg Config) (result.Load, error) {
 	if !p.stop.Load() {
 		p.measure(cfg)
 	}
+	p.close()
 	p.gather()
 	err = ctx.Err()
 	for _, w := range p.workers {
@@ -59,13 +60,13 @@ type pool struct {
 
 // startPool checks and completes cfg, and starts the workers' goroutines.
 func startPool(ctx context.Context, cfg *Config) (*pool, error) {
+	*cfg = cfg.Completed()
 	proto, err := wire.Protocol(cfg.Protocol)
-	if err = cmp.Or(err, cfg.Validate()); err != nil {
+	if err = cmp.Or(cfg.Validate(), err); err != nil {
 		return nil, err
 	}
-	target, _ := url.Parse(cfg.URL) // validated
-	cfg.TLS = cfg.clientTLS(target, proto.ALPN)
-	if cfg.Options, err = cfg.Resolve(ctx, target, net.DefaultResolver.LookupNetIP); err != nil {
+	cfg.TLS = cfg.clientTLS(proto.ALPN)
+	if *cfg, err = cfg.Resolved(ctx); err != nil {
 		return nil, err
 	}
 	lanes, connections := cfg.lanes(), 0
@@ -73,10 +74,16 @@ func startPool(ctx context.Context, cfg *Config) (*pool, error) {
 		connections += l.Share(l.Connections)
 	}
 	auditor, err := audit.New(cfg.Rules, cfg.Request)
+	if cfg.RequestsPerConnection > 0 {
+		connections *= 2 // each may still be closing when its successor opens
+	}
 	if err = errors.Join(err, network.CheckDescriptors(connections, len(lanes)), cfg.CheckPorts(connections)); err != nil {
 		return nil, err
 	}
 	p := &pool{load: result.Load{Offered: cfg.Schedule, Engine: cfg.Engine(), Threads: len(lanes)}}
+	if proto.NewTransport != nil {
+		p.load.Engine = transportEngine
+	}
 	for _, l := range lanes {
 		tasks := make(chan func())
 		p.workers, p.tasks = append(p.workers, newWorker(cfg, l, proto, auditor, &p.stop)), append(p.tasks, tasks)
@@ -156,9 +163,14 @@ func (p *pool) play(phase func(*worker, time.Duration, func(result.Window)), sta
 
 // gather collects what the workers have noted beside their windows.
 func (p *pool) gather() {
-	p.load.Messages, p.load.TLS = map[string]string{}, nil
+	l := &p.load
+	l.Messages, l.TLS, l.Sessions, l.BytesRead, l.Dropped = map[string]string{}, nil, nil, 0, 0
 	for _, w := range p.workers {
-		maps.Copy(p.load.Messages, w.tally.messages)
-		p.load.TLS = appendDistinct(p.load.TLS, w.tally.handshakes...)
+		maps.Copy(l.Messages, w.tally.messages)
+		l.TLS, l.Sessions = appendDistinct(l.TLS, w.tally.handshakes...), appendDistinct(l.Sessions, w.tally.sessions...)
+		l.BytesRead += w.tally.bytesRead
+		if w.transport != nil {
+			l.Dropped += w.transport.Dropped()
+		}
 	}
 }

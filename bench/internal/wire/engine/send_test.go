@@ -57,13 +57,13 @@ func TestRequestArrivesAsGiven(t *testing.T) {
 	onEachPath(t, func(t *testing.T, cfg Config) {
 		server, seen := recording(t)
 		server.Start()
-		cfg.URL = strings.Replace(server.URL, "//", "//ada:secret@", 1) + "/a b/é?q=1 2#fragment"
-		cfg.Method, cfg.Body, cfg.Headers = "PATCH", []byte("text"), map[string]string{"host": "example.test:81", "X-Thing": "1"}
+		cfg.URL = strings.Replace(server.URL, "//", "//ada:secret@", 1) + "/a b%2Fc/é?q=1 2&city=münchen#fragment"
+		cfg.Method, cfg.Body, cfg.Headers = "PATCH", []byte("text"), protocol.SortedHeaders(map[string]string{"host": "example.test:81", "X-Thing": "1"})
 		wantCounts(t, run(t, cfg).total.Counts, 10, nil)
 		r := seen()[9]
 		user, password, _ := r.BasicAuth()
 		got := fmt.Sprint(r.Method, "|", r.RequestURI, "|", r.Host, "|", r.Header.Get("X-Thing"), "|", user, ":", password, "|", string(r.body))
-		if want := "PATCH|/a%20b/%C3%A9?q=1%202|example.test:81|1|ada:secret|text"; got != want {
+		if want := "PATCH|/a%20b%2Fc/%C3%A9?q=1%202&city=m%C3%BCnchen|example.test:81|1|ada:secret|text"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	})
@@ -177,13 +177,13 @@ func TestTLS(t *testing.T) {
 		server.StartTLS()
 		roots := x509.NewCertPool()
 		roots.AddCert(server.Certificate())
-		cfg.URL, cfg.Connections, cfg.Headers = server.URL, 3, map[string]string{"Host": "example.com:8443"}
+		cfg.URL, cfg.Connections, cfg.Headers = server.URL, 3, protocol.SortedHeaders(map[string]string{"Host": "example.com:8443"})
 		for _, version := range []uint16{tls.VersionTLS12, tls.VersionTLS13} {
 			cfg.TLS = &tls.Config{RootCAs: roots, MaxVersion: version}
 			o := run(t, cfg)
 			wantCounts(t, o.total.Counts, 10, nil)
 			state := seen()[len(seen())-1].TLS
-			want := []result.Handshake{{Version: tls.VersionName(version), Cipher: tls.CipherSuiteName(state.CipherSuite), ALPN: "http/1.1"}}
+			want := []result.Handshake{{Version: tls.VersionName(version), Cipher: tls.CipherSuiteName(state.CipherSuite), ALPN: "http/1.1", KeyExchange: state.CurveID.String()}}
 			if !slices.Equal(o.TLS, want) || state.ServerName != "example.com" {
 				t.Errorf("recorded %v with SNI %q, want %v", o.TLS, state.ServerName, want)
 			}
@@ -222,21 +222,30 @@ func TestANameResolvesOnceToAnAddressThatListens(t *testing.T) {
 
 func TestNonsenseIsRefused(t *testing.T) {
 	for want, change := range map[string]func(*Config){
-		"not a URL":         func(c *Config) { c.URL = "localhost:80" },
-		"no protocol":       func(c *Config) { c.Protocol = "gopher" },
-		"not a port":        func(c *Config) { c.URL = "http://localhost:99999" },
-		"connections must":  func(c *Config) { c.Connections = 0 },
-		"timeout must":      func(c *Config) { c.Timeout = 0 },
-		"duration must":     func(c *Config) { c.Schedule.Duration = 0 },
-		"the ramp falls":    func(c *Config) { c.Schedule.From = 2 },
-		"rate must":         func(c *Config) { c.Schedule.To = 1e9 },
-		"needs a closed":    func(c *Config) { c.Schedule.Requests = 5 },
-		"control character": func(c *Config) { c.Headers = map[string]string{"A": "1\r\nB: 2"} },
-		"not a header name": func(c *Config) { c.Headers = map[string]string{"A B": "1"} },
-		"cannot be set":     func(c *Config) { c.Headers = map[string]string{"content-length": "1"} },
-		"not a method":      func(c *Config) { c.Method = "GET / HTTP/1.1" },
-		"not both":          func(c *Config) { c.Body, c.BodySize = []byte("x"), 1 },
-		"same family":       func(c *Config) { c.Sources = []netip.Addr{netip.IPv6Loopback()} },
+		"not a URL":            func(c *Config) { c.URL = "localhost:80" },
+		"must be one of":       func(c *Config) { c.Protocol = "gopher" },
+		"not a port":           func(c *Config) { c.URL = "http://localhost:99999" },
+		"connections must":     func(c *Config) { c.Connections = 0 },
+		"timeout must":         func(c *Config) { c.Timeout = 0 },
+		"duration must":        func(c *Config) { c.Schedule.Duration = 0 },
+		"the ramp falls":       func(c *Config) { c.Schedule.From = 2 },
+		"rate must":            func(c *Config) { c.Schedule.To = 1e9 },
+		"needs a closed":       func(c *Config) { c.Schedule.Requests = 5 },
+		"control character":    func(c *Config) { c.Headers = protocol.SortedHeaders(map[string]string{"A": "1\r\nB: 2"}) },
+		"not a header name":    func(c *Config) { c.Headers = protocol.SortedHeaders(map[string]string{"A B": "1"}) },
+		"cannot be set":        func(c *Config) { c.Headers = protocol.SortedHeaders(map[string]string{"content-length": "1"}) },
+		"not a method":         func(c *Config) { c.Method = "GET / HTTP/1.1" },
+		"not both":             func(c *Config) { c.Body, c.BodySize = []byte("x"), 1 },
+		"streams must be 1":    func(c *Config) { c.Streams = 2 },
+		"needs TLS 1.3":        func(c *Config) { c.Protocol = "http3" },
+		"resumption needs TLS": func(c *Config) { c.TLSResumption = true },
+		"is always POST":       func(c *Config) { c.Protocol, c.Method = "grpc", "GET" },
+		"is for WebSocket":     func(c *Config) { c.URL, c.Protocol = "ws://127.0.0.1:1", "http2" },
+		"at most 1 MiB":        func(c *Config) { c.Protocol, c.BodySize = "websocket", 1<<20+1 },
+		"cannot set Connection": func(c *Config) {
+			c.Protocol, c.Headers = "http2", []protocol.Header{{Name: "Connection", Value: "close"}}
+		},
+		"same family": func(c *Config) { c.Sources = []netip.Addr{netip.IPv6Loopback()} },
 	} {
 		cfg := Config{Request: protocol.Request{URL: "http://127.0.0.1:1"}, Connections: 1, Timeout: time.Second, Schedule: constant(1, time.Second)}
 		change(&cfg)

@@ -32,7 +32,7 @@ func run(t *testing.T, cfg Config) outcome {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := map[bool]string{false: "portable", true: "epoll"}[runtime.GOOS == "linux" && !cfg.Portable]; l.Engine != want {
+	if want := map[bool]string{false: "portable", true: "epoll"}[runtime.GOOS == "linux" && !cfg.Portable]; l.Engine != want && cfg.Protocol != "http3" {
 		t.Errorf("the engine is %q, want %q", l.Engine, want)
 	}
 	return outcome{Load: l, total: result.Merge(l.Windows...)}

@@ -39,9 +39,9 @@ type sim struct {
 	// oversleep, if set, makes a wait end late, as on a busy machine.
 	oversleep func() time.Duration
 
-	arrivals     []time.Duration
-	dials, waits int
-	buffer       []byte
+	arrivals                []time.Duration
+	dials, waits, shutdowns int
+	buffer                  []byte
 }
 
 type simLink struct {
@@ -143,7 +143,14 @@ func (s *sim) AwaitRoom(id int) {
 
 func (s *sim) Undelivered(id int) bool { return s.links[id].lost }
 func (s *sim) HangUp(id int)           { s.links[id] = nil }
-func (*sim) Close()                    {}
+func (*sim) Awaited(int) string        { return network.Connecting }
+
+func (s *sim) Shutdown(id int, _ []byte) {
+	s.shutdowns++
+	s.HangUp(id)
+}
+
+func (*sim) Close() {}
 
 func (s *sim) Wait(timeout time.Duration) error {
 	s.waits++
@@ -217,6 +224,7 @@ func simulate(cfg Config, server func() *sim) outcome {
 		}
 		start := s.clock
 		w.measure(start, merger.Add)
+		o.Sessions = w.tally.sessions
 		o.sims, o.Messages, o.Elapsed = append(o.sims, s), w.tally.messages, max(o.Elapsed, s.clock-start)
 	}
 	merger.Finish()

@@ -16,7 +16,7 @@ import (
 
 // simulateToy sends 100 proven requests in a second over one connection, unless cfg says otherwise.
 func simulateToy(server *toyServer, changes ...func(*Config)) outcome {
-	cfg := Config{Schedule: constant(100, time.Second), Connections: 1, Timeout: 300 * time.Millisecond}
+	cfg := Config{Schedule: constant(100, time.Second), Connections: 1, Streams: 100, Timeout: 300 * time.Millisecond}
 	cfg.Audit = &audit.Fairness{Length: toyReplyLength, Key: testKey}
 	for _, change := range changes {
 		change(&cfg)

@@ -10,11 +10,13 @@ import (
 // tally is the window that a worker is filling. It allocates per window, never per request.
 type tally struct {
 	result.Counts
-	statuses              [audit.MaxStatus + 1]int64
-	latency, service, lag result.Recorder
+	statuses                       [audit.MaxStatus + 1]int64
+	latency, service, lag, connect result.Recorder
 	// messages keeps the first sample of each class and breach, over all windows.
 	messages   map[string]string
 	handshakes []result.Handshake
+	sessions   []result.Session
+	bytesRead  int64
 }
 
 func (t *tally) fail(class result.Class, n int64) {
@@ -37,10 +39,13 @@ func (t *tally) explain(key string, message func() string) {
 	}
 }
 
-func appendDistinct(distinct []result.Handshake, more ...result.Handshake) []result.Handshake {
-	for _, handshake := range more {
-		if !slices.Contains(distinct, handshake) {
-			distinct = append(distinct, handshake)
+// mostDistinct bounds what a server can make a load remember by agreeing on something else each time.
+const mostDistinct = 16
+
+func appendDistinct[T comparable](distinct []T, more ...T) []T {
+	for _, item := range more {
+		if len(distinct) < mostDistinct && !slices.Contains(distinct, item) {
+			distinct = append(distinct, item)
 		}
 	}
 	return distinct
@@ -55,7 +60,7 @@ func (t *tally) take(index int, partial bool) result.Window {
 	}
 	window := result.Window{
 		Index: index, Partial: partial, Counts: t.Counts,
-		Latency: t.latency.Take(), Service: t.service.Take(), Lag: t.lag.Take(),
+		Latency: t.latency.Take(), Service: t.service.Take(), Lag: t.lag.Take(), Connect: t.connect.Take(),
 	}
 	t.Counts = result.Counts{}
 	return window

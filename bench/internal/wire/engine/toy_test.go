@@ -9,6 +9,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // The toy protocol has many streams on a connection. A frame is a kind, a stream's
@@ -86,10 +87,12 @@ func (c *toyClient) Free() int {
 	return c.limit - len(c.streams)
 }
 
-func (c *toyClient) Err() error     { return c.err }
-func (*toyClient) EOF()             {}
-func (*toyClient) Skippable() int64 { return 0 }
-func (*toyClient) Skip(int) error   { panic("nothing was skippable") }
+func (c *toyClient) Err() error           { return c.err }
+func (*toyClient) Agreed() result.Session { return result.Session{} }
+func (*toyClient) Goodbye() []byte        { return nil }
+func (*toyClient) EOF()                   {}
+func (*toyClient) Skippable() int64       { return 0 }
+func (*toyClient) Skip(int) error         { panic("nothing was skippable") }
 
 func (c *toyClient) Begin(s protocol.Stream) {
 	if c.Free() < 1 {

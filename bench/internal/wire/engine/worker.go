@@ -15,26 +15,26 @@ import (
 )
 
 const (
-	// parallelDials keeps the opening connections within a small listen backlog.
-	parallelDials = 64
 	// warmingRequests keeps a paced warm-up from overloading a slow server before it is measured.
 	warmingRequests = 64
-	// minDialTimeout lets a lost SYN be sent again.
-	minDialTimeout = 3 * time.Second
 	// redialPause keeps a closed loop from spinning on a server that is down.
 	redialPause = 100 * time.Millisecond
-	// burst is the most requests sent before the worker looks for replies again.
-	burst = 16
-	never = schedule.Never
+	// burst is the most writes, and burstRequests the most requests, before the worker looks for replies again.
+	burst, burstRequests = 16, 256
+	never                = schedule.Never
 )
 
 // worker runs one lane of a load on one thread. It decides everything. Its network
 // moves bytes and tells the time, and a session for each connection speaks the protocol.
 type worker struct {
-	cfg        *Config
-	lane       schedule.Lane
-	net        network.Network
+	cfg      *Config
+	lane     schedule.Lane
+	net      network.Network
+	protocol protocol.Protocol
+	// A protocol has either a transport, which is also the network, or newSession.
+	transport  protocol.Transport
 	newSession func() protocol.Client
+	streams    int
 	bodyLength int64
 	auditor    audit.Auditor
 	stop       *atomic.Bool
@@ -44,9 +44,16 @@ type worker struct {
 	conns               []conn
 	down, dialing, free queue[conn] // free ones have a free stream
 	inFlight, spare     queue[request]
-	random              *mathrand.ChaCha8
-	serial              uint64
-	probe               probe
+	// established counts the connections that have offered a stream and are still open, and lastOpen is when it last fell.
+	established int
+	lastOpen    time.Duration
+	// resuming says that the connection that is about to be reported has resumed a TLS session.
+	resuming bool
+	// unwritten holds the connections whose latest requests wait for others to share a write with.
+	unwritten []*conn
+	random    *mathrand.ChaCha8
+	serial    uint64
+	probe     probe
 
 	now     time.Duration
 	warming bool
@@ -61,7 +68,7 @@ type phase struct {
 	// due is the next request to fall due, and unsent the next to send. The backlog lies between them.
 	due, unsent schedule.Cursor
 	backlog     int64
-	// quota is what is left of a closed loop's requests.
+	// quota is what is left of the requests that are still to get a connection.
 	quota int64
 	// pending counts the requests that have a connection and no outcome yet.
 	pending   int
@@ -76,8 +83,11 @@ func newWorker(cfg *Config, l schedule.Lane, proto protocol.Protocol, auditor au
 	var seed [32]byte
 	_, _ = rand.Read(seed[:]) // never fails
 	w := &worker{
-		cfg: cfg, lane: l, newSession: proto.NewClients(cfg.Request, auditor.Proves), bodyLength: cfg.BodyLength(), auditor: auditor, stop: stop,
+		cfg: cfg, lane: l, protocol: proto, streams: max(cfg.Streams, 1), bodyLength: cfg.BodyLength(), auditor: auditor, stop: stop,
 		conns: make([]conn, l.Share(l.Connections)), random: mathrand.NewChaCha8(seed), serial: uint64(l.Thread), phase: betweenPhases,
+	}
+	if proto.NewClients != nil {
+		w.newSession = proto.NewClients(cfg.Request, auditor.Proves)
 	}
 	w.tally.messages = map[string]string{}
 	for id := range w.conns {
@@ -90,38 +100,27 @@ func newWorker(cfg *Config, l schedule.Lane, proto protocol.Protocol, auditor au
 }
 
 func (w *worker) open() {
-	w.net, w.fault = w.cfg.Open(w.lane, w)
+	if w.protocol.NewTransport == nil {
+		w.net, w.fault = w.cfg.Open(w.lane, w)
+	} else if w.transport, w.fault = w.protocol.NewTransport(w.cfg.Request, w.auditor.Proves, w.cfg.Options, w.lane, w); w.fault == nil {
+		w.net = w.transport
+	}
 	w.connect()
 }
 
 func (w *worker) close() {
-	if w.net != nil {
-		w.net.Close()
+	if w.net == nil {
+		return
 	}
+	for id := range w.conns {
+		if c := &w.conns[id]; w.cfg.RequestsPerConnection > 0 && c.established && c.idleErr == nil {
+			w.retire(c)
+		}
+	}
+	w.net.Close()
 }
 
 func (w *worker) stopped() bool { return w.fault != nil || w.stop.Load() }
-
-func (w *worker) dialTimeout() time.Duration { return max(w.cfg.Timeout, minDialTimeout) }
-
-// connect opens the connections that are down. Those that fail stay down, to be tried when a request needs one.
-func (w *worker) connect() {
-	for next := 0; !w.stopped(); {
-		w.tick()
-		for ; next < len(w.conns) && w.dialing.length < parallelDials; next++ {
-			if c := &w.conns[next]; c.queue == &w.down {
-				w.dial(c)
-			}
-		}
-		if w.dialing.length == 0 {
-			return
-		}
-		if w.dialing.expiry(w.dialTimeout()) <= w.now {
-			next = len(w.conns) // the server takes no more, and each further try would wait as long
-		}
-		w.step(min(w.dialing.expiry(w.dialTimeout()), w.now+result.WindowLength))
-	}
-}
 
 // warmUp plays the warm-up, and opens again the connections that it cost.
 func (w *worker) warmUp(start time.Duration, emit func(result.Window)) {
@@ -132,6 +131,7 @@ func (w *worker) warmUp(start time.Duration, emit func(result.Window)) {
 }
 
 func (w *worker) measure(start time.Duration, emit func(result.Window)) {
+	w.tally.bytesRead = 0
 	w.play(w.cfg.Schedule, start, emit)
 }
 
@@ -141,7 +141,7 @@ func (w *worker) play(s result.Schedule, start time.Duration, emit func(result.W
 	w.due.At = never
 	if !s.Closed {
 		w.due = schedule.NewCursor(s, w.lane)
-		w.unsent = w.due
+		w.unsent, w.quota = w.due, w.lane.Requests(schedule.Total(s))
 	}
 	if s.Requests > 0 {
 		w.quota = w.lane.Requests(s.Requests)
@@ -156,7 +156,11 @@ func (w *worker) play(s result.Schedule, start time.Duration, emit func(result.W
 		w.step(w.nextWake())
 		w.tick()
 	}
-	w.tally.fail(result.Unfinished, w.backlog+int64(w.pending))
+	left := result.Unfinished
+	if !w.stopped() && w.unreachable() {
+		left = result.Connect
+	}
+	w.tally.fail(left, w.backlog+int64(w.pending))
 	for id := range w.conns {
 		if c := &w.conns[id]; !c.idle() {
 			for !c.idle() {
@@ -185,9 +189,7 @@ func (w *worker) step(wake time.Duration) {
 	}
 	// Only what was overdue before the wait expires: if this thread was held
 	// up since, the reply may have come in time and be unread.
-	for w.dialing.expiry(w.dialTimeout()) <= polled {
-		w.dialFailed(w.dialing.head.item, errDialTimeout)
-	}
+	w.expireDials(polled)
 	for w.inFlight.expiry(w.cfg.Timeout) <= polled {
 		w.inFlight.head.item.timeOut()
 	}
@@ -249,30 +251,41 @@ func (w *worker) nextConn() (*entry[conn], time.Duration) {
 // dispatch sheds what is past its deadline, and gives due requests to connections. It follows a tick.
 func (w *worker) dispatch() {
 	stale := false // whether there has been work since the clock was read
-	for ; w.shedTime() <= w.now; w.unsent.Advance() {
+	for ; w.shedTime() <= w.now; stale = true {
+		w.takeFromBacklog()
 		w.tally.fail(result.Shed, 1)
-		w.backlog--
-		stale = true
 	}
-	for range burst {
+	for writes, requests := 0, 0; writes+len(w.unwritten) < burst && requests < burstRequests; requests++ {
 		due := w.nextDue()
 		c, usable := w.nextConn()
 		if max(due, usable) > w.now {
-			return
+			break
 		}
 		if w.schedule.Closed {
 			w.tally.Scheduled++
 			w.quota--
 		} else {
-			w.backlog--
-			w.unsent.Advance()
+			w.takeFromBacklog()
 		}
 		if stale {
 			w.tick()
 		}
-		w.assign(c.item, due)
-		stale = true
+		if stale = w.assign(c.item, due); stale {
+			writes++
+		}
 	}
+	for _, c := range w.unwritten {
+		if c.unwritten {
+			w.write(c)
+		}
+	}
+	w.unwritten = w.unwritten[:0]
+}
+
+func (w *worker) takeFromBacklog() {
+	w.backlog--
+	w.quota--
+	w.unsent.Advance()
 }
 
 func (w *worker) shedTime() time.Duration {
@@ -290,12 +303,12 @@ func (w *worker) nextWake() time.Duration {
 		end += w.cfg.Timeout
 	}
 	return min(max(w.nextDue(), usable), w.windowEnd, end, w.now+result.WindowLength,
-		w.inFlight.expiry(w.cfg.Timeout), w.dialing.expiry(w.dialTimeout()), w.probe.releaseTime())
+		w.inFlight.expiry(w.cfg.Timeout), w.dialDeadline(), w.probe.releaseTime())
 }
 
 func (w *worker) finished() bool {
 	if w.now >= w.end+w.cfg.Timeout {
 		return w.inFlight.expiry(w.cfg.Timeout) > w.end+w.cfg.Timeout
 	}
-	return w.pending == 0 && (w.now >= w.end || w.quota == 0) && w.nextDue() >= never
+	return w.pending == 0 && (w.now >= w.end || w.schedule.Closed && w.quota == 0) && w.nextDue() >= never
 }

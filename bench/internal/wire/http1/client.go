@@ -1,21 +1,18 @@
 // Package http1 is HTTP/1.1, for the engine and for the embedded origins. It reads
-// only the headers that they act on, and imports protocol and proof.
+// only the headers that they act on, and imports catalog, protocol, proof and result.
 package http1
 
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // Protocol is HTTP/1.1, without pipelining on the client's side.
@@ -37,42 +34,41 @@ type framing struct {
 	length          int64 // of the body
 	// chunk and lastChunk come before each chunk but the first, whose size is in head.
 	chunk, lastChunk []byte
+	// last is the framing of a connection's last request.
+	last *framing
 }
 
 func newClients(r protocol.Request, nonces bool) func() protocol.Client {
-	f := &framing{head: commonHead(r), isHEAD: r.Method == http.MethodHead, chunked: r.Chunked, length: r.BodyLength()}
+	usual, last := newFraming(r, nonces), r
+	// The server then closes first, so that the port of the client does not linger.
+	if _, found := r.Header("Connection"); !found {
+		last.Headers = append(slices.Clip(r.Headers), protocol.Header{Name: "Connection", Value: "close"})
+	}
+	usual.last = newFraming(last, nonces)
+	return func() protocol.Client { return &client{framing: usual} }
+}
+
+func newFraming(r protocol.Request, nonces bool) *framing {
+	f := &framing{isHEAD: r.Method == http.MethodHead, chunked: r.Chunked, length: r.BodyLength()}
+	f.head = fmt.Appendf(nil, "%s %s HTTP/1.1\r\n", cmp.Or(r.Method, "GET"), r.Target())
+	for _, h := range r.AllHeaders() {
+		f.head = fmt.Appendf(f.head, "%s: %s\r\n", h.Name, h.Value)
+	}
 	if nonces {
-		f.nonceAt = len(f.head) + len(NonceHeader+": ")
-		f.head = fmt.Appendf(f.head, "%s: %0*d\r\n", NonceHeader, tagLength, 0)
+		f.nonceAt = len(f.head) + len(protocol.NonceHeader+": ")
+		f.head = fmt.Appendf(f.head, "%s: %0*d\r\n", protocol.NonceHeader, protocol.TagLength, 0)
 	}
 	switch {
 	case f.chunked:
 		f.head = fmt.Appendf(f.head, "Transfer-Encoding: chunked\r\n\r\n%x\r\n", min(f.length, chunkSize))
 		f.chunk = fmt.Appendf(nil, "\r\n%x\r\n", chunkSize)
 		f.lastChunk = fmt.Appendf(nil, "\r\n%x\r\n", (f.length-1)%chunkSize+1)
-	case f.length > 0 || slices.Contains([]string{"POST", "PUT", "PATCH"}, r.Method):
+	case r.StatesLength():
 		f.head = fmt.Appendf(f.head, "Content-Length: %d\r\n\r\n", f.length)
 	default:
 		f.head = append(f.head, "\r\n"...)
 	}
-	return func() protocol.Client { return &client{framing: f} }
-}
-
-// commonHead returns the request line and the headers that do not depend on the body.
-func commonHead(r protocol.Request) []byte {
-	target, _ := url.Parse(r.URL) // validated
-	head := fmt.Appendf(nil, "%s %s HTTP/1.1\r\n", cmp.Or(r.Method, "GET"), strings.ReplaceAll(target.RequestURI(), " ", "%20"))
-	if _, found := r.Header("Host"); !found {
-		head = fmt.Appendf(head, "Host: %s\r\n", target.Host)
-	}
-	if _, found := r.Header("Authorization"); !found && target.User != nil {
-		password, _ := target.User.Password()
-		head = fmt.Appendf(head, "Authorization: Basic %s\r\n", base64.StdEncoding.EncodeToString([]byte(target.User.Username()+":"+password)))
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.Headers)) {
-		head = fmt.Appendf(head, "%s: %s\r\n", name, r.Headers[name])
-	}
-	return head
+	return f
 }
 
 // before returns what must be written before the body's byte at offset, or after the body at its length.
@@ -109,9 +105,14 @@ func (c *client) Free() int {
 	return 1
 }
 
-func (c *client) Err() error { return c.err }
+func (c *client) Err() error           { return c.err }
+func (*client) Agreed() result.Session { return result.Session{} }
+func (*client) Goodbye() []byte        { return nil }
 
 func (c *client) Begin(s protocol.Stream) {
+	if s.Last() {
+		c.framing = c.last
+	}
 	c.stream, c.offset, c.framed, c.whole = s, 0, 0, false
 	c.parser.expectResponse(c.isHEAD)
 }
@@ -127,7 +128,7 @@ func (c *client) Output() (frame, body []byte) {
 		return nil, nil
 	}
 	if c.offset == 0 && c.nonceAt > 0 {
-		putTag(c.head[c.nonceAt:], c.stream.Nonce())
+		protocol.AppendTag(c.head[:c.nonceAt], c.stream.Nonce())
 	}
 	body = c.stream.Unsent()
 	if c.chunked {
@@ -148,6 +149,9 @@ func (c *client) Wrote(n int) {
 
 func (c *client) Feed(data []byte) error {
 	if c.stream == nil {
+		if data = bytes.TrimLeft(data, "\r\n"); len(data) == 0 {
+			return nil
+		}
 		// A 408 only announces that an idle connection closes.
 		if bytes.HasPrefix(data[min(len(data), len("HTTP/1.1")):], []byte(" 408")) {
 			c.err = io.EOF
@@ -166,7 +170,7 @@ func (c *client) Feed(data []byte) error {
 			c.stream.Head(protocol.Head{Status: h.status, Proof: h.tag, HasProof: h.tagged, Encoded: h.encoded, HTTP10: h.http10})
 		case event == bodyPiece:
 			c.stream.Body(piece)
-		case len(rest) > 0:
+		case len(rest) > 0 && len(bytes.TrimLeft(rest, "\r\n")) > 0:
 			return errStrayBytes
 		default:
 			c.end()

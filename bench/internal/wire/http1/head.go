@@ -2,18 +2,10 @@ package http1
 
 import (
 	"bytes"
-	"encoding/binary"
-	"encoding/hex"
 	"math"
 	"net/http"
-)
 
-// The headers that carry the proof of work, each with a tag as its value.
-const (
-	NonceHeader = "Bench-Nonce"
-	ProofHeader = "Bench-Proof"
-	// tagLength is the number of hex digits in a tag.
-	tagLength = 16
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 )
 
 const (
@@ -48,13 +40,6 @@ type head struct {
 
 func (h *head) reset() { *h = head{path: h.path[:0], length: -1} }
 
-// putTag writes tag into the first tagLength bytes of dst.
-func putTag(dst []byte, tag uint64) {
-	var raw [8]byte
-	binary.BigEndian.PutUint64(raw[:], tag)
-	hex.Encode(dst, raw[:])
-}
-
 func (h *head) readVersion(version []byte) bool {
 	h.http10 = string(version) == versionPrefix+"0"
 	return h.http10 || string(version) == versionPrefix+"1"
@@ -86,6 +71,11 @@ func (h *head) readRequestLine(line []byte) error {
 		return errStartLine
 	}
 	path, _, _ := bytes.Cut(target, []byte{'?'})
+	// A proxy may send the whole URL.
+	if _, afterScheme, absolute := bytes.Cut(path, []byte("://")); absolute && path[0] != '/' {
+		_, path, _ = bytes.Cut(afterScheme, []byte{'/'})
+		h.path = append(h.path, '/')
+	}
 	h.path, h.isHEAD = append(h.path, path...), string(method) == "HEAD"
 	return nil
 }
@@ -117,7 +107,7 @@ func (h *head) fieldOf(name []byte) field {
 		known, spelling = expectField, "expect"
 	case len("connection"):
 		known, spelling = connectionField, "connection"
-	case len(ProofHeader):
+	case len(protocol.ProofHeader):
 		known, spelling = tagField, "bench-proof"
 		if h.status == 0 {
 			spelling = "bench-nonce"
@@ -182,11 +172,7 @@ func (h *head) readValue(known field, value []byte) error {
 			h.keepAlive = h.keepAlive || h.http10 && equalLower(token, "keep-alive")
 		}
 	case tagField:
-		var raw [8]byte
-		if len(value) == tagLength {
-			_, err := hex.Decode(raw[:], value)
-			h.tag, h.tagged = binary.BigEndian.Uint64(raw[:]), err == nil
-		}
+		h.tag, h.tagged = protocol.ParseTag(value)
 	case encodingField:
 		h.encoded = h.encoded || len(value) > 0 && !equalLower(value, "identity")
 	case expectField:

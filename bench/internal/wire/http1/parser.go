@@ -155,7 +155,7 @@ func (p *parser) takeLine(data []byte) (line, rest []byte, complete bool) {
 // checkPartial refuses another protocol at once, since its line may never end.
 func (p *parser) checkPartial() error {
 	n := min(len(p.carry), len(versionPrefix))
-	if p.state == inStartLine && !p.request && string(p.carry[:n]) != versionPrefix[:n] {
+	if p.state == inStartLine && !p.request && string(p.carry[:n]) != versionPrefix[:n] && string(p.carry) != "\r" {
 		return errStartLine
 	}
 	return nil
@@ -179,6 +179,8 @@ func (p *parser) readLine(line []byte) (event, error) {
 		return needMore, nil
 	case clipped:
 		return needMore, errLineSize
+	case p.state == inStartLine && len(line) == 0: // some servers end a body with one line break too many
+		return needMore, nil
 	case p.state == inStartLine && p.request:
 		p.state = inHeaders
 		return needMore, p.head.readRequestLine(line)
@@ -200,7 +202,8 @@ func (p *parser) readChunkLine(line []byte) error {
 		}
 		return nil
 	}
-	digits, _, _ := bytes.Cut(bytes.TrimRight(line, " \t"), []byte{';'})
+	digits, _, _ := bytes.Cut(line, []byte{';'})
+	digits = bytes.TrimRight(digits, " \t")
 	size, err := strconv.ParseUint(string(digits), 16, 64)
 	if err != nil || size > math.MaxInt64 || len(digits) > 16 || bytes.IndexByte(line, '\r') >= 0 {
 		return errChunk

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 )
 
 // framed is how a stream was understood.
@@ -145,15 +147,38 @@ func TestLongHeaderIsStreamedInBoundedMemory(t *testing.T) {
 func TestRequestHead(t *testing.T) {
 	var p parser
 	p.expectRequest()
-	tag := make([]byte, tagLength)
-	putTag(tag, 0xfeedface00000001)
-	event, _, rest, err := p.next(fmt.Appendf(nil, "HEAD /a?b HTTP/1.0\r\n%s: %s\r\nExpect: 100-continue\r\n\r\n", NonceHeader, tag))
+	tag := protocol.AppendTag(nil, 0xfeedface00000001)
+	event, _, rest, err := p.next(fmt.Appendf(nil, "HEAD /a?b HTTP/1.0\r\n%s: %s\r\nExpect: 100-continue\r\n\r\n", protocol.NonceHeader, tag))
 	h := p.head
 	if event != headDone || err != nil || string(h.path) != "/a" || !h.tagged || h.tag != 0xfeedface00000001 || !h.isHEAD || !h.http10 || !h.closes || !h.expectsContinue {
 		t.Errorf("event %v, error %v, head %+v", event, err, h)
 	}
 	if event, _, _, _ := p.next(rest); event != messageDone {
 		t.Errorf("a request without a length has no body, but the event is %v", event)
+	}
+}
+
+func TestWhatRealServersSendAndNetHTTPRefuses(t *testing.T) {
+	for _, text := range []string{
+		"\r\n" + ok + "Content-Length: 2\r\n\r\nhi",
+		"\n\r\nHTTP/1.1 100 Continue\r\n\r\n\r\n" + ok + "Content-Length: 2\r\n\r\nhi",
+		ok + "Transfer-Encoding: chunked\r\n\r\n2 ;a=b\r\nhi\r\n0\t;c\r\n\r\n",
+	} {
+		for i := range text {
+			if got, err := frame(false, []byte(text[:i]), []byte(text[i:])); got != (framed{status: 200, body: "hi"}) || err != nil {
+				t.Fatalf("%q, split at %d: got %+v, %v", text, i, got, err)
+			}
+		}
+	}
+}
+
+func TestTheTargetMayBeAWholeURL(t *testing.T) {
+	for target, want := range map[string]string{"http://origin:80/1k?q=/x": "/1k", "https://origin": "/", "/to/http://other/1k": "/to/http://other/1k"} {
+		var p parser
+		p.expectRequest()
+		if _, _, _, err := p.next([]byte("GET " + target + " HTTP/1.1\r\n\r\n")); err != nil || string(p.head.path) != want {
+			t.Errorf("%s has the path %q, %v", target, p.head.path, err)
+		}
 	}
 }
 
@@ -180,9 +205,9 @@ func FuzzResponse(f *testing.F) {
 	})
 }
 
-// onlyNetHTTPChecks lists refusals that do not bear on where a message ends.
+// onlyNetHTTPChecks lists refusals that do not bear on where a message ends: also blank lines before it, and spaces after a chunk's size.
 func onlyNetHTTPChecks(err error) bool {
-	for _, text := range []string{"malformed MIME header", "trailer", "multiple Content-Length", "too much non-data", "too long"} {
+	for _, text := range []string{"malformed MIME header", "trailer", "multiple Content-Length", "too much non-data", "too long", `malformed HTTP response ""`, "invalid byte in chunk length"} {
 		if strings.Contains(err.Error(), text) {
 			return true
 		}

@@ -3,6 +3,7 @@ package http1
 import (
 	"strconv"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 )
@@ -51,7 +52,7 @@ func (s *server) Serve(data, buffer []byte) (head, body, rest []byte) {
 func (s *server) reply(buffer []byte) (head, body []byte) {
 	request := &s.parser.head
 	a := s.answer(protocol.Incoming{
-		Path: request.path, Body: s.digest, Nonce: request.tag, HasNonce: request.tagged, IsHEAD: request.isHEAD, HTTP10: request.http10,
+		Protocol: catalog.HTTP1, Path: request.path, Body: s.digest, Nonce: request.tag, HasNonce: request.tagged, IsHEAD: request.isHEAD, HTTP10: request.http10,
 	})
 	start := "HTTP/1.1 200 OK\r\nContent-Type: application/octet-stream\r\nContent-Length: "
 	if !a.Found {
@@ -59,9 +60,7 @@ func (s *server) reply(buffer []byte) (head, body []byte) {
 	}
 	head = strconv.AppendInt(append(buffer, start...), a.Length, 10)
 	if request.tagged {
-		var tag [tagLength]byte
-		putTag(tag[:], a.Proof)
-		head = append(append(head, "\r\n"+ProofHeader+": "...), tag[:]...)
+		head = protocol.AppendTag(append(head, "\r\n"+protocol.ProofHeader+": "...), a.Proof)
 	}
 	if request.closes {
 		head = append(head, "\r\nConnection: close"...)

@@ -17,7 +17,7 @@ func CheckDescriptors(connections, threads int) error {
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
 		return fmt.Errorf("read the limit on open files: %w", err)
 	}
-	if need := connections + 2*threads + spareDescriptors; float64(need) > float64(limit.Cur) {
+	if need := connections + 3*threads + spareDescriptors; float64(need) > float64(limit.Cur) {
 		return fmt.Errorf("%d connections need %d file descriptors, and the limit on open files is %d: raise it with ulimit -n", connections, need, limit.Cur)
 	}
 	return nil

@@ -2,6 +2,8 @@ package network
 
 import (
 	"io"
+	"math"
+	"net/netip"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
@@ -25,8 +27,11 @@ type epollNetwork struct {
 	wallClock
 	handler Handler
 	poller  *poll.Poller
-	routes  []route
+	bell    *poll.Bell
+	routes  []Route
 	sockets []socket
+	// closing holds, for each connection, the last of its sockets that was shut down.
+	closing []closingSocket
 	ready   []poll.Event
 	buffer  []byte
 	peek    bool
@@ -42,26 +47,63 @@ type socket struct {
 	wantsRoom  bool
 }
 
-func newNativeNetwork(routes []route, h Handler) (Network, error) {
+// closingSocket waits for the server's end of the stream, since closing on unread bytes would send a reset.
+type closingSocket struct {
+	fd   int32
+	open bool
+	// local is its address, and free that of one before it, which the next dial takes over. A client that closes
+	// first keeps each port in TIME_WAIT for a minute, and would run out at 500 connections a second.
+	local, free netip.AddrPort
+}
+
+// The generations of the events that are not those of a connection.
+const (
+	ringing = -1
+	closing = -2
+)
+
+func newNativeNetwork(routes []Route, h Handler) (carrier, error) {
 	// One batch holds every socket, so that a reply that has arrived is never timed out unread.
 	poller, err := poll.Open(len(routes))
 	if err != nil {
 		return nil, err
 	}
+	bell, err := poller.NewBell(ringing)
+	if err != nil {
+		poller.Close()
+		return nil, err
+	}
 	return &epollNetwork{
-		handler: h, poller: poller, routes: routes, sockets: make([]socket, len(routes)),
+		handler: h, poller: poller, bell: bell, routes: routes, sockets: make([]socket, len(routes)), closing: make([]closingSocket, len(routes)),
 		buffer: make([]byte, readSize),
 	}, nil
 }
 
+func (n *epollNetwork) wake()            { n.bell.Ring() }
+func (*epollNetwork) Awaited(int) string { return Connecting }
+
 func (n *epollNetwork) Dial(id int) error {
-	fd, err := poll.Dial(n.routes[id].peer, n.routes[id].source)
+	fd, err := n.connect(id)
 	if err != nil {
 		return err
 	}
 	s := &n.sockets[id]
 	*s = socket{fd: int32(fd), generation: s.generation, open: true, connecting: true}
 	return n.poller.Add(fd, id, s.generation)
+}
+
+func (n *epollNetwork) connect(id int) (int, error) {
+	r, earlier := n.routes[id], &n.closing[id]
+	if r.unixSocket != "" {
+		return poll.DialUnix(r.unixSocket)
+	}
+	if free := earlier.free; free.IsValid() {
+		earlier.free = netip.AddrPort{}
+		if fd, err := poll.Dial(r.Peer, free); err == nil {
+			return fd, nil
+		}
+	}
+	return poll.Dial(r.Peer, netip.AddrPortFrom(r.Source, 0))
 }
 
 func (n *epollNetwork) Write(id int, first, second []byte) (int, error) {
@@ -96,8 +138,46 @@ func (n *epollNetwork) Undelivered(id int) bool { return poll.Unacknowledged(int
 func (n *epollNetwork) HangUp(id int) {
 	if s := &n.sockets[id]; s.open {
 		poll.Close(int(s.fd))
-		*s = socket{generation: s.generation + 1}
+		s.forget()
 	}
+}
+
+// forget makes the events that are still to come for s stale.
+func (s *socket) forget() { *s = socket{generation: (s.generation + 1) & math.MaxInt32} }
+
+func (n *epollNetwork) Shutdown(id int, goodbye []byte) {
+	s, c := &n.sockets[id], &n.closing[id]
+	if !s.open {
+		return
+	}
+	if len(goodbye) > 0 {
+		_, _ = n.Write(id, goodbye, nil) // it ends either way
+	}
+	c.close()
+	c.fd, c.open, c.local = s.fd, true, poll.Shutdown(int(s.fd))
+	s.forget()
+	if err := n.poller.Again(int(c.fd), id, closing); err != nil {
+		n.err = err
+	}
+}
+
+func (c *closingSocket) close() {
+	if c.open {
+		poll.Close(int(c.fd))
+		c.open, c.free = false, c.local
+	}
+}
+
+// drain closes c once the server has.
+func (n *epollNetwork) drain(c *closingSocket) {
+	for i := 0; i < readsPerTurn && c.open; i++ {
+		if got, err := poll.Recv(int(c.fd), n.buffer); poll.WouldBlock(err) {
+			return
+		} else if got == 0 {
+			break
+		}
+	}
+	c.close()
 }
 
 func (n *epollNetwork) Wait(timeout time.Duration) error {
@@ -114,6 +194,9 @@ func (n *epollNetwork) Deliver() bool {
 	event := n.ready[0]
 	n.ready = n.ready[1:]
 	id, generation := event.ID(), event.Generation()
+	if generation == closing {
+		n.drain(&n.closing[id])
+	}
 	s := &n.sockets[id]
 	if s.generation == generation && s.connecting {
 		s.connecting = false
@@ -161,7 +244,7 @@ func (n *epollNetwork) read(id int, ended bool) {
 
 func (n *epollNetwork) readOnce(id int) (asked, got int, err error) {
 	fd := int(n.sockets[id].fd)
-	if unwanted := n.handler.Unwanted(id); unwanted >= discardFrom {
+	if unwanted := n.handler.Unwanted(id); unwanted >= discardFrom && n.routes[id].unixSocket == "" {
 		asked, n.peek = int(min(unwanted, 1<<30)), true
 		if got, err = poll.Discard(fd, asked); got > 0 {
 			n.handler.Discarded(id, got)
@@ -182,6 +265,9 @@ func (n *epollNetwork) readOnce(id int) (asked, got int, err error) {
 func (n *epollNetwork) Close() {
 	for id := range n.sockets {
 		n.HangUp(id)
+		n.drain(&n.closing[id])
+		n.closing[id].close()
 	}
+	n.bell.Close()
 	n.poller.Close()
 }

@@ -2,15 +2,25 @@ package network
 
 import (
 	"context"
+	"errors"
+	"io"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const portableEngine = "portable"
 
-const portableBuffer = 16 << 10
+const (
+	portableBuffer = 16 << 10
+	// closeGrace is how long the server is given to close first, which leaves this side's port free at once.
+	closeGrace = 250 * time.Millisecond
+	// resetGrace is the least time in which a reset is expected to come back.
+	resetGrace = 20 * time.Millisecond
+)
 
 var portableBuffers = sync.Pool{New: func() any { return new([portableBuffer]byte) }}
 
@@ -19,12 +29,13 @@ var portableBuffers = sync.Pool{New: func() any { return new([portableBuffer]byt
 type portableNetwork struct {
 	wallClock
 	handler Handler
-	routes  []route
+	routes  []Route
 	conns   []*portableConn
 	events  chan connEvent
 	ready   []connEvent
 	next    int
 	timer   *time.Timer
+	woken   chan struct{}
 	running sync.WaitGroup
 }
 
@@ -32,6 +43,11 @@ type portableConn struct {
 	id     int
 	hangUp context.CancelFunc
 	out    chan piece
+	// goodbye is set before the hang-up, for a connection that is closed in order.
+	goodbye atomic.Pointer[[]byte]
+	// unanswered says that the last that happened was a write. Ended is set once the server has closed,
+	// and lost if it had not read all by then.
+	unanswered, ended, lost atomic.Bool
 	// Only the worker uses these.
 	writing, wantsRoom bool
 }
@@ -57,10 +73,10 @@ type connEvent struct {
 	err  error
 }
 
-func newPortableNetwork(routes []route, h Handler) (Network, error) {
+func newPortableNetwork(routes []Route, h Handler) (carrier, error) {
 	return &portableNetwork{
 		handler: h, routes: routes, conns: make([]*portableConn, len(routes)),
-		events: make(chan connEvent, 2*len(routes)), timer: time.NewTimer(0),
+		events: make(chan connEvent, 2*len(routes)), timer: time.NewTimer(0), woken: make(chan struct{}, 1),
 	}, nil
 }
 
@@ -79,25 +95,65 @@ func (n *portableNetwork) report(ctx context.Context, event connEvent) {
 	}
 }
 
+func (r Route) dial(ctx context.Context) (net.Conn, error) {
+	dialer := net.Dialer{KeepAlive: -1}
+	if r.unixSocket != "" {
+		return dialer.DialContext(ctx, "unix", r.unixSocket)
+	}
+	return dialer.DialTCP(ctx, "tcp", netip.AddrPortFrom(r.Source, 0), r.Peer)
+}
+
 // serve connects, and reads until the connection ends.
 func (n *portableNetwork) serve(ctx context.Context, c *portableConn) error {
-	r := n.routes[c.id]
-	dialer := net.Dialer{KeepAlive: -1}
-	conn, err := dialer.DialTCP(ctx, "tcp", netip.AddrPortFrom(r.source, 0), r.peer)
+	began := time.Now()
+	conn, err := n.routes[c.id].dial(ctx)
 	if err != nil {
 		return err
 	}
-	_ = conn.SetLinger(0) // only spares a TIME_WAIT
+	roundTrip := time.Since(began)
 	n.report(ctx, connEvent{conn: c, kind: connConnected})
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	n.running.Go(func() { n.writeLoop(ctx, c, conn) })
+	n.running.Go(func() {
+		<-ctx.Done()
+		c.close(conn)
+	})
 	for {
 		in := piece{buffer: portableBuffers.Get().(*[portableBuffer]byte)}
 		if in.length, err = conn.Read(in.buffer[:]); err != nil {
+			c.ended.Store(true)
+			if errors.Is(err, io.EOF) && c.unanswered.Load() && isReset(conn, resetGrace+2*roundTrip) {
+				c.lost.Store(true)
+			}
 			return err
 		}
+		c.unanswered.Store(false)
 		n.report(ctx, connEvent{conn: c, kind: connReceived, data: in})
 	}
+}
+
+// isReset reports whether a reset follows the end of the stream. A server's kernel sends one for bytes that came after its close.
+func isReset(conn net.Conn, within time.Duration) bool {
+	for deadline := time.Now().Add(within); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if _, err := conn.Write(nil); err != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *portableConn) close(conn net.Conn) {
+	defer conn.Close()
+	goodbye := c.goodbye.Load()
+	if goodbye == nil {
+		if tcp, isTCP := conn.(*net.TCPConn); isTCP {
+			_ = tcp.SetLinger(0) // only spares a TIME_WAIT
+		}
+		return
+	}
+	// It ends whatever fails.
+	_ = conn.SetDeadline(time.Now().Add(closeGrace))
+	_, _ = conn.Write(*goodbye)
+	_, _ = io.Copy(io.Discard, conn)
 }
 
 // writeLoop writes what the worker hands over. After an error it only stops: the
@@ -125,6 +181,9 @@ func (n *portableNetwork) Write(id int, first, second []byte) (int, error) {
 	out.length = copy(out.buffer[:], first)
 	out.length += copy(out.buffer[out.length:], second)
 	c.writing = true
+	if c.unanswered.Store(true); c.ended.Load() {
+		c.lost.Store(true)
+	}
 	c.out <- out
 	return out.length, nil
 }
@@ -132,7 +191,22 @@ func (n *portableNetwork) Write(id int, first, second []byte) (int, error) {
 // AwaitRoom is only called after a write, whose connWritten is still to come.
 func (n *portableNetwork) AwaitRoom(id int) { n.conns[id].wantsRoom = true }
 
-func (*portableNetwork) Undelivered(int) bool { return false }
+func (n *portableNetwork) Undelivered(id int) bool { return n.conns[id].lost.Load() }
+func (*portableNetwork) Awaited(int) string        { return Connecting }
+
+func (n *portableNetwork) wake() {
+	select {
+	case n.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (n *portableNetwork) Shutdown(id int, goodbye []byte) {
+	if c := n.conns[id]; c != nil {
+		c.goodbye.Store(new(slices.Clone(goodbye)))
+	}
+	n.HangUp(id)
+}
 
 func (n *portableNetwork) HangUp(id int) {
 	if c := n.conns[id]; c != nil {
@@ -148,6 +222,7 @@ func (n *portableNetwork) Wait(timeout time.Duration) error {
 	case event := <-n.events:
 		n.ready = append(n.ready, event)
 	case <-n.timer.C:
+	case <-n.woken:
 	}
 	for range len(n.events) {
 		n.ready = append(n.ready, <-n.events)

@@ -15,19 +15,24 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/schedule"
 )
 
-// route is one connection's ends. The source is the zero Addr if it is left to the kernel.
-type route struct {
-	peer   netip.AddrPort
-	source netip.Addr
+// Route is one connection's ends. The source is the zero Addr if it is left to the kernel.
+type Route struct {
+	Peer   netip.AddrPort
+	Source netip.Addr
+	// unixSocket, if set, takes the place of both.
+	unixSocket string
 }
 
-// routes returns the routes of a lane's connections.
-func (o Options) routes(l schedule.Lane) []route {
-	var list []route
+// Routes returns the routes of a lane's connections.
+func (o Options) Routes(l schedule.Lane) []Route {
+	if o.UnixSocket != "" {
+		return slices.Repeat([]Route{{unixSocket: o.UnixSocket}}, l.Share(l.Connections))
+	}
+	var list []Route
 	for i := l.Thread; i < l.Connections; i += l.Threads {
-		next := route{peer: o.Peers[i%len(o.Peers)]}
+		next := Route{Peer: o.Peers[i%len(o.Peers)]}
 		if len(o.Sources) > 0 {
-			next.source = o.Sources[i/len(o.Peers)%len(o.Sources)]
+			next.Source = o.Sources[i/len(o.Peers)%len(o.Sources)]
 		}
 		list = append(list, next)
 	}
@@ -38,7 +43,7 @@ type lookupFunc func(ctx context.Context, network, host string) ([]netip.Addr, e
 
 // Resolve fills in Peers, if there are none, by looking the host up once, before the clock starts.
 func (o Options) Resolve(ctx context.Context, target *url.URL, lookup lookupFunc) (Options, error) {
-	if len(o.Peers) > 0 {
+	if len(o.Peers) > 0 || o.UnixSocket != "" {
 		return o, nil
 	}
 	port, err := strconv.ParseUint(cmp.Or(target.Port(), map[string]string{"http": "80", "https": "443"}[target.Scheme]), 10, 16)
@@ -82,7 +87,7 @@ func firstListening(ctx context.Context, candidates []netip.AddrPort) netip.Addr
 func (o Options) CheckPorts(connections int) error {
 	text, err := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range")
 	var low, high int
-	if _, scanErr := fmt.Sscan(string(text), &low, &high); err != nil || scanErr != nil {
+	if _, scanErr := fmt.Sscan(string(text), &low, &high); err != nil || scanErr != nil || o.UnixSocket != "" {
 		return nil //nolint:nilerr // only Linux gives the range, and some sandboxes hide it; running out then shows when dialling
 	}
 	if ports := (high - low + 1) * len(o.Peers) * max(len(o.Sources), 1); connections > ports {

@@ -2,177 +2,231 @@ package network
 
 import (
 	"crypto/tls"
-	"iter"
-	"net"
-	"os"
 	"slices"
+	"sync"
 
-	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/secure"
 )
 
-// recordSize is the most that one TLS record holds.
-const recordSize = 16 << 10
-
-// tlsNetwork puts crypto/tls between a worker and a network that never blocks,
-// so that TLS keeps that network's pacing. A handshake cannot be resumed after
-// an error, so each runs as a coroutine that yields when it needs input.
+// tlsNetwork puts TLS between a worker and a network that never blocks, so that it keeps that
+// network's pacing. The arithmetic of a handshake takes as long as dozens of requests, so each
+// step of one runs on another goroutine, and the worker stays on its schedule.
 type tlsNetwork struct {
-	Network // carries the ciphertext
+	carrier // of the ciphertext
 	Handler // gets the plain text
-	config  *tls.Config
+	configs []*tls.Config
 	conns   []*tlsConn
 	in, out []byte
+
+	// stepping counts the steps that are under way, and stepped gets each when it is done.
+	stepping   int
+	stepped    chan step
+	goroutines sync.WaitGroup
 }
 
-// tlsConn is one TLS connection, and the transport that crypto/tls sees under it.
 type tlsConn struct {
-	net.Conn // nil: only the methods below are ever called
-	network  Network
-	id       int
-	tls      *tls.Conn
-	input    []byte // ciphertext being delivered
-	unsent   []byte // ciphertext for which there was no room
-	// resume and abandon drive the handshake, and pause is how it waits. Resume is nil once it is over.
-	resume    func() (struct{}, bool)
-	abandon   func()
-	pause     func(struct{}) bool
-	err       error
+	// Conn belongs to a step while one is under way.
+	*secure.Conn
+	id                    int
+	stepping, established bool
+	// held and closed are what the carrier has reported during a step.
+	held      []byte
+	closed    error
 	wantsRoom bool
 }
 
-func newTLSNetwork(config *tls.Config, open func([]route, Handler) (Network, error), routes []route, h Handler) (_ Network, err error) {
+// step is the outcome of a part of a handshake.
+type step struct {
+	conn  *tlsConn
+	ended bool
+	err   error
+}
+
+func newTLSNetwork(configs []*tls.Config, open func(Handler) (carrier, error), h Handler) (_ Network, err error) {
 	n := &tlsNetwork{
-		Handler: h, config: config, conns: make([]*tlsConn, len(routes)),
-		in: make([]byte, recordSize), out: make([]byte, recordSize),
+		Handler: h, configs: configs, conns: make([]*tlsConn, len(configs)), stepped: make(chan step, len(configs)),
+		in: make([]byte, secure.RecordSize), out: make([]byte, secure.RecordSize),
 	}
-	if n.Network, err = open(routes, n); err != nil {
+	if n.carrier, err = open(n); err != nil {
 		return nil, err
 	}
 	return n, nil
 }
 
-func (c *tlsConn) Read(p []byte) (int, error) {
-	for len(c.input) == 0 {
-		if c.resume == nil {
-			// crypto/tls lets a read be tried again after this error.
-			return 0, os.ErrDeadlineExceeded
-		}
-		if !c.pause(struct{}{}) {
-			return 0, net.ErrClosed
-		}
-	}
-	n := copy(p, c.input)
-	c.input = c.input[n:]
-	return n, nil
-}
-
-func (c *tlsConn) Write(p []byte) (int, error) {
-	c.unsent = append(c.unsent, p...)
-	return len(p), c.flush()
-}
-
-func (c *tlsConn) flush() error {
-	for len(c.unsent) > 0 {
-		n, err := c.network.Write(c.id, c.unsent, nil)
-		if err != nil {
-			return err
-		}
-		if n == 0 {
-			c.network.AwaitRoom(c.id)
-			break
-		}
-		c.unsent = slices.Delete(c.unsent, 0, n)
-	}
-	return nil
-}
-
 func (n *tlsNetwork) Connected(id int) {
-	c := &tlsConn{network: n.Network, id: id}
-	c.tls = tls.Client(c, n.config)
-	c.resume, c.abandon = iter.Pull(func(pause func(struct{}) bool) {
-		c.pause = pause
-		c.err = c.tls.Handshake()
-	})
-	n.conns[id] = c
-	n.handshake(c)
+	n.conns[id] = &tlsConn{Conn: secure.New(tls.Client, n.configs[id]), id: id}
+	n.startStep(n.conns[id])
 }
 
-// handshake takes the handshake as far as the input goes.
-func (n *tlsNetwork) handshake(c *tlsConn) {
-	if _, waiting := c.resume(); waiting {
-		return
+func (n *tlsNetwork) Awaited(id int) string {
+	if n.conns[id] != nil {
+		return "the TLS handshake"
 	}
-	c.resume = nil
-	if c.err != nil {
-		n.Closed(c.id, c.err)
-		return
-	}
-	state := c.tls.ConnectionState()
-	n.Secured(result.Handshake{
-		Version: tls.VersionName(state.Version), Cipher: tls.CipherSuiteName(state.CipherSuite),
-		ALPN: state.NegotiatedProtocol, Resumed: state.DidResume,
+	return n.carrier.Awaited(id)
+}
+
+func (n *tlsNetwork) startStep(c *tlsConn) {
+	c.Give(c.held)
+	c.held, c.stepping = nil, true
+	n.stepping++
+	n.goroutines.Go(func() {
+		ended, err := c.Handshake()
+		n.stepped <- step{c, ended, err}
+		n.wake()
 	})
-	n.Handler.Connected(c.id)
+}
+
+func (n *tlsNetwork) Deliver() bool {
+	if n.stepping == 0 || len(n.stepped) == 0 {
+		return n.carrier.Deliver()
+	}
+	n.finishStep(<-n.stepped)
+	return true
+}
+
+func (n *tlsNetwork) finishStep(s step) {
+	c := s.conn
+	c.stepping = false
+	n.stepping--
+	if n.conns[c.id] != c {
+		n.goroutines.Go(c.Abandon)
+		return
+	}
+	_ = n.flush(c) // the connection's end is reported next
+	if c.established = s.ended && s.err == nil; c.established {
+		s.err = n.Secured(secure.Describe(c.State()))
+	}
+	switch {
+	case s.err != nil:
+		n.Handler.Closed(c.id, s.err)
+	case c.established:
+		n.Handler.Connected(c.id)
+		n.decrypt(c, c.held)
+		c.held = nil
+	case len(c.held) > 0:
+		n.startStep(c)
+	}
+	if c.closed != nil && n.conns[c.id] == c && !c.stepping {
+		n.Handler.Closed(c.id, c.closed)
+	}
+}
+
+// Closed waits for a step, whose outcome may explain the end.
+func (n *tlsNetwork) Closed(id int, err error) {
+	if c := n.conns[id]; c != nil && c.stepping {
+		c.closed = err
+		n.carrier.HangUp(id)
+	} else {
+		n.Handler.Closed(id, err)
+	}
 }
 
 func (n *tlsNetwork) Received(id int, data []byte) {
 	c := n.conns[id]
-	c.input = data
-	if c.resume != nil {
-		n.handshake(c)
+	if c.established {
+		n.decrypt(c, data)
+		return
 	}
-	for n.conns[id] == c && c.resume == nil {
-		got, err := c.tls.Read(n.in)
+	if c.held = append(c.held, data...); !c.stepping {
+		n.startStep(c)
+	}
+}
+
+func (n *tlsNetwork) decrypt(c *tlsConn, data []byte) {
+	for c.Give(data); n.conns[c.id] == c; {
+		got, err := c.Read(n.in)
 		if got > 0 {
-			n.Handler.Received(id, n.in[:got])
+			n.Handler.Received(c.id, n.in[:got])
 		}
-		if err == os.ErrDeadlineExceeded { //nolint:errorlint // returned by tlsConn.Read, and on the hot path
+		switch {
+		case n.conns[c.id] != c:
+		case err != nil:
+			n.Handler.Closed(c.id, err)
+		case got == 0:
+			_ = n.flush(c) // a read may call for an answer, such as a new key
 			return
 		}
-		if err != nil && n.conns[id] == c {
-			n.Closed(id, err)
-		}
 	}
+}
+
+func (n *tlsNetwork) flush(c *tlsConn) error {
+	if c.closed != nil {
+		return c.closed
+	}
+	for len(c.Output) > 0 {
+		written, err := n.carrier.Write(c.id, c.Output, nil)
+		if err != nil {
+			return err
+		}
+		if written == 0 {
+			n.carrier.AwaitRoom(c.id)
+			break
+		}
+		c.Output = slices.Delete(c.Output, 0, written)
+	}
+	return nil
 }
 
 func (n *tlsNetwork) Write(id int, first, second []byte) (int, error) {
 	c := n.conns[id]
-	if len(c.unsent) > 0 {
-		return 0, nil
+	if len(c.Output) > 0 {
+		return 0, c.closed
 	}
 	length := copy(n.out, first)
 	length += copy(n.out[length:], second)
-	return c.tls.Write(n.out[:length])
+	_, err := c.Write(n.out[:length])
+	if err == nil {
+		err = n.flush(c)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return length, nil
 }
 
 func (n *tlsNetwork) AwaitRoom(id int) {
 	n.conns[id].wantsRoom = true
-	n.Network.AwaitRoom(id)
+	n.carrier.AwaitRoom(id)
 }
 
 func (n *tlsNetwork) Writable(id int) {
 	// A failed flush needs no handling: the connection's end is reported next.
-	c := n.conns[id]
-	if err := c.flush(); err == nil && c.wantsRoom {
+	if c := n.conns[id]; !c.stepping && n.flush(c) == nil && c.wantsRoom {
 		c.wantsRoom = false
 		n.Handler.Writable(id)
 	}
 }
 
+func (n *tlsNetwork) Undelivered(id int) bool {
+	return n.conns[id].closed == nil && n.carrier.Undelivered(id)
+}
+
 // Unwanted returns 0, since every byte has to be decrypted.
 func (*tlsNetwork) Unwanted(int) int64 { return 0 }
 
+func (n *tlsNetwork) Shutdown(id int, goodbye []byte) {
+	c := n.conns[id]
+	n.conns[id] = nil
+	_, _ = c.Write(goodbye) // it ends either way
+	c.CloseWrite()
+	n.carrier.Shutdown(id, c.Output)
+}
+
 func (n *tlsNetwork) HangUp(id int) {
-	if c := n.conns[id]; c != nil {
-		c.abandon()
-		n.conns[id] = nil
+	if c := n.conns[id]; c != nil && !c.established && !c.stepping {
+		n.goroutines.Go(c.Abandon)
 	}
-	n.Network.HangUp(id)
+	n.conns[id] = nil
+	n.carrier.HangUp(id)
 }
 
 func (n *tlsNetwork) Close() {
 	for id := range n.conns {
 		n.HangUp(id)
 	}
-	n.Network.Close()
+	for n.stepping > 0 {
+		n.finishStep(<-n.stepped)
+	}
+	n.goroutines.Wait()
+	n.carrier.Close()
 }

@@ -1,6 +1,7 @@
 package origin
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/secure"
 )
 
 const (
@@ -31,15 +33,18 @@ type loop struct {
 	conns   []*conn // by descriptor
 	input   []byte
 	output  []byte
+	plain   [secure.RecordSize]byte
 }
 
 type conn struct {
-	fd      int
-	origin  *origin
+	fd int
+	client
 	session protocol.Server
-	unsent  [][]byte
-	counted bool
-	closing bool // close once unsent is empty
+	// tls is nil for plain text.
+	tls         *secure.Conn
+	established bool
+	unsent      [][]byte
+	closing     bool // close once unsent is empty
 }
 
 func (l *loop) run() (err error) {
@@ -63,7 +68,7 @@ func (l *loop) run() (err error) {
 					return err
 				}
 			} else if c := l.conns[event.ID()]; c != nil && !l.serve(c, event) {
-				poll.Close(c.fd)
+				c.close()
 				l.conns[c.fd] = nil
 			}
 		}
@@ -74,10 +79,17 @@ func (l *loop) run() (err error) {
 func (l *loop) close() {
 	for _, c := range l.conns {
 		if c != nil {
-			poll.Close(c.fd)
+			c.close()
 		}
 	}
 	l.poller.Close()
+}
+
+func (c *conn) close() {
+	if c.tls != nil {
+		c.tls.Abandon()
+	}
+	poll.Close(c.fd)
 }
 
 func (l *loop) accept(o *origin) error {
@@ -95,8 +107,11 @@ func (l *loop) accept(o *origin) error {
 		if fd >= len(l.conns) {
 			l.conns = append(l.conns, make([]*conn, fd+1-len(l.conns))...)
 		}
-		c := &conn{fd: fd, origin: o}
-		c.session = l.pool.protocol.NewServer(func(r protocol.Incoming) protocol.Answer { return l.answer(c, r) })
+		c := &conn{fd: fd, client: client{origin: o}}
+		if l.pool.tls != nil {
+			c.tls = secure.New(tls.Server, l.pool.tls)
+		}
+		c.session = l.pool.protocol.NewServer(func(r protocol.Incoming) protocol.Answer { return l.pool.answer(&l.prover, &c.client, r) })
 		l.conns[fd] = c
 		if err := l.poller.Add(fd, fd, 0); err != nil {
 			return err
@@ -109,7 +124,11 @@ func (l *loop) serve(c *conn, event poll.Event) bool {
 	if event.Readable() && !l.read(c, event.Ended()) {
 		return false
 	}
-	return c.flush() && (!c.closing || len(c.unsent) > 0)
+	// Once what waited for room is written, the session may have more.
+	if len(c.unsent) > 0 && !(c.flush() && l.consume(c, nil)) {
+		return false
+	}
+	return !c.closing || len(c.unsent) > 0
 }
 
 func (l *loop) read(c *conn, ended bool) bool {
@@ -119,7 +138,7 @@ func (l *loop) read(c *conn, ended bool) bool {
 			c.closing = c.closing || err == nil
 			return err == nil || poll.WouldBlock(err)
 		}
-		if !l.consume(c, l.input[:n]) {
+		if !l.receive(c, l.input[:n]) {
 			return false
 		}
 		if n < len(l.input) && !ended {
@@ -129,45 +148,57 @@ func (l *loop) read(c *conn, ended bool) bool {
 	return l.poller.Again(c.fd, c.fd, 0) == nil
 }
 
-// consume feeds data to c's session, and sends what that has to say.
+func (l *loop) receive(c *conn, data []byte) bool {
+	if c.tls == nil {
+		return l.consume(c, data)
+	}
+	var err error
+	if c.tls.Give(data); !c.established {
+		c.established, err = c.tls.Handshake()
+	}
+	for n := 1; n > 0 && err == nil && c.established; {
+		if n, err = c.tls.Read(l.plain[:]); n > 0 && !l.consume(c, l.plain[:n]) {
+			return false
+		}
+	}
+	c.closing = c.closing || err != nil
+	return c.sendCiphertext()
+}
+
+// consume feeds data to c's session, and sends what that has to say, as far as there is room.
 func (l *loop) consume(c *conn, data []byte) bool {
-	for !c.closing {
+	for !c.closing && (len(data) > 0 || len(c.unsent) == 0) {
 		head, body, rest := c.session.Serve(data, l.output[:0])
 		c.closing = c.session.Closing()
-		if len(head) == 0 {
+		if len(head) == 0 && len(data) == 0 {
 			break
 		}
-		l.output, data = head, rest
-		if !c.send(head, body) {
+		if data = rest; len(head) == 0 {
+			continue
+		}
+		if l.output = head; !c.reply(head, body) {
 			return false
 		}
 	}
 	return true
 }
 
-// answer decides the reply to a request, and counts the request if it has a nonce.
-func (l *loop) answer(c *conn, r protocol.Incoming) (a protocol.Answer) {
-	a.Length, a.Found = l.pool.bodies[string(r.Path)]
-	secret := l.prover.Secret(r.Nonce)
-	if !r.IsHEAD {
-		a.Body = l.prover.Content(secret, a.Length)
+func (c *conn) reply(head, body []byte) bool {
+	if c.tls == nil {
+		return c.send(head, body)
 	}
-	if !r.HasNonce {
-		return a
+	_, headErr := c.tls.Write(head)
+	_, err := c.tls.Write(body)
+	if c.closing {
+		c.tls.CloseWrite()
 	}
-	a.Proof = l.prover.Proof(secret, r.Body, int64(len(a.Body)))
-	c.origin.requests.Add(1)
-	if !c.counted {
-		c.counted = true
-		c.origin.connections.Add(1)
-	}
-	if l.pool.seen.repeats(r.Nonce) {
-		c.origin.repeats.Add(1)
-	}
-	if r.HTTP10 {
-		c.origin.http10.Add(1)
-	}
-	return a
+	return headErr == nil && err == nil && c.sendCiphertext()
+}
+
+func (c *conn) sendCiphertext() bool {
+	out := c.tls.Output
+	c.tls.Output = out[:0]
+	return len(out) == 0 || c.send(out, nil)
 }
 
 // send writes what it can and keeps the rest. The head is copied, and the body must not change.

@@ -1,12 +1,15 @@
 // Package origin is the embedded origin pool: fixed-length bodies, a proof
 // with each reply, and counts of what was really served. It runs on the same
 // event loop as the engine, on Linux, and knows no protocol's syntax. It imports wire,
-// protocol, poll, proof and store.
+// its packages and store.
 package origin
 
 import (
+	"cmp"
+	"crypto/tls"
 	"errors"
 	"maps"
+	"net"
 	"net/netip"
 	"slices"
 	"sync"
@@ -14,6 +17,8 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http3"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
@@ -23,8 +28,10 @@ import (
 type Config struct {
 	// Protocol is the name of the one that the origins speak.
 	Protocol string
-	Address  netip.Addr
-	Count    int
+	// TLS is nil for plain text.
+	TLS     *tls.Config
+	Address netip.Addr
+	Count   int
 	// Bodies gives the length of the reply for each path; other paths get a 404.
 	Bodies map[string]int64
 	Key    []byte
@@ -34,28 +41,24 @@ type Config struct {
 
 // Pool is a set of running origins.
 type Pool struct {
+	name     string
 	protocol protocol.Protocol
-	bodies   map[string]int64
-	origins  []*origin
-	seen     nonceTable
-	stop     atomic.Bool
-	loops    sync.WaitGroup
-	mu       sync.Mutex
-	err      error
+	tls      *tls.Config
+	// stops ends the servers of a protocol that has its own goroutines.
+	stops   []func() error
+	bodies  map[string]int64
+	origins []*origin
+	seen    nonceTable
+	stop    atomic.Bool
+	loops   sync.WaitGroup
+	mu      sync.Mutex
+	err     error
 }
 
 type origin struct {
-	fd                                     int
-	address                                netip.AddrPort
-	requests, connections, repeats, http10 atomic.Int64
-}
-
-// nonceTable remembers recent nonces. One may push another out, so it can miss
-// a repeat, but it never reports one falsely.
-type nonceTable [1 << 15]atomic.Uint64
-
-func (t *nonceTable) repeats(nonce uint64) bool {
-	return t[nonce%uint64(len(t))].Swap(nonce) == nonce
+	fd                                                    int // -1 for a UDP socket, which its server closes
+	address                                               netip.AddrPort
+	requests, connections, repeats, http10, otherProtocol atomic.Int64
 }
 
 // Start starts the origins, each on a free port.
@@ -64,29 +67,54 @@ func Start(cfg Config) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{bodies: cfg.Bodies}
-	if p.protocol, err = wire.Protocol(cfg.Protocol); err != nil {
+	p := &Pool{name: cmp.Or(cfg.Protocol, catalog.HTTP1), bodies: cfg.Bodies, tls: cfg.TLS.Clone()}
+	if p.protocol, err = wire.Protocol(p.name); err != nil {
 		return nil, err
 	}
+	if p.tls != nil {
+		p.tls.NextProtos = []string{p.protocol.ALPN}
+	}
+	start := p.startLoops
+	if p.protocol.NewServer == nil {
+		start = p.startOnUDP
+	}
+	if err := start(cfg, prover); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func (p *Pool) startOnUDP(cfg Config, prover *proof.Prover) error {
+	for range cfg.Count {
+		socket, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(cfg.Address, 0)))
+		if err != nil {
+			return err
+		}
+		o := &origin{fd: -1, address: netip.AddrPortFrom(cfg.Address, socket.LocalAddr().(*net.UDPAddr).AddrPort().Port())}
+		p.origins = append(p.origins, o)
+		p.stops = append(p.stops, http3.Serve(socket, p.tls, func() func(protocol.Incoming) protocol.Answer {
+			client := &client{origin: o}
+			return func(r protocol.Incoming) protocol.Answer { return p.answer(new(*prover), client, r) }
+		}))
+	}
+	return nil
+}
+
+func (p *Pool) startLoops(cfg Config, prover *proof.Prover) (err error) {
 	shares := make([][]*origin, max(min(cfg.Threads, cfg.Count), 1))
 	for i := range cfg.Count {
 		o := &origin{}
 		if o.fd, o.address, err = poll.Listen(netip.AddrPortFrom(cfg.Address, 0)); err != nil {
-			return nil, errors.Join(err, p.Close())
+			return err
 		}
 		p.origins = append(p.origins, o)
 		shares[i%len(shares)] = append(shares[i%len(shares)], o)
 	}
 	for _, share := range shares {
 		l := &loop{pool: p, origins: share, prover: *prover, input: make([]byte, 128<<10)}
-		p.loops.Go(func() {
-			err := l.run()
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			p.err = errors.Join(p.err, err)
-		})
+		p.loops.Go(func() { p.fail(l.run()) })
 	}
-	return p, nil
+	return nil
 }
 
 // Addresses returns where each origin listens.
@@ -102,9 +130,16 @@ func (p *Pool) Counts() (counts []store.OriginCounts) {
 	for _, o := range p.origins {
 		counts = append(counts, store.OriginCounts{
 			Requests: o.requests.Load(), Connections: o.connections.Load(), Repeats: o.repeats.Load(), HTTP10: o.http10.Load(),
+			OtherProtocol: o.otherProtocol.Load(),
 		})
 	}
 	return counts
+}
+
+func (p *Pool) fail(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.err = errors.Join(p.err, err)
 }
 
 // Err returns why some origins have stopped serving, or nil.
@@ -119,7 +154,12 @@ func (p *Pool) Close() error {
 	if !p.stop.Swap(true) {
 		p.loops.Wait()
 		for _, o := range p.origins {
-			poll.Close(o.fd)
+			if o.fd >= 0 {
+				poll.Close(o.fd)
+			}
+		}
+		for _, stop := range p.stops {
+			p.fail(stop())
 		}
 	}
 	return p.Err()

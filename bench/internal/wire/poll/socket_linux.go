@@ -1,6 +1,7 @@
 package poll
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -61,9 +62,9 @@ func Close(fd int) {
 	_ = unix.Close(fd) // the descriptor is gone whatever the error
 }
 
-// Dial starts to connect, from source if that is valid. The socket turns
-// writable when DialError has the outcome.
-func Dial(peer netip.AddrPort, source netip.Addr) (int, error) {
+// Dial starts to connect, from source if that is valid. The socket turns writable when DialError has the outcome.
+// A source with a port takes that over from an earlier connection to the peer, even while it is in TIME_WAIT.
+func Dial(peer, source netip.AddrPort) (int, error) {
 	fd, err := open(peer.Addr())
 	if err != nil {
 		return 0, err
@@ -71,19 +72,61 @@ func Dial(peer netip.AddrPort, source netip.Addr) (int, error) {
 	// Closing with a reset leaves no TIME_WAIT, which would use up ports and leak into the next turn.
 	err = unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1})
 	if err == nil && source.IsValid() {
-		// The port is then chosen by connect, and need only be unique for this peer.
-		if err = unix.SetsockoptInt(fd, unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT, 1); err == nil {
-			err = unix.Bind(fd, sockaddr(netip.AddrPortFrom(source, 0)))
+		// Without a port of its own, one is chosen by connect, and need only be unique for this peer.
+		level, option := unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT
+		if source.Port() != 0 {
+			level, option = unix.SOL_SOCKET, unix.SO_REUSEADDR
+		}
+		if err = unix.SetsockoptInt(fd, level, option, 1); err == nil {
+			err = unix.Bind(fd, sockaddr(source))
 		}
 	}
 	if err == nil {
 		err = unix.Connect(fd, sockaddr(peer))
 	}
+	return dialed(fd, err)
+}
+
+// DialUnix is Dial for the path of a Unix socket.
+func DialUnix(path string) (int, error) {
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	if err = unix.Connect(fd, &unix.SockaddrUnix{Name: path}); WouldBlock(err) {
+		err = errors.New("the queue of the Unix socket is full")
+	}
+	return dialed(fd, err)
+}
+
+func dialed(fd int, err error) (int, error) {
 	if err != nil && err != unix.EINPROGRESS { //nolint:errorlint // never wrapped
 		Close(fd)
 		return 0, err
 	}
 	return fd, nil
+}
+
+// Shutdown sends the end of the stream, and returns the socket's own address, which a Dial may take over once it is closed.
+func Shutdown(fd int) (local netip.AddrPort) {
+	// These fail only for a connection that has ended already.
+	_ = unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{})
+	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
+	local, _ = localAddress(fd)
+	_ = unix.Shutdown(fd, unix.SHUT_WR)
+	return local
+}
+
+// localAddress is the zero AddrPort for a Unix socket.
+func localAddress(fd int) (netip.AddrPort, error) {
+	name, err := unix.Getsockname(fd)
+	switch name := name.(type) {
+	case *unix.SockaddrInet4:
+		return netip.AddrPortFrom(netip.AddrFrom4(name.Addr), uint16(name.Port)), nil
+	case *unix.SockaddrInet6:
+		return netip.AddrPortFrom(netip.AddrFrom16(name.Addr), uint16(name.Port)), nil
+	}
+	return netip.AddrPort{}, err
 }
 
 // DialError returns why a connection could not be made, or nil.
@@ -100,18 +143,14 @@ func Listen(address netip.AddrPort) (fd int, bound netip.AddrPort, err error) {
 	if fd, err = open(address.Addr()); err != nil {
 		return 0, bound, fmt.Errorf("listen on %s: %w", address, err)
 	}
-	var name unix.Sockaddr
 	if err = unix.Bind(fd, sockaddr(address)); err == nil {
 		err = unix.Listen(fd, 1<<16-1) // the kernel cuts this to somaxconn
 	}
 	if err == nil {
-		name, err = unix.Getsockname(fd)
+		bound, err = localAddress(fd)
 	}
-	switch name := name.(type) {
-	case *unix.SockaddrInet4:
-		return fd, netip.AddrPortFrom(address.Addr(), uint16(name.Port)), nil
-	case *unix.SockaddrInet6:
-		return fd, netip.AddrPortFrom(address.Addr(), uint16(name.Port)), nil
+	if err == nil {
+		return fd, netip.AddrPortFrom(address.Addr(), bound.Port()), nil
 	}
 	Close(fd)
 	return 0, bound, fmt.Errorf("listen on %s: %w", address, err)

@@ -1,30 +1,46 @@
 // Package protocol is what a protocol must provide: a client session for the engine and a server
 // session for the embedded origins. A session only turns messages into bytes and back. It does no
-// I/O, reads no clock, and is used by one goroutine. The package imports only proof.
+// I/O, reads no clock, and is used by one goroutine. The package imports catalog, network, proof, schedule and result.
 package protocol
 
 import (
-	"errors"
-	"strings"
-
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/schedule"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // Protocol makes the sessions of one protocol.
 type Protocol struct {
 	// ALPN is its name in a TLS handshake.
 	ALPN string
+	// Greeting is what a new connection waits for before it takes a request, if anything.
+	Greeting string
 	// NewClients prepares a request for one worker, and returns what makes the session of each
 	// connection. With nonces, every request must carry its stream's Nonce.
 	NewClients func(r Request, nonces bool) func() Client
 	// NewServer makes the session of a connection to an origin, which calls answer with each whole request.
 	NewServer func(answer func(Incoming) Answer) Server
+	// NewTransport takes the place of both where a library does its own I/O.
+	NewTransport func(r Request, nonces bool, o network.Options, l schedule.Lane, h network.Handler) (Transport, error)
+}
+
+// Transport is a worker's network and its sessions in one. It reports to the streams as it delivers
+// its events. It then calls Received with what it has read, so that the worker counts that and looks at the session.
+type Transport interface {
+	network.Network
+	// Session returns that of a connection which has just been reported as Connected.
+	Session(id int) Client
+	// Dropped returns how many datagrams the kernel had no room for. It is complete after Close.
+	Dropped() int64
 }
 
 // Client is the engine's side of one connection.
 type Client interface {
-	// Free returns how many more requests it can take now.
+	// Free returns how many more requests the protocol and the server let it take now.
 	Free() int
+	// Agreed returns the connection's settings, once it has had a free stream. It is zero if there are none.
+	Agreed() result.Session
 	// Err is nil unless it will never take another, and io.EOF if that is the server's wish.
 	// The worker replaces the connection once the streams in flight have ended.
 	Err() error
@@ -43,14 +59,18 @@ type Client interface {
 	// return 0. Skip takes the place of Feed for those that were then dropped unread.
 	Skippable() int64
 	Skip(n int) error
+	// Goodbye is the last call on an idle connection that is closed in order. It returns the bytes to write first.
+	Goodbye() []byte
 }
 
 // Stream is one request in flight. The worker implements it, and a Client reports to it.
 type Stream interface {
 	Nonce() uint64
+	// Last reports whether its connection will take no further request.
+	Last() bool
 	// Unsent returns the next bytes of the request's body: none at its end, or while the rest is held back.
 	Unsent() []byte
-	// Sent says that more of the request was written, n bytes of it from Unsent, and whether it is now whole.
+	// Sent says that more of the request was written or is in the output, n bytes of it from Unsent, and whether it is now whole.
 	Sent(n int, whole bool)
 	Head(Head)
 	// Body takes the next piece of the reply's body. Unless WantsBody, Skipped may just count it.
@@ -60,9 +80,6 @@ type Stream interface {
 	// End is the last call. It has nil for a complete reply, or else why the server gave up this stream alone.
 	End(err error)
 }
-
-// ErrRefused ends a stream that the server did not act on. The worker sends it again, once.
-var ErrRefused = errors.New("the server refused the request")
 
 // Head is what the worker needs of a reply's head.
 type Head struct {
@@ -76,8 +93,8 @@ type Head struct {
 
 // Server is an origin's side of one connection.
 type Server interface {
-	// Serve reads data until it has something to write, which is head and then body, and returns the
-	// unread rest. It appends head to buffer. Head is empty once there is nothing more to do.
+	// Serve reads some of data, which it may change, and returns what to write, as head and then body, and the
+	// unread rest. It appends head to buffer. Called without data, it has an empty head once there is nothing more to write.
 	Serve(data, buffer []byte) (head, body, rest []byte)
 	// Closing reports whether the connection ends after what Serve has returned.
 	Closing() bool
@@ -85,6 +102,7 @@ type Server interface {
 
 // Incoming is a request that an origin has read whole.
 type Incoming struct {
+	Protocol         string
 	Path             []byte // without the query
 	Body             proof.Digest
 	Nonce            uint64
@@ -99,26 +117,4 @@ type Answer struct {
 	Length int64
 	Body   []byte
 	Proof  uint64
-}
-
-// Request is what every request of a load has in common. Package load documents its fields.
-type Request struct {
-	URL, Method string
-	Headers     map[string]string
-	Body        []byte
-	BodySize    int64
-	Chunked     bool
-}
-
-// BodyLength returns the length of the body, whether it is given or generated.
-func (r Request) BodyLength() int64 { return int64(len(r.Body)) + r.BodySize }
-
-// Header returns the value of a header, whatever the case of its name.
-func (r Request) Header(name string) (string, bool) {
-	for key, value := range r.Headers {
-		if strings.EqualFold(key, name) {
-			return value, true
-		}
-	}
-	return "", false
 }

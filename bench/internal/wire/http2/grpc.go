@@ -1,0 +1,87 @@
+package http2
+
+import (
+	"encoding/binary"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+)
+
+// GRPC is unary gRPC. The request's body and the reply's are each one message, without its prefix.
+var GRPC = protocol.Protocol{ALPN: Protocol.ALPN, Greeting: Protocol.Greeting, NewClients: newCallers, NewServer: newServer}
+
+const (
+	grpcType = "application/grpc"
+	// prefixLength is that of a flag for compression and the message's length.
+	prefixLength = 5
+	// unknownCall is the status that gRPC gives to one that it cannot read.
+	unknownCall, lastCallStatus = 2, 16
+)
+
+func messagePrefix(length int64) (prefix [prefixLength]byte) {
+	binary.BigEndian.PutUint32(prefix[1:], uint32(length))
+	return prefix
+}
+
+func newCallers(r protocol.Request, nonces bool) func() protocol.Client {
+	r.Method = http.MethodPost
+	fields := slices.DeleteFunc(r.Fields(), func(h protocol.Header) bool { return h.Name == "content-length" })
+	if _, found := r.Header("Content-Type"); !found {
+		fields = append(fields, protocol.Header{Name: "content-type", Value: grpcType})
+	}
+	encoded := encodeRequest(r, append(fields, protocol.Header{Name: "te", Value: "trailers"}), nonces)
+	encoded.prefix = new(messagePrefix(encoded.length))[:]
+	return encoded.newClient
+}
+
+// isCall reports whether a reply is to be read as gRPC. Any other status fails as it does in HTTP.
+func (c *client) isCall(s *stream) bool { return c.prefix != nil && s.head.Status/100 == 2 }
+
+// message follows the one message of a call through its DATA frames.
+type message struct {
+	prefix [prefixLength]byte
+	// prefixed counts what has come of the prefix, and length what has come after it.
+	prefixed int
+	length   int64
+}
+
+// take returns the part of content that follows the prefix.
+func (m *message) take(content []byte) []byte {
+	n := copy(m.prefix[m.prefixed:], content)
+	m.prefixed, m.length = m.prefixed+n, m.length+int64(len(content)-n)
+	return content[n:]
+}
+
+func (m *message) whole() bool {
+	return m.prefixed == prefixLength && m.length == int64(binary.BigEndian.Uint32(m.prefix[1:]))
+}
+
+func (s *stream) readMessage(content []byte) {
+	s.Body(s.message.take(content))
+	if s.message.prefix[0] != 0 && !s.head.Encoded {
+		s.head.Encoded = true
+		s.Head(s.head)
+	}
+}
+
+// callOutcome judges a call by its trailers, or by its headers if it had nothing else.
+func (s *stream) callOutcome(last *head) error {
+	switch status := last.callStatus; {
+	case status == absent:
+		return malformed("no grpc-status at the end of the call")
+	case status != 0:
+		if status == invalid || status > lastCallStatus {
+			status = unknownCall
+		}
+		text, err := url.PathUnescape(string(last.callMessage))
+		if err != nil {
+			text = string(last.callMessage)
+		}
+		return protocol.CallError{Status: int(status), Message: text}
+	case !s.message.whole():
+		return malformed("grpc-status 0 without exactly one whole message")
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package origin
+
+import (
+	"sync/atomic"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+)
+
+// nonceTable remembers recent nonces. One may push another out, so it can miss
+// a repeat, but it never reports one falsely.
+type nonceTable [1 << 15]atomic.Uint64
+
+func (t *nonceTable) repeats(nonce uint64) bool {
+	return t[nonce%uint64(len(t))].Swap(nonce) == nonce
+}
+
+// client is a connection to an origin.
+type client struct {
+	origin  *origin
+	counted atomic.Bool
+}
+
+// answer decides the reply to a request, and counts the request if it has a nonce.
+func (p *Pool) answer(prover *proof.Prover, from *client, r protocol.Incoming) (a protocol.Answer) {
+	secret, o := prover.Secret(r.Nonce), from.origin
+	sent := r.Body.Length // a WebSocket message is echoed
+	if r.Protocol != catalog.WebSocket {
+		a.Length, a.Found = p.bodies[string(catalog.BodyPath(r.Protocol, r.Path))]
+		if !r.IsHEAD {
+			a.Body = prover.Content(secret, a.Length)
+		}
+		sent = int64(len(a.Body))
+	}
+	if !r.HasNonce {
+		return a
+	}
+	a.Proof = prover.Proof(secret, r.Body, sent)
+	o.requests.Add(1)
+	if !from.counted.Load() && !from.counted.Swap(true) {
+		o.connections.Add(1)
+	}
+	if p.seen.repeats(r.Nonce) {
+		o.repeats.Add(1)
+	}
+	if r.HTTP10 {
+		o.http10.Add(1)
+	}
+	if r.Protocol != p.name {
+		o.otherProtocol.Add(1)
+	}
+	return a
+}
