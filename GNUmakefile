@@ -87,10 +87,10 @@ lint:
 	.tools/bin/shellcheck --external-sources $$(grep -l '^#!' .ci/*) .ci/common.sh .github/actions/versus/run
 	.tools/bin/golangci-lint run ./...
 
-# ARGS=-h lists the options.
+# ARGS=-h lists the options. The rivals written in Go are built as bench is, without cgo.
 benchmark: build
 	@$(TOOLS) nginx wrk h2load vegeta
-	@go run ./bench/internal/dev/rivals $(ARGS)
+	@CGO_ENABLED=0 go run ./bench/internal/dev/rivals $(ARGS)
 
 # ARGS names some of the experiments: identical, whole, nginx, three, twenty, rivals, bisect, ramps.
 accuracy:

@@ -23,12 +23,17 @@ type tool struct {
 
 func (t tool) String() string { return t.name }
 
-func standard(bench string) []tool {
+// standard lists the tools, given the paths of bench and of this program.
+func standard(bench, self string) []tool {
 	return []tool{
 		{"bench", bench, benchLoad{}},
 		{"wrk", "wrk", wrk{}},
 		{"h2load", "h2load", h2load{}},
 		{"vegeta", "vegeta", vegeta{}},
+		{"bare", self, builtIn{protoHTTP1}},
+		{libraries[protoGRPC].name, self, builtIn{protoGRPC}},
+		{libraries[protoWebSocket].name, self, builtIn{protoWebSocket}},
+		{libraries[protoHTTP3].name, self, builtIn{protoHTTP3}},
 	}
 }
 
@@ -72,6 +77,20 @@ func (benchLoad) args(j job) ([]string, error) {
 	if j.upload > 0 {
 		args = append(args, "--method", "POST", "--body-size", fmt.Sprintf("%dKiB", j.upload>>10))
 	}
+	// Left out for HTTP/1.1, so that a build without the option can be compared.
+	if j.protocol != protoHTTP1 {
+		args = append(args, "--protocol", string(j.protocol))
+	}
+	if j.streams > 0 {
+		args = append(args, "--streams", strconv.Itoa(j.streams))
+	}
+	if j.protocol == protoHTTP3 {
+		args = append(args, "-k")
+	}
+	if j.message > 0 {
+		file := filepath.Join(j.dir, "message")
+		return append(args, "--body-file", file), os.WriteFile(file, payload(j.message), 0o644)
+	}
 	return args, nil
 }
 
@@ -97,7 +116,7 @@ func (benchLoad) read(_ context.Context, _ job, stdout []byte) (summary, error) 
 
 type wrk struct{}
 
-func (wrk) supports(w workload) bool { return !w.paced() }
+func (wrk) supports(w workload) bool { return w.protocol == protoHTTP1 && !w.paced() }
 
 func (wrk) args(j job) ([]string, error) {
 	args := []string{"-t", "1", "-c", strconv.Itoa(j.connections), "-d", seconds(j.duration), "--timeout", timeout, j.url}
@@ -126,10 +145,16 @@ func (wrk) read(_ context.Context, _ job, stdout []byte) (summary, error) {
 
 type h2load struct{}
 
-func (h2load) supports(w workload) bool { return !w.paced() && w.bulk() == 0 }
+func (h2load) supports(w workload) bool {
+	return (w.protocol == protoHTTP1 || w.protocol == protoHTTP2) && !w.paced() && w.bulk() == 0
+}
 
 func (h2load) args(j job) ([]string, error) {
-	return []string{"--h1", "-t", "1", "-c", strconv.Itoa(j.connections), "-D", seconds(j.duration), j.url}, nil
+	args := []string{"-t", "1", "-c", strconv.Itoa(j.connections), "-m", strconv.Itoa(j.perConnection()), "-D", seconds(j.duration), j.url}
+	if j.protocol == protoHTTP1 {
+		args = append([]string{"--h1"}, args...)
+	}
+	return args, nil
 }
 
 var (
@@ -146,7 +171,7 @@ func (h2load) read(_ context.Context, _ job, stdout []byte) (summary, error) {
 
 type vegeta struct{}
 
-func (vegeta) supports(w workload) bool { return w.bulk() == 0 }
+func (vegeta) supports(w workload) bool { return w.protocol == protoHTTP1 && w.bulk() == 0 }
 
 func (vegeta) results(j job) string { return filepath.Join(j.dir, "results.gob") }
 

@@ -3,7 +3,9 @@
 package main
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -26,6 +28,7 @@ func TestReadOutput(t *testing.T) {
 			`{"scheduled": 10, "ok": 7, "failed": {"reset": 1, "shed": 2}, "latency_us": {"p50": 127}, "send_lag_us": {"p50": 27.5}}`,
 			summary{ok: 7, failed: 3, latencyUS: new(127.0), sendLagUS: new(27.5)},
 		},
+		{"built in", builtIn{}, `{"ok": 7}`, summary{ok: 7}},
 		{"bench without figures", benchLoad{}, `{"ok": 7, "latency_us": {"p50": null}, "send_lag_us": null}`, summary{ok: 7}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -37,6 +40,33 @@ func TestReadOutput(t *testing.T) {
 				t.Error("output without a summary was accepted")
 			}
 		})
+	}
+}
+
+func TestArgsFollowTheProtocol(t *testing.T) {
+	for _, tc := range []struct {
+		name   string
+		driver driver
+		ending string
+	}{
+		{"c100", benchLoad{}, "--json"},
+		{"h2-c16", benchLoad{}, "--json --protocol http2 --streams 32"},
+		{"h3-c100", benchLoad{}, "--json --protocol http3 --streams 1 -k"},
+		{"grpc", benchLoad{}, "--json --protocol grpc --streams 32 --body-file DIR/message"},
+		{"websocket", benchLoad{}, "--json --protocol websocket --body-file DIR/message"},
+		{"c100", h2load{}, "--h1 -t 1 -c 100 -m 1 -D 1 URL"},
+		{"h2-c16", h2load{}, "-t 1 -c 16 -m 32 -D 1 URL"},
+	} {
+		picked, err := pick(workloads, tc.name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		dir := t.TempDir()
+		args, err := tc.driver.args(job{workload: picked[0], url: "URL", dir: dir, duration: time.Second})
+		got := strings.ReplaceAll(strings.Join(args, " "), dir, "DIR")
+		if err != nil || !strings.HasSuffix(got, tc.ending) || strings.Contains(got, "--h1") != strings.Contains(tc.ending, "--h1") {
+			t.Errorf("%s: %q, error %v; want it to end in %q", tc.name, got, err, tc.ending)
+		}
 	}
 }
 

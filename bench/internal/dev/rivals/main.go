@@ -1,11 +1,17 @@
 //go:build linux
 
-// Rivals measures `bench load` beside wrk, h2load and vegeta, and prints Markdown tables.
+// Rivals measures `bench load` beside other generators, and prints Markdown tables.
+// They are wrk, h2load, vegeta, a bare epoll loop, and the clients of grpc-go,
+// coder/websocket and quic-go.
 //
-// Every run gets a fresh one-process nginx on loopback, pinned to one core,
-// with the generator pinned to another. Absolute figures drift on a shared
-// machine, so tools take turns in rotating order and are compared
+// Every run gets a fresh server on loopback, pinned to one core, with the
+// generator pinned to another. The server is a one-process nginx for HTTP/1.1
+// and HTTP/2, and otherwise that of the rival's library. Absolute figures drift
+// on a shared machine, so tools take turns in rotating order and are compared
 // within each round.
+//
+// The generators and servers written in Go are this same program, which starts
+// itself as `rivals generate` and `rivals serve`.
 package main
 
 import (
@@ -25,13 +31,19 @@ import (
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Stdout, os.Stderr, os.Args[1:])
-	stop()
-	if err != nil && !errors.Is(err, flag.ErrHelp) {
+	if err := dispatch(os.Args[1:]); err != nil && !errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(os.Stderr, "rivals:", err)
 		os.Exit(1)
 	}
+}
+
+func dispatch(args []string) error {
+	if command := findSubcommand(args); command != nil {
+		return command(os.Stdout, args[1:])
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return run(ctx, os.Stdout, os.Stderr, args)
 }
 
 type options struct {
@@ -50,9 +62,9 @@ func parseOptions(stderr io.Writer, args []string) (options, error) {
 	flags := flag.NewFlagSet("rivals", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	cases := flags.String("cases", strings.Join(names(workloads), ","), "the cases to run")
-	tools := flags.String("tools", strings.Join(names(standard("")), ","), "the generators to run")
+	tools := flags.String("tools", strings.Join(names(standard("", "")), ","), "the generators to run")
 	bench := flags.String("bench", "bin/bench", "the bench binary")
-	flags.StringVar(&o.baseline, "baseline", "", "the tool that ratios divide by (default wrk; vegeta when paced)")
+	flags.StringVar(&o.baseline, "baseline", "", "the tool that ratios divide by (default: each case's rival)")
 	flags.IntVar(&o.rounds, "rounds", 5, "runs of each generator in each case")
 	flags.DurationVar(&o.duration, "duration", 5*time.Second, "length of a run, in whole seconds")
 	flags.Func("extra", "a further bench binary, as `NAME=PATH`; may be repeated", func(value string) error {
@@ -60,7 +72,7 @@ func parseOptions(stderr io.Writer, args []string) (options, error) {
 		if name == "" || path == "" {
 			return errors.New("want NAME=PATH")
 		}
-		if slices.Contains(names(append(standard(""), extras...)), name) {
+		if slices.Contains(names(append(standard("", ""), extras...)), name) {
 			return fmt.Errorf("the name %s is taken", name)
 		}
 		extras = append(extras, tool{name, path, benchLoad{}})
@@ -69,9 +81,13 @@ func parseOptions(stderr io.Writer, args []string) (options, error) {
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return o, err
+	}
 	var casesErr, toolsErr error
 	o.workloads, casesErr = pick(workloads, *cases)
-	o.tools, toolsErr = pick(standard(*bench), *tools)
+	o.tools, toolsErr = pick(standard(*bench, self), *tools)
 	o.tools = append(o.tools, extras...)
 	switch {
 	case casesErr != nil || toolsErr != nil:
@@ -157,52 +173,4 @@ func rotation(n, round int) []int {
 		order[i] = (i + round) % n
 	}
 	return order
-}
-
-// A workload is one case: what is sent, and what is compared.
-type workload struct {
-	name, title string
-	path        string
-	connections int
-	rate        int // requests per second; 0 is closed loop
-	upload      int // bytes in each request's body
-	download    int // bytes in each response's body, where cost per byte is the question
-}
-
-func (w workload) String() string { return w.name }
-
-const (
-	smallBody = 1 << 10
-	largeBody = 100 << 10
-)
-
-var workloads = []workload{
-	{name: "c100", title: "Closed loop, 100 connections, 1 KiB", path: "/1k", connections: 100},
-	{name: "c1k", title: "Closed loop, 1,000 connections, 1 KiB", path: "/1k", connections: 1000},
-	{name: "c10k", title: "Closed loop, 10,000 connections, 1 KiB", path: "/1k", connections: 10000},
-	{name: "paced", title: "Paced at 10,000 req/s over 1,000 connections", path: "/1k", connections: 1000, rate: 10000},
-	{name: "download", title: "100 KiB responses, 100 connections", path: "/100k", connections: 100, download: largeBody},
-	{name: "upload", title: "1 MiB uploads, 16 connections", path: "/upload", connections: 16, upload: 1 << 20},
-}
-
-func (w workload) paced() bool { return w.rate > 0 }
-
-// bulk returns the payload bytes per request, or 0 where requests are what counts.
-func (w workload) bulk() int { return w.upload + w.download }
-
-// mustUse returns how many connections a valid run uses. A paced generator
-// may rightly leave idle those that it does not need.
-func (w workload) mustUse() int {
-	if w.paced() {
-		return 1
-	}
-	return w.connections
-}
-
-// rival names the generator to beat.
-func (w workload) rival() string {
-	if w.paced() {
-		return "vegeta"
-	}
-	return "wrk"
 }

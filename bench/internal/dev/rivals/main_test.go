@@ -4,6 +4,7 @@ package main
 
 import (
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,7 +12,14 @@ import (
 	"go.uber.org/goleak"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// The harness starts its own program, which here is the test binary.
+	if findSubcommand(os.Args[1:]) != nil {
+		main()
+		return
+	}
+	goleak.VerifyTestMain(m)
+}
 
 func TestExtraBinariesTakePart(t *testing.T) {
 	o, err := parseOptions(io.Discard, strings.Fields("-tools bench,wrk -extra old=bin/old -baseline old"))

@@ -35,14 +35,14 @@ func newRig(tools []tool) (rig, error) {
 		return rig{}, err
 	}
 	if len(cpus) < 2 {
-		return rig{}, errors.New("needs two cores: one for nginx and one for the generator")
+		return rig{}, errors.New("needs two cores: one for the server and one for the generator")
 	}
 	// Neighbours, since a core's second thread is usually numbered half the machine away.
 	return rig{serverCPU: cpus[len(cpus)-2], generatorCPU: cpus[len(cpus)-1]}, raiseFileLimit()
 }
 
 func (r rig) String() string {
-	about := fmt.Sprintf("nginx on CPU %d, generators on CPU %d", r.serverCPU, r.generatorCPU)
+	about := fmt.Sprintf("Servers on CPU %d, generators on CPU %d", r.serverCPU, r.generatorCPU)
 	if fs, err := procfs.NewDefaultFS(); err == nil {
 		if cpus, err := fs.CPUInfo(); err == nil && len(cpus) > 0 {
 			about += fmt.Sprintf(" of %d (%s)", len(cpus), cpus[0].ModelName)
@@ -97,7 +97,7 @@ type measurement struct {
 	fault    error         // why the run does not count; nil for a valid one
 }
 
-// A sample pairs nginx's counters with the generator's CPU time.
+// A sample pairs the server's counters with the generator's CPU time.
 type sample struct {
 	status
 	at  time.Time
@@ -120,13 +120,13 @@ func (r rig) measure(ctx context.Context, t tool, w workload, duration time.Dura
 		return measurement{}, err
 	}
 	defer os.RemoveAll(dir)
-	srv, err := startServer(ctx, "nginx", r.serverCPU, dir, w.connections)
+	srv, err := startServer(ctx, r.serverCPU, dir, w)
 	if err != nil {
 		return measurement{}, err
 	}
 	defer srv.stop()
 
-	m, samples, err := r.generate(ctx, srv, t.driver, job{workload: w, program: t.path, url: srv.url + w.path, dir: dir, duration: duration})
+	m, samples, err := r.generate(ctx, srv, t.driver, job{workload: w, program: t.path, url: srv.baseURL() + w.path, dir: dir, duration: duration})
 	if err != nil {
 		return m, err
 	}
@@ -134,7 +134,7 @@ func (r rig) measure(ctx context.Context, t tool, w workload, duration time.Dura
 	if err != nil {
 		return m, err
 	}
-	firsts, err := srv.firstRequests()
+	firsts, err := srv.firstRequests(ctx)
 	if err != nil {
 		return m, err
 	}
@@ -143,7 +143,7 @@ func (r rig) measure(ctx context.Context, t tool, w workload, duration time.Dura
 }
 
 // generate runs the generator to its end, sampling as it goes.
-func (r rig) generate(ctx context.Context, srv *server, driver driver, j job) (measurement, []sample, error) {
+func (r rig) generate(ctx context.Context, srv server, driver driver, j job) (measurement, []sample, error) {
 	var m measurement
 	args, err := driver.args(j)
 	if err != nil {
@@ -214,17 +214,17 @@ func steadySpan(samples []sample, connections int) span {
 	return span{requests: last.requests - first.requests, wall: last.at.Sub(first.at), cpu: last.cpu - first.cpu}
 }
 
-// audit checks a generator's summary against what nginx saw.
+// audit checks a generator's summary against what the server saw.
 func (m measurement) audit(w workload, served int64, firstRequests []int) error {
 	switch {
 	case m.failed > 0:
 		return fmt.Errorf("%d requests failed", m.failed)
 	case m.used < w.mustUse() || m.used > w.connections:
 		return fmt.Errorf("used %d connections, not %d", m.used, w.connections)
-	case m.ok > served || m.ok < served-int64(w.connections): // each connection may end with one in flight
-		return fmt.Errorf("claims %d requests, but nginx saw %d", m.ok, served)
-	case slices.Min(firstRequests) < w.upload:
-		return fmt.Errorf("nginx read only %d bytes of an upload", slices.Min(firstRequests))
+	case m.ok > served || m.ok < served-int64(w.connections*w.perConnection()): // each stream may end with one in flight
+		return fmt.Errorf("claims %d requests, but the server saw %d", m.ok, served)
+	case slices.Min(firstRequests) < w.upload+w.message:
+		return fmt.Errorf("the server read only %d bytes of a request", slices.Min(firstRequests))
 	case m.steady.requests == 0 || m.steady.cpu == 0:
 		return errors.New("never settled with all connections open; try a longer -duration")
 	}

@@ -45,3 +45,17 @@ func TestAudit(t *testing.T) {
 		}
 	}
 }
+
+func TestAuditOfStreamsAndMessages(t *testing.T) {
+	w := workload{connections: 2, streams: 4, message: 64}
+	for _, tc := range []struct {
+		ok    int64
+		first int
+		valid bool
+	}{{100, 64, true}, {92, 64, true}, {91, 64, false}, {101, 64, false}, {100, 63, false}} {
+		m := measurement{summary: summary{ok: tc.ok}, steady: span{50, time.Second, time.Second}, used: 2}
+		if err := m.audit(w, 100, []int{64, tc.first}); (err == nil) != tc.valid {
+			t.Errorf("%+v: got %v", tc, err)
+		}
+	}
+}

@@ -8,11 +8,8 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"net"
-	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -23,38 +20,37 @@ import (
 //go:embed nginx.conf.tmpl
 var nginxConfig string
 
-// A server is an nginx whose counters also show what a generator really did.
-type server struct {
-	url, dir string
-	cmd      *exec.Cmd
-	client   *http.Client
-	polls    int64 // the harness's own requests, which nginx counts too
+// An nginxServer speaks either HTTP/1.1 or HTTP/2, without TLS.
+type nginxServer struct {
+	serverProcess
+	dir   string
+	polls int64 // the harness's own requests, which nginx counts too
 }
 
-func startServer(ctx context.Context, nginx string, cpu int, dir string, connections int) (*server, error) {
+func startNginx(ctx context.Context, nginx string, cpu int, dir string, w workload) (server, error) {
 	// A new port for each run avoids the last run's sockets in TIME_WAIT.
 	address, err := freeAddress()
 	if err != nil {
 		return nil, err
 	}
+	h2c := w.protocol == protoHTTP2
 	var config bytes.Buffer
 	err = template.Must(template.New("").Parse(nginxConfig)).Execute(&config, struct {
 		Address, SmallBody string
 		Slots              int
-	}{address, strings.Repeat("x", smallBody), connections + connections/4 + 64})
+		HTTP2              bool
+	}{address, strings.Repeat("x", smallBody), w.connections + w.connections/4 + 64, h2c})
 	if err := errors.Join(err,
 		os.WriteFile(filepath.Join(dir, "nginx.conf"), config.Bytes(), 0o644),
-		os.WriteFile(filepath.Join(dir, "100k"), bytes.Repeat([]byte("x"), largeBody), 0o644),
+		os.WriteFile(filepath.Join(dir, "100k"), payload(largeBody), 0o644),
 	); err != nil {
 		return nil, err
 	}
 
 	var stderr bytes.Buffer
-	s := &server{
-		url: "http://" + address, dir: dir,
-		cmd:    pinned(ctx, cpu, nginx, "-p", dir, "-c", "nginx.conf"),
-		client: &http.Client{Transport: &http.Transport{}, Timeout: 10 * time.Second},
-	}
+	s := &nginxServer{dir: dir, serverProcess: serverProcess{
+		url: "http://" + address, cmd: pinned(ctx, cpu, nginx, "-p", dir, "-c", "nginx.conf"), client: statusClient(h2c),
+	}}
 	s.cmd.Stderr = &stderr
 	if err := s.cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start nginx: %w", err)
@@ -71,36 +67,15 @@ func startServer(ctx context.Context, nginx string, cpu int, dir string, connect
 }
 
 func freeAddress() (string, error) {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
+	l, err := net.Listen("tcp", anyLoopbackPort)
 	if err != nil {
 		return "", err
 	}
 	return l.Addr().String(), l.Close()
 }
 
-func (s *server) stop() {
-	s.client.CloseIdleConnections()
-	_ = s.cmd.Process.Kill() // it may have ended already
-	_ = s.cmd.Wait()
-}
-
-// status is nginx's count of the generator's connections and requests.
-type status struct {
-	open     int
-	requests int64
-}
-
-func (s *server) status(ctx context.Context) (status, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+"/status", nil)
-	if err != nil {
-		return status{}, err
-	}
-	resp, err := s.client.Do(req)
-	if err != nil {
-		return status{}, err
-	}
-	defer resp.Body.Close()
-	page, err := io.ReadAll(resp.Body)
+func (s *nginxServer) status(ctx context.Context) (status, error) {
+	page, err := s.get(ctx, s.url+"/status")
 	if err != nil {
 		return status{}, err
 	}
@@ -114,8 +89,7 @@ func (s *server) status(ctx context.Context) (status, error) {
 	return status{open: int(open) - 1, requests: requests - s.polls}, nil
 }
 
-// firstRequests returns the bytes read for the first request of each connection that carried one.
-func (s *server) firstRequests() ([]int, error) {
+func (s *nginxServer) firstRequests(context.Context) ([]int, error) {
 	log, err := os.ReadFile(filepath.Join(s.dir, "connections.log"))
 	if err != nil {
 		return nil, err

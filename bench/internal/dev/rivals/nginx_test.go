@@ -8,24 +8,25 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 )
 
-func TestServerCountsRequests(t *testing.T) {
-	testparts.Program(t, "taskset")
-	cpus, err := host.AllowedCPUs()
-	if err != nil {
-		t.Fatal(err)
+func TestNginxCountsRequests(t *testing.T) {
+	for _, p := range []protocol{protoHTTP1, protoHTTP2} {
+		t.Run(string(p), func(t *testing.T) { checkNginxCounts(t, p) })
 	}
-	srv, err := startServer(t.Context(), testparts.Program(t, "nginx"), cpus[0], t.TempDir(), 1)
+}
+
+func checkNginxCounts(t *testing.T, p protocol) {
+	srv, err := startNginx(t.Context(), testparts.Program(t, "nginx"), oneCore(t).serverCPU, t.TempDir(), workload{protocol: p, connections: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer srv.stop()
 
 	const upload = 1 << 20
-	client := &http.Client{Transport: &http.Transport{MaxConnsPerHost: 1}}
+	client := statusClient(p == protoHTTP2)
+	client.Transport.(*http.Transport).MaxConnsPerHost = 1
 	defer client.CloseIdleConnections()
 	for _, tc := range []struct {
 		method, path  string
@@ -35,7 +36,7 @@ func TestServerCountsRequests(t *testing.T) {
 		{http.MethodGet, "/1k", 0, smallBody},
 		{http.MethodGet, "/100k", 0, largeBody},
 	} {
-		req, err := http.NewRequestWithContext(t.Context(), tc.method, srv.url+tc.path, bytes.NewReader(make([]byte, tc.send)))
+		req, err := http.NewRequestWithContext(t.Context(), tc.method, srv.baseURL()+tc.path, bytes.NewReader(make([]byte, tc.send)))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -52,7 +53,7 @@ func TestServerCountsRequests(t *testing.T) {
 	if got, err := srv.status(t.Context()); err != nil || got != (status{open: 1, requests: 3}) {
 		t.Errorf("status %+v, error %v; want 3 requests on 1 connection", got, err)
 	}
-	if got, err := srv.firstRequests(); err != nil || len(got) != 1 || got[0] < upload {
+	if got, err := srv.firstRequests(t.Context()); err != nil || len(got) != 1 || got[0] < upload {
 		t.Errorf("first requests %v, error %v; want one that holds the whole upload", got, err)
 	}
 }
