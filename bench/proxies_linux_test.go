@@ -86,6 +86,9 @@ func TestDirect(t *testing.T) {
 	wantFair(t, r, "upload", "origin_share", "socket", "limits", "access_log")
 
 	r = run(t, trial{profile: `tls = "1.3"`}.options(t, "direct"))["direct"]
+	wantFair(t, r, "upload", "origin_share", "socket", "limits", "access_log")
+
+	r = run(t, trial{profile: "tls = \"1.3\"\norigins = \"nginx\""}.options(t, "direct"))["direct"]
 	wantNoFigure(t, r, analysis.Skipped, "plain text", "skipped")
 }
 

@@ -1,6 +1,7 @@
 package spec_test
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"regexp"
@@ -23,11 +24,19 @@ func TestPinnedProfilesNeverChange(t *testing.T) {
 		{Name: "c1k", Connections: 1000, Reference: spec.Reference{Rate: 2000, Band: 0.2}},
 		{Name: "c1k-tls", Connections: 1000, Reference: spec.Reference{Rate: 2000, Band: 0.2}, TLS: "1.3"},
 		{Name: "c10k", Connections: 10000, Reference: spec.Reference{Rate: 8000, Band: 0.15}, Deadline: time.Second},
+		{Name: "c1k-10k", Connections: 1000, AccessLog: true, Ramp: spec.Ramp{To: 40_000}, Request: spec.Request{Path: "/10k"}},
+		{Name: "c1k-h2", Connections: 1000, TLS: "1.3", Protocol: "http2"},
+		{Name: "c1k-h3", Connections: 1000, TLS: "1.3", Protocol: "http3"},
+		{Name: "h2-streams", Connections: 16, TLS: "1.3", Protocol: "http2", Streams: 64},
+		{Name: "grpc", Connections: 32, TLS: "1.3", Protocol: "grpc", Streams: 32, Request: spec.Request{Method: "POST", Path: "/bench.Origin/1k", BodySize: 64}},
+		{Name: "websocket", Connections: 512, TLS: "1.3", Protocol: "websocket", Ramp: spec.Ramp{To: 200_000}, Request: spec.Request{Path: "/echo", BodySize: 1024}},
+		{Name: "handshakes", Connections: 256, TLS: "1.3", RequestsPerConnection: 1, Ramp: spec.Ramp{From: 20, To: 10_000}, Reference: spec.Reference{Rate: 200, Band: 0.2}},
 	} {
 		pinned.Timeout, pinned.Warmup, pinned.Cooldown = time.Second, 2*time.Second, 8*time.Second
-		pinned.Ramp = spec.Ramp{From: 200, To: 100_000, Duration: 300 * time.Second}
+		pinned.Ramp = spec.Ramp{From: cmp.Or(pinned.Ramp.From, 200), To: cmp.Or(pinned.Ramp.To, 100_000), Duration: 300 * time.Second}
+		pinned.Reference = cmp.Or(pinned.Reference, spec.Reference{Rate: 2000, Band: 0.2})
 		pinned.Objective = spec.Objective{P99: 100 * time.Millisecond, Errors: 0.001}
-		pinned.Request = spec.Request{Method: "GET", Path: "/1k"}
+		pinned.Request.Method, pinned.Request.Path = cmp.Or(pinned.Request.Method, "GET"), cmp.Or(pinned.Request.Path, "/1k")
 		pinned.Origins = spec.OriginPool{Name: "embedded", Count: 4, Bodies: builtinBodies}
 		pinned.StopEarly, pinned.ErrorBudget = true, 0.01
 		equal(t, s.Profiles[pinned.Name], pinned)

@@ -25,7 +25,7 @@ func calibrateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "calibrate",
 		Short: "Measure this machine's ceiling, latency floor and error",
-		Long:  "Run the engine against servers of known behaviour on loopback, for four times the ramp's length.\nIt exits with 1 if a figure is further from the right answer than it may be.",
+		Long:  "Run the engine against servers of known behaviour on loopback, in HTTP/1.1 and in HTTP/2, for eight times the ramp's length.\nIt exits with 1 if a figure is further from the right answer than it may be.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if ramp < shortestCalibration {
@@ -70,7 +70,7 @@ func stealBetween(before, after store.CoreTimes) float64 {
 }
 
 func printReading(out io.Writer, r calibrate.Reading) {
-	line := fmt.Sprintf("%-36s %10s %-5s", r.Name, humanize.CommafWithDigits(r.Measured, 1), r.Unit)
+	line := fmt.Sprintf("%-44s %10s %-5s", r.Name, humanize.CommafWithDigits(r.Measured, 1), r.Unit)
 	if r.Expected != nil {
 		line += fmt.Sprintf("  should be %9s  error %+.2f%%", humanize.Comma(int64(*r.Expected+0.5)), 100*r.Deviation())
 	}

@@ -149,3 +149,27 @@ func TestSockets(t *testing.T) {
 		check(0)
 	})
 }
+
+func TestUDPSocketsAndTheirDrops(t *testing.T) {
+	listen := func() *net.UDPConn {
+		socket, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		must(t, err)
+		t.Cleanup(func() { socket.Close() })
+		return socket
+	}
+	stale := listen()
+	earlier, own := Listening(), listen()
+	must(t, own.SetReadBuffer(1))
+	for range 100 {
+		_, err := stale.WriteTo(make([]byte, 1000), own.LocalAddr())
+		must(t, err)
+	}
+	count := func(socket *net.UDPConn) store.Sockets {
+		got, err := earlier.Sockets(Port{socket.LocalAddr().(*net.UDPAddr).Port, true}, func() ([]int, error) { return []int{os.Getpid()}, nil })
+		must(t, err)
+		return got
+	}
+	if got := count(own); got.Own != 1 || got.Foreign != 0 || got.Dropped < 50 || count(stale) != (store.Sockets{Foreign: 1}) {
+		t.Errorf("its own port has %+v, and the stale one %+v", got, count(stale))
+	}
+}

@@ -1,7 +1,6 @@
 package calibrate
 
 import (
-	"context"
 	"net/netip"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
@@ -11,10 +10,10 @@ import (
 )
 
 // startInstantServer points cfg at an embedded origin, with proofs checked as in a turn.
-func startInstantServer(_ context.Context, cfg *engine.Config) (stop func() error, err error) {
+func startInstantServer(cfg *engine.Config) (stop func() error, err error) {
 	cfg.Audit = &audit.Fairness{Length: 1024, Key: make([]byte, proof.KeySize)}
 	pool, err := origin.Start(origin.Config{
-		Address: netip.MustParseAddr("127.0.0.1"), Count: 1, Bodies: map[string]int64{"/": cfg.Audit.Length}, Key: cfg.Audit.Key,
+		Protocol: cfg.Protocol, Address: netip.MustParseAddr("127.0.0.1"), Count: 1, Bodies: map[string]int64{"/": cfg.Audit.Length}, Key: cfg.Audit.Key,
 	})
 	if err != nil {
 		return nil, err

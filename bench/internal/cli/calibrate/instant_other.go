@@ -3,15 +3,13 @@
 package calibrate
 
 import (
-	"context"
-
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 )
 
 // startInstantServer points cfg at a server that answers at once. The embedded origin needs Linux.
-func startInstantServer(ctx context.Context, cfg *engine.Config) (stop func() error, err error) {
-	server, err := serve(ctx, model.Delay(0))
+func startInstantServer(cfg *engine.Config) (stop func() error, err error) {
+	server, err := serve(model.Delay(0))
 	if err != nil {
 		return nil, err
 	}

@@ -16,21 +16,26 @@ var _ = declare(Check{
 		if origins.Requests == 0 || f.Direct {
 			return unchecked("no request was forwarded")
 		}
-		// A WebSocket stays with one origin, so what is shared out is connections.
-		share, format := func(o Origin) int64 { return o.Requests }, "the origins served %s requests"
+		// What a balancer shares out is requests, except that a WebSocket takes all its messages to one origin.
+		all, unit := float64(origins.Requests), 1.0
 		if f.Protocol == catalog.WebSocket {
-			share, format = func(o Origin) int64 { return o.Connections }, "the origins served %s connections"
+			unit = max(all/float64(f.Connections), 1)
 		}
-		even := float64(share(origins)) / float64(len(f.Origins))
+		even := all / float64(len(f.Origins))
+		// The root leaves room for a balancer that picks at random.
+		allowed := 0.05*even + 4*math.Sqrt(even*unit)
 		outcome := passed
 		var counts []string
 		for _, origin := range f.Origins {
-			counts = append(counts, phrase.Number(share(origin)))
-			// The root leaves room for a balancer that picks at random.
-			if math.Abs(float64(share(origin))-even) > 0.05*even+4*math.Sqrt(even) {
+			counts = append(counts, phrase.Number(origin.Requests))
+			if math.Abs(float64(origin.Requests)-even) > allowed {
 				outcome = broken
 			}
 		}
-		return outcome(format, strings.Join(counts, " / "))
+		evidence := "the origins served " + strings.Join(counts, " / ") + " requests"
+		if unit > 1 && len(f.Origins) > 1 && all-even <= allowed {
+			return unchecked("too few connections to tell: " + evidence)
+		}
+		return outcome("%s", evidence)
 	}),
 })

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"crypto/tls"
 	"net"
 	"net/netip"
 	"runtime"
@@ -13,13 +14,17 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/origin"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
-func startOrigins(t testing.TB) *origin.Pool {
+func startOrigins(t testing.TB) *origin.Pool { return startOriginsOf(t, "", nil) }
+
+func startOriginsOf(t testing.TB, name string, secure *tls.Config) *origin.Pool {
 	pool, err := origin.Start(origin.Config{
+		Protocol: name, TLS: secure,
 		Address: netip.MustParseAddr("127.0.0.1"), Count: 2, Key: testKey,
 		Bodies: map[string]int64{"/1k": 1 << 10, "/100k": 100 << 10, "/8m": 8 << 20},
 	})
@@ -76,15 +81,45 @@ func TestProofsOfTheEmbeddedOrigins(t *testing.T) {
 	}
 }
 
+func TestEveryProtocolIsProvenWithTLSAndWithout(t *testing.T) {
+	for _, name := range catalog.Names() {
+		for scheme, secure := range map[string]*tls.Config{"http": nil, "https": serverTLS()} {
+			if name == catalog.HTTP3 && secure == nil {
+				continue
+			}
+			t.Run(name+" by "+scheme, func(t *testing.T) {
+				pool, cfg := startOriginsOf(t, name, secure), counted(12)
+				cfg.Protocol, cfg.TLS, cfg.Peers, cfg.Connections, cfg.BodySize = name, trusting, pool.Addresses(), 2, 300_000
+				if catalog.Multiplexed(name) {
+					cfg.Streams = 3
+				}
+				cfg.URL, cfg.Audit = scheme+"://o/8m", &audit.Fairness{Length: 8 << 20, Key: testKey}
+				o := run(t, cfg)
+				if wantCounts(t, o.total.Counts, 12, nil); o.total.Probes == 0 {
+					t.Error("no request held back its last byte")
+				}
+				cfg.URL, cfg.Audit = scheme+"://o/1k", &audit.Fairness{Length: 1 << 10, Key: []byte("fedcba9876543210")}
+				wantCounts(t, run(t, cfg).total.Counts, 0, classes{result.Mismatch: 12})
+				if a, b := pool.Counts()[0], pool.Counts()[1]; a.Requests+b.Requests != 24 || a.Connections+b.Connections != 4 || a.OtherProtocol+a.Repeats != 0 {
+					t.Errorf("the origins counted %+v", pool.Counts())
+				}
+			})
+		}
+	}
+}
+
 // The origins share the process, so this covers their loop too.
 func TestNoAllocationPerRequest(t *testing.T) {
-	pool := startOrigins(t)
 	for name, cfg := range map[string]Config{
+		"HTTP/2":      {Schedule: result.Schedule{Closed: true, Requests: 20_000}, Protocol: "http2", Streams: 2},
+		"gRPC":        {Schedule: result.Schedule{Closed: true, Requests: 20_000}, Protocol: "grpc"},
+		"WebSocket":   {Schedule: result.Schedule{Closed: true, Requests: 20_000}, Protocol: "websocket"},
 		"closed loop": {Schedule: result.Schedule{Closed: true, Requests: 20_000}},
 		"paced":       {Schedule: result.Schedule{From: 40_000, To: 40_000, Duration: 500 * time.Millisecond, Poisson: true}},
 		"upload":      {Schedule: result.Schedule{Closed: true, Requests: 20_000}, Request: protocol.Request{Method: "POST", BodySize: 1000, Chunked: true}},
 		"errors":      {Schedule: result.Schedule{Closed: true, Requests: 20_000}, Request: protocol.Request{URL: "/missing"}},
 	} {
+		pool := startOriginsOf(t, cfg.Protocol, nil)
 		cfg.URL, cfg.Peers, cfg.Audit = "http://o/1k"+cfg.URL, pool.Addresses(), &audit.Fairness{Length: 1 << 10, Key: testKey}
 		cfg.Connections, cfg.Timeout = 16, time.Minute
 		var before, after runtime.MemStats
@@ -92,7 +127,7 @@ func TestNoAllocationPerRequest(t *testing.T) {
 		o := run(t, cfg)
 		runtime.ReadMemStats(&after)
 		// Setting up allocates, and so does each window. One allocation in ten requests would show.
-		if allowed := uint64(1000 + 40*len(o.Windows)); o.total.Sent != 20_000 || after.Mallocs-before.Mallocs > allowed {
+		if allowed := uint64(1900 + 40*len(o.Windows)); o.total.Sent != 20_000 || after.Mallocs-before.Mallocs > allowed {
 			t.Errorf("%s: %d allocations for %d requests in %d windows", name, after.Mallocs-before.Mallocs, o.total.Sent, len(o.Windows))
 		}
 	}

@@ -20,10 +20,16 @@ func onEachPath(t *testing.T, test func(t *testing.T, base Config)) {
 	for _, portable := range []bool{false, true} {
 		options := network.Options{Portable: portable}
 		t.Run(options.Engine(), func(t *testing.T) {
-			// A closed loop by count and a long timeout leave nothing to the machine's speed.
-			test(t, Config{Options: options, Connections: 1, Timeout: time.Minute, Schedule: result.Schedule{Closed: true, Requests: 10}})
+			cfg := counted(10)
+			cfg.Options = options
+			test(t, cfg)
 		})
 	}
+}
+
+// counted is a closed loop by count, whose long timeout leaves nothing to the machine's speed.
+func counted(requests int64) Config {
+	return Config{Connections: 1, Timeout: time.Minute, Schedule: result.Schedule{Closed: true, Requests: requests}}
 }
 
 func run(t *testing.T, cfg Config) outcome {
