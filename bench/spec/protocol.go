@@ -34,7 +34,8 @@ func decodeProtocol(b specfile.Block, p *Profile) {
 
 func (p Profile) protocolProblems() (ps problem.List) {
 	if p.Protocol != "" {
-		if problem.OneOf(&ps, "protocol", p.Protocol, catalog.Names()...); len(ps) > 0 {
+		problem.OneOf(&ps, "protocol", p.Protocol, catalog.Names()...)
+		if len(ps) > 0 {
 			return ps
 		}
 	}

@@ -93,7 +93,8 @@ func TestAnInterruptedLoadSaysSo(t *testing.T) {
 		var c call
 		c.run(ctx, t, exitFailed, "load", s.URL, "-R100", "-d10m", "-T20", format)
 		var p struct{ Interrupted bool }
-		if out := c.stdout.String(); format != "--json" {
+		out := c.stdout.String()
+		if format != "--json" {
 			says(t, out, "Interrupted after ", "s of a 10m0s test")
 		} else if err := json.Unmarshal([]byte(out), &p); err != nil || !p.Interrupted {
 			t.Errorf("%v in %s", err, out)

@@ -118,7 +118,8 @@ func TestBottlenecksUnderOtherProtocols(t *testing.T) {
 		work(&turn, spec.TargetRole, 0.5)
 		c.edit(&turn)
 		r := resultOf(turn)
-		if wantText(t, r.BottleneckEvidence, c.evidence); r.Bottleneck == nil || *r.Bottleneck != c.want {
+		wantText(t, r.BottleneckEvidence, c.evidence)
+		if r.Bottleneck == nil || *r.Bottleneck != c.want {
 			t.Errorf("%q does not blame %s (%v)", r.BottleneckEvidence, c.want, r.Reasons)
 		}
 	}
@@ -129,12 +130,14 @@ func TestDatagramsThatTheGeneratorLostAreACaveat(t *testing.T) {
 	speaking("http3", 100)(&turn)
 	turn.Evidence.Sockets[0].Dropped, turn.Evidence.Sockets[1].Dropped = 2, 9
 	r := resultOf(turn)
-	if wantReasons(t, "reasons", r.Reasons, "target_udp_drops: 7 datagrams"); r.Status != analysis.OK {
+	wantReasons(t, "reasons", r.Reasons, "target_udp_drops: 7 datagrams")
+	if r.Status != analysis.OK {
 		t.Errorf("it is %s", r.Status)
 	}
 	turn.Stages[0].Dropped = 5000
 	r = resultOf(turn)
-	if wantReasons(t, "reasons", r.Reasons, "udp_drops: 5,000 datagrams", "target_udp_drops: 7"); r.Status != analysis.Degraded {
+	wantReasons(t, "reasons", r.Reasons, "udp_drops: 5,000 datagrams", "target_udp_drops: 7")
+	if r.Status != analysis.Degraded {
 		t.Errorf("it is %s", r.Status)
 	}
 }

@@ -29,7 +29,8 @@ func (s *Stream) Head(h protocol.Head) { s.mustBeOpen().Reply = h }
 func (s *Stream) Body(piece []byte)    { s.mustBeOpen().Content += string(piece) }
 
 func (s *Stream) End(err error) {
-	if s.mustBeOpen().Ends++; err != nil {
+	s.mustBeOpen().Ends++
+	if err != nil {
 		s.Failure = err.Error()
 	} else if s.Reply.Status < 100 || s.Reply.Status > 999 {
 		panic("a complete reply without a status")

@@ -38,7 +38,8 @@ func (l Load) Problems() (problems []Problem) {
 		}
 	}
 	name, title := cmp.Or(l.Protocol, HTTP1), Title(l.Protocol)
-	if refuse(!slices.Contains(Names(), name), "protocol", "must be one of %s, not %q", strings.Join(Names(), ", "), name); problems != nil {
+	refuse(!slices.Contains(Names(), name), "protocol", "must be one of %s, not %q", strings.Join(Names(), ", "), name)
+	if problems != nil {
 		return problems
 	}
 	switch {

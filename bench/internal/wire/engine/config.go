@@ -95,7 +95,8 @@ func (c Config) Resolved(ctx context.Context) (_ Config, err error) {
 // Processors returns how many of Go's processors the load should have at least. Each event
 // loop keeps one, handshakes run beside the loops, and windows must still be collected.
 func (c Config) Processors() int {
-	switch loops := len(c.lanes()); {
+	loops := len(c.lanes())
+	switch {
 	case c.Protocol == catalog.HTTP3:
 		return 1 // it has no loop, and a spare processor would only spin
 	case c.RequestsPerConnection > 0:

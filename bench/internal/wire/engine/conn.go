@@ -112,7 +112,8 @@ func (w *worker) withoutStream(c *conn, err error) {
 			w.tally.Reconnects++
 		}
 		used := c.served || !c.idle()
-		if w.retire(c); used || c.requestsLeft == 0 {
+		w.retire(c)
+		if used || c.requestsLeft == 0 {
 			w.reopen(c)
 		}
 	case c.queue != &w.dialing:

@@ -106,7 +106,8 @@ func TestARequestThatAsksForACloseIsItsConnectionsOnlyOne(t *testing.T) {
 			_, _ = io.Copy(io.Discard, conn)
 		})
 		cfg.Headers, cfg.Connections, cfg.Schedule.Requests = []protocol.Header{{Name: "connection", Value: "Close"}}, 4, 100
-		if wantCounts(t, run(t, cfg).total.Counts, 100, nil); connections.Load() != 100 {
+		wantCounts(t, run(t, cfg).total.Counts, 100, nil)
+		if connections.Load() != 100 {
 			t.Errorf("%d connections", connections.Load())
 		}
 	})
@@ -160,7 +161,8 @@ func TestAServerThatNeverShakesHandsFailsEveryRequestByName(t *testing.T) {
 			t.Parallel()
 			cfg.Connections, cfg.Timeout, cfg.Schedule = 2, 100*time.Millisecond, constant(100, 300*time.Millisecond)
 			o := run(t, cfg)
-			if wantCounts(t, o.total.Counts, 0, classes{result.Connect: 30}); o.Messages["connect"] != awaited+" did not finish in time" {
+			wantCounts(t, o.total.Counts, 0, classes{result.Connect: 30})
+			if o.Messages["connect"] != awaited+" did not finish in time" {
 				t.Errorf("messages: %v", o.Messages)
 			}
 		})
@@ -242,7 +244,8 @@ func TestUnixSocket(t *testing.T) {
 			}, func(s *httptest.Server) { _, s.Listener = s.Listener.Close(), listener })
 			cfg.Protocol, cfg.URL, cfg.RequestsPerConnection = name, "http://no-such-host.invalid/", 4
 			o := run(t, cfg)
-			if wantCounts(t, o.total.Counts, 10, nil); o.total.BytesIn != 1e6 {
+			wantCounts(t, o.total.Counts, 10, nil)
+			if o.total.BytesIn != 1e6 {
 				t.Errorf("%d bytes", o.total.BytesIn)
 			}
 		})

@@ -49,7 +49,8 @@ func (n *memoryNetwork) Write(_ int, first, second []byte) (int, error) {
 
 // Deliver reports false, so that one step of the worker is one request on each stream.
 func (n *memoryNetwork) Deliver() bool {
-	if n.reply, n.delivered = n.delivered[:0], n.reply; len(n.delivered) > 0 {
+	n.reply, n.delivered = n.delivered[:0], n.reply
+	if len(n.delivered) > 0 {
 		n.handler.Received(0, n.delivered)
 	}
 	return false

@@ -61,7 +61,8 @@ func (w *worker) Secured(h result.Handshake) error {
 func (w *worker) Connected(id int) {
 	w.tick()
 	c := &w.conns[id]
-	if c.resumed = w.resuming; w.transport != nil {
+	c.resumed = w.resuming
+	if w.transport != nil {
 		c.session = w.transport.Session(id)
 	} else {
 		c.session = w.newSession()

@@ -95,7 +95,8 @@ func (server h2Server) simulate(t *testing.T, proto protocol.Protocol, changes .
 			id, ended := frame.Header().StreamID, false
 			switch frame := frame.(type) {
 			case *x.MetaHeadersFrame:
-				if open[l][id], ended = (&h2Request{h2Link: l, id: id, fields: frame.Fields}), frame.StreamEnded(); !l.greeted {
+				open[l][id], ended = (&h2Request{h2Link: l, id: id, fields: frame.Fields}), frame.StreamEnded()
+				if !l.greeted {
 					t.Error("a stream was opened before the server's settings")
 				}
 			case *x.DataFrame:
@@ -195,7 +196,8 @@ func TestAnUploadKeepsToTheWindowsAndNeverStalls(t *testing.T) {
 			})
 		},
 		answer: func(r h2Request) {
-			if r.reply(0); r.body != size {
+			r.reply(0)
+			if r.body != size {
 				t.Errorf("a body of %d bytes", r.body)
 			}
 		},
@@ -216,7 +218,8 @@ func TestHeadersArriveWhateverTheirSizeAndTheServersTable(t *testing.T) {
 					got = append(got, f.Name, f.Value)
 				}
 				want := []string{":method", "GET", ":scheme", "http", ":authority", "shop", ":path", "/", "x-dup", value, "x-dup", value + "2"}
-				if r.reply(0); !slices.Equal(got, want) {
+				r.reply(0)
+				if !slices.Equal(got, want) {
 					t.Fatalf("stream %d under a table of %d has %.40q", r.id, table, got)
 				}
 			}
@@ -299,7 +302,8 @@ func TestAGoAwayNamesWhyAConnectionWasLost(t *testing.T) {
 		r.write(0, func(f *x.Framer) error { return f.WriteGoAway(r.id, x.ErrCodeEnhanceYourCalm, nil) })
 		r.sim.end(r.sim.clock, r.link, io.EOF)
 	}}.simulate(t, http2.Protocol)
-	if wantCounts(t, o.total.Counts, 99, classes{result.Reset: 1}); !strings.Contains(o.Messages["reset"], "ENHANCE_YOUR_CALM") {
+	wantCounts(t, o.total.Counts, 99, classes{result.Reset: 1})
+	if !strings.Contains(o.Messages["reset"], "ENHANCE_YOUR_CALM") {
 		t.Errorf("messages: %v", o.Messages)
 	}
 }

@@ -95,7 +95,8 @@ func TestEveryProtocolIsProvenWithTLSAndWithout(t *testing.T) {
 				}
 				cfg.URL, cfg.Audit = scheme+"://o/8m", &audit.Fairness{Length: 8 << 20, Key: testKey}
 				o := run(t, cfg)
-				if wantCounts(t, o.total.Counts, 12, nil); o.total.Probes == 0 {
+				wantCounts(t, o.total.Counts, 12, nil)
+				if o.total.Probes == 0 {
 					t.Error("no request held back its last byte")
 				}
 				cfg.URL, cfg.Audit = scheme+"://o/1k", &audit.Fairness{Length: 1 << 10, Key: []byte("fedcba9876543210")}

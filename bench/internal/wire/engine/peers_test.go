@@ -85,7 +85,8 @@ func TestBodiesOfAnySizeCrossGosServers(t *testing.T) {
 				cfg.Mirror = true
 			}
 			o := run(t, cfg)
-			if wantCounts(t, o.total.Counts, 3, nil); len(o.Sessions) != 1 || o.Sessions[0].Protocol != cfg.Protocol || o.Sessions[0].Streams < 100 || o.Sessions[0].UploadWindow == 0 {
+			wantCounts(t, o.total.Counts, 3, nil)
+			if len(o.Sessions) != 1 || o.Sessions[0].Protocol != cfg.Protocol || o.Sessions[0].Streams < 100 || o.Sessions[0].UploadWindow == 0 {
 				t.Errorf("the sessions are %+v", o.Sessions)
 			}
 		}
@@ -126,7 +127,8 @@ func TestHTTP3KeepsToTheServersStreamsAndSendsNoEarlyData(t *testing.T) {
 	var inFlight, most, connections, early atomic.Int64
 	server := &http3.Server{QUICConfig: &quic.Config{MaxIncomingStreams: 2, Allow0RTT: true}}
 	server.ConnContext = func(ctx context.Context, c *quic.Conn) context.Context {
-		if connections.Add(1); c.ConnectionState().Used0RTT {
+		connections.Add(1)
+		if c.ConnectionState().Used0RTT {
 			early.Add(1)
 		}
 		return ctx
@@ -288,7 +290,8 @@ func TestAMessageIsTimedAndNotItsUpgrade(t *testing.T) {
 		serve(w, r)
 	})
 	o := run(t, cfg)
-	if <-done; o.total.Latency.Count() != 10 || firstMessage.Before(upgraded) {
+	<-done
+	if o.total.Latency.Count() != 10 || firstMessage.Before(upgraded) {
 		t.Errorf("%d samples, on a clock that began %v after the upgrade", o.total.Latency.Count(), firstMessage.Sub(upgraded))
 	}
 }

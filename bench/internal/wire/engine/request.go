@@ -164,7 +164,8 @@ func (r *request) endWith(err error) {
 	case errors.Is(err, protocol.ErrUnprocessed) && !begun:
 		r.sendAgain()
 	case errors.Is(err, protocol.ErrRefused) && !begun:
-		if tally.RefusedStreams++; r.resent {
+		tally.RefusedStreams++
+		if r.resent {
 			r.fail(result.Refused, err.Error)
 		} else {
 			r.resent = true

@@ -162,7 +162,7 @@ func (c *client) frame(s *stream) bool {
 
 func (c *client) Feed(data []byte) error {
 	if !c.greeted && len(c.reader.carry) == 0 && bytes.HasPrefix(data, []byte("HTTP/1.")) {
-		return fmt.Errorf("%w: it answered the HTTP/2 preface in that", protocol.ErrFallback)
+		return fmt.Errorf("%w in its answer to the HTTP/2 preface", protocol.ErrFallback)
 	}
 	return c.read(data, c)
 }
@@ -192,7 +192,8 @@ func (c *client) onHeaders(id uint32, h *head, endStream bool) error {
 		if c.isHEAD || h.status == 204 || h.status == 304 {
 			s.declared = 0
 		}
-		if s.Head(s.head); endStream {
+		s.Head(s.head)
+		if endStream {
 			c.finish(s, h)
 		}
 	}
@@ -212,7 +213,8 @@ func (c *client) onData(id uint32, content []byte, endStream bool) {
 	default:
 		s.Body(content)
 	}
-	if s.received += int64(len(content)); endStream {
+	s.received += int64(len(content))
+	if endStream {
 		c.finish(s, &head{callStatus: absent})
 	}
 }

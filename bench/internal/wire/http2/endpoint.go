@@ -173,7 +173,8 @@ func (e *endpoint) readSettings(f frame) error {
 		return nil
 	}
 	for rest := f.payload; len(rest) > 0; rest = rest[6:] {
-		switch value := binary.BigEndian.Uint32(rest[2:]); binary.BigEndian.Uint16(rest) {
+		value := binary.BigEndian.Uint32(rest[2:])
+		switch binary.BigEndian.Uint16(rest) {
 		case settingStreams:
 			e.peerStreams = value
 		case settingTableSize:

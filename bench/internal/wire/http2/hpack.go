@@ -149,7 +149,8 @@ func readInteger(block []byte, prefixBits int) (n int, rest []byte, err error) {
 	}
 	// Four more bytes hold any length or index that a block can have.
 	for i, next := range block[1:min(len(block), 5)] {
-		if n += int(next&0x7f) << (7 * i); next < 0x80 {
+		n += int(next&0x7f) << (7 * i)
+		if next < 0x80 {
 			return n, block[i+2:], nil
 		}
 	}
@@ -170,7 +171,8 @@ func (d *decoder) at(index int) *entry {
 
 func (d *decoder) add(e entry) {
 	e.size = e.nameSize + len(e.value) + entryOverhead
-	if d.evictTo(d.limit - e.size); e.size > d.limit {
+	d.evictTo(d.limit - e.size)
+	if e.size > d.limit {
 		return
 	}
 	if d.count == len(d.ring) {

@@ -128,7 +128,8 @@ func (s *server) onData(id uint32, content []byte, endStream bool) {
 	if x.isCall() {
 		content = x.message.take(content)
 	}
-	if x.request.Body.Add(content); endStream {
+	x.request.Body.Add(content)
+	if endStream {
 		s.reply(x)
 	}
 }

@@ -100,7 +100,8 @@ func (x *exchange) read() {
 	for err := error(nil); err == nil; {
 		e := event{exchange: x, buffer: buffers.Get().(*[readSize]byte)}
 		e.length, err = x.quic.Read(e.buffer[:])
-		if e.err = err; !x.conn.post(e) {
+		e.err = err
+		if !x.conn.post(e) {
 			return
 		}
 	}
@@ -132,7 +133,8 @@ func (c *conn) send(x *exchange) {
 		return
 	}
 	last := x.sent+int64(len(body)) == c.length
-	if x.begun = true; last && x.quic.TryWriteAll(c.out) == nil {
+	x.begun = true
+	if last && x.quic.TryWriteAll(c.out) == nil {
 		c.wrote(x, len(body))
 		return
 	}
@@ -142,7 +144,8 @@ func (c *conn) send(x *exchange) {
 		// After a failure, the reader tells how the stream ended.
 		if _, err := x.quic.Write(data); err == nil {
 			c.post(event{act: func() {
-				if x.writing = false; !x.ended {
+				x.writing = false
+				if !x.ended {
 					c.wrote(x, len(body))
 					c.handler.Writable(c.id)
 				}

@@ -27,7 +27,8 @@ func malformed(why string) error { return fmt.Errorf("%w: %s", protocol.ErrMalfo
 func (r *reply) feed(data []byte, to protocol.Stream) error {
 	for len(data) > 0 {
 		kind, payload, rest, found, err := r.reader.next(data)
-		switch data = rest; {
+		data = rest
+		switch {
 		case err != nil:
 			return malformed(err.Error())
 		case !found:

@@ -124,7 +124,8 @@ func (t *transport) Wait(timeout time.Duration) error {
 
 func (t *transport) Deliver() bool {
 	e := t.awaited
-	switch t.awaited = (event{}); {
+	t.awaited = (event{})
+	switch {
 	case e.conn != nil:
 	case t.ready > 0:
 		e, t.ready = <-t.events, t.ready-1

@@ -181,7 +181,8 @@ func (n *portableNetwork) Write(id int, first, second []byte) (int, error) {
 	out.length = copy(out.buffer[:], first)
 	out.length += copy(out.buffer[out.length:], second)
 	c.writing = true
-	if c.unanswered.Store(true); c.ended.Load() {
+	c.unanswered.Store(true)
+	if c.ended.Load() {
 		c.lost.Store(true)
 	}
 	c.out <- out

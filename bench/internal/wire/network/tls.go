@@ -127,7 +127,8 @@ func (n *tlsNetwork) Received(id int, data []byte) {
 		n.decrypt(c, data)
 		return
 	}
-	if c.held = append(c.held, data...); !c.stepping {
+	c.held = append(c.held, data...)
+	if !c.stepping {
 		n.startStep(c)
 	}
 }

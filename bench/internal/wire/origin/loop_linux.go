@@ -153,7 +153,8 @@ func (l *loop) receive(c *conn, data []byte) bool {
 		return l.consume(c, data)
 	}
 	var err error
-	if c.tls.Give(data); !c.established {
+	c.tls.Give(data)
+	if !c.established {
 		c.established, err = c.tls.Handshake()
 	}
 	for n := 1; n > 0 && err == nil && c.established; {
@@ -173,10 +174,12 @@ func (l *loop) consume(c *conn, data []byte) bool {
 		if len(head) == 0 && len(data) == 0 {
 			break
 		}
-		if data = rest; len(head) == 0 {
+		data = rest
+		if len(head) == 0 {
 			continue
 		}
-		if l.output = head; !c.reply(head, body) {
+		l.output = head
+		if !c.reply(head, body) {
 			return false
 		}
 	}

@@ -192,7 +192,8 @@ func (c *client) take(p piece) error {
 		if len(p.data) >= 2 {
 			why += protocol.Closing(fmt.Sprintf(" with code %d", binary.BigEndian.Uint16(p.data)))
 		}
-		if c.err = why; c.stream != nil {
+		c.err = why
+		if c.stream != nil {
 			c.end(why)
 		}
 	case c.stream == nil:
@@ -213,7 +214,8 @@ func (c *client) readReply(p piece) {
 	}
 	c.replying = true
 	c.stream.Head(head)
-	if c.stream.Body(p.data); !p.last {
+	c.stream.Body(p.data)
+	if !p.last {
 		return
 	}
 	if !c.begun || c.unframed > 0 {
