@@ -7,14 +7,15 @@ import (
 )
 
 var (
-	_ = declareConnect("p50", 0.5, Figure{
+	_ = declare(connectTime("p50", 0.5, Figure{
 		Order: 125, Help: "The median time to open a connection at the reference rate, with its handshakes, in microseconds.",
 		Columns: []Column{{In: workload.Profile, Title: "Connect", Short: "connect", AtReference: true}},
-	})
-	_ = declareConnect("p99", 0.99, Figure{Order: 126, Help: "The 99th percentile of the time to open a connection, in microseconds.", Erratic: true})
+	}))
+	_ = declare(connectTime("p99", 0.99, Figure{Order: 126, Help: "The 99th percentile of the time to open a connection, in microseconds.", Erratic: true}))
 )
 
-func declareConnect(level string, quantile float64, f Figure) *Figure {
+// connectTime fills in what the percentiles of the connect time share.
+func connectTime(level string, quantile float64, f Figure) Figure {
 	f.Name, f.Title = analysis.Metric("connect_"+level+"_us"), level+" connect time"
 	f.Help += " Only a profile with `requests_per_connection` has it."
 	f.Unit, f.Better, f.For, f.WhyAbsent = Micros, Lower, workload.Profile, noReference
@@ -26,5 +27,5 @@ func declareConnect(level string, quantile float64, f Figure) *Figure {
 		elapsed, _ := m.Connect.Quantile(quantile)
 		return exact(float64(elapsed.Microseconds()))
 	}
-	return declare(f)
+	return f
 }

@@ -27,8 +27,8 @@ import (
 // watched is a listener that counts its connections, and those of them that were reset.
 type watched struct {
 	net.Listener
-	accepted, reset atomic.Int64
-	open            sync.WaitGroup
+	// busy counts the connections that are open, and the handlers that run.
+	accepted, reset, busy atomic.Int64
 }
 
 type watchedConn struct {
@@ -42,9 +42,9 @@ func (l *watched) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.open.Add(1)
+	l.busy.Add(1)
 	l.accepted.Add(1)
-	return &watchedConn{conn, l, sync.OnceFunc(l.open.Done)}, nil
+	return &watchedConn{conn, l, sync.OnceFunc(func() { l.busy.Add(-1) })}, nil
 }
 
 func (c watchedConn) Read(p []byte) (int, error) {
@@ -68,10 +68,9 @@ func TestConnectionsAreClosedInOrderAfterTheirRequests(t *testing.T) {
 					var listener watched
 					var goodbyes atomic.Int64
 					handler := map[bool]http.HandlerFunc{false: mirror, true: webSocketServer(echo, &goodbyes)}[name == "websocket"]
-					var handling sync.WaitGroup
 					cfg.URL = goServer(t, security != "plain", func(w http.ResponseWriter, r *http.Request) {
-						handling.Add(1)
-						defer handling.Done()
+						listener.busy.Add(1)
+						defer listener.busy.Add(-1)
 						handler(w, r)
 					}, func(s *httptest.Server) { listener.Listener, s.Listener = s.Listener, &listener })
 					cfg.Protocol, cfg.TLS, cfg.TLSResumption, cfg.RequestsPerConnection, cfg.Schedule.Requests = name, trusting, security == "resumed", 3, 11
@@ -79,8 +78,9 @@ func TestConnectionsAreClosedInOrderAfterTheirRequests(t *testing.T) {
 						cfg.Streams = 2
 					}
 					o := run(t, cfg)
-					listener.open.Wait()
-					handling.Wait()
+					for listener.busy.Load() > 0 {
+						time.Sleep(time.Millisecond)
+					}
 					wantCounts(t, o.total.Counts, 11, nil)
 					// The first connection is opened before the clock starts.
 					c, resumed := o.total, map[bool]int64{true: 3}[cfg.TLSResumption]
@@ -206,7 +206,8 @@ func (h *crossing) run(o network.Options) (err error) {
 	}
 	defer h.net.Close()
 	for err = h.net.Dial(0); err == nil && !h.ended; {
-		for err = h.net.Wait(time.Second); h.net.Deliver(); {
+		if !h.net.Deliver() {
+			err = h.net.Wait(time.Second)
 		}
 	}
 	return err

@@ -150,7 +150,7 @@ func TestTheTableFollowsXNetsEncoder(t *testing.T) {
 
 func TestAConnectionEndsWhenItsStreamIDsDo(t *testing.T) {
 	c := Protocol.NewClients(protocol.Request{URL: "http://o/"}, false)().(*client)
-	c.nextID, c.idsLeft, c.request.later = c.nextID+2*(c.idsLeft-2), 2, c.request.first
+	c.nextID, c.idsLeft, c.later = c.nextID+2*(c.idsLeft-2), 2, c.first
 	var streams [2]teststream.Stream
 	err := c.Feed(settings)
 	for i := 0; c.Free() > 0; i++ {

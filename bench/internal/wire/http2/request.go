@@ -2,6 +2,7 @@ package http2
 
 import (
 	"bytes"
+	"net/http"
 
 	"golang.org/x/net/http2/hpack"
 
@@ -25,7 +26,7 @@ type request struct {
 }
 
 func encodeRequest(r protocol.Request, fields []protocol.Header, nonces bool) *request {
-	encoded := &request{length: r.BodyLength(), isHEAD: r.Method == "HEAD", nonces: nonces}
+	encoded := &request{length: r.BodyLength(), isHEAD: r.Method == http.MethodHead, nonces: nonces}
 	var block bytes.Buffer
 	encode := func(e *hpack.Encoder) []byte {
 		block.Reset()

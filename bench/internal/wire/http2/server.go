@@ -69,8 +69,9 @@ func (s *server) Serve(data, buffer []byte) (head, body, rest []byte) {
 		return nil, nil, nil
 	}
 	s.replying = slices.DeleteFunc(s.replying, s.frame)
-	head, s.out, s.closing = append(buffer, s.out...), s.out[:0], s.failed
-	return head, nil, nil
+	buffer = append(buffer, s.out...)
+	s.out, s.closing = s.out[:0], s.failed
+	return buffer, nil, nil
 }
 
 func (s *server) readPreface(data []byte) (rest []byte) {

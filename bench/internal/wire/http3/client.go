@@ -123,13 +123,13 @@ func (c *conn) send(x *exchange) {
 	if x.writing {
 		return
 	}
-	out := c.out[:0]
+	c.out = c.out[:0]
 	if !x.begun {
-		out = c.appendHead(out, x)
+		c.out = c.appendHead(c.out, x)
 	}
 	body := x.Unsent()
 	body = body[:min(len(body), batch)]
-	if c.out = append(out, body...); len(c.out) == 0 {
+	if c.out = append(c.out, body...); len(c.out) == 0 {
 		return
 	}
 	last := x.sent+int64(len(body)) == c.length

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"net/http"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -69,7 +70,7 @@ func newTransport(r protocol.Request, nonces bool, o network.Options, l schedule
 	routes := o.Routes(l)
 	return &transport{
 		handler: h, routes: routes, configs: o.TLSConfigs(l), conns: make([]*conn, len(routes)),
-		block: block.Bytes(), length: r.BodyLength(), isHEAD: r.Method == "HEAD", nonces: nonces,
+		block: block.Bytes(), length: r.BodyLength(), isHEAD: r.Method == http.MethodHead, nonces: nonces,
 		events: make(chan event, 1024+len(routes)), alarm: alarm, jobs: make(chan *exchange),
 	}, nil
 }

@@ -125,7 +125,7 @@ func (l *loop) serve(c *conn, event poll.Event) bool {
 		return false
 	}
 	// Once what waited for room is written, the session may have more.
-	if len(c.unsent) > 0 && !(c.flush() && l.consume(c, nil)) {
+	if len(c.unsent) > 0 && (!c.flush() || !l.consume(c, nil)) {
 		return false
 	}
 	return !c.closing || len(c.unsent) > 0
