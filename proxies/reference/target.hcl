@@ -1,14 +1,18 @@
 # Part of the agent, so it runs on a machine with no proxy installed.
 target "reference" {
   description = "A reverse proxy on Go's standard library"
+  protocols   = ["http1", "http2", "grpc", "websocket"]
 
   process {
     command = concat(
       [agent, "bench-reference-proxy"],
       ["-listen", listen.address],
       ["-origins", join(",", origins[*].address)],
-      ["-pool", tostring(profile.connections)],
+      ["-pool", tostring(profile.connections * profile.streams)],
+      contains(["http2", "grpc"], profile.protocol) ? ["-http2-streams", tostring(max(250, profile.streams))] : [],
+      contains(["http2", "grpc"], profile.upstream_protocol) ? ["-http2-origins"] : [],
       tls == null ? [] : ["-tls", tls.version, "-pem", tls.pem_file],
+      try(tls.resumption, false) ? ["-session-tickets"] : [],
       access_log == null ? [] : ["-access-log", access_log],
     )
     env = { GOMAXPROCS = "1" }

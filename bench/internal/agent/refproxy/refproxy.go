@@ -27,6 +27,9 @@ func Main(args []string, stdout io.Writer) error {
 	listen := flags.String("listen", "", "address to listen on")
 	origins := flags.String("origins", "", "addresses of the origins, with commas between")
 	pool := flags.Int("pool", 1024, "idle connections to keep for each origin")
+	streams := flags.Int("http2-streams", 0, "serve HTTP/2 instead of HTTP/1.1, with this many streams on a connection")
+	http2Origins := flags.Bool("http2-origins", false, "speak HTTP/2 to the origins")
+	tickets := flags.Bool("session-tickets", false, "let clients resume TLS sessions")
 	tlsVersion := flags.String("tls", "", "TLS version to serve: 1.2 or 1.3")
 	pem := flags.String("pem", "", "file with the certificate and its key")
 	accessLog := flags.String("access-log", "", "file to log requests to")
@@ -41,8 +44,13 @@ func Main(args []string, stdout io.Writer) error {
 	if *listen == "" || *origins == "" {
 		return errors.New("-listen and -origins are required")
 	}
-	server := &http.Server{Addr: *listen, Handler: newProxy(strings.Split(*origins, ","), *pool), Protocols: new(http.Protocols)}
-	server.Protocols.SetHTTP1(true)
+	transport := &http.Transport{MaxIdleConnsPerHost: *pool, DisableCompression: true, Protocols: oneVersion(*http2Origins)}
+	server := &http.Server{
+		Addr:      *listen,
+		Handler:   newProxy(strings.Split(*origins, ","), transport),
+		Protocols: oneVersion(*streams > 0),
+		HTTP2:     &http.HTTP2Config{MaxConcurrentStreams: *streams},
+	}
 	if *accessLog != "" {
 		file, err := os.OpenFile(*accessLog, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 		if err != nil {
@@ -58,17 +66,26 @@ func Main(args []string, stdout io.Writer) error {
 	if !known {
 		return fmt.Errorf("-tls is 1.2 or 1.3, not %q", *tlsVersion)
 	}
-	server.TLSConfig = &tls.Config{MinVersion: only, MaxVersion: only, SessionTicketsDisabled: true}
+	server.TLSConfig = &tls.Config{MinVersion: only, MaxVersion: only, SessionTicketsDisabled: !*tickets}
 	return server.ListenAndServeTLS(*pem, *pem)
 }
 
-func newProxy(origins []string, pool int) http.Handler {
+// oneVersion allows either HTTP/2, with or without TLS, or HTTP/1.1.
+func oneVersion(http2 bool) *http.Protocols {
+	var protocols http.Protocols
+	protocols.SetHTTP1(!http2)
+	protocols.SetHTTP2(http2)
+	protocols.SetUnencryptedHTTP2(http2)
+	return &protocols
+}
+
+func newProxy(origins []string, transport http.RoundTripper) http.Handler {
 	var next atomic.Uint64
 	return &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host = "http", origins[next.Add(1)%uint64(len(origins))]
 		},
-		Transport:  &http.Transport{MaxIdleConnsPerHost: pool, DisableCompression: true},
+		Transport:  transport,
 		BufferPool: &buffers{sync.Pool{New: func() any { return new([bufferSize]byte) }}},
 		// Past the knee, a line for each abandoned request would be most of its work.
 		ErrorLog: log.New(io.Discard, "", 0),
