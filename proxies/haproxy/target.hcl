@@ -2,6 +2,9 @@ target "haproxy" {
   description = "HAProxy with one thread"
   requires    = ["haproxy"]
 
+  # Debian's build has no HTTP/3.
+  unsupported_output = "QUIC is not compiled in"
+
   process {
     # HAProxy logs to a descriptor, so a shell opens the file for it.
     command = concat(

@@ -2,6 +2,9 @@ target "nginx" {
   description = "nginx with one worker"
   requires    = ["nginx"]
 
+  # HTTP/3 needs 1.25 and its module. HTTP/2 to the origins, other than for gRPC, needs 1.29.4.
+  unsupported_output = "invalid parameter \"quic\"|parameter requires ngx_http_v[23]_module|invalid value \"2\""
+
   process {
     # A relative prefix lets a worker that has dropped root reach its files,
     # whoever owns the folders above.

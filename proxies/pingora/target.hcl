@@ -2,12 +2,16 @@
 target "pingora" {
   description = "A minimal Pingora proxy with one thread"
   requires    = ["bench-pingora"]
+  protocols   = ["http1", "http2", "grpc", "websocket"]
 
   process {
     command = ["bench-pingora"]
     env = merge(
-      { LISTEN = listen.address, ORIGINS = join(",", origins[*].address), POOL = length(origins) * profile.connections + 256 },
+      { LISTEN = listen.address, ORIGINS = join(",", origins[*].address), POOL = length(origins) * profile.connections * profile.streams + 256 },
+      contains(["http2", "grpc"], profile.protocol) ? { HTTP2_STREAMS = max(250, profile.streams) } : {},
+      contains(["http2", "grpc"], profile.upstream_protocol) ? { HTTP2_ORIGINS = "1" } : {},
       tls == null ? {} : { TLS_VERSION = tls.version, TLS_CERT = tls.cert_file, TLS_KEY = tls.key_file },
+      try(tls.resumption, false) ? { TLS_TICKETS = "1" } : {},
       access_log == null ? {} : { ACCESS_LOG = access_log },
     )
 
@@ -23,8 +27,11 @@ target "pingora" {
     }
 
     env = merge(
-      { LISTEN = listen.address, ORIGINS = join(",", origins[*].address), POOL = length(origins) * profile.connections + 256 },
+      { LISTEN = listen.address, ORIGINS = join(",", origins[*].address), POOL = length(origins) * profile.connections * profile.streams + 256 },
+      contains(["http2", "grpc"], profile.protocol) ? { HTTP2_STREAMS = max(250, profile.streams) } : {},
+      contains(["http2", "grpc"], profile.upstream_protocol) ? { HTTP2_ORIGINS = "1" } : {},
       tls == null ? {} : { TLS_VERSION = tls.version, TLS_CERT = tls.cert_file, TLS_KEY = tls.key_file },
+      try(tls.resumption, false) ? { TLS_TICKETS = "1" } : {},
       access_log == null ? {} : { ACCESS_LOG = access_log },
     )
 

@@ -1,11 +1,16 @@
 # Slots are reserved at the start. The default pools serve a small profile; a
 # larger one gets an upstream slot per connection slot and origin. The ceiling
 # is 14,321 of each before the listener and the log take their share of the ring.
+# Streams share that ring, so with HTTP/2 or HTTP/3 on either side it is 9,000.
+# It sends a QUIC Retry once half its QUIC connections are in use, so it gets twice as many.
 # Past its limits zoxy would start and then drop connections, which would read
 # as slowness, so the command refuses instead.
 # Its timeouts cannot exceed an hour, and must be in the template's order.
 target "zoxy" {
   description = "zoxy, which has one event loop"
+
+  # The commands below print this.
+  unsupported_output = "zoxy issues no session tickets over QUIC"
 
   # image/Dockerfile fetches the same release.
   source {
@@ -22,8 +27,10 @@ target "zoxy" {
   process {
     command = (
       try(tls.version, "1.3") != "1.3" ? ["sh", "-c", "echo 'zoxy speaks only TLS 1.3' >&2; exit 1"] :
+      profile.protocol == "http3" && try(tls.resumption, false) ? ["sh", "-c", "echo 'zoxy issues no session tickets over QUIC' >&2; exit 1"] :
       tls != null && profile.connections > 1024 ? ["sh", "-c", "echo 'zoxy holds at most 1,024 TLS connections' >&2; exit 1"] :
       profile.connections > 14300 ? ["sh", "-c", "echo 'zoxy holds at most 14,300 connections' >&2; exit 1"] :
+      (contains(["http2", "grpc", "http3"], profile.protocol) || profile.upstream_protocol == "http2") && profile.connections * profile.streams > 9000 ? ["sh", "-c", "echo 'zoxy holds at most 9,000 streams' >&2; exit 1"] :
       ["${source.dir}/zoxy", "zoxy.json"]
     )
 
@@ -48,8 +55,10 @@ target "zoxy" {
     working_dir = workdir
     entrypoint = (
       try(tls.version, "1.3") != "1.3" ? ["sh", "-c", "echo 'zoxy speaks only TLS 1.3' >&2; exit 1"] :
+      profile.protocol == "http3" && try(tls.resumption, false) ? ["sh", "-c", "echo 'zoxy issues no session tickets over QUIC' >&2; exit 1"] :
       tls != null && profile.connections > 1024 ? ["sh", "-c", "echo 'zoxy holds at most 1,024 TLS connections' >&2; exit 1"] :
       profile.connections > 14300 ? ["sh", "-c", "echo 'zoxy holds at most 14,300 connections' >&2; exit 1"] :
+      (contains(["http2", "grpc", "http3"], profile.protocol) || profile.upstream_protocol == "http2") && profile.connections * profile.streams > 9000 ? ["sh", "-c", "echo 'zoxy holds at most 9,000 streams' >&2; exit 1"] :
       ["zoxy", "zoxy.json"]
     )
 

@@ -3,6 +3,7 @@ package proxies_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/file/v3"
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
 	hcm "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/quic/v3"
 	tls "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/upstreams/http/v3"
 	"go.yaml.in/yaml/v3"
@@ -18,6 +20,8 @@ import (
 	"google.golang.org/protobuf/reflect/protopath"
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
 // readEnvoy refuses what Envoy's protos do: unknown fields and types, and
@@ -46,7 +50,7 @@ func readEnvoy(text string) (*bootstrap.Bootstrap, error) {
 }
 
 func TestEnvoyConfigMeetsItsProtos(t *testing.T) {
-	for _, j := range jobs {
+	for _, j := range slices.Concat(jobs, protocolJobs) {
 		t.Run(j.String(), func(t *testing.T) {
 			launch, stack := render(t, "envoy", j)
 			equal(t, "the entrypoint", stack.Target.Entrypoint, launch.Command)
@@ -74,7 +78,7 @@ func TestEnvoyConfigMeetsItsProtos(t *testing.T) {
 			equal(t, "no route timeout", route.GetTimeout() != nil && route.GetTimeout().AsDuration() == 0, true)
 			equal(t, "a log", len(manager.GetAccessLog()) > 0, j.log)
 			equal(t, "TLS", chain.GetTransportSocket() != nil, j.tls != "")
-			if j.tls != "" {
+			if j.tls != "" && j.scope(t).Profile.Protocol != catalog.HTTP3 { // QUIC has only TLS 1.3
 				var context tls.DownstreamTlsContext
 				check(t, chain.GetTransportSocket().GetTypedConfig().UnmarshalTo(&context))
 				params, want := context.GetCommonTlsContext().GetTlsParams(), "TLSv"+strings.ReplaceAll(j.tls, ".", "_")

@@ -9,7 +9,7 @@ import (
 )
 
 func TestPingoraProgramAgreesWithItsSpec(t *testing.T) {
-	launch, stack := render(t, "pingora", job{profile: "c1k", tls: "1.3", log: true})
+	launch, stack := render(t, "pingora", job{profile: "grpc", tls: "1.3", log: true, resume: true})
 	equal(t, "the container's environment", stack.Target.Env, launch.Env)
 	equal(t, "the origins", strings.Split(launch.Env["ORIGINS"], ","), origins)
 

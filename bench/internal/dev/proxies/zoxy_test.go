@@ -3,6 +3,7 @@ package proxies_test
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -27,15 +28,26 @@ func TestZoxySlotsFollowTheProfile(t *testing.T) {
 
 func TestZoxyRefusesWhatItCannotHold(t *testing.T) {
 	for j, want := range map[job]string{
-		{profile: "c1k", tls: "1.3"}:  "zoxy zoxy.json",
-		{profile: "c1k", tls: "1.2"}:  "only TLS 1.3",
-		{profile: "c10k", tls: "1.3"}: "at most 1,024",
+		{profile: "c1k", tls: "1.3"}:     "zoxy zoxy.json",
+		{profile: "c1k", tls: "1.2"}:     "only TLS 1.3",
+		{profile: "c10k", tls: "1.3"}:    "at most 1,024",
+		{profile: "c1k-h2", streams: 10}: "at most 9,000",
 	} {
 		launch, stack := render(t, "zoxy", j)
 		for _, command := range [][]string{launch.Command, stack.Target.Entrypoint} {
 			if !strings.Contains(strings.Join(command, " "), want) {
 				t.Errorf("%s runs %q, want %q", j, command, want)
 			}
+		}
+	}
+}
+
+func TestZoxyIsSkippedOnlyWhereItCannotResume(t *testing.T) {
+	unsupported := regexp.MustCompile(builtin(t).Targets["zoxy"].UnsupportedOutput)
+	for _, j := range slices.Concat(jobs, protocolJobs) {
+		launch, stack := render(t, "zoxy", j)
+		for _, command := range [][]string{launch.Command, stack.Target.Entrypoint} {
+			equal(t, j.String(), unsupported.MatchString(strings.Join(command, " ")), j == http3Resumed)
 		}
 	}
 }
