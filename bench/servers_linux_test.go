@@ -25,6 +25,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/host"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 )
 
@@ -38,6 +39,7 @@ func serve(args []string) error {
 	flags := flag.NewFlagSet(serverCommand, flag.ExitOnError)
 	listen, origins, pem := flags.String("listen", "", ""), flags.String("origins", "", ""), flags.String("pem", "", "")
 	announce := flags.String("announce", "", "file to write the addresses to; it then waits until the file is gone")
+	spoken := flags.String("protocol", catalog.HTTP1, "what it speaks to its clients")
 	_ = flags.Parse(args) // exits on an error
 	behaviour := flags.Arg(0)
 	if *announce != "" {
@@ -48,6 +50,9 @@ func serve(args []string) error {
 	}
 	if behaviour == "never listens" {
 		time.Sleep(time.Hour)
+	}
+	if *spoken != catalog.HTTP1 {
+		return serveProtocol(*spoken, behaviour, *listen, *origins, *pem)
 	}
 	listener, err := listenShared(*listen)
 	if err != nil {
@@ -95,7 +100,7 @@ func listenShared(address string) (net.Listener, error) {
 type proxy struct {
 	origins   []string
 	behave    func(exchange)
-	transport http.Transport
+	transport http.RoundTripper
 	requests  atomic.Int64
 	cache     atomic.Pointer[reply]
 }
@@ -104,7 +109,7 @@ func newProxy(origins string, behave func(exchange)) *proxy {
 	if behave == nil {
 		behave = honest
 	}
-	return &proxy{origins: strings.Split(origins, ","), behave: behave, transport: http.Transport{MaxIdleConnsPerHost: 16, DisableCompression: true}}
+	return &proxy{origins: strings.Split(origins, ","), behave: behave, transport: &http.Transport{MaxIdleConnsPerHost: 16, DisableCompression: true}}
 }
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -123,9 +128,9 @@ type exchange struct {
 }
 
 type reply struct {
-	status int
-	header http.Header
-	body   []byte
+	status          int
+	header, trailer http.Header
+	body            []byte
 }
 
 func (e exchange) body() []byte {
@@ -148,7 +153,7 @@ func (e exchange) forwardTo(origin int64, body []byte) reply {
 	if err != nil {
 		return reply{status: http.StatusBadGateway}
 	}
-	return reply{status: response.StatusCode, header: response.Header, body: body}
+	return reply{status: response.StatusCode, header: response.Header, trailer: response.Trailer, body: body}
 }
 
 func (e exchange) forward() reply { return e.forwardTo(e.n, e.body()) }
@@ -158,6 +163,9 @@ func (e exchange) send(r reply) {
 	e.w.Header().Set("Content-Length", strconv.Itoa(len(r.body)))
 	e.w.WriteHeader(r.status)
 	_, _ = e.w.Write(r.body) // the generator counts what it does not get
+	for name, values := range r.trailer {
+		e.w.Header()[http.TrailerPrefix+name] = values
+	}
 }
 
 // sendRaw answers past net/http, and closes once the client has, so that no reset overtakes the answer.
@@ -256,16 +264,22 @@ var behaviours = map[string]func(exchange){
 	"altered request":   changingRequests(alter),
 	"truncated reply":   changingReplies(truncate),
 	"altered reply":     changingReplies(alter),
-	"one origin":        func(e exchange) { e.send(e.forwardTo(0, nil)) },
+	"one origin":        func(e exchange) { e.send(e.forwardTo(0, e.body())) },
 	"no reuse": func(e exchange) {
 		e.r.Close = true
 		honest(e)
 	},
 	"silent retry": func(e exchange) {
+		body := e.body()
 		if e.n%25 == 0 {
-			e.forward()
+			e.forwardTo(e.n, body)
 		}
-		honest(e)
+		e.send(e.forwardTo(e.n, body))
+	},
+	"error in trailers": func(e exchange) {
+		r := e.forward()
+		r.trailer = http.Header{"Grpc-Status": {"14"}}
+		e.send(r)
 	},
 	"closes clients": func(e exchange) {
 		e.w.Header().Set("Connection", "close")
