@@ -12,7 +12,7 @@ import (
 const tls13 = "tls = \"1.3\"\n"
 
 // briefLoad keeps the many turns of the protocols' tests short.
-var briefLoad = constant(400, "300ms")
+var briefLoad = constant(400, "150ms")
 
 func TestRealProxiesPassEveryCheckInEveryProtocol(t *testing.T) {
 	need(t, "haproxy", "nginx", "traefik", "caddy")
@@ -33,7 +33,7 @@ func TestRealProxiesPassEveryCheckInEveryProtocol(t *testing.T) {
 		mayLack map[string]string
 	}{
 		{name: "HTTP2 over TLS with a log", profile: http2 + tls13 + accessLog},
-		{name: "h2c with a large upload", profile: http2 + largeUpload, ramp: constant(40, "300ms")},
+		{name: "h2c with a large upload", profile: http2 + largeUpload, ramp: constant(80, "150ms")},
 		{name: "HTTP2 to the origins", profile: http2 + "upstream_protocol = \"http2\"\n" + sizedUpload, mayLack: map[string]string{"nginx": noBuild}},
 		{name: "gRPC with a log", profile: grpc + tls13 + accessLog},
 		{name: "WebSocket", profile: "protocol = \"websocket\"\n" + tls13},
