@@ -33,8 +33,7 @@ func TestCheatingProxiesInEveryProtocol(t *testing.T) {
 		{catalog.HTTP2, "streams = 3", 4, common},
 		{catalog.HTTP3, "streams = 3\n" + tls13, 4, common},
 		{catalog.GRPC, "streams = 3", 4, append([]cheat{{"error in trailers", "errors", "UNAVAILABLE"}}, common...)},
-		// The origins share connections here, and a few could be uneven by chance.
-		{catalog.WebSocket, "", 16, common},
+		{catalog.WebSocket, "", webSockets, common},
 	} {
 		t.Run(c.protocol, func(t *testing.T) {
 			tr := trial{profile: fmt.Sprintf("protocol = %q\n%s", c.protocol, c.profile), ramp: briefLoad}

@@ -11,6 +11,9 @@ import (
 
 const tls13 = "tls = \"1.3\"\n"
 
+// webSockets is enough connections to tell one origin from an even share, since each stays with its origin.
+const webSockets = 16
+
 // briefLoad keeps the many turns of the protocols' tests short.
 var briefLoad = constant(400, "150ms")
 
@@ -29,6 +32,7 @@ func TestRealProxiesPassEveryCheckInEveryProtocol(t *testing.T) {
 	withoutHTTP3 := map[string]string{"haproxy": noBuild, "nginx": noBuild, "reference": "it does not speak HTTP/3"}
 	for _, c := range []struct {
 		name, profile, ramp string
+		connections         int
 		// mayLack gives the reason for which a target is skipped, unless its build has the protocol.
 		mayLack map[string]string
 	}{
@@ -36,7 +40,7 @@ func TestRealProxiesPassEveryCheckInEveryProtocol(t *testing.T) {
 		{name: "h2c with a large upload", profile: http2 + largeUpload, ramp: constant(80, "150ms")},
 		{name: "HTTP2 to the origins", profile: http2 + "upstream_protocol = \"http2\"\n" + sizedUpload, mayLack: map[string]string{"nginx": noBuild}},
 		{name: "gRPC with a log", profile: grpc + tls13 + accessLog},
-		{name: "WebSocket", profile: "protocol = \"websocket\"\n" + tls13},
+		{name: "WebSocket", profile: "protocol = \"websocket\"\n" + tls13, connections: webSockets},
 		{name: "full handshakes", profile: "requests_per_connection = 1\n" + tls13},
 		{name: "resumed handshakes", profile: resumed + tls13},
 		{name: "HTTP3 with an upload", profile: http3 + sizedUpload, mayLack: withoutHTTP3},
@@ -44,6 +48,7 @@ func TestRealProxiesPassEveryCheckInEveryProtocol(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			o := trial{profile: c.profile, ramp: cmp.Or(c.ramp, briefLoad)}.options(t, "haproxy", "nginx", "traefik", "caddy", "reference", "direct")
+			o.Profile.Connections = cmp.Or(c.connections, o.Profile.Connections)
 			for name, r := range run(t, o) {
 				if reason, listed := c.mayLack[name]; listed && r.Status == analysis.Skipped {
 					wantNoFigure(t, r, analysis.Skipped, reason, "skipped")
