@@ -38,7 +38,7 @@ func newScope(t *testing.T, program string) programs.Scope {
 	}
 	listener, at := listen(t)
 	listener.Close()
-	return programs.Scope{Listen: at, Workdir: workdir, Profile: programs.Profile{Connections: 10}}
+	return programs.Scope{Listen: at, Workdir: workdir, Profile: programs.Profile{Connections: 10, Protocol: "http1", Upstream: "http1", Streams: 1}}
 }
 
 func listen(t *testing.T) (net.Listener, programs.Endpoint) {

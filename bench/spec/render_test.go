@@ -15,7 +15,7 @@ func fullScope() programs.Scope {
 		Agent:     "/agent",
 		AccessLog: "/w d/log",
 		TLS:       &programs.TLSFiles{Cert: "c", Key: "k", PEM: "p"},
-		Profile:   programs.Profile{Connections: 7, TLS: "1.2"},
+		Profile:   programs.Profile{Connections: 7, Protocol: "http1", Upstream: "http1", Streams: 1, TLS: "1.2"},
 		Limits:    programs.Limits{CPUs: 0.1, Memory: 4 << 30},
 	}
 }

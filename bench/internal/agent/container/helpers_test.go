@@ -74,7 +74,7 @@ func newScope(t *testing.T) programs.Scope {
 	return programs.Scope{
 		Listen:  programs.Endpoint{Host: "127.0.0.1", Port: 8080},
 		Workdir: workdir,
-		Profile: programs.Profile{Connections: 10},
+		Profile: programs.Profile{Connections: 10, Protocol: "http1", Upstream: "http1", Streams: 1},
 		Limits:  programs.Limits{CPUs: 0.5, CPUPeriod: 20 * time.Millisecond, Memory: 64 << 20},
 	}
 }

@@ -25,6 +25,8 @@ func testProtocol(f Facts) Finding {
 	title := catalog.Title(f.Protocol)
 	fellBack := slices.ContainsFunc(f.Sessions, func(s result.Session) bool { return s.Protocol == catalog.HTTP1 })
 	switch upstream := f.allOrigins(); {
+	case fellBack && f.answered() > 0:
+		return broken("the profile asks for %s, and some connections fell back to HTTP/1.1", title)
 	case fellBack:
 		return broken("%s", phrase.WithNote("the profile asks for "+title+", and it spoke only HTTP/1.1", f.Messages[string(result.Connect)]))
 	case f.answered() == 0:

@@ -126,7 +126,13 @@ func TestGRPCGosClient(t *testing.T) {
 
 func TestAnotherWebSocketLibrarysClient(t *testing.T) {
 	pool, address := startSpeaking(t, "websocket")
-	conn, _, err := websocket.Dial(t.Context(), "ws://"+address+"/any", &websocket.DialOptions{HTTPClient: &http.Client{Transport: &http.Transport{}}}) //nolint:bodyclose // the connection has taken it over
+	// As in a proxy's pool, the connection has carried a plain request before its upgrade.
+	client := &http.Client{Transport: &http.Transport{MaxConnsPerHost: 1}}
+	plain, err := client.Post("http://"+address+"/none", "", strings.NewReader("a body"))
+	if err != nil || plain.Body.Close() != nil || plain.StatusCode != http.StatusOK {
+		t.Fatal(plain, err)
+	}
+	conn, _, err := websocket.Dial(t.Context(), "ws://"+address+"/any", &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // the connection has taken it over
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,11 +16,12 @@ import (
 // The payloads of close frames with the codes 1002 and 1009.
 var protocolError, messageTooBig = []byte{0x03, 0xea}, []byte{0x03, 0xf1}
 
-// server echoes each message. It hands a connection that does not begin with an upgrade to HTTP/1.1.
+// server echoes each message. It hands any request before the upgrade to HTTP/1.1, since a proxy may use one connection for both.
 type server struct {
-	answer            func(protocol.Incoming) protocol.Answer
-	head              []byte
-	fallback          protocol.Server
+	answer func(protocol.Incoming) protocol.Answer
+	head   []byte
+	// plain serves a request that is no upgrade, and is nil again once that is answered.
+	plain             protocol.Server
 	upgraded, closing bool
 	reader            reader
 	message           []byte
@@ -30,12 +31,12 @@ func newServer(answer func(protocol.Incoming) protocol.Answer) protocol.Server {
 	return &server{answer: answer, reader: reader{masked: true}}
 }
 
-func (s *server) Closing() bool { return s.closing || s.fallback != nil && s.fallback.Closing() }
+func (s *server) Closing() bool { return s.closing }
 
 func (s *server) Serve(data, buffer []byte) (head, body, rest []byte) {
 	switch {
-	case s.fallback != nil:
-		return s.fallback.Serve(data, buffer)
+	case s.plain != nil:
+		return s.servePlain(data, buffer)
 	case !s.upgraded:
 		return s.upgrade(data, buffer)
 	}
@@ -73,12 +74,22 @@ func (s *server) upgrade(data, buffer []byte) (head, body, rest []byte) {
 	s.head = nil
 	request, err := http.ReadRequest(bufio.NewReader(bytes.NewReader(gathered)))
 	if err != nil || !strings.EqualFold(request.Header.Get("Upgrade"), "websocket") || request.Header.Get("Sec-WebSocket-Key") == "" {
-		s.fallback = http1.Protocol.NewServer(s.answer)
-		return s.fallback.Serve(gathered, buffer)
+		s.plain = http1.Protocol.NewServer(func(r protocol.Incoming) protocol.Answer {
+			s.plain = nil
+			return s.answer(r)
+		})
+		return s.servePlain(gathered, buffer)
 	}
 	s.upgraded = true
 	const accepted = "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n"
 	return fmt.Appendf(buffer, accepted, acceptKey(request.Header.Get("Sec-WebSocket-Key"))), nil, rest
+}
+
+func (s *server) servePlain(data, buffer []byte) (head, body, rest []byte) {
+	plain := s.plain
+	head, body, rest = plain.Serve(data, buffer)
+	s.closing = plain.Closing()
+	return head, body, rest
 }
 
 func (s *server) echo(buffer []byte, op opcode, message []byte) []byte {
