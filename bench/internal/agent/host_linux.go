@@ -71,10 +71,10 @@ func (h *hostService) assign(_ context.Context, assignment Assignment) (none, er
 	h.assignment.Store(&assignment)
 	// Calls must be answered beside the load.
 	profile, threads := assignment.Profile, max(len(assignment.CPUs), assignment.Profile.Threads, 1)
-	load := engine.Config{Connections: threads, Threads: threads, RequestsPerConnection: profile.RequestsPerConnection}
+	load := engine.Config{Protocol: profile.Protocol, Connections: threads, Threads: threads, RequestsPerConnection: profile.RequestsPerConnection}
 	runtime.GOMAXPROCS(load.Processors() + 1)
 	// A GOGC or a GOMEMLIMIT that this process has inherited must not set the rig's pace.
-	debug.SetGCPercent(100)
+	debug.SetGCPercent(load.GCPercent())
 	debug.SetMemoryLimit(math.MaxInt64)
 	return none{}, host.PinSelf(assignment.OwnCPUs)
 }

@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"net/url"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -48,6 +49,7 @@ func loadCommand() *cobra.Command {
 				return err
 			}
 			runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), cfg.Processors()))
+			debug.SetGCPercent(cfg.GCPercent())
 			return f.run(cmd.Context(), cfg, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}

@@ -16,24 +16,24 @@ type libraryServer struct {
 	countsURL string
 }
 
-func startLibraryServer(ctx context.Context, cpu int, p protocol) (server, error) {
+func startLibraryServer(ctx context.Context, cpu int, name string) (server, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	var stderr bytes.Buffer
-	s := &libraryServer{serverProcess: serverProcess{cmd: pinned(ctx, cpu, self, "serve", string(p)), client: statusClient(false)}}
+	s := &libraryServer{serverProcess: serverProcess{cmd: pinned(ctx, cpu, self, "serve", name), client: statusClient(false)}}
 	s.cmd.Stderr = &stderr
 	stdout, err := s.cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
 	}
 	if err := s.cmd.Start(); err != nil {
-		return nil, fmt.Errorf("start the %s server: %w", p, err)
+		return nil, fmt.Errorf("start the %s server: %w", name, err)
 	}
 	if _, err := fmt.Fscanln(stdout, &s.url, &s.countsURL); err != nil {
 		s.stop()
-		return nil, fmt.Errorf("the %s server does not listen: %w: %s", p, err, &stderr)
+		return nil, fmt.Errorf("the %s server does not listen: %w: %s", name, err, &stderr)
 	}
 	return s, nil
 }

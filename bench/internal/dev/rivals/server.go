@@ -28,8 +28,10 @@ type status struct {
 }
 
 func startServer(ctx context.Context, cpu int, dir string, w workload) (server, error) {
-	if _, found := libraries[w.protocol]; found {
-		return startLibraryServer(ctx, cpu, w.protocol)
+	if w.ownServer {
+		return startLibraryServer(ctx, cpu, ownServer)
+	} else if _, found := libraries[w.protocol]; found {
+		return startLibraryServer(ctx, cpu, string(w.protocol))
 	}
 	return startNginx(ctx, "nginx", cpu, dir, w)
 }

@@ -78,13 +78,15 @@ func generateCommand(stdout io.Writer, args []string) error {
 }
 
 func serveCommand(stdout io.Writer, args []string) error {
-	if len(args) == 1 {
+	if len(args) == 1 && args[0] == ownServer {
+		return serveCounted(stdout, serveOrigin)
+	} else if len(args) == 1 {
 		if lib, found := libraries[protocol(args[0])]; found {
 			debug.SetGCPercent(gcPercent)
 			return serveCounted(stdout, lib.serve)
 		}
 	}
-	return errors.New("serve takes one of grpc, websocket and http3")
+	return errors.New("serve takes one of grpc, websocket, http3 and " + ownServer)
 }
 
 // builtIn drives the generate subcommand.

@@ -19,11 +19,12 @@ type workload struct {
 	protocol    protocol
 	path        string
 	connections int
-	streams     int // requests in flight on each connection; 0 where the protocol has no streams
-	rate        int // requests per second; 0 is closed loop
-	message     int // bytes in each gRPC or WebSocket message that the generator sends
-	upload      int // bytes in each request's body
-	download    int // bytes in each response's body, where cost per byte is the question
+	streams     int  // requests in flight on each connection; 0 where the protocol has no streams
+	rate        int  // requests per second; 0 is closed loop
+	message     int  // bytes in each gRPC or WebSocket message that the generator sends
+	upload      int  // bytes in each request's body
+	download    int  // bytes in each response's body, where cost per byte is the question
+	ownServer   bool // the origins' session answers, and not the library's server
 }
 
 func (w workload) String() string { return w.name }
@@ -45,6 +46,10 @@ var workloads = []workload{
 	{
 		name: "grpc", title: "Unary gRPC, 16 connections of 32 streams, 64-byte requests, 1 KiB replies",
 		protocol: protoGRPC, path: "/" + grpcService + "/" + grpcMethod, connections: 16, streams: 32, message: 64,
+	},
+	{
+		name: "grpc-origin", title: "The same calls to bench's own gRPC server, which is faster than either client",
+		protocol: protoGRPC, path: "/" + grpcService + "/" + grpcMethod, connections: 16, streams: 32, message: 64, ownServer: true,
 	},
 	{name: "websocket", title: "WebSocket, 100 connections, 1 KiB echoed", protocol: protoWebSocket, path: "/echo", connections: 100, message: smallBody},
 	{name: "h3-c100", title: "HTTP/3, 100 connections of 1 stream, 1 KiB", protocol: protoHTTP3, path: "/1k", connections: 100, streams: 1},

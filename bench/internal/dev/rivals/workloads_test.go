@@ -14,7 +14,7 @@ func TestWhoTakesPart(t *testing.T) {
 	const closed = "bench wrk h2load vegeta bare"
 	want := map[string]string{
 		"c100": closed, "c1k": closed, "c10k": closed, "paced": "bench vegeta", "download": "bench wrk", "upload": "bench wrk",
-		"h2-c100": "bench h2load", "h2-c16": "bench h2load", "grpc": "bench grpc-go", "websocket": "bench coder-websocket",
+		"h2-c100": "bench h2load", "h2-c16": "bench h2load", "grpc": "bench grpc-go", "grpc-origin": "bench grpc-go", "websocket": "bench coder-websocket",
 		"h3-c100": "bench quic-go", "h3-c16": "bench quic-go",
 	}
 	for _, w := range workloads {

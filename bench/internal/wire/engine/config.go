@@ -98,12 +98,20 @@ func (c Config) Processors() int {
 	loops := len(c.lanes())
 	switch {
 	case c.Protocol == catalog.HTTP3:
-		return 1 // it has no loop, and a spare processor would only spin
+		return loops // none of them keeps a processor, and a spare one would only spin
 	case c.RequestsPerConnection > 0:
 		return 2*loops + 1
 	default:
 		return loops + 1
 	}
+}
+
+// GCPercent returns the setting of Go's collector that the load should have. Only quic-go allocates for every request.
+func (c Config) GCPercent() int {
+	if c.Protocol == catalog.HTTP3 {
+		return 400
+	}
+	return 100
 }
 
 // clientTLS returns the TLS settings for the target, or nil for plain text.

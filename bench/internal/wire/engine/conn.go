@@ -52,7 +52,7 @@ func (w *worker) leaveDown(c *conn) {
 	if c.established {
 		w.established, w.lastOpen = w.established-1, w.now
 	}
-	c.established, c.unwritten = false, false
+	c.established, c.unwritten, w.justTimed = false, false, false
 	w.down.push(&c.entry, w.now)
 }
 
@@ -131,6 +131,7 @@ func (w *worker) write(c *conn) {
 			return
 		}
 		n := 0
+		w.justTimed = false
 		if budget > 0 {
 			n, c.writeErr = w.net.Write(c.id, first, second)
 		}
@@ -150,6 +151,7 @@ func (w *worker) Unwanted(id int) int64 { return w.conns[id].session.Skippable()
 
 func (w *worker) Received(id int, data []byte) {
 	w.tally.bytesRead += int64(len(data))
+	w.justTimed = false
 	w.afterRead(id, w.conns[id].session.Feed(data))
 }
 

@@ -130,7 +130,7 @@ func (r *request) End(err error) {
 	}
 	w := r.worker
 	w.tick()
-	r.conn.served = true
+	w.justTimed, r.conn.served = true, true
 	w.tally.statuses[r.head.Status]++
 	if r.head.HTTP10 {
 		w.tally.HTTP10++

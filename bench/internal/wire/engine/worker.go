@@ -55,8 +55,10 @@ type worker struct {
 	serial    uint64
 	probe     probe
 
-	now     time.Duration
-	warming bool
+	now time.Duration
+	// justTimed says that no read, write or close has followed the end of the latest reply.
+	justTimed bool
+	warming   bool
 	phase
 	tally tally
 }
@@ -176,13 +178,18 @@ func (w *worker) play(s result.Schedule, start time.Duration, emit func(result.W
 // step waits until wake at the latest, and acts on all that has happened.
 func (w *worker) step(wake time.Duration) {
 	polled := w.now
+	w.justTimed = false
 	if err := w.net.Wait(wake - w.now); err != nil {
 		w.fault = err
 		return
 	}
 	for {
-		w.tick()
+		// A reply that has just ended has read the clock.
+		if !w.justTimed {
+			w.tick()
+		}
 		w.dispatch()
+		w.justTimed = false
 		if !w.net.Deliver() {
 			break
 		}

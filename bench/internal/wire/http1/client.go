@@ -35,7 +35,8 @@ type framing struct {
 	// chunk and lastChunk come before each chunk but the first, whose size is in head.
 	chunk, lastChunk []byte
 	// last is the framing of a connection's last request.
-	last *framing
+	last   *framing
+	recall recall
 }
 
 func newClients(r protocol.Request, nonces bool) func() protocol.Client {
@@ -160,7 +161,7 @@ func (c *client) Feed(data []byte) error {
 		return errStrayBytes
 	}
 	for {
-		event, piece, rest, err := c.parser.next(data)
+		event, piece, rest, err := c.next(data)
 		data = rest
 		h := &c.parser.head
 		switch {
@@ -177,6 +178,13 @@ func (c *client) Feed(data []byte) error {
 			return nil
 		}
 	}
+}
+
+func (c *client) next(data []byte) (_ event, piece, rest []byte, err error) {
+	if c.parser.begun() {
+		return c.parser.next(data)
+	}
+	return c.recall.next(&c.parser, data)
 }
 
 func (c *client) end() {

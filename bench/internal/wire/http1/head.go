@@ -125,26 +125,26 @@ func (h *head) fieldOf(name []byte) field {
 	return known
 }
 
-func (h *head) readField(line []byte, clipped bool) error {
+func (h *head) readField(line []byte, clipped bool) (field, error) {
 	if isBlank(line[0]) {
 		if !h.foldable {
-			return errHeader
+			return otherField, errHeader
 		}
-		return nil
+		return otherField, nil
 	}
 	colon := bytes.IndexByte(line, ':')
 	if colon <= 0 {
-		return errHeader
+		return otherField, errHeader
 	}
 	known := h.fieldOf(line[:colon])
 	h.foldable = known == otherField
 	if h.foldable {
-		return nil
+		return known, nil
 	}
 	if clipped {
-		return errLineSize
+		return known, errLineSize
 	}
-	return h.readValue(known, trim(line[colon+1:]))
+	return known, h.readValue(known, trim(line[colon+1:]))
 }
 
 func (h *head) readValue(known field, value []byte) error {

@@ -61,6 +61,7 @@ type parser struct {
 	toHEAD    bool
 	remaining int64  // of the body or the chunk
 	headBytes int    // against maxHead
+	tagEnd    int    // the headBytes after the line that gave the tag
 	carry     []byte // the start of a line that the input so far has not ended
 }
 
@@ -171,7 +172,11 @@ func (p *parser) readLine(line []byte) (event, error) {
 	case p.state == inHeaders && len(line) == 0:
 		return p.endHead()
 	case p.state == inHeaders:
-		return needMore, p.head.readField(line, clipped)
+		known, err := p.head.readField(line, clipped)
+		if known == tagField {
+			p.tagEnd = p.headBytes
+		}
+		return needMore, err
 	case p.state == inTrailers:
 		if len(line) == 0 {
 			p.state = finished

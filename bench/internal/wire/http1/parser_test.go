@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -218,4 +219,31 @@ func onlyNetHTTPChecks(err error) bool {
 // onlyBenchChecks lists where bench is stricter: other versions and odd status codes, folded framing headers, and its limits.
 func onlyBenchChecks(err error) bool {
 	return errors.Is(err, errStartLine) || errors.Is(err, errHeader) || errors.Is(err, errLineSize) || errors.Is(err, errHeadSize)
+}
+
+// FuzzRecall requires that a head is read the same whichever came before it.
+func FuzzRecall(f *testing.F) {
+	const proven = ok + "Bench-Proof: %s\r\nX: 00000000000000aa\r\nbench-proof:\t%s \r\nContent-Length: %d\r\n\r\n"
+	first := fmt.Appendf(nil, proven, "00000000000000aa", "00000000000000AA", 1)
+	for _, tag := range []string{"00000000000000aa", "00000000000000bb", "0000000000000\r\nb"} {
+		f.Add(first, fmt.Appendf(nil, proven, "00000000000000aa", tag, 1))
+		f.Add(first, fmt.Appendf(nil, proven, tag, "00000000000000AA", 2))
+	}
+	for _, text := range wellFormed {
+		f.Add([]byte(text), []byte(text))
+	}
+	f.Fuzz(func(t *testing.T, earlier, data []byte) {
+		var r recall
+		var before, got, want parser
+		for _, p := range []*parser{&before, &got, &want} {
+			p.expectResponse(false)
+		}
+		_, _, _, _ = r.next(&before, earlier)
+		event, _, rest, err := r.next(&got, data)
+		wantEvent, _, wantRest, wantErr := want.next(data)
+		want.tagEnd, want.carry = got.tagEnd, got.carry
+		if event != wantEvent || len(rest) != len(wantRest) || !errors.Is(err, wantErr) || !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %+v, %v; want %+v, %v", got, err, want, wantErr)
+		}
+	})
 }

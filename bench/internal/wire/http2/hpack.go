@@ -3,6 +3,7 @@ package http2
 import (
 	"bytes"
 	"errors"
+	"hash/maphash"
 	"slices"
 
 	"golang.org/x/net/http2/hpack"
@@ -14,6 +15,8 @@ const (
 	// entryOverhead is what HPACK counts for an entry beside its name and value.
 	entryOverhead = 32
 )
+
+var seed = maphash.MakeSeed()
 
 var errHPACK = errors.New("malformed HPACK header block")
 
@@ -37,7 +40,7 @@ var staticTable = func() (table []entry) {
 // decoder reads HPACK. Package hpack's own makes a string of every literal, and each reply's proof is one.
 type decoder struct {
 	*scratch
-	// ring holds the count entries of the dynamic table, from the oldest on. Their buffers are reused.
+	// ring holds the count entries of the dynamic table, from the oldest on. Its length is a power of two, and its buffers are reused.
 	ring                       []entry
 	oldest, count, size, limit int
 }
@@ -47,7 +50,7 @@ type scratch struct {
 	head head
 	text bytes.Buffer
 	// known remembers Huffman strings, since a server that does not index sends the same ones with every reply.
-	known [64]struct{ coded, plain []byte }
+	known [128]struct{ coded, plain []byte }
 }
 
 // decode returns a head that is valid until the next call.
@@ -117,7 +120,7 @@ func (d *decoder) readString(block []byte, recurs bool) (text, rest []byte, err 
 	if err != nil || block[0]&0x80 == 0 || len(coded) == 0 {
 		return coded, rest, err
 	}
-	known := &d.known[(len(coded)*7+int(coded[0])*3+int(coded[len(coded)-1]))%len(d.known)]
+	known := &d.known[maphash.Bytes(seed, coded)%uint64(len(d.known))]
 	if bytes.Equal(known.coded, coded) {
 		return known.plain, rest, nil
 	}
@@ -165,7 +168,7 @@ func (d *decoder) at(index int) *entry {
 	case age <= 0:
 		return &staticTable[index-1]
 	default:
-		return &d.ring[(d.oldest+d.count-age)%len(d.ring)]
+		return &d.ring[(d.oldest+d.count-age)&(len(d.ring)-1)]
 	}
 }
 
@@ -178,7 +181,7 @@ func (d *decoder) add(e entry) {
 	if d.count == len(d.ring) {
 		d.ring, d.oldest = slices.Concat(d.ring[d.oldest:], d.ring[:d.oldest], make([]entry, max(d.count, 4))), 0
 	}
-	slot := &d.ring[(d.oldest+d.count)%len(d.ring)]
+	slot := &d.ring[(d.oldest+d.count)&(len(d.ring)-1)]
 	if e.field == otherField {
 		e.value = nil
 	}
@@ -189,6 +192,6 @@ func (d *decoder) add(e entry) {
 func (d *decoder) evictTo(size int) {
 	for d.size > size && d.count > 0 {
 		d.size -= d.ring[d.oldest].size
-		d.oldest, d.count = (d.oldest+1)%len(d.ring), d.count-1
+		d.oldest, d.count = (d.oldest+1)&(len(d.ring)-1), d.count-1
 	}
 }

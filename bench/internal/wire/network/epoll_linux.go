@@ -20,6 +20,9 @@ const (
 	discardFrom = 16 << 10
 	// readsPerTurn keeps an endless reply from starving the schedule.
 	readsPerTurn = 16
+	// batch is how many sockets are asked for at a time. The kernel touches each that it reports, and
+	// with thousands in one batch the first would have left the processor's cache before they are read.
+	batch = 64
 )
 
 // epollNetwork costs one send and one receive per request, and a share of one wait.
@@ -33,9 +36,12 @@ type epollNetwork struct {
 	// closing holds, for each connection, the last of its sockets that was shut down.
 	closing []closingSocket
 	ready   []poll.Event
-	buffer  []byte
-	peek    bool
-	err     error
+	// more counts the events that the latest wait may still have left with the kernel.
+	more   int
+	buffer []byte
+	// longReplies is set once a read has shown that asking for unwanted bytes may pay.
+	longReplies, peek bool
+	err               error
 }
 
 type socket struct {
@@ -63,8 +69,7 @@ const (
 )
 
 func newNativeNetwork(routes []Route, h Handler) (carrier, error) {
-	// One batch holds every socket, so that a reply that has arrived is never timed out unread.
-	poller, err := poll.Open(len(routes))
+	poller, err := poll.Open(batch)
 	if err != nil {
 		return nil, err
 	}
@@ -181,13 +186,27 @@ func (n *epollNetwork) drain(c *closingSocket) {
 }
 
 func (n *epollNetwork) Wait(timeout time.Duration) error {
-	if n.err == nil {
-		n.ready, n.err = n.poller.Wait(timeout)
-	}
+	// The kernel reports in the order of arrival, so this many cover all that are ready
+	// now, and a reply that has arrived is never timed out unread.
+	n.more = 2*len(n.sockets) + 1
+	n.gather(timeout)
 	return n.err
 }
 
+func (n *epollNetwork) gather(timeout time.Duration) {
+	if n.err == nil {
+		n.ready, n.err = n.poller.Wait(timeout)
+	}
+	n.more -= len(n.ready)
+	if len(n.ready) < batch {
+		n.more = 0
+	}
+}
+
 func (n *epollNetwork) Deliver() bool {
+	if len(n.ready) == 0 && n.more > 0 {
+		n.gather(0)
+	}
 	if len(n.ready) == 0 {
 		return false
 	}
@@ -244,7 +263,11 @@ func (n *epollNetwork) read(id int, ended bool) {
 
 func (n *epollNetwork) readOnce(id int) (asked, got int, err error) {
 	fd := int(n.sockets[id].fd)
-	if unwanted := n.handler.Unwanted(id); unwanted >= discardFrom && n.routes[id].unixSocket == "" {
+	var unwanted int64
+	if n.longReplies {
+		unwanted = n.handler.Unwanted(id)
+	}
+	if unwanted >= discardFrom {
 		asked, n.peek = int(min(unwanted, 1<<30)), true
 		if got, err = poll.Discard(fd, asked); got > 0 {
 			n.handler.Discarded(id, got)
@@ -256,7 +279,8 @@ func (n *epollNetwork) readOnce(id int) (asked, got int, err error) {
 		buffer = buffer[:peekSize]
 	}
 	if got, err = poll.Recv(fd, buffer); got > 0 {
-		n.peek = false
+		// A Unix socket cannot discard.
+		n.peek, n.longReplies = false, n.longReplies || got >= peekSize && n.routes[id].unixSocket == ""
 		n.handler.Received(id, buffer[:got])
 	}
 	return len(buffer), got, err
