@@ -115,6 +115,9 @@ func (t *transport) Wait(timeout time.Duration) error {
 		} else {
 			select {
 			case t.awaited = <-t.events:
+				// Go runs a woken goroutine next. Letting the other readers of the same packets
+				// report first makes the requests that follow share a packet too.
+				runtime.Gosched()
 			case <-t.alarm.After(timeout):
 			}
 		}
