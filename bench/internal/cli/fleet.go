@@ -18,6 +18,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -178,6 +179,9 @@ func printRunning(out io.Writer, plan control.Plan, s control.Running) {
 	if plan.TLS != nil {
 		scheme = "https"
 		line("TLS", "the certificate is self-signed")
+	}
+	if spoken := plan.Visible.Protocol; spoken != "" {
+		line("Speaks", catalog.Title(spoken))
 	}
 	line("Data", s.Data)
 	for _, request := range s.Requests {

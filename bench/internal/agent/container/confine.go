@@ -16,6 +16,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -73,14 +74,17 @@ func (p *project) confine(limits spec.Limits, cpus, sideCPUs []int) {
 }
 
 // connect puts the target on the host's network, or publishes its port.
-func (p *project) connect(listen programs.Endpoint) {
-	target := p.service(p.target)
+func (p *project) connect(scope programs.Scope) {
+	target, listen, transport := p.service(p.target), scope.Listen, "tcp"
+	if scope.Profile.Protocol == catalog.HTTP3 {
+		transport = "udp"
+	}
 	target.remove("ports")
 	if p.Port != 0 {
 		if target.text("network_mode") == "host" {
 			target.remove("network_mode")
 		}
-		target.add("ports", object{"target": p.Port, "published": strconv.Itoa(listen.Port), "host_ip": listen.Host, "protocol": "tcp"})
+		target.add("ports", object{"target": p.Port, "published": strconv.Itoa(listen.Port), "host_ip": listen.Host, "protocol": transport})
 		return
 	}
 	target.remove("networks", "links")

@@ -3,7 +3,7 @@
 // Package container runs a spec's container block with Docker and Compose,
 // through their commands, and reads back what the measured container uses and
 // holds. It works only on Linux, with an engine on the same machine. Of bench
-// it imports spec, programs, result, store, tree, cgroup and process.
+// it imports spec, programs, catalog, result, store, tree, cgroup and process.
 //
 // Every stack is a Compose project. Its model comes from the block, or from a
 // user's compose file as Compose resolves it, and then gets the same limits and

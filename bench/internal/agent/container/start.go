@@ -52,7 +52,7 @@ func Start(ctx context.Context, program spec.Program, scope programs.Scope, limi
 	}
 	p.label(me)
 	p.unsetProxies()
-	p.connect(scope.Listen)
+	p.connect(scope)
 	p.confine(limits, cpus, sideCPUs)
 	compose, err := p.save()
 	if err != nil {

@@ -3,7 +3,6 @@ package http2
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -246,10 +245,7 @@ func (c *client) onReset(id uint32, code errorCode) {
 }
 
 func (c *client) onGoAway(lastStream uint32, code errorCode) {
-	c.err = io.EOF
-	if code != noError {
-		c.err = protocol.Closing("the server sent GOAWAY with " + code.String())
-	}
+	c.err = protocol.Closing("the server sent GOAWAY with " + code.String())
 	why := protocol.LeftOut(lastStream > 0)
 	for _, id := range slices.Sorted(maps.Keys(c.open)) {
 		if id > lastStream {

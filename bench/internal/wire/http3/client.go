@@ -218,7 +218,7 @@ func (c *conn) Cancel(s protocol.Stream) bool {
 
 // goAway ends the requests from the first on that the server will not take.
 func (c *conn) goAway(first quic.StreamID) {
-	c.err = io.EOF
+	c.err = protocol.Closing("the server sent GOAWAY")
 	for _, x := range slices.Clone(c.active) {
 		if x.quic.StreamID() >= first {
 			c.end(x, protocol.LeftOut(first > 0))
