@@ -119,7 +119,7 @@ func summarize(cfg engine.Config, l result.Load) summary {
 		}
 	}
 	// Whatever was never sent was waiting for a connection too.
-	stuck := t.Waited + t.Scheduled - t.Sent - t.Failed[result.Connect]
+	stuck := t.Waited + min(t.Scheduled-t.Sent-t.Failed[result.Connect], t.Unanswered())
 	lag, _ := t.Lag.Quantile(0.9)
 	note(l.Connected < cfg.Connections, "only %d of %d connections were open at the start", l.Connected, cfg.Connections)
 	allowed, slot := check.Facts{Settings: check.Settings{Streams: s.Streams}, Sessions: l.Sessions}.StreamLimit(), "connection"

@@ -105,6 +105,12 @@ func TestBottlenecksUnderOtherProtocols(t *testing.T) {
 	}{
 		{analysis.AtConnections, "more than 100 connections of 32 streams", speaking("http2", 100, slowOrigins)},
 		{analysis.AtUnknown, "Nothing that was read", speaking("http2", 100, slowOrigins, func(turn *store.Turn) { turn.Profile.Streams = 100 })},
+		{analysis.AtConnections, "of 100 streams", speaking("http2", 100, slowOrigins, func(turn *store.Turn) {
+			turn.Profile.Streams, turn.Profile.RequestsPerConnection = 100, 50
+			for i := 100; i < rampWindows; i++ {
+				turn.Stages[0].Windows[i].Waited = turn.Stages[0].Windows[i].Sent
+			}
+		})},
 		{analysis.AtUnknown, "dropped 9,000 datagrams", speaking("http3", 100, func(turn *store.Turn) { turn.Evidence.Sockets[1].Dropped = 9000 })},
 		{analysis.AtUnknown, "waiting for a handshake, which took 9", func(turn *store.Turn) {
 			turn.Profile.RequestsPerConnection = 1

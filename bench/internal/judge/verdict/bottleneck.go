@@ -119,6 +119,8 @@ func (m Measured) limitByServiceTime(s span) (analysis.Bottleneck, string) {
 	unloaded, queueFactor := m.unloadedServiceTime()
 	inFlight := float64(s.OK) * stats.Ratio(loaded, s.to.Sub(s.from))
 	times := fmt.Sprintf("a request took %v at the limit, and %v without load", phrase.Duration(loaded), phrase.Duration(unloaded))
+	// A connection that has begun its last request takes no more, so its other streams stand empty until it ends.
+	draining := m.Profile.RequestsPerConnection > 0 && m.Facts.StreamLimit() > 1 && s.Waited >= s.Sent/2
 	// A connection that is being opened carries no request.
 	opening := float64(s.Connects) * stats.Ratio(s.Connect.Mean(), s.to.Sub(s.from))
 	switch slowdown := stats.Ratio(loaded, unloaded); {
@@ -129,7 +131,7 @@ func (m Measured) limitByServiceTime(s span) (analysis.Bottleneck, string) {
 		return analysis.AtTarget, "Nothing was seen to run out of CPU, but requests queued inside the target: " + times + "."
 	case m.warmupRate() >= 1.5*stats.Ratio(float64(s.OK), s.to.Sub(s.from).Seconds()):
 		return analysis.AtTarget, fmt.Sprintf("Nothing was seen to run out of CPU, but the target slowed down: the same connections carried %s req/s in the warm-up.", phrase.Number(m.warmupRate()))
-	case slowdown > 0 && slowdown <= 1.2 && inFlight >= 0.8*float64(m.inFlight()):
+	case slowdown > 0 && slowdown <= 1.2 && (inFlight >= 0.8*float64(m.inFlight()) || draining):
 		return analysis.AtConnections, fmt.Sprintf("Every connection was in use, and the target had not slowed down: %s. Use more than %s to find its limit.", times, m.concurrency())
 	}
 	return analysis.AtUnknown, "Nothing that was read explains the limit. Nothing was seen to run out of CPU, and " + times + "."

@@ -51,7 +51,8 @@ func (l Load) Problems() (problems []Problem) {
 		refuse(l.Connections*l.Streams > caps.Connections, "streams", "times the connections must be at most %d", caps.Connections)
 	}
 	refuse(l.RequestsPerConnection < 0, "requests_per_connection", "must be at least 1, not %d", l.RequestsPerConnection)
-	refuse(name == HTTP3 && (!l.TLS || l.OnlyTLS12), "protocol", `is http3, which needs TLS 1.3: tls = "1.3" in a profile, or an https URL`)
+	refuse(name == HTTP3 && !l.TLS, "protocol", `is http3, which needs TLS 1.3: tls = "1.3" in a profile, or an https URL`)
+	refuse(name == HTTP3 && l.TLS && l.OnlyTLS12, "protocol", "is http3, which needs TLS 1.3 and not 1.2")
 	refuse(l.TLSResumption && !l.TLS, "tls_resumption", "needs TLS")
 	refuse(l.TLSResumption && l.RequestsPerConnection == 0, "tls_resumption", "has no effect on connections that stay open. Set the requests per connection")
 	refuse(l.Chunked && name != HTTP1 && name != HTTP2 && name != HTTP3, "request.chunked", "cannot be set: a %s message has a length", title)

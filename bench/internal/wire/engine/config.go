@@ -139,6 +139,9 @@ func (c Config) Validate() error {
 	if err == nil && (target.Scheme == "ws" || target.Scheme == "wss") {
 		return fmt.Errorf("a %s URL is for WebSocket, and the protocol is %s", target.Scheme, c.Protocol)
 	}
+	if errors.As(err, new(url.EscapeError)) {
+		return fmt.Errorf("%q is not a URL: write a percent sign that begins no escape as %%25", scrub.URL(c.URL))
+	}
 	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" {
 		return fmt.Errorf("%q is not a URL such as http://localhost:8080/", scrub.URL(c.URL))
 	}
@@ -156,7 +159,7 @@ func (c Config) checkProtocol(target *url.URL) error {
 	}
 	switch problems := load.Problems(); {
 	case len(problems) > 0:
-		setting := strings.NewReplacer("request.", "", "expect.", "expected ", "tls_", "TLS ", "_", " ").Replace(problems[0].Field)
+		setting := strings.NewReplacer("request.chunked", "chunked encoding", "request.", "", "expect.", "expected ", "tls_", "TLS ", "_", " ").Replace(problems[0].Field)
 		return fmt.Errorf("the %s %s", setting, problems[0].Text)
 	case c.UnixSocket != "" && c.Protocol == catalog.HTTP3:
 		return errors.New("HTTP/3 runs on UDP, and cannot use a Unix socket")

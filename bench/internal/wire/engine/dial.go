@@ -74,7 +74,7 @@ func (w *worker) Connected(id int) {
 func (w *worker) establish(c *conn) {
 	w.tick()
 	c.established = true
-	w.established++
+	w.established, w.reached = w.established+1, true
 	if agreed := c.session.Agreed(); agreed != (result.Session{}) {
 		w.tally.sessions = appendDistinct(w.tally.sessions, agreed)
 	}
@@ -91,12 +91,12 @@ func (w *worker) establish(c *conn) {
 // awaited names what a connection that is being opened waits for.
 func (w *worker) awaited(c *conn) string {
 	switch {
-	case c.established:
-		return "the wait for a free stream"
-	case c.session != nil:
+	case c.session == nil:
+		return w.net.Awaited(c.id)
+	case w.protocol.Greeting != "" && c.session.Agreed() == (result.Session{}):
 		return w.protocol.Greeting
 	}
-	return w.net.Awaited(c.id)
+	return "the wait for the server to allow a stream"
 }
 
 // dialDeadline returns when the oldest dial is given up.
@@ -108,7 +108,7 @@ func (w *worker) dialDeadline() time.Duration {
 }
 
 func (w *worker) lateDial() error {
-	return fmt.Errorf("%s did not finish in time", cmp.Or(w.awaited(w.dialing.head.item), network.Connecting))
+	return fmt.Errorf("%s did not finish in time", w.awaited(w.dialing.head.item))
 }
 
 // unreachable reports whether no connection has been open for as long as a request may take.
@@ -125,6 +125,12 @@ func (w *worker) expireDials(at time.Duration) {
 	for w.backlog > 0 && w.established == 0 && w.start+w.unsent.At+w.cfg.Timeout <= at && w.unreachable() {
 		w.takeFromBacklog()
 		w.tally.fail(result.Connect, 1)
+	}
+	// A closed loop by count would otherwise go through all its requests at the pace of its dials.
+	if w.schedule.Requests > 0 && !w.reached && at >= w.start+max(w.cfg.Timeout, minDialTimeout) {
+		w.tally.Scheduled += w.quota
+		w.tally.fail(result.Connect, w.quota)
+		w.quota = 0
 	}
 	for w.dialDeadline() <= at {
 		w.dialFailed(w.dialing.head.item, w.lateDial())

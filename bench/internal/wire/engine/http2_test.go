@@ -236,7 +236,7 @@ func TestWhatBefallsOneHTTP2Stream(t *testing.T) {
 	const message = "\x00\x00\x00\x00\x02hi"
 	call := func(body string, trailers ...string) func(h2Request) {
 		return func(r h2Request) {
-			r.headers(0, false, ":status", "200")
+			r.headers(0, false, ":status", "200", "content-type", "application/grpc+proto")
 			r.data(trailers == nil, body)
 			if trailers != nil {
 				r.headers(0, true, trailers...)
@@ -249,13 +249,16 @@ func TestWhatBefallsOneHTTP2Stream(t *testing.T) {
 		class   result.Class
 		message string
 	}{
-		"an interim reply": {answer: func(r h2Request) { r.headers(0, false, ":status", "103"); r.reply(0) }},
-		"trailers":         {answer: call("hi", "sum", "1")},
-		"silence":          {false, func(h2Request) {}, result.Timeout, "no complete reply"},
-		"a reset":          {false, func(r h2Request) { r.reset(x.ErrCodeInternal) }, result.Reset, "INTERNAL_ERROR"},
-		"a reset, later":   {false, func(r h2Request) { r.headers(0, false, ":status", "200"); r.reset(x.ErrCodeCancel) }, result.Truncated, "CANCEL"},
-		"no status":        {false, func(r h2Request) { r.headers(0, true, "a", "b") }, result.Protocol, ":status"},
-		"no head":          {false, func(r h2Request) { r.data(true, "hi") }, result.Protocol, "before its head"},
+		"an interim reply":  {answer: func(r h2Request) { r.headers(0, false, ":status", "103"); r.reply(0) }},
+		"trailers":          {answer: call("hi", "sum", "1")},
+		"silence":           {false, func(h2Request) {}, result.Timeout, "no complete reply"},
+		"a reset":           {false, func(r h2Request) { r.reset(x.ErrCodeInternal) }, result.Reset, "INTERNAL_ERROR"},
+		"a reset, later":    {false, func(r h2Request) { r.headers(0, false, ":status", "200"); r.reset(x.ErrCodeCancel) }, result.Truncated, "CANCEL"},
+		"no status":         {false, func(r h2Request) { r.headers(0, true, "a", "b") }, result.Protocol, ":status"},
+		"two statuses":      {false, func(r h2Request) { r.headers(0, true, ":status", "500", ":status", "200") }, result.Protocol, "a second :status"},
+		"upper case":        {false, func(r h2Request) { r.headers(0, true, ":status", "200", "Server", "x") }, result.Protocol, "upper case"},
+		"HTTP/1.1's header": {false, func(r h2Request) { r.headers(0, true, ":status", "200", "transfer-encoding", "chunked") }, result.Protocol, "only HTTP/1.1"},
+		"no head":           {false, func(r h2Request) { r.data(true, "hi") }, result.Protocol, "before its head"},
 		"a short body": {false, func(r h2Request) {
 			r.headers(0, false, ":status", "200", "content-length", "3")
 			r.data(true, "hi")
@@ -264,10 +267,16 @@ func TestWhatBefallsOneHTTP2Stream(t *testing.T) {
 		"an error in the trailers": {true, call(message, "grpc-status", "14", "grpc-message", "no%20origin"), result.Status, `grpc-status 14 (UNAVAILABLE): "no origin"`},
 		"trailers alone":           {true, func(r h2Request) { r.headers(0, true, ":status", "200", "grpc-status", "12") }, result.Status, "UNIMPLEMENTED"},
 		"an HTTP error":            {true, func(r h2Request) { r.headers(0, true, ":status", "502") }, result.Status, "status 502"},
-		"no trailers":              {true, call(message), result.Protocol, "no grpc-status"},
-		"no message":               {true, call("", "grpc-status", "0"), result.Protocol, "one whole message"},
-		"half a message":           {true, call(message[:6], "grpc-status", "0"), result.Protocol, "one whole message"},
-		"two messages":             {true, call(message+message, "grpc-status", "0"), result.Protocol, "one whole message"},
+		"a web page": {true, func(r h2Request) {
+			r.headers(0, false, ":status", "200", "content-type", "text/html")
+			r.data(false, message)
+			r.headers(0, true, "grpc-status", "0")
+		}, result.Protocol, "content type"},
+		"an unnamed compression": {true, call("\x01"+message[1:], "grpc-status", "0"), result.Protocol, "without a grpc-encoding"},
+		"no trailers":            {true, call(message), result.Protocol, "no grpc-status"},
+		"no message":             {true, call("", "grpc-status", "0"), result.Protocol, "one whole message"},
+		"half a message":         {true, call(message[:6], "grpc-status", "0"), result.Protocol, "one whole message"},
+		"two messages":           {true, call(message+message, "grpc-status", "0"), result.Protocol, "one whole message"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			resets := 0
@@ -305,5 +314,14 @@ func TestAGoAwayNamesWhyAConnectionWasLost(t *testing.T) {
 	wantCounts(t, o.total.Counts, 99, classes{result.Reset: 1})
 	if !strings.Contains(o.Messages["reset"], "ENHANCE_YOUR_CALM") {
 		t.Errorf("messages: %v", o.Messages)
+	}
+}
+
+func TestAServerThatAllowsNoStreamIsNamedAndSoonGivenUp(t *testing.T) {
+	server := h2Server{settings: []x.Setting{{ID: x.SettingMaxConcurrentStreams}}}
+	o := server.simulate(t, http2.Protocol, func(c *Config) { c.Schedule = result.Schedule{Closed: true, Requests: 5000} })
+	wantCounts(t, o.total.Counts, 0, classes{result.Connect: 5000})
+	if !strings.Contains(o.Messages["connect"], "to allow a stream") || o.Elapsed > 4*time.Second {
+		t.Errorf("after %v: %v", o.Elapsed, o.Messages)
 	}
 }

@@ -1,14 +1,20 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"net"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -105,5 +111,46 @@ func TestAnHTTP3RequestThatTimesOutLeavesItsConnectionOpen(t *testing.T) {
 	o := run(t, cfg)
 	if c := o.total.Counts; c.Failed[result.Timeout]+c.Failed[result.Connect] != 6 || c.Connects > 1 || c.Reconnects != 0 {
 		t.Errorf("%+v", c)
+	}
+}
+
+// deafening is a socket that loses all that comes from the first client, once deaf is set.
+type deafening struct {
+	net.PacketConn
+	first string
+	deaf  atomic.Bool
+}
+
+func (s *deafening) ReadFrom(p []byte) (n int, from net.Addr, err error) {
+	for n, from, err = s.PacketConn.ReadFrom(p); err == nil; n, from, err = s.PacketConn.ReadFrom(p) {
+		if s.first = cmp.Or(s.first, from.String()); from.String() != s.first || !s.deaf.Load() {
+			break
+		}
+	}
+	return n, from, err
+}
+
+func TestAnHTTP3ConnectionThatTheServerHasForgottenIsReplaced(t *testing.T) {
+	testparts.Slow(t, "it waits for seconds")
+	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	lossy := &deafening{PacketConn: socket}
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	var firstClient atomic.Pointer[string]
+	server := &http3.Server{TLSConfig: serverTLS(), Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if !firstClient.CompareAndSwap(nil, &r.RemoteAddr) && *firstClient.Load() != r.RemoteAddr {
+			stop()
+		}
+		lossy.deaf.Store(true)
+	})}
+	go func() { _ = server.Serve(lossy) }()
+	defer func() { _, _ = server.Close(), socket.Close() }()
+	cfg := counted(1 << 30)
+	cfg.Protocol, cfg.TLS, cfg.URL, cfg.Timeout = "http3", trusting, "https://"+socket.LocalAddr().String(), time.Second
+	if _, err := Run(ctx, cfg); !errors.Is(err, context.Canceled) {
+		t.Errorf("no second connection carried a request: %v", err)
 	}
 }

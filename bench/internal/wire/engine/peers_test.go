@@ -173,7 +173,7 @@ func TestWhatBefallsOneHTTP3Stream(t *testing.T) {
 			})})
 			o := run(t, cfg)
 			failed := slices.ContainsFunc(c.failed, func(class result.Class) bool { return o.total.Failed[class] == 1 })
-			if o.total.OK+failures(o.total.Counts) != 10 || failed != (o.total.OK == 9) || failed == (c.failed == nil) || o.total.Reconnects != 0 {
+			if o.total.OK+failures(o.total.Counts) != 10 || o.total.Sent != 10 || failed != (o.total.OK == 9) || failed == (c.failed == nil) || o.total.Reconnects != 0 {
 				t.Errorf("%+v, with %v", o.total.Counts, o.Messages)
 			}
 		})

@@ -47,6 +47,8 @@ type worker struct {
 	// established counts the connections that have offered a stream and are still open, and lastOpen is when it last fell.
 	established int
 	lastOpen    time.Duration
+	// reached says that some connection has ever been established.
+	reached bool
 	// resuming says that the connection that is about to be reported has resumed a TLS session.
 	resuming bool
 	// unwritten holds the connections whose latest requests wait for others to share a write with.

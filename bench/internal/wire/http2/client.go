@@ -46,7 +46,9 @@ type stream struct {
 
 	head               protocol.Head
 	declared, received int64
-	message            message
+	// The rest is for a gRPC call.
+	isGRPC, mayCompress bool
+	message             message
 }
 
 func (r *request) newClient() protocol.Client {
@@ -67,6 +69,9 @@ func (c *client) Free() int {
 func (c *client) Err() error { return c.err }
 
 func (c *client) Agreed() result.Session {
+	if !c.greeted {
+		return result.Session{}
+	}
 	agreed := result.Session{Protocol: catalog.HTTP2, UploadWindow: c.peerWindow, ReplyWindow: streamWindow}
 	if c.prefix != nil {
 		agreed.Protocol = catalog.GRPC
@@ -173,21 +178,22 @@ func (c *client) flowOf(id uint32) *flow {
 	return nil
 }
 
-func malformed(why string) error { return fmt.Errorf("%w: %s", protocol.ErrMalformed, why) }
-
 func (c *client) onHeaders(id uint32, h *head, endStream bool) error {
 	switch s := c.open[id]; {
 	case id%2 == 0 || id >= c.nextID:
 		return errFrame
 	case s == nil:
+	case h.malformed:
+		c.abandon(s, protocol.ErrForbiddenField)
 	case s.head.Status != 0 && endStream:
 		c.finish(s, h)
 	case s.head.Status != 0:
-		c.abandon(s, malformed("trailers that do not end the stream"))
+		c.abandon(s, protocol.Malformed("trailers that do not end the stream"))
 	case h.status < 100 || h.status > 999 || h.length == invalid || h.status < 200 && endStream:
-		c.abandon(s, malformed("no valid :status or content-length"))
+		c.abandon(s, protocol.Malformed("no valid :status or content-length"))
 	case h.status >= 200:
 		s.head, s.declared = protocol.Head{Status: int(h.status), Proof: h.proof, HasProof: h.hasProof, Encoded: h.encoded}, h.length
+		s.isGRPC, s.mayCompress = h.isGRPC, h.callEncoded
 		if c.isHEAD || h.status == 204 || h.status == 304 {
 			s.declared = 0
 		}
@@ -205,7 +211,7 @@ func (c *client) onData(id uint32, content []byte, endStream bool) {
 	case s == nil:
 		return
 	case s.head.Status == 0:
-		c.abandon(s, malformed("a body before its head"))
+		c.abandon(s, protocol.Malformed("a body before its head"))
 		return
 	case c.isCall(s):
 		s.readMessage(content)
@@ -225,7 +231,7 @@ func (c *client) finish(s *stream, last *head) {
 	case c.isCall(s):
 		err = s.callOutcome(last)
 	case s.declared != absent && s.declared != s.received:
-		err = malformed(fmt.Sprintf("%d bytes of body under a content-length of %d", s.received, s.declared))
+		err = protocol.Malformed(fmt.Sprintf("%d bytes of body under a content-length of %d", s.received, s.declared))
 	}
 	if s.whole {
 		c.end(s, err)
@@ -246,7 +252,7 @@ func (c *client) onReset(id uint32, code errorCode) {
 
 func (c *client) onGoAway(lastStream uint32, code errorCode) {
 	c.err = protocol.Closing("the server sent GOAWAY with " + code.String())
-	why := protocol.LeftOut(lastStream > 0)
+	why := fmt.Errorf("%w: %s", protocol.LeftOut(lastStream > 0), c.err.Error())
 	for _, id := range slices.Sorted(maps.Keys(c.open)) {
 		if id > lastStream {
 			c.end(c.open[id], why)

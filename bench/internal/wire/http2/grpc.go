@@ -16,8 +16,8 @@ const (
 	grpcType = "application/grpc"
 	// prefixLength is that of a flag for compression and the message's length.
 	prefixLength = 5
-	// unknownCall is the status that gRPC gives to one that it cannot read.
-	unknownCall, lastCallStatus = 2, 16
+	// unknownCall is the status that gRPC gives to one that it cannot read. The highest bounds the kinds that are counted.
+	unknownCall, highestCallStatus = 2, 999
 )
 
 func messagePrefix(length int64) (prefix [prefixLength]byte) {
@@ -70,9 +70,9 @@ func (s *stream) readMessage(content []byte) {
 func (s *stream) callOutcome(last *head) error {
 	switch status := last.callStatus; {
 	case status == absent:
-		return malformed("no grpc-status at the end of the call")
+		return protocol.Malformed("no grpc-status at the end of the call")
 	case status != 0:
-		if status == invalid || status > lastCallStatus {
+		if status == invalid || status > highestCallStatus {
 			status = unknownCall
 		}
 		text, err := url.PathUnescape(string(last.callMessage))
@@ -80,8 +80,12 @@ func (s *stream) callOutcome(last *head) error {
 			text = string(last.callMessage)
 		}
 		return protocol.CallError{Status: int(status), Message: text}
+	case s.head.Status != http.StatusOK || !s.isGRPC:
+		return protocol.Malformed("grpc-status 0 without status 200 and the content type of gRPC")
 	case !s.message.whole():
-		return malformed("grpc-status 0 without exactly one whole message")
+		return protocol.Malformed("grpc-status 0 without exactly one whole message")
+	case s.message.prefix[0] > 1 || s.message.prefix[0] == 1 && !s.mayCompress:
+		return protocol.Malformed("a message with an unknown flag, or compressed without a grpc-encoding")
 	}
 	return nil
 }

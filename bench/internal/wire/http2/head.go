@@ -28,6 +28,8 @@ const (
 	proofTag
 	callStatusField
 	callMessageField
+	callEncodingField
+	forbiddenField
 )
 
 func fieldOf(name []byte) field {
@@ -52,6 +54,11 @@ func fieldOf(name []byte) field {
 		return callStatusField
 	case "grpc-message":
 		return callMessageField
+	case "grpc-encoding":
+		return callEncodingField
+	}
+	if protocol.IsForbiddenField(name) {
+		return forbiddenField
 	}
 	return otherField
 }
@@ -68,6 +75,7 @@ type head struct {
 	nonce, proof               uint64
 	hasNonce, hasProof         bool
 	isHEAD, isGRPC, encoded    bool
+	callEncoded, malformed     bool
 	path, callMessage          []byte
 }
 
@@ -78,7 +86,7 @@ func (h *head) reset() {
 func (h *head) set(f field, value []byte) {
 	switch f {
 	case statusField:
-		h.status = number(value)
+		h.malformed, h.status = h.malformed || h.status != absent, number(value)
 	case methodField:
 		h.isHEAD = string(value) == "HEAD"
 	case pathField:
@@ -98,6 +106,10 @@ func (h *head) set(f field, value []byte) {
 		h.callStatus = number(value)
 	case callMessageField:
 		h.callMessage = append(h.callMessage[:0], value...)
+	case callEncodingField:
+		h.callEncoded = string(value) != "identity"
+	case forbiddenField:
+		h.malformed = true
 	case otherField:
 	}
 }

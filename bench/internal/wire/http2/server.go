@@ -48,9 +48,7 @@ type exchange struct {
 }
 
 func newServer(answer func(protocol.Incoming) protocol.Answer) protocol.Server {
-	s := &server{answer: answer, open: map[uint32]*exchange{}}
-	s.decoder.scratch = new(scratch)
-	return s
+	return &server{answer: answer}
 }
 
 func (s *server) Closing() bool { return s.closing || s.fallback != nil && s.fallback.Closing() }
@@ -81,6 +79,7 @@ func (s *server) readPreface(data []byte) (rest []byte) {
 		return slices.Concat([]byte(preface[:s.prefaced]), data)
 	}
 	if s.prefaced += n; s.prefaced == len(preface) {
+		s.open, s.decoder.scratch = map[uint32]*exchange{}, new(scratch)
 		s.greet(settingStreams, caps.Streams)
 	}
 	return data[n:]

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/quic-go/quic-go"
 
@@ -21,6 +22,12 @@ const (
 	// nonceField begins a QPACK literal: a name of 11 bytes, and a value of 16.
 	nonceField = "\x27\x04bench-nonce\x10"
 )
+
+// longestSilence is how long requests may time out without any packet from the server. QUIC has no
+// reset for a server that has died or restarted, so only that shows a connection to be lost.
+const longestSilence = 2 * time.Second
+
+var errSilent = errors.New("the server has stopped acknowledging")
 
 var buffers = sync.Pool{New: func() any { return new([readSize]byte) }}
 
@@ -40,7 +47,10 @@ type conn struct {
 	active  []*exchange
 	// unsent counts those of them that are not yet whole.
 	unsent int
-	err    error
+	// heard counts the server's packets at the latest timeout. None has come since silentSince.
+	heard       uint64
+	silentSince time.Duration
+	err         error
 }
 
 // exchange is a request and its reply.
@@ -139,6 +149,7 @@ func (c *conn) send(x *exchange) {
 		return
 	}
 	x.writing = true
+	x.Sent(0, false)
 	data := slices.Clone(c.out)
 	c.running.Go(func() {
 		// After a failure, the reader tells how the stream ended.
@@ -213,6 +224,11 @@ func (c *conn) forget(x *exchange, unread bool) {
 func (c *conn) Cancel(s protocol.Stream) bool {
 	x := c.active[slices.IndexFunc(c.active, func(x *exchange) bool { return x.Stream == s })]
 	c.forget(x, true)
+	if heard := c.quic.ConnectionStats().PacketsReceived; heard != c.heard {
+		c.heard, c.silentSince = heard, c.Now()
+	} else if c.err == nil && c.Now()-c.silentSince >= longestSilence {
+		c.err = errSilent
+	}
 	return x.reply.status != 0
 }
 

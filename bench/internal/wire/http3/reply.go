@@ -22,21 +22,19 @@ type reply struct {
 	trailed            bool
 }
 
-func malformed(why string) error { return fmt.Errorf("%w: %s", protocol.ErrMalformed, why) }
-
 func (r *reply) feed(data []byte, to protocol.Stream) error {
 	for len(data) > 0 {
 		kind, payload, rest, found, err := r.reader.next(data)
 		data = rest
 		switch {
 		case err != nil:
-			return malformed(err.Error())
+			return protocol.Malformed(err.Error())
 		case !found:
 		case kind == dataFrame && r.status != 0 && !r.trailed:
 			r.received += int64(len(payload))
 			to.Body(payload)
 		case kind != headersFrame || r.trailed:
-			return malformed(fmt.Sprintf("an HTTP/3 frame of type %d out of place", kind))
+			return protocol.Malformed(fmt.Sprintf("an HTTP/3 frame of type %d out of place", kind))
 		case r.status != 0:
 			r.trailed = true
 		default:
@@ -56,6 +54,9 @@ func (r *reply) readHead(block []byte, to protocol.Stream) error {
 		if errors.Is(err, io.EOF) {
 			break
 		}
+		if protocol.IsForbiddenField(field.Name) || field.Name == ":status" && head.Status != 0 {
+			return protocol.ErrForbiddenField
+		}
 		switch field.Name {
 		case ":status":
 			head.Status, err = strconv.Atoi(field.Value)
@@ -67,12 +68,12 @@ func (r *reply) readHead(block []byte, to protocol.Stream) error {
 			head.Proof, head.HasProof = protocol.ParseTag([]byte(field.Value))
 		}
 		if err != nil {
-			return malformed("headers that cannot be decoded")
+			return protocol.Malformed("headers that cannot be decoded")
 		}
 	}
 	switch {
 	case head.Status < 100 || head.Status > 999:
-		return malformed("no valid :status")
+		return protocol.Malformed("no valid :status")
 	case head.Status < 200:
 		return nil
 	case r.isHEAD || head.Status == 204 || head.Status == 304:
@@ -89,7 +90,7 @@ func (r *reply) end() error {
 	case r.status == 0 || !r.reader.between():
 		return errors.New("the stream ended before the reply did")
 	case r.declared >= 0 && r.declared != r.received:
-		return malformed(fmt.Sprintf("%d bytes of body under a content-length of %d", r.received, r.declared))
+		return protocol.Malformed(fmt.Sprintf("%d bytes of body under a content-length of %d", r.received, r.declared))
 	}
 	return nil
 }

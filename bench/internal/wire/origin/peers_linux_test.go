@@ -54,7 +54,14 @@ func honest(nonce uint64, body []byte, length int64) (tag string, content []byte
 func tagOf(n uint64) string { return string(protocol.AppendTag(nil, n)) }
 
 func TestGosHTTP2Client(t *testing.T) {
-	pool, address := startSpeaking(t, "http2")
+	for name, others := range map[string]int64{"http2": 1, "http1": 4} {
+		t.Run(name, func(t *testing.T) { askInBoth(t, name, others) })
+	}
+}
+
+// askInBoth sends four requests in HTTP/2 and one in HTTP/1.1, of which the origin must count some as in another protocol.
+func askInBoth(t *testing.T, name string, others int64) {
+	pool, address := startSpeaking(t, name)
 	ask := func(transport *http.Transport, nonce uint64, body []byte) {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, "http://"+address+"/large?q", bytes.NewReader(body))
 		request.Header = http.Header{protocol.NonceHeader: {tagOf(nonce)}, "Long": {strings.Repeat("~", 40_000)}}
@@ -79,7 +86,7 @@ func TestGosHTTP2Client(t *testing.T) {
 	}
 	asking.Wait()
 	ask(h1, 9, nil)
-	if got := pool.Counts()[0]; got.Requests != 5 || got.Connections != 2 || got.OtherProtocol != 1 {
+	if got := pool.Counts()[0]; got.Requests != 5 || got.Connections != 2 || got.OtherProtocol != others {
 		t.Errorf("it counted %+v", got)
 	}
 }

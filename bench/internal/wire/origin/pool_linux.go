@@ -18,6 +18,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http2"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http3"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
@@ -70,6 +71,10 @@ func Start(cfg Config) (*Pool, error) {
 	p := &Pool{name: cmp.Or(cfg.Protocol, catalog.HTTP1), bodies: cfg.Bodies, tls: cfg.TLS.Clone()}
 	if p.protocol, err = wire.Protocol(p.name); err != nil {
 		return nil, err
+	}
+	if p.name == catalog.HTTP1 {
+		// That server takes both, so a proxy that asks in HTTP/2 is counted, and not only left waiting.
+		p.protocol.NewServer = http2.Protocol.NewServer
 	}
 	if p.tls != nil {
 		p.tls.NextProtos = []string{p.protocol.ALPN}

@@ -23,6 +23,12 @@ var (
 	ErrFallback = errors.New("the server fell back to HTTP/1.1")
 )
 
+// Malformed returns an ErrMalformed that says why.
+func Malformed(why string) error { return fmt.Errorf("%w: %s", ErrMalformed, why) }
+
+// ErrForbiddenField ends a stream whose head a browser would refuse.
+var ErrForbiddenField = Malformed("a second :status, a header name in upper case, or a header that only HTTP/1.1 has")
+
 // LeftOut returns the end of a stream that a server will not take as it closes a connection. One
 // that took no other may do so on every connection, so that counts as a refusal.
 func LeftOut(tookOthers bool) error {

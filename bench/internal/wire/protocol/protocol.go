@@ -39,7 +39,7 @@ type Transport interface {
 type Client interface {
 	// Free returns how many more requests the protocol and the server let it take now.
 	Free() int
-	// Agreed returns the connection's settings, once it has had a free stream. It is zero if there are none.
+	// Agreed returns the connection's settings. It is zero until the Greeting has come, and if there are none.
 	Agreed() result.Session
 	// Err is nil unless it will never take another, and io.EOF if that is the server's wish.
 	// The worker replaces the connection once the streams in flight have ended.

@@ -92,6 +92,20 @@ func (r Request) Fields() []Header {
 	return fields
 }
 
+// IsForbiddenField reports whether a name makes a message malformed in HTTP/2 and HTTP/3, as clients then refuse it.
+func IsForbiddenField[Text string | []byte](name Text) bool {
+	for i := range len(name) {
+		if 'A' <= name[i] && name[i] <= 'Z' {
+			return true
+		}
+	}
+	switch string(name) {
+	case "connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade":
+		return true
+	}
+	return false
+}
+
 // The headers that carry the proof of work, each with a tag as its value.
 const (
 	NonceHeader = "Bench-Nonce"

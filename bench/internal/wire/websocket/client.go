@@ -85,8 +85,14 @@ func (c *client) Free() int {
 	return 1
 }
 
-func (c *client) Err() error           { return c.err }
-func (*client) Agreed() result.Session { return result.Session{Protocol: catalog.WebSocket} }
+func (c *client) Err() error { return c.err }
+
+func (c *client) Agreed() result.Session {
+	if !c.upgraded {
+		return result.Session{}
+	}
+	return result.Session{Protocol: catalog.WebSocket}
+}
 
 func (c *client) Begin(s protocol.Stream) {
 	c.stream, c.begun, c.replying, c.tag = s, false, false, c.tag[:0]
