@@ -32,7 +32,7 @@ func TestAccPlanShowsChanges(t *testing.T) {
 		plan := w.run("plan", "-out=saved")
 		w.says(plan, "bench_run.this must be replaced", "~ profile = { # forces replacement ~ connections = 1000 -> 2000")
 		w.omits(plan, "timeout", "ramp", "workers")
-		if lines := strings.Count(plan[strings.Index(plan, "-/+ resource"):strings.Index(plan, "Plan:")], "\n"); lines > 48 {
+		if lines := strings.Count(plan[strings.Index(plan, "-/+ resource"):strings.Index(plan, "Plan:")], "\n"); lines > 50 {
 			w.Errorf("one changed field takes %d lines:\n%s", lines, plan)
 		}
 

@@ -106,11 +106,13 @@ func TestResultsValue(t *testing.T) {
 			SustainedRPS: new(2.0), SustainedMBps: new(3.0), BestWindowRPS: new(4.0), SLORPS: new(5.0),
 			ErrorRate: new(0.25), CollapsedToRPS: new(1.0), Hold: &analysis.Hold{OfferedRPS: 2, AchievedRPS: 1.5, Held: true, RefutedRPS: 8},
 			CPUPerRequest: new(6.0), PeakMemory: new(int64(7)), Bottleneck: new(analysis.AtTarget),
+			Other:   map[analysis.Metric]analysis.Value{"connect_p50_us": {Value: 12}},
 			Latency: &analysis.Percentiles{P50: 50, P90: 90, P95: 95, P99: 99, P999: 999, Max: 1000, AtLeast: []string{"max"}},
 		},
 	}}})
 	const want = `{"a":{"best_window_rps":4.000000,"bottleneck":"target",` +
-		`"checks":{"failed":["cache"],"passed":1,"relaxed":["reuse"]},"collapsed_to_rps":1.000000,"cpu_per_request_us":6.000000,"error_rate":0.250000,` +
+		`"checks":{"failed":["cache"],"passed":1,"relaxed":["reuse"]},"collapsed_to_rps":1.000000,"connect_p50_us":12.000000,"connect_p99_us":<null>,` +
+		`"cpu_per_request_us":6.000000,"error_rate":0.250000,` +
 		`"fingerprint":"f","hold":{"achieved_rps":1.500000,"held":true,"offered_rps":2.000000,"refuted_rps":8.000000},` +
 		`"instance":<null>,"knee_rps":<null>,"latency_us":{"at_least":["max"],"max":1000,"p50":50,"p90":90,"p95":95,"p99":99,"p999":999},"peak_memory_bytes":7,` +
 		`"rank":1,"reasons":[{"code":"steal","message":"much"}],"scenarios":<null>,"slo_rps":5.000000,` +
