@@ -196,11 +196,12 @@ func (w *worker) Closed(id int, err error) {
 	if announced := c.session.Err(); errors.Is(announced, io.EOF) && orderly {
 		err = announced // it may say why
 	}
+	expired := w.closedAsIdle(c, orderly)
 	for c.active.head != nil {
 		r := c.active.head.item
 		// The server closed an idle connection just as the request left, and never had it.
 		missed := !r.sent && c.writeErr != nil ||
-			c.served && w.bodyLength == 0 && (r == c.writing && c.writeErr != nil || orderly && r == c.lastWritten && w.net.Undelivered(id))
+			c.served && w.bodyLength == 0 && (expired || r == c.writing && c.writeErr != nil || orderly && r == c.lastWritten && w.net.Undelivered(id))
 		r.interrupt(err, c.session.Cancel(r), missed)
 	}
 	if used {
@@ -208,4 +209,19 @@ func (w *worker) Closed(id int, err error) {
 	} else {
 		w.drop(c)
 	}
+}
+
+// closedAsIdle learns from orderly closes how long the server keeps an idle connection, and reports whether a reset came at just
+// that age. The request had then reached the server's kernel unread, which the reset alone does not tell from a request that failed.
+func (w *worker) closedAsIdle(c *conn, orderly bool) bool {
+	const shortestLimit = 100 * time.Millisecond
+	// With one stream, since is the end of the latest reply.
+	age, margin := w.now-c.since, w.idleLimit/20
+	switch {
+	case !c.served || w.streams > 1 || age < shortestLimit:
+		return false
+	case orderly && (c.idle() || w.net.Undelivered(c.id)):
+		w.idleLimit = age
+	}
+	return !orderly && c.active.head != nil && (age-w.idleLimit).Abs() <= margin && w.now-c.active.head.item.timer.since <= margin
 }

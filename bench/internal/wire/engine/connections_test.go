@@ -252,3 +252,22 @@ func TestUnixSocket(t *testing.T) {
 		})
 	}
 }
+
+func TestAResetIsNoFailureOnlyAtTheAgeAtWhichTheServerClosesIdleConnections(t *testing.T) {
+	for limit, failed := range map[time.Duration]classes{499 * time.Millisecond: nil, 300 * time.Millisecond: {result.Reset: 1}} {
+		// A request comes every 500 ms. The server closes its first connection when idle, and resets the second at its second request.
+		o := simulate(Config{Schedule: constant(2, 2*time.Second), Connections: 1}, func() *sim {
+			return &sim{answer: func(s *sim, l *simLink) {
+				if s.dials == 2 && l.served == 2 {
+					s.end(s.clock, l, syscall.ECONNRESET)
+					return
+				}
+				s.send(s.clock, l, okReply)
+				if s.dials == 1 {
+					s.end(s.clock+limit, l, io.EOF)
+				}
+			}}
+		})
+		wantCounts(t, o.total.Counts, 4-failed[result.Reset], failed)
+	}
+}

@@ -47,6 +47,8 @@ type worker struct {
 	// established counts the connections that have offered a stream and are still open, and lastOpen is when it last fell.
 	established int
 	lastOpen    time.Duration
+	// idleLimit is the age at which the server last closed an idle connection, or 0.
+	idleLimit time.Duration
 	// reached says that some connection has ever been established.
 	reached bool
 	// resuming says that the connection that is about to be reported has resumed a TLS session.
