@@ -61,8 +61,13 @@ func (p *program) probe(ctx context.Context) (answered, well bool) {
 	return answered, answered && spoken == catalog.HTTP1 && isServed(seen)
 }
 
+// port is the one that the profile's load goes to.
+func (p *program) port() process.Port {
+	return process.Port{Number: int(p.Listen.Port()), UDP: p.scope.Profile.Protocol == catalog.HTTP3}
+}
+
 func (p *program) mayListenOnUDP() bool {
-	sockets, err := p.Sockets(process.Port{Number: int(p.Listen.Port()), UDP: true})
+	sockets, err := p.Sockets(p.port())
 	return err != nil || sockets.Own+sockets.Foreign > 0
 }
 

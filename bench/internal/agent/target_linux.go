@@ -10,11 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/sampler"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
 // targetService prepares, starts, inspects and stops a target, with whichever runtime the order names.
@@ -126,7 +124,7 @@ func (t *targetService) inspect(context.Context, none) (reply Inspection, err er
 	if p == nil {
 		return reply, errors.New("no target was started")
 	}
-	if sockets, err := p.Sockets(process.Port{Number: int(p.Listen.Port()), UDP: p.scope.Profile.Protocol == catalog.HTTP3}); err == nil {
+	if sockets, err := p.Sockets(p.port()); err == nil {
 		reply.Sockets = &sockets
 	}
 	reply.Confinement, err = p.Confinement()

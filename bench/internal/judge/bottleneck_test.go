@@ -69,14 +69,20 @@ func TestBottlenecks(t *testing.T) {
 		}},
 		{analysis.AtNone, "kept up", func(turn *store.Turn) { *turn = honestTurn("a", unlimited) }},
 	} {
-		turn := honestTurn("a", 10000)
-		work(&turn, spec.TargetRole, 0.5)
-		c.edit(&turn)
-		r := resultOf(turn)
-		wantText(t, r.BottleneckEvidence, c.evidence)
-		if r.Bottleneck == nil || *r.Bottleneck != c.want {
-			t.Errorf("%q does not blame %s (%v)", r.BottleneckEvidence, c.want, r.Reasons)
-		}
+		wantBottleneck(t, c.edit, c.want, c.evidence)
+	}
+}
+
+// wantBottleneck changes the turn of a target that is half busy at its knee.
+func wantBottleneck(t *testing.T, change edit, want analysis.Bottleneck, evidence string) {
+	t.Helper()
+	turn := honestTurn("a", 10000)
+	work(&turn, spec.TargetRole, 0.5)
+	change(&turn)
+	r := resultOf(turn)
+	wantText(t, r.BottleneckEvidence, evidence)
+	if r.Bottleneck == nil || *r.Bottleneck != want {
+		t.Errorf("%q does not blame %s (%v)", r.BottleneckEvidence, want, r.Reasons)
 	}
 }
 

@@ -120,14 +120,7 @@ func TestBottlenecksUnderOtherProtocols(t *testing.T) {
 			}
 		}},
 	} {
-		turn := honestTurn("a", 10000)
-		work(&turn, spec.TargetRole, 0.5)
-		c.edit(&turn)
-		r := resultOf(turn)
-		wantText(t, r.BottleneckEvidence, c.evidence)
-		if r.Bottleneck == nil || *r.Bottleneck != c.want {
-			t.Errorf("%q does not blame %s (%v)", r.BottleneckEvidence, c.want, r.Reasons)
-		}
+		wantBottleneck(t, c.edit, c.want, c.evidence)
 	}
 }
 

@@ -43,11 +43,7 @@ func testProtocol(f Facts) Finding {
 	case f.TLSResumption && 10*(f.Total.Resumed+f.Total.Errors()) < 9*f.Total.Connects:
 		return broken("the profile asks for resumed TLS sessions, and %s of %s new connections had one", phrase.Number(f.Total.Resumed), phrase.Number(f.Total.Connects))
 	}
-	var spoken []string
-	for _, s := range f.Sessions {
-		spoken = append(spoken, DescribeSession(s))
-	}
-	spoken = []string{cmp.Or(strings.Join(distinct(spoken), " or "), title)}
+	spoken := []string{cmp.Or(strings.Join(seq.Distinct(f.Sessions, DescribeSession), " or "), title)}
 	for _, shake := range f.Handshakes {
 		if shake.Version != "TLS "+f.TLS || shake.Resumed && !f.TLSResumption {
 			return broken("the profile asks for a full TLS %s handshake, and a connection had %s (resumed: %t)", f.TLS, shake.Version, shake.Resumed)
@@ -57,14 +53,10 @@ func testProtocol(f Facts) Finding {
 	if f.TLSResumption {
 		spoken = append(spoken, phrase.Number(f.Total.Resumed)+" of "+phrase.Number(f.Total.Connects)+" new connections resumed")
 	}
-	if len(f.Origins) > 0 && !f.Direct && f.Upstream != cmp.Or(f.Protocol, f.Upstream) {
+	if len(f.Origins) > 0 && !f.Direct && f.Upstream != f.Protocol {
 		spoken = append(spoken, catalog.Title(f.Upstream)+" to the origins")
 	}
-	return passed("%s", strings.Join(distinct(spoken), ", "))
-}
-
-func distinct(texts []string) []string {
-	return seq.Distinct(texts, func(text string) string { return text })
+	return passed("%s", strings.Join(seq.Distinct(spoken, func(text string) string { return text }), ", "))
 }
 
 // DescribeSession says what the ends of a connection agreed on, as in "HTTP/2 (up to 100 streams, an upload window of 64 KiB)".

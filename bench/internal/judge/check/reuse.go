@@ -13,7 +13,7 @@ var _ = declare(Check{
 	Advice: "Turn on keep-alive to the origins, with a pool as large as the number of requests in flight.",
 	Test: atOrigins(func(f Facts, origins Origin) Finding {
 		// Every stream of every load may need a connection to every origin, and every failure may cost one.
-		needed := int64((f.Connections+f.LaterConnected)*max(f.Streams, 1)*len(f.Origins)) + f.Total.Errors()
+		needed := int64((f.Connections+f.LaterConnected)*f.Streams*len(f.Origins)) + f.Total.Errors()
 		if f.Direct || f.Protocol == catalog.WebSocket {
 			needed += f.Total.Connects // each of the clients' own reaches an origin
 		}

@@ -32,9 +32,10 @@ func (m *Measured) addDetails(f *analysis.Figures) {
 	if f.NoReference != "" {
 		return
 	}
-	m.Latency = LatencyOf(m.timed())
+	timed := m.timed()
+	m.Latency = LatencyOf(timed)
 	if m.Profile.RequestsPerConnection > 0 {
-		m.Connect = result.MergeHistograms(seq.Map(m.timed(), func(w result.Window) result.Histogram { return w.Connect })...)
+		m.Connect = result.MergeHistograms(seq.Map(timed, func(w result.Window) result.Histogram { return w.Connect })...)
 	}
 	if m.Latency.IsZero() {
 		f.NoReference = "no reply was timed at the reference rate"

@@ -50,8 +50,8 @@ func (w *worker) dial(c *conn) {
 	}
 }
 
-func (w *worker) Secured(h result.Handshake) error {
-	w.tally.handshakes, w.resuming = appendDistinct(w.tally.handshakes, h), h.Resumed
+func (w *worker) Secured(id int, h result.Handshake) error {
+	w.tally.handshakes, w.conns[id].resumed = appendDistinct(w.tally.handshakes, h), h.Resumed
 	if w.protocol.ALPN == http2ALPN && h.ALPN != http2ALPN {
 		return fmt.Errorf("%w: its TLS handshake chose %s, and not h2", protocol.ErrFallback, cmp.Or(h.ALPN, "no protocol by ALPN"))
 	}
@@ -61,7 +61,6 @@ func (w *worker) Secured(h result.Handshake) error {
 func (w *worker) Connected(id int) {
 	w.tick()
 	c := &w.conns[id]
-	c.resumed = w.resuming
 	if w.transport != nil {
 		c.session = w.transport.Session(id)
 	} else {

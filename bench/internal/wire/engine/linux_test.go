@@ -128,7 +128,11 @@ func TestNoAllocationPerRequest(t *testing.T) {
 		o := run(t, cfg)
 		runtime.ReadMemStats(&after)
 		// Setting up allocates, and so does each window. One allocation in ten requests would show.
-		if allowed := uint64(1900 + 40*len(o.Windows)); o.total.Sent != 20_000 || after.Mallocs-before.Mallocs > allowed {
+		setup := 1000
+		if cfg.Protocol != "" {
+			setup = 1900 // each connection also has tables or an upgrade
+		}
+		if allowed := uint64(setup + 40*len(o.Windows)); o.total.Sent != 20_000 || after.Mallocs-before.Mallocs > allowed {
 			t.Errorf("%s: %d allocations for %d requests in %d windows", name, after.Mallocs-before.Mallocs, o.total.Sent, len(o.Windows))
 		}
 	}

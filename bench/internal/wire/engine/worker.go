@@ -51,8 +51,6 @@ type worker struct {
 	idleLimit time.Duration
 	// reached says that some connection has ever been established.
 	reached bool
-	// resuming says that the connection that is about to be reported has resumed a TLS session.
-	resuming bool
 	// unwritten holds the connections whose latest requests wait for others to share a write with.
 	unwritten []*conn
 	random    *mathrand.ChaCha8

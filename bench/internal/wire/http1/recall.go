@@ -7,7 +7,7 @@ import (
 )
 
 // recall is the latest head that a worker has parsed. Under load the next is nearly
-// always the same but for its proof, and comparing costs a tenth of parsing.
+// always the same but for its proof, and comparing costs less than parsing.
 type recall struct {
 	text []byte
 	// tagAt is where the digits of the proof are in text, or else its length.

@@ -129,7 +129,7 @@ func (c *conn) greeted(connection *quic.Conn, agreed result.Session) {
 		return
 	}
 	c.quic, c.agreed = connection, agreed
-	if err := c.handler.Secured(secure.Describe(connection.ConnectionState().TLS)); err != nil {
+	if err := c.handler.Secured(c.id, secure.Describe(connection.ConnectionState().TLS)); err != nil {
 		c.handler.Closed(c.id, err)
 	} else {
 		c.handler.Connected(c.id)

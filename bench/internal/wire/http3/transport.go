@@ -128,7 +128,7 @@ func (t *transport) Wait(timeout time.Duration) error {
 
 func (t *transport) Deliver() bool {
 	e := t.awaited
-	t.awaited = (event{})
+	t.awaited = event{}
 	switch {
 	case e.conn != nil:
 	case t.ready > 0:

@@ -51,7 +51,7 @@ type carrier interface {
 // Handler is told what happens on a network.
 type Handler interface {
 	// Secured comes before Connected on a TLS connection, unless it returns an error, with which Closed then follows.
-	Secured(result.Handshake) error
+	Secured(id int, h result.Handshake) error
 	Connected(id int)
 	// Received must not keep data.
 	Received(id int, data []byte)

@@ -94,7 +94,7 @@ func (n *tlsNetwork) finishStep(s step) {
 	}
 	_ = n.flush(c) // the connection's end is reported next
 	if c.established = s.ended && s.err == nil; c.established {
-		s.err = n.Secured(secure.Describe(c.State()))
+		s.err = n.Secured(c.id, secure.Describe(c.State()))
 	}
 	switch {
 	case s.err != nil:

@@ -118,16 +118,8 @@ func (c *client) Output() (_, _ []byte) {
 
 func (c *client) frame() {
 	first := !c.begun
-	switch {
-	case first && c.nonces:
-		var line [tagLine]byte
-		c.beginFrame(c.op, c.length+int64(tagLine))
-		c.appendMasked(appendTagLine(line[:0], nonceLabel, c.stream.Nonce()))
-	case first:
-		c.beginFrame(c.op, c.length)
-	}
 	if first {
-		c.begun, c.unframed = true, c.length
+		c.beginMessage()
 	}
 	body := c.stream.Unsent()
 	if body = body[:min(len(body), batch)]; first || len(body) > 0 {
@@ -135,6 +127,17 @@ func (c *client) frame() {
 		c.unframed -= int64(len(body))
 		c.stream.Sent(len(body), c.unframed == 0)
 	}
+}
+
+func (c *client) beginMessage() {
+	c.begun, c.unframed = true, c.length
+	if !c.nonces {
+		c.beginFrame(c.op, c.length)
+		return
+	}
+	var line [tagLine]byte
+	c.beginFrame(c.op, c.length+int64(tagLine))
+	c.appendMasked(appendTagLine(line[:0], nonceLabel, c.stream.Nonce()))
 }
 
 func (c *client) beginFrame(op opcode, length int64) {
