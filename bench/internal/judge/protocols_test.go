@@ -68,6 +68,14 @@ func TestChecksUnderOtherProtocols(t *testing.T) {
 		}},
 		{"protocol", analysis.Passed, "990 of 1,000 new connections resumed", resuming(990)},
 		{"protocol", analysis.Broken, "500 of 1,000 new connections had one", resuming(500)},
+		{"protocol", analysis.NotChecked, "no connection was opened", func(turn *store.Turn) {
+			resuming(0)(turn)
+			turn.Stages[0].Windows[9].Connects = 0
+		}},
+		{"protocol", analysis.NotChecked, "0 of 1,000 new connections resumed, and failures", func(turn *store.Turn) {
+			resuming(0)(turn)
+			turn.Stages[0].Windows[9].Failed = map[result.Class]int64{result.Timeout: 950}
+		}},
 		{"reuse", analysis.Passed, "10,075 upstream", speaking("http2", 100, origin(func(o *store.OriginCounts) { o.Connections = 10_000 }))},
 		{"reuse", analysis.Broken, "10,075 upstream", origin(func(o *store.OriginCounts) { o.Connections = 10_000 })},
 		{"origin_share", analysis.Passed, "45,000 / 45,000 / 30,000", spreading(10, 3, 3, 2, 2)},

@@ -51,7 +51,14 @@ func testProtocol(f Facts) Finding {
 		spoken = append(spoken, shake.Version+" with "+shake.Cipher+" and the run's certificate")
 	}
 	if f.TLSResumption {
-		spoken = append(spoken, phrase.Number(f.Total.Resumed)+" of "+phrase.Number(f.Total.Connects)+" new connections resumed")
+		resumed := phrase.Number(f.Total.Resumed) + " of " + phrase.Number(f.Total.Connects) + " new connections resumed"
+		switch {
+		case f.Total.Connects == 0:
+			return unchecked("no connection was opened during the load, so none could resume a session")
+		case 10*f.Total.Resumed < 9*f.Total.Connects:
+			return unchecked(resumed + ", and failures may have cost the others their sessions")
+		}
+		spoken = append(spoken, resumed)
 	}
 	if len(f.Origins) > 0 && !f.Direct && f.Upstream != f.Protocol {
 		spoken = append(spoken, catalog.Title(f.Upstream)+" to the origins")
