@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
@@ -52,13 +50,12 @@ func (p *program) probe(ctx context.Context) (answered, well bool) {
 	spoken := p.scope.Profile.Protocol
 	// Under HTTP/3 a request to a port that is not open yet gets no refusal, and would wait for its timeout.
 	if spoken != catalog.HTTP1 && (spoken != catalog.HTTP3 || p.mayListenOnUDP()) {
-		if seen := p.ask(ctx, spoken); len(seen.Statuses) > 0 {
-			return true, isServed(seen)
+		if answered, well = p.ask(ctx, spoken); answered {
+			return true, well
 		}
 	}
-	seen := p.ask(ctx, catalog.HTTP1)
-	answered = len(seen.Statuses) > 0
-	return answered, answered && spoken == catalog.HTTP1 && isServed(seen)
+	answered, well = p.ask(ctx, catalog.HTTP1)
+	return answered, well && spoken == catalog.HTTP1
 }
 
 // port is the one that the profile's load goes to.
@@ -71,14 +68,9 @@ func (p *program) mayListenOnUDP() bool {
 	return err != nil || sockets.Own+sockets.Foreign > 0
 }
 
-// isServed is false for the answers of a server whose routes or upstreams may still be missing.
-func isServed(seen result.Counts) bool {
-	status := slices.Min(slices.Collect(maps.Keys(seen.Statuses)))
-	return status != http.StatusNotFound && status < http.StatusInternalServerError && len(seen.GRPCStatuses) == 0
-}
-
 // ask sends one request without a body. A target may answer only the host name or the credentials that the load carries.
-func (p *program) ask(ctx context.Context, spoken string) result.Counts {
+func (p *program) ask(ctx context.Context, spoken string) (answered, well bool) {
+	var status int
 	request, scheme := p.scope.Profile.Request, "http://"
 	if p.scope.TLS != nil {
 		scheme = "https://"
@@ -86,11 +78,15 @@ func (p *program) ask(ctx context.Context, spoken string) result.Counts {
 	l, _ := engine.Run(ctx, engine.Config{ // a request that could not be made has no answer
 		Protocol: spoken, Connections: 1, RequestsPerConnection: 1, Schedule: result.Schedule{From: 1000, To: 1000, Duration: time.Millisecond},
 		Timeout: max(p.scope.Profile.Timeout, settleTime),
+		OnHead:  func(code int) { status = code }, // what becomes of the body is for the load to count
 		Request: protocol.Request{URL: scheme + p.Listen.String() + request.Path, Headers: protocol.SortedHeaders(request.Headers)},
 		// The generator checks the certificate, on the connections that count.
 		Options: network.Options{TLS: &tls.Config{ServerName: ServerName, InsecureSkipVerify: true}},
 	})
-	seen := result.Merge(l.Windows...).Counts
-	p.probes += int64(len(seen.Statuses))
-	return seen
+	if status == 0 {
+		return false, false
+	}
+	p.probes++
+	// With these answers, the server's routes or upstreams may still be missing.
+	return true, status != http.StatusNotFound && status < http.StatusInternalServerError && len(result.Merge(l.Windows...).GRPCStatuses) == 0
 }

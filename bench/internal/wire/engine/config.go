@@ -45,6 +45,8 @@ type Config struct {
 
 	OnStart  func(result.Load)
 	OnWindow func(result.Window)
+	// OnHead is told the status of each reply before its body, on the thread that reads it.
+	OnHead func(status int)
 }
 
 // Shard is one of Count generators that are given the same Config. Together

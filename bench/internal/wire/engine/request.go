@@ -98,10 +98,16 @@ func (r *request) begin() {
 	w.serial += uint64(w.lane.Threads)
 }
 
-func (r *request) Nonce() uint64           { return r.nonce }
-func (r *request) Last() bool              { return r.conn.requestsLeft == 0 }
-func (r *request) Head(head protocol.Head) { r.head = head }
-func (r *request) Skipped(n int)           { r.BytesIn += int64(n) }
+func (r *request) Nonce() uint64 { return r.nonce }
+func (r *request) Last() bool    { return r.conn.requestsLeft == 0 }
+func (r *request) Skipped(n int) { r.BytesIn += int64(n) }
+
+func (r *request) Head(head protocol.Head) {
+	r.head = head
+	if tell := r.worker.cfg.OnHead; tell != nil {
+		tell(head.Status)
+	}
+}
 
 func (r *request) Unsent() []byte {
 	body := r.Check.Unsent()
