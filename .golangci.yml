@@ -67,9 +67,11 @@ linters:
             - github.com/rampbench/terraform-provider-bench/specs
             - github.com/rampbench/terraform-provider-bench/bench/result
             - github.com/rampbench/terraform-provider-bench/bench/internal/judge/check
+            - github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase
             - github.com/rampbench/terraform-provider-bench/bench/internal/specfile
             - github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps
             - github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog
+            - github.com/rampbench/terraform-provider-bench/bench/internal/wire/delay
           deny:
             - pkg: github.com/rampbench/terraform-provider-bench/
               desc: reading a spec needs only the names of the checks and the limits of the engine

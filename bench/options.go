@@ -112,11 +112,13 @@ func (o Options) resolve() (Options, error) {
 			refuse(generators > max(s.Load.Connections, 1), "%d generators cannot share the %d connections of scenario %q", generators, s.Load.Connections, s.Name)
 		}
 	}
+	echoes := slices.ContainsFunc(o.Profile.Entries(), func(e spec.MixEntry) bool { return e.Expect.Echo != "" })
 	for i, target := range o.Targets {
 		errs = append(errs, target.Validate())
 		refuse(slices.ContainsFunc(o.Targets[:i], func(t spec.Target) bool { return t.Name == target.Name }), "target %q is named twice", target.Name)
 		refuse(isSuite && target.Kind != spec.Service, "suite %q is for services, and the kind of target %q is %q", o.Suite.Name, target.Name, target.Kind)
-		refuse(o.Profile.Expect.Echo != "" && target.Kind != spec.Service, "profile %q expects an echo, which only a service gives, and target %q is not one", o.Profile.Name, target.Name)
+		refuse(o.Profile.Has(spec.StopOrigin, spec.SlowOrigin) && target.Kind == spec.Service, "profile %q stops or slows an origin, and target %q is a service, which has none", o.Profile.Name, target.Name)
+		refuse(echoes && target.Kind != spec.Service, "profile %q expects an echo, which only a service gives, and target %q is not one", o.Profile.Name, target.Name)
 	}
 	known := slices.Clone(o.Targets)
 	for _, name := range slices.Sorted(maps.Keys(o.Baselines)) {
@@ -184,8 +186,23 @@ func fillProfile(p *spec.Profile, embedded spec.OriginPool) {
 	// Beside a p99, an objective of no errors can be meant.
 	p.Objective = cmp.Or(p.Objective, spec.Objective{Errors: defaults.ObjectiveErrors})
 	p.Objective.P99 = cmp.Or(p.Objective.P99, defaults.ObjectiveP99)
-	fillRequest(&p.Request, p.Protocol, defaults.PathUnder(p.Protocol))
-	p.Request.BodySize = defaults.BodySize(p.Protocol, p.Request.BodySize, p.Request.Body)
+	if len(p.Mix) == 0 {
+		fillRequest(&p.Request, p.Protocol, defaults.PathUnder(p.Protocol))
+		p.Request.BodySize = defaults.BodySize(p.Protocol, p.Request.BodySize, p.Request.Body)
+	}
+	p.Mix = editEach(p.Mix, func(e *spec.MixEntry) {
+		path := defaults.PathUnder(p.Protocol)
+		if len(e.Paths) > 0 {
+			path = ""
+		}
+		e.Weight = cmp.Or(e.Weight, 1)
+		fillRequest(&e.Request, p.Protocol, path)
+	})
+	p.Events = editEach(p.Events, func(e *spec.Event) {
+		if e.Action == spec.SlowOrigin {
+			e.Delay = cmp.Or(e.Delay, defaults.SlowOriginDelay(p.Timeout))
+		}
+	})
 	if p.Origins.Process.Source == "" {
 		p.Origins.Name = cmp.Or(p.Origins.Name, embedded.Name)
 	}

@@ -26,6 +26,8 @@ type Load struct {
 	TLS []Handshake `json:"tls,omitempty"`
 	// Sessions lists each distinct outcome of a protocol's own opening. HTTP/1.1 has none, unless a server fell back to it.
 	Sessions []Session `json:"sessions,omitempty"`
+	// Generations lists, in order, those of the target's config that good replies named.
+	Generations []Generation `json:"generations,omitempty"`
 	// BytesRead is all that the replies took, with their heads and framing but without TLS.
 	BytesRead int64 `json:"bytes_read,omitzero"`
 	// Dropped counts the datagrams for which the generator's sockets had no room.
@@ -33,6 +35,13 @@ type Load struct {
 	Windows []Window `json:"-"`
 	// Merged is how many stored windows each of Windows holds, if a long load was condensed.
 	Merged int `json:"-"`
+}
+
+// Generation is a version of the target's config, and the instants of its first and last good reply, from the load's start.
+type Generation struct {
+	Number int           `json:"number"`
+	First  time.Duration `json:"first_ns"`
+	Last   time.Duration `json:"last_ns"`
 }
 
 // Schedule says when a load's requests fall due.

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"maps"
 	"time"
 )
 
@@ -54,6 +55,8 @@ type Counts struct {
 	OK       int64           `json:"ok"`
 	Failed   map[Class]int64 `json:"failed,omitempty"`
 	Statuses map[int]int64   `json:"statuses,omitempty"`
+	// Unexpected is the part of Statuses that failed for its status. Only a mix has it, since each entry expects its own.
+	Unexpected map[int]int64 `json:"unexpected_statuses,omitempty"`
 	// GRPCStatuses counts the calls that ended with each grpc-status but 0.
 	GRPCStatuses map[int]int64    `json:"grpc_statuses,omitempty"`
 	Breaches     map[Breach]int64 `json:"breaches,omitempty"`
@@ -62,6 +65,10 @@ type Counts struct {
 	// Reconnects counts the connections that the server closed. Each is
 	// replaced at once or, if it had served nothing, when next needed.
 	Reconnects int64 `json:"reconnects,omitzero"`
+	// IdleCloses is the part of Reconnects that had no request in flight. Races counts the failures that look as if a
+	// request crossed such a close: it had just left, alone on a connection that had served, and the server reset that.
+	IdleCloses int64 `json:"idle_closes,omitzero"`
+	Races      int64 `json:"races,omitzero"`
 	// Connects counts the connections that were opened, and Resumed those of them that resumed a TLS session.
 	Connects int64 `json:"connects,omitzero"`
 	Resumed  int64 `json:"resumed,omitzero"`
@@ -83,10 +90,13 @@ func (c *Counts) Add(other Counts) {
 	c.OK += other.OK
 	addAll(&c.Failed, other.Failed)
 	addAll(&c.Statuses, other.Statuses)
+	addAll(&c.Unexpected, other.Unexpected)
 	addAll(&c.GRPCStatuses, other.GRPCStatuses)
 	addAll(&c.Breaches, other.Breaches)
 	c.Waited += other.Waited
 	c.Reconnects += other.Reconnects
+	c.IdleCloses += other.IdleCloses
+	c.Races += other.Races
 	c.Connects += other.Connects
 	c.Resumed += other.Resumed
 	c.RefusedStreams += other.RefusedStreams
@@ -107,6 +117,16 @@ func (c Counts) Errors() int64 {
 	return n
 }
 
+// WrongStatuses counts the replies that failed for their status, given the one that was expected, or 0 for any 2xx.
+func (c Counts) WrongStatuses(expected int) map[int]int64 {
+	if c.Unexpected != nil || c.Failed[Status] == 0 {
+		return maps.Clone(c.Unexpected)
+	}
+	wrong := maps.Clone(c.Statuses)
+	maps.DeleteFunc(wrong, func(status int, _ int64) bool { return status == expected || expected == 0 && status/100 == 2 })
+	return wrong
+}
+
 // Unanswered counts the requests that were shed or unfinished.
 func (c Counts) Unanswered() int64 { return c.Failed[Shed] + c.Failed[Unfinished] }
 
@@ -125,8 +145,6 @@ func addAll[K comparable](sum *map[K]int64, more map[K]int64) {
 // Window is one slice of a load. Window i begins i*WindowLength after the schedule does.
 type Window struct {
 	Index int `json:"index"`
-	// Label names the one of several requests that the window counts. Without it, the window counts them all.
-	Label string `json:"label,omitzero"`
 	// Partial marks the last window, which runs from the end of the last
 	// complete one through the drain. It is no evidence of a rate.
 	Partial bool `json:"partial,omitzero"`
@@ -139,22 +157,36 @@ type Window struct {
 	Lag Histogram `json:"lag,omitzero"`
 	// Connect runs from the dial until a new connection can take a request, so it includes every handshake.
 	Connect Histogram `json:"connect,omitzero"`
+	// Added is Latency less the time for which an origin delayed each request. It is empty if the origins have no delay.
+	Added Histogram `json:"added,omitzero"`
+	// Entries holds the part of each entry of a mix, in its order. What concerns connections is in none of them.
+	Entries []Window `json:"entries,omitempty"`
 }
 
-// Merge adds up windows. The sum keeps the index and the label of the first, and is partial if any is.
+// Merge adds up windows. The sum keeps the index of the first, and is partial if any is.
 func Merge(windows ...Window) Window {
 	var sum Window
-	var latency, service, lag, connect []Histogram
+	var latency, service, lag, connect, added []Histogram
+	var entries [][]Window
 	for _, w := range windows {
 		sum.Add(w.Counts)
 		sum.Partial = sum.Partial || w.Partial
 		latency, service, lag = append(latency, w.Latency), append(service, w.Service), append(lag, w.Lag)
-		connect = append(connect, w.Connect)
+		connect, added = append(connect, w.Connect), append(added, w.Added)
+		for i, part := range w.Entries {
+			if i == len(entries) {
+				entries = append(entries, nil)
+			}
+			entries[i] = append(entries[i], part)
+		}
 	}
 	if len(windows) > 0 {
-		sum.Index, sum.Label = windows[0].Index, windows[0].Label
+		sum.Index = windows[0].Index
 	}
 	sum.Latency, sum.Service, sum.Lag = MergeHistograms(latency...), MergeHistograms(service...), MergeHistograms(lag...)
-	sum.Connect = MergeHistograms(connect...)
+	sum.Connect, sum.Added = MergeHistograms(connect...), MergeHistograms(added...)
+	for _, parts := range entries {
+		sum.Entries = append(sum.Entries, Merge(parts...))
+	}
 	return sum
 }

@@ -3,23 +3,22 @@ package spec
 import (
 	"fmt"
 	"maps"
-	"path"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/defaults"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/files"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
-const maxThreads = 1024
+const (
+	maxThreads          = 1024
+	maxRetries          = 10
+	shortestHealthCheck = 100 * time.Millisecond
+)
 
 var (
 	profileSchema = specfile.Schema{
@@ -27,9 +26,10 @@ var (
 		Optional: []string{
 			"threads", "deadline", "warmup", "cooldown", "hold", "stop_early", "reference_rate", "reference_band",
 			"protocol", "upstream_protocol", "streams", "requests_per_connection", "tls_resumption",
-			"tls", "access_log", "error_budget", "relax", "origins",
+			"tls", "access_log", "error_budget", "relax", "origins", "retries", "health_check",
 		},
 		Single: []string{"ramp", "objective", "request", "expect"},
+		Named:  []string{"mix", "event"},
 	}
 	rampSchema      = specfile.Schema{Required: []string{"from", "to", "duration"}, Optional: []string{"arrivals", "seed"}}
 	objectiveSchema = specfile.Schema{Optional: []string{"p99", "errors"}}
@@ -59,8 +59,17 @@ func decodeProfile(b specfile.Block, pools map[string]OriginPool) Profile {
 		TLS:         specfile.Get(b, "tls", "", eval.AsString),
 		AccessLog:   specfile.Get(b, "access_log", false, eval.AsBool),
 		ErrorBudget: specfile.Get(b, "error_budget", 0.01, eval.AsFloat),
+		Retries:     specfile.Get(b, "retries", 0, eval.AsInt),
+		HealthCheck: specfile.Get(b, "health_check", 0, eval.AsDuration),
 	}
 	decodeProtocol(b, &p)
+	if b.Has("mix") {
+		p.Mix = decodeMix(b, p.Protocol)
+	} else {
+		p.Request = decodeRequest(b, p.Protocol, defaults.PathUnder(p.Protocol))
+		p.Request.BodySize = defaults.BodySize(p.Protocol, p.Request.BodySize, p.Request.Body)
+	}
+	p.Events = decodeEvents(b, p.Timeout)
 	band := specfile.Get(b, "reference_band", nil, eval.PointerTo(eval.AsFloat))
 	rate := specfile.Get(b, "reference_rate", nil, eval.PointerTo(eval.AsFloat))
 	p.Reference = Reference(defaults.ReferenceOn(defaults.Ramp(p.Ramp), rate, band))
@@ -120,20 +129,32 @@ func (p Profile) problems() problem.List {
 	ps.Duration("cooldown", p.Cooldown)
 	ps.Duration("hold", p.Hold)
 
-	ramp := p.Ramp.problems()
+	ramp := p.Ramp.problems(len(p.Mix) > 0 || p.Origins.DelayP99 > 0)
 	ps.Nest("ramp", ramp)
 	if len(ramp) == 0 {
 		ps = append(ps, p.Reference.problems(p.Ramp)...)
+		ps = append(ps, p.eventProblems()...)
 	}
 	ps.PositiveDuration("objective.p99", p.Objective.P99)
 	ps.Between("objective.errors", p.Objective.Errors, 0, 1)
-	ps.Nest("request", programs.Request(p.Request).Problems())
-	ps.Nest("expect", p.Expect.problems(p.Request))
+	if len(p.Mix) == 0 {
+		ps.Nest("request", programs.Request(p.Request).Problems())
+		ps.Nest("expect", p.Expect.problems(p.Request))
+	} else {
+		ps = append(ps, p.mixProblems()...)
+	}
 	if p.TLS != "" {
 		problem.OneOf(&ps, "tls", p.TLS, "1.2", "1.3")
 	}
 	ps = append(ps, p.protocolProblems()...)
 	ps.Between("error_budget", p.ErrorBudget, 0, 1)
+	ps.Between("retries", float64(p.Retries), 0, maxRetries)
+	if p.HealthCheck != 0 && (p.HealthCheck < shortestHealthCheck || p.HealthCheck > time.Hour) {
+		ps.Addf("health_check", "must be from %s to 1h, not %s", shortestHealthCheck, p.HealthCheck)
+	}
+	if len(ps) == 0 && len(p.Origins.delayProblems()) == 0 {
+		ps = p.carryingProblems()
+	}
 
 	for _, name := range p.Relax {
 		if why := check.Named(string(name)).NeverRelaxed; why != "" {
@@ -145,7 +166,8 @@ func (p Profile) problems() problem.List {
 	return ps
 }
 
-func (r Ramp) problems() problem.List {
+// problems takes whether anything but the arrivals is drawn from the seed.
+func (r Ramp) problems(otherDraws bool) problem.List {
 	var ps problem.List
 	from := ps.Between("from", r.From, 0, caps.Rate)
 	switch to := ps.Between("to", r.To, 0, caps.Rate); {
@@ -159,7 +181,7 @@ func (r Ramp) problems() problem.List {
 	if len(ps) == 0 {
 		someRequest(&ps, "duration", r)
 	}
-	if r.Seed != 0 && !r.Poisson {
+	if r.Seed != 0 && !r.Poisson && !otherDraws {
 		ps.Addf("seed", `has no effect on even arrivals. Set arrivals = "poisson", or remove it`)
 		ps.WithoutFilef("has no effect on even arrivals. Set poisson to true, or leave seed unset")
 	}
@@ -195,44 +217,4 @@ func relaxableChecks() (names []Check) {
 		}
 	}
 	return names
-}
-
-const maxOrigins = 256
-
-var originsSchema = specfile.Schema{Required: []string{"count", "bodies"}, Single: []string{"process"}}
-
-func decodeOrigins(b specfile.Block) OriginPool {
-	pool := OriginPool{
-		Name:    b.Name,
-		Count:   specfile.Get(b, "count", 0, eval.AsInt),
-		Bodies:  specfile.Get(b, "bodies", nil, eval.AsMap(asSize)),
-		Process: Program(programs.Decode(specfile.Layers{b}, "", programs.Available{}).Process),
-	}
-	b.Report(pool.problems())
-	return pool
-}
-
-func (o OriginPool) problems() problem.List {
-	ps := problem.OfName(o.Name)
-	ps.Between("count", float64(o.Count), 1, maxOrigins)
-	if len(o.Bodies) == 0 {
-		ps.Addf("bodies", `must hold a path, as in { "/1k" = "1KiB" }`)
-	}
-	for _, p := range slices.Sorted(maps.Keys(o.Bodies)) {
-		ps.Size("bodies", o.Bodies[p], programs.MaxStoredBody)
-		if !programs.CheckPath(&ps, "bodies", p) {
-			continue
-		}
-		// A process serves each body from a file of that path.
-		isFile := o.Process.Source != ""
-		switch folder := files.ParentIn(o.Bodies, p); {
-		case path.Clean(p) != p || strings.ContainsAny(p, `?%\`) || catalog.EscapeTarget(p) != p:
-			ps.Addf("bodies", "cannot hold %q: a path here is ASCII, and has no query, escape, dot segment or final slash", p)
-		case isFile && p == "/":
-			ps.Addf("bodies", `cannot hold "/", because a process serves each body from a file`)
-		case isFile && folder != "":
-			ps.Addf("bodies", "cannot hold both %q and %q, because a process serves each body from a file", folder, p)
-		}
-	}
-	return ps
 }

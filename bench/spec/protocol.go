@@ -5,31 +5,29 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/defaults"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/problem"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
-// decodeProtocol reads how a profile uses its connections, and its request, whose defaults depend on that.
+// decodeProtocol reads how a profile uses its connections.
 func decodeProtocol(b specfile.Block, p *Profile) {
 	p.Protocol = specfile.Get(b, "protocol", "", eval.AsString)
 	p.UpstreamProtocol = specfile.Get(b, "upstream_protocol", "", eval.AsString)
 	p.TLSResumption = specfile.Get(b, "tls_resumption", false, eval.AsBool)
-	// In a value 0 is unset, which a file says by leaving the setting out.
-	count := func(name string) int {
-		n := specfile.Get(b, name, nil, eval.PointerTo(eval.AsInt))
-		if n == nil {
-			return 0
-		} else if *n == 0 {
-			b.Refusef(name, "must be at least 1. Leave it out for the default")
-		}
-		return *n
+	p.Streams, p.RequestsPerConnection = decodeCount(b, "streams"), decodeCount(b, "requests_per_connection")
+}
+
+// decodeCount reads a count whose 0 is unset in a value, which a file says by leaving the setting out.
+func decodeCount(b specfile.Block, name string) int {
+	n := specfile.Get(b, name, nil, eval.PointerTo(eval.AsInt))
+	if n == nil {
+		return 0
+	} else if *n == 0 {
+		b.Refusef(name, "must be at least 1. Leave it out for the default")
 	}
-	p.Streams, p.RequestsPerConnection = count("streams"), count("requests_per_connection")
-	p.Request = decodeRequest(b, p.Protocol, defaults.PathUnder(p.Protocol))
-	p.Request.BodySize = defaults.BodySize(p.Protocol, p.Request.BodySize, p.Request.Body)
+	return *n
 }
 
 func (p Profile) protocolProblems() (ps problem.List) {
@@ -39,13 +37,7 @@ func (p Profile) protocolProblems() (ps problem.List) {
 			return ps
 		}
 	}
-	load := catalog.Load{
-		Protocol: p.Protocol, Connections: p.Connections, Streams: p.Streams, RequestsPerConnection: p.RequestsPerConnection,
-		TLS: p.TLS != "", OnlyTLS12: p.TLS == "1.2", TLSResumption: p.TLSResumption,
-		Method: p.Request.Method, HeaderNames: slices.Sorted(maps.Keys(p.Request.Headers)), BodyLength: programs.Request(p.Request).BodyLength(),
-		Chunked: p.Request.Chunked, Status: p.Expect.Status, Echo: p.Expect.Echo,
-	}
-	for _, found := range load.Problems() {
+	for _, found := range p.loadOf(p.Request, p.Expect).Problems() {
 		ps.Addf(found.Field, "%s", found.Text)
 	}
 	upstream := catalog.Upstream(p.Protocol, p.UpstreamProtocol)
@@ -63,4 +55,14 @@ func (p Profile) protocolProblems() (ps problem.List) {
 		ps.Addf("access_log", "cannot be set under WebSocket, whose messages no proxy logs")
 	}
 	return ps
+}
+
+// loadOf returns what the protocol's rules need to know of the profile and one of its requests.
+func (p Profile) loadOf(r Request, e Expect) catalog.Load {
+	return catalog.Load{
+		Protocol: p.Protocol, Connections: p.Connections, Streams: p.Streams, RequestsPerConnection: p.RequestsPerConnection,
+		TLS: p.TLS != "", OnlyTLS12: p.TLS == "1.2", TLSResumption: p.TLSResumption,
+		Method: r.Method, HeaderNames: slices.Sorted(maps.Keys(r.Headers)), BodyLength: programs.Request(r).BodyLength(),
+		Chunked: r.Chunked, Status: e.Status, Echo: e.Echo,
+	}
 }

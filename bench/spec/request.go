@@ -20,6 +20,15 @@ var (
 
 func decodeRequest(parent specfile.Block, protocol, defaultPath string) Request {
 	b := parent.Nested("request", requestSchema)
+	r := readRequest(b, protocol, defaultPath)
+	if b.Muted("body", "body_file", "body_size") {
+		parent.Mute("request.chunked", "expect.echo")
+	}
+	return r
+}
+
+// readRequest reads the settings of a request from the block that holds them.
+func readRequest(b specfile.Block, protocol, defaultPath string) Request {
 	r := Request{
 		Path:     specfile.Get(b, "path", defaultPath, eval.AsString),
 		Headers:  specfile.Get(b, "headers", nil, eval.AsMap(eval.AsString)),
@@ -34,10 +43,6 @@ func decodeRequest(parent specfile.Block, protocol, defaultPath string) Request 
 		r.Body = []byte(text)
 	}
 	r.Method = specfile.Get(b, "method", programs.Request(r).UsualMethod(protocol), eval.AsString)
-
-	if b.Muted("body", "body_file", "body_size") {
-		parent.Mute("request.chunked", "expect.echo")
-	}
 	return r
 }
 

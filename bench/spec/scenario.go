@@ -79,7 +79,7 @@ func decodeLoad(b specfile.Block) *ScenarioLoad {
 		ps.Addf("rate", "goes with duration, not with requests or ramp")
 	case ramps:
 		l.Ramp = decodeRamp(b)
-		ps.Nest("ramp", l.Ramp.problems())
+		ps.Nest("ramp", l.Ramp.problems(false))
 	case requests != nil:
 		l.Requests = *requests
 		ps.Between("requests", float64(l.Requests), 1, maxRequests)
@@ -154,7 +154,7 @@ func (l ScenarioLoad) paceProblems() problem.List {
 	case l.Closed() && l.Ramp.From == 0 && !l.Ramp.Poisson && l.Ramp.Seed == 0:
 		ps.PositiveDuration("ramp.duration", l.Ramp.Duration)
 	default:
-		ps.Nest("ramp", l.Ramp.problems())
+		ps.Nest("ramp", l.Ramp.problems(false))
 	}
 	return ps
 }

@@ -14,7 +14,7 @@ import (
 
 // targetSchema is a template's too.
 var targetSchema = specfile.Schema{
-	Optional: []string{"description", "kind", "requires", "protocols", "unsupported_output", "extends", "vars"},
+	Optional: []string{"description", "kind", "requires", "protocols", "unsupported_output", "no_failover", "extends", "vars"},
 	Single:   []string{"source", "process", "container", "application"},
 }
 
@@ -34,6 +34,7 @@ func decodeTarget(b specfile.Block) Target {
 
 		Protocols:         specfile.Get(layers.Nearest("protocols"), "protocols", nil, eval.AsStrings),
 		UnsupportedOutput: specfile.Get(layers.Nearest("unsupported_output"), "unsupported_output", "", eval.AsString),
+		NoFailover:        specfile.Get(layers.Nearest("no_failover"), "no_failover", false, eval.AsBool),
 	}
 	if b.Muted("kind") {
 		b.Mute("process", "container", "application")

@@ -1,6 +1,6 @@
 // Package spec reads HCL into validated values: profiles, suites, limits, targets, origin pools
 // and fleets. It imports the built-in specs, internal/specfile with its sub-packages,
-// internal/judge/check, internal/wire/caps and internal/wire/catalog.
+// check and phrase of internal/judge, and caps, catalog and delay of internal/wire.
 //
 // Values are self-contained. They hold no path of the checkout and no
 // reference to one another, so Terraform can plan them and pass them on.
@@ -47,8 +47,16 @@ type Profile struct {
 	StopEarly bool      `json:"stop_early"`
 	Reference Reference `json:"reference"`
 	Objective Objective `json:"objective"`
-	Request   Request   `json:"request"`
-	Expect    Expect    `json:"expect"`
+	// Request and Expect are zero if Mix takes their place.
+	Request Request    `json:"request"`
+	Expect  Expect     `json:"expect"`
+	Mix     []MixEntry `json:"mix,omitzero"`
+	// Events happen during the ramp.
+	Events []Event `json:"events,omitzero"`
+	// Retries is how often a proxy is asked to try another origin with a request that one has failed.
+	Retries int `json:"retries,omitzero"`
+	// HealthCheck is the interval at which a proxy is asked to check each origin; 0 is never.
+	HealthCheck time.Duration `json:"health_check_ns,omitzero"`
 	// TLS is the version that clients speak, "1.2" or "1.3"; empty is plain text.
 	TLS string `json:"tls,omitzero"`
 	// TLSResumption makes each new connection resume the session of the one that it replaces.
@@ -69,7 +77,7 @@ type Ramp struct {
 	From     float64       `json:"from"`
 	To       float64       `json:"to"`
 	Duration time.Duration `json:"duration_ns"`
-	// Poisson spaces arrivals at random, from Seed, instead of evenly.
+	// Poisson spaces arrivals at random instead of evenly. Seed decides them, the order of a mix, and the origins' delays.
 	Poisson bool  `json:"poisson,omitzero"`
 	Seed    int64 `json:"seed,omitzero"`
 }
@@ -111,6 +119,43 @@ type Expect struct {
 	TailBytes int `json:"tail_bytes,omitzero"`
 }
 
+// MixEntry is one of several kinds of request in a load.
+type MixEntry struct {
+	Name string `json:"name"`
+	// Weight is its part of the requests, against those of the other entries.
+	Weight float64 `json:"weight"`
+	Request
+	// Paths, if there are any, take the place of Path, and are used in turn.
+	Paths  []string `json:"paths,omitzero"`
+	Expect Expect   `json:"expect,omitzero"`
+}
+
+// Action is what an event does.
+type Action string
+
+// The actions.
+const (
+	Reload     Action = "reload"      // the target loads its config again
+	StopOrigin Action = "stop_origin" // an origin drops its connections, and refuses new ones
+	SlowOrigin Action = "slow_origin" // an origin answers later
+)
+
+// Event is something that bench does during a ramp, once or repeatedly.
+type Event struct {
+	Name   string `json:"name"`
+	Action Action `json:"action"`
+	// At counts from the start of the ramp.
+	At time.Duration `json:"at_ns"`
+	// Every, if set, repeats the event until the ramp ends or, if Times is set, until it has fired that often.
+	Every time.Duration `json:"every_ns,omitzero"`
+	Times int           `json:"times,omitzero"`
+	// Duration is how long an origin stays stopped or slow, and Delay how much later a slow one answers.
+	Duration time.Duration `json:"duration_ns,omitzero"`
+	Delay    time.Duration `json:"delay_ns,omitzero"`
+	// Origin counts from 1; 0 is the first.
+	Origin int `json:"origin,omitzero"`
+}
+
 // Limits is the share of a machine that a target gets.
 type Limits struct {
 	Name   string  `json:"name"`
@@ -142,6 +187,10 @@ type Target struct {
 	Protocols []string
 	// UnsupportedOutput is a regular expression. A target that fails to start and prints a match was built without the profile's protocol, and is skipped.
 	UnsupportedOutput string
+	// NoFailover skips the target under a profile that asks for retries or health checks.
+	NoFailover bool
+	// URL is the address of a service that bench does not start. Such a target has no Source, Process or Container.
+	URL string
 	// Source is fetched and built for the process block.
 	Source Source
 	// Process is the process block and Container the container block. A Direct
@@ -156,8 +205,11 @@ type Target struct {
 type OriginPool struct {
 	Name  string `json:"name"`
 	Count int    `json:"count"`
-	// Bodies gives the length of the reply for each path.
+	// Bodies gives the length of the reply for each path. One that ends in * stands for all that begin like it.
 	Bodies map[string]int64 `json:"bodies"`
+	// Delay is how long an embedded origin waits before it answers. With a DelayP99 it is the median of a log-normal distribution.
+	Delay    time.Duration `json:"delay_ns,omitzero"`
+	DelayP99 time.Duration `json:"delay_p99_ns,omitzero"`
 	// Process serves one origin; empty selects the embedded origin.
 	Process Program `json:"process,omitzero"`
 }

@@ -53,7 +53,7 @@ func (in *instance) destination(request spec.Request) generator.Destination {
 	path, _, _ := strings.Cut(request.Path, "?")
 	if request.Method == http.MethodHead {
 		d.Audit.Length = 0
-	} else if length, served := origins.Bodies[catalog.BodyPath(in.protocol(), path)]; served {
+	} else if length, served := catalog.NewBodies(origins.Bodies).Length(in.protocol(), []byte(path)); served {
 		d.Audit.Length = length
 	}
 	if origins.Process.Source == "" {

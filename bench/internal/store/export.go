@@ -37,9 +37,6 @@ func exportHistograms(dir string, start time.Time) (names []string, err error) {
 	}
 	intervals := newIntervalLog(log, start)
 	err = readWindows(filepath.Join(dir, windowsFile), func(w result.Window) {
-		if w.Label != "" {
-			return
-		}
 		latency.Add(w.Latency)
 		service.Add(w.Service)
 		lag.Add(w.Lag)

@@ -83,24 +83,11 @@ func (r *reader) turn(dir string) (Turn, error) {
 }
 
 func (r *reader) windows(path string, s *Stage) error {
-	byLabel := map[string]*Condenser{}
-	err := readWindows(path, func(w result.Window) {
-		if byLabel[w.Label] == nil {
-			byLabel[w.Label] = &Condenser{whole: r.whole}
-		}
-		byLabel[w.Label].Add(w)
-	})
-	if all, found := byLabel[""]; found {
-		all.Fill(&s.Load)
-		delete(byLabel, "")
-	}
-	for label, windows := range byLabel {
-		if s.Labelled == nil {
-			s.Labelled = map[string][]result.Window{}
-		}
-		var l result.Load
-		windows.Fill(&l)
-		s.Labelled[label] = l.Windows
+	windows := Condenser{whole: r.whole}
+	err := readWindows(path, windows.Add)
+	// The first format kept a light load's counts in its turn, and no file.
+	if s.Windows == nil {
+		windows.Fill(&s.Load)
 	}
 	return err
 }
@@ -154,12 +141,12 @@ func turnDirs(dir string) ([]string, error) {
 }
 
 func readWindows(path string, visit func(result.Window)) error {
-	next := map[string]int{}
+	next := 0
 	return readLines(path, func(w result.Window) error {
-		if w.Index != next[w.Label] {
-			return fmt.Errorf("window %d stands where window %d belongs", w.Index, next[w.Label])
+		if w.Index != next {
+			return fmt.Errorf("window %d stands where window %d belongs", w.Index, next)
 		}
-		next[w.Label]++
+		next++
 		visit(w)
 		return nil
 	})

@@ -14,8 +14,6 @@ type Stage struct {
 	Plan stage.Stage `json:"plan"`
 	// Load is zero for a task, and its Start until the schedule has begun.
 	result.Load `json:"load,omitzero"`
-	// Labelled holds the windows of single requests, by their label, beside those of all in Load.
-	Labelled map[string][]result.Window `json:"-"`
 	// Runs holds a task's runs. The first is the one that is discarded.
 	Runs   []TaskRun `json:"runs,omitempty"`
 	Events []Event   `json:"events,omitempty"`

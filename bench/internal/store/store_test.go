@@ -50,9 +50,6 @@ func write(t *testing.T, dir string, turns ...Turn) string {
 		check(t, err)
 		for i, s := range turn.Stages {
 			check(t, w.AddWindows(turn.Stages[:i+1], s.Windows...))
-			for _, windows := range s.Labelled {
-				check(t, w.AddWindows(turn.Stages[:i+1], windows...))
-			}
 		}
 		check(t, w.AddSamples(turn.Samples...), w.Finish(&turn))
 	}
@@ -98,8 +95,8 @@ func fullTurn() Turn {
 	for i, plan := range []stage.Stage{main.Plan.Hold(2), main.Plan.Light(1, time.Second, 1), main.Plan.Hold(1)} {
 		turn.Stages = append(turn.Stages, Stage{Plan: plan, Load: result.Load{Start: start.Add(time.Minute), Windows: main.Windows[:i+1]}})
 	}
-	turn.Stages[3].Events = []Event{{StoppedEarly, time.Second}}
-	turn.Stages[3].Labelled = map[string][]result.Window{"api": {{Label: "api"}, {Label: "api", Index: 1}}}
+	turn.Stages[3].Events = []Event{{Name: StoppedEarly, At: time.Second}}
+	turn.Stages[3].Windows = []result.Window{{Entries: []result.Window{{Counts: result.Counts{OK: 1}}, {}}}}
 	turn.Samples = []Sample{{Role: spec.TargetRole, Time: start, Usage: Usage{CPU: time.Second, Memory: 1 << 20}}}
 	return turn
 }

@@ -22,7 +22,11 @@ var Profile = object(func(o *fields, p *spec.Profile) {
 	required(o, "stop_early", boolean, &p.StopEarly, "Whether the ramp ends once the target has clearly collapsed.")
 	required(o, "reference", reference, &p.Reference, "The offered rate at which latency and CPU per request are taken.")
 	required(o, "objective", objective, &p.Objective, "The service level behind `slo_rps`.")
-	required(o, "request", request, &p.Request, "What the generator sends.")
+	optional(o, "request", request, &p.Request, "What the generator sends. A profile has this or `mix`.")
+	optional(o, "mix", ListOf(mixEntry), &p.Mix, "Several kinds of request, each with its weight, in place of `request` and `expect`.")
+	optional(o, "events", ListOf(event), &p.Events, "What bench does during the ramp: reloads, and origins that stop or slow down.")
+	optional(o, "retries", integer[int](), &p.Retries, "How often a proxy is asked to try another origin with a request that one has failed. Null is never.")
+	optional(o, "health_check", Duration, &p.HealthCheck, "The interval at which a proxy is asked to check each origin. Null is never.")
 	optional(o, "expect", expect, &p.Expect, "What a reply must be to count. Null accepts any 2xx.")
 	optional(o, "tls", String, &p.TLS, "The TLS version that clients speak, `1.2` or `1.3`. Null is plain text.")
 	optional(o, "tls_resumption", boolean, &p.TLSResumption, "Whether a new connection resumes the TLS session of the one that it replaces.")
@@ -37,7 +41,7 @@ var ramp = object(func(o *fields, r *spec.Ramp) {
 	required(o, "to", number, &r.To, "Requests per second at the end.")
 	required(o, "duration", Duration, &r.Duration, "The length of the ramp.")
 	optional(o, "poisson", boolean, &r.Poisson, "Whether arrivals are spaced at random instead of evenly.")
-	optional(o, "seed", integer[int64](), &r.Seed, "The seed of random arrivals.")
+	optional(o, "seed", integer[int64](), &r.Seed, "The seed of random arrivals, of the order of a mix, and of the origins' delays.")
 })
 
 var reference = object(func(o *fields, r *spec.Reference) {
@@ -53,11 +57,36 @@ var objective = object(func(o *fields, v *spec.Objective) {
 var request = object(func(o *fields, r *spec.Request) {
 	required(o, "method", String, &r.Method, "The HTTP method.")
 	required(o, "path", String, &r.Path, "The path, with any query.")
+	requestContent(o, r)
+})
+
+func requestContent(o *fields, r *spec.Request) {
 	optional(o, "headers", MapOf(String), &r.Headers, "Further request headers.")
 	optional(o, "body", textBody, &r.Body, "A fixed body, as text.")
 	optional(o, "body_base64", binaryBody, &r.Body, "A fixed body that is not plain text, in base64.")
 	optional(o, "body_size", size, &r.BodySize, "The length of a generated body that differs per request, such as `1MiB`.")
 	optional(o, "chunked", boolean, &r.Chunked, "Whether the body is sent in chunks.")
+}
+
+var mixEntry = object(func(o *fields, e *spec.MixEntry) {
+	requiredInList(o, "name", String, &e.Name, "The entry's key in a result's `mix`.")
+	optional(o, "weight", number, &e.Weight, "Its part of the requests, against the other entries' weights. Null is 1.")
+	optional(o, "method", String, &e.Method, "The HTTP method. Null is `GET`, or `POST` with a body.")
+	optional(o, "path", String, &e.Path, "The path, with any query.")
+	optional(o, "paths", ListOf(String), &e.Paths, "Paths that are used in turn, in place of `path`.")
+	requestContent(o, &e.Request)
+	optional(o, "expect", expect, &e.Expect, "What a reply must be to count. Null accepts any 2xx.")
+})
+
+var event = object(func(o *fields, e *spec.Event) {
+	requiredInList(o, "name", String, &e.Name, "The event's key in a result's `events`.")
+	requiredInList(o, "action", word[spec.Action](), &e.Action, "`reload`, `stop_origin` or `slow_origin`.")
+	requiredInList(o, "at", Duration, &e.At, "When it fires, from the start of the ramp.")
+	optional(o, "every", Duration, &e.Every, "The time after which it fires again. Null is once.")
+	optional(o, "times", integer[int](), &e.Times, "How often it fires. Null is until the ramp ends.")
+	optional(o, "duration", Duration, &e.Duration, "How long an origin stays stopped or slow.")
+	optional(o, "delay", Duration, &e.Delay, "How much later a slow origin answers. Null is half of the timeout.")
+	optional(o, "origin", integer[int](), &e.Origin, "The origin that stops or slows down, counted from 1. Null is the first.")
 })
 
 var expect = object(func(o *fields, e *spec.Expect) {
@@ -69,7 +98,9 @@ var expect = object(func(o *fields, e *spec.Expect) {
 var originPool = object(func(o *fields, v *spec.OriginPool) {
 	required(o, "name", String, &v.Name, "The pool's name.")
 	required(o, "count", integer[int](), &v.Count, "The number of origins.")
-	optional(o, "bodies", MapOf(size), &v.Bodies, "The length of the reply for each path.")
+	optional(o, "bodies", MapOf(size), &v.Bodies, "The length of the reply for each path. One that ends in `*` stands for all that begin like it.")
+	optional(o, "delay", Duration, &v.Delay, "How long an origin waits before it answers. With `delay_p99` it is the median.")
+	optional(o, "delay_p99", Duration, &v.DelayP99, "The 99th percentile of a log-normal delay. Null is a fixed one.")
 	optional(o, "process", program, &v.Process, "How one origin is started. Null selects the embedded origin.")
 })
 
@@ -89,10 +120,12 @@ var Target = object(func(o *fields, t *spec.Target) {
 	optional(o, "requires", ListOf(String), &t.Requires, "Programs without which the target is skipped.")
 	optional(o, "protocols", ListOf(String), &t.Protocols, "The protocols that the target speaks. Under any other it is skipped. Null tries each.")
 	optional(o, "unsupported_output", String, &t.UnsupportedOutput, "A regular expression for what the target prints when it fails to start because its build lacks the protocol. It is then skipped.")
+	optional(o, "no_failover", boolean, &t.NoFailover, "Whether the target is skipped under a profile that asks for retries or health checks.")
+	optional(o, "url", String, &t.URL, "The address of a service that bench does not start. It is kept out of results and reports.")
 	optional(o, "source", source, &t.Source, "What is fetched and built for `process`.")
 	optional(o, "process", program, &t.Process, "How the target is started as a process.")
 	optional(o, "application", program, &t.Application, "The `application` block, which says how a service takes a suite.")
-	optional(o, "container", program, &t.Container, "How the target is started as a container. Only a `direct` target has neither.")
+	optional(o, "container", program, &t.Container, "How the target is started as a container. A `direct` target has neither, nor has one with a `url`.")
 })
 
 var source = object(func(o *fields, s *spec.Source) {

@@ -28,6 +28,8 @@ type Check struct {
 	RelaxedInSuites bool
 	// StopsLoad is set where a breach is a false success, so that no further load is worth sending.
 	StopsLoad bool
+	// When, if set, says for which workloads it is listed at all.
+	When func(Settings) bool
 	// Test holds the facts to the rule.
 	Test func(Facts) Finding
 }

@@ -26,6 +26,7 @@ type Facts struct {
 	// Messages holds a sample message for a class of failure or a breach.
 	Messages map[string]string
 	Failures Failures
+	Events   Events
 	// Unmet says for each run of a task how its claim of success was false, or is empty.
 	Unmet []string
 
@@ -39,9 +40,9 @@ type Facts struct {
 // Settings is what a turn asked of its target.
 type Settings struct {
 	Workload workload.Kind
-	// Direct marks the baseline without a proxy, and Service a target without origins.
-	Direct, Service bool
-	Connections     int
+	// Direct marks the baseline without a proxy, and Service a target without origins. External marks one that bench did not start.
+	Direct, Service, External bool
+	Connections               int
 	// Protocol, Upstream and Streams hold their effective values. Upstream is what the origins must be asked in.
 	Protocol, Upstream string
 	Streams            int
@@ -51,12 +52,28 @@ type Settings struct {
 	TLS, Echo string
 	// ChecksContent is set if a scenario checks a reply's body, or the files that a task leaves.
 	HasBody, AccessLog, ChecksContent bool
-	ErrorBudget                       float64
-	Relax                             []string
+	// Reloads is set if the target was to be reloaded.
+	Reloads     bool
+	ErrorBudget float64
+	Relax       []string
 	// CPUs, Memory and Cores are the target's limits.
 	CPUs   float64
 	Memory int64
 	Cores  []int
+}
+
+// Events is what the events of a load did, and what they explain.
+type Events struct {
+	Reloads []Reload
+	// Generation is the highest that a reply of any load named, or 0. Awaited is how long replies were read after the last reload.
+	Generation int
+	Awaited    time.Duration
+	// Upsets counts the firings, each of which may cost the target its connections to the origins.
+	Upsets int
+	// Repeats is how many requests a target could have had reason to send to the origins again.
+	Repeats int64
+	// Before holds, for each origin that was stopped or slowed, how many requests had succeeded by the first time. It counts origins from 0.
+	Before map[int]int64
 }
 
 // Origin is what one origin served.
@@ -114,7 +131,9 @@ func (f Facts) Dropped() int64 {
 }
 
 func (f Facts) noOriginCounts() Finding {
-	if f.Service {
+	if f.External {
+		return notStarted
+	} else if f.Service {
 		return unchecked("a service has no origins")
 	}
 	return unchecked("only the embedded origins prove and count their work")
@@ -150,10 +169,9 @@ func StatusHint(status int) string {
 // DescribeErrors lists failures by class and status, with a sample message or a hint.
 func (f Facts) DescribeErrors(c result.Counts) string {
 	var parts []string
-	for _, status := range slices.Sorted(maps.Keys(c.Statuses)) {
-		if status != f.Status && (f.Status != 0 || status/100 != 2) {
-			parts = append(parts, phrase.WithNote(fmt.Sprintf("%s with status %d", phrase.Number(c.Statuses[status]), status), StatusHint(status)))
-		}
+	wrong := c.WrongStatuses(f.Status)
+	for _, status := range slices.Sorted(maps.Keys(wrong)) {
+		parts = append(parts, phrase.WithNote(fmt.Sprintf("%s with status %d", phrase.Number(wrong[status]), status), StatusHint(status)))
 	}
 	for _, status := range slices.Sorted(maps.Keys(c.GRPCStatuses)) {
 		parts = append(parts, fmt.Sprintf("%s with %s", phrase.Number(c.GRPCStatuses[status]), catalog.CallStatus(status)))

@@ -21,14 +21,20 @@ var _ = declare(Check{
 		if f.Protocol == catalog.WebSocket {
 			unit = max(all/float64(f.Connections), 1)
 		}
-		even := all / float64(len(f.Origins))
-		// The root leaves room for a balancer that picks at random.
-		allowed := 0.05*even + 4*math.Sqrt(even*unit)
+		// The root leaves room for a balancer that picks at random, and each reload may begin the round again.
+		slack := func(even float64) float64 { return 0.05*even + 4*math.Sqrt(even*unit) + float64(len(f.Events.Reloads)) }
+		even := f.evenShare()
+		allowed := slack(even)
 		outcome := passed
 		var counts []string
-		for _, origin := range f.Origins {
+		for i, origin := range f.Origins {
 			counts = append(counts, phrase.Number(origin.Requests))
-			if math.Abs(float64(origin.Requests)-even) > allowed {
+			least := even
+			// A target may shun an origin for as long as it likes, once that has stopped or slowed down.
+			if before, upset := f.Events.Before[i]; upset {
+				least = float64(before) / float64(len(f.Origins))
+			}
+			if served := float64(origin.Requests); served < least-slack(least) || served > even+allowed {
 				outcome = broken
 			}
 		}
@@ -39,3 +45,18 @@ var _ = declare(Check{
 		return outcome("%s", evidence)
 	}),
 })
+
+// evenShare returns the mean of the origins that no event touched or, if there is none, what the busiest served.
+func (f Facts) evenShare() float64 {
+	var sum, count, most float64
+	for i, origin := range f.Origins {
+		most = max(most, float64(origin.Requests))
+		if _, upset := f.Events.Before[i]; !upset {
+			sum, count = sum+float64(origin.Requests), count+1
+		}
+	}
+	if count == 0 {
+		return most
+	}
+	return sum / count
+}

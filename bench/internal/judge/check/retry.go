@@ -7,7 +7,10 @@ var _ = declare(Check{
 	Rule:   "No request reached the origins twice.",
 	Advice: "Turn off retries and mirroring to the origins.",
 	Test: atOrigins(func(f Facts, origins Origin) Finding {
-		if extra := max(origins.Repeats, origins.Requests-f.Total.Sent); extra > 0 {
+		switch extra := max(origins.Repeats, origins.Requests-f.Total.Sent); {
+		case extra > 0 && extra <= f.Events.Repeats:
+			return passed("%s of %s requests reached the origins again, which the events explain", phrase.Number(extra), phrase.Number(f.Total.Sent))
+		case extra > 0:
 			return broken("%s requests reached the origins again: they served %s of %s sent", phrase.Number(extra), phrase.Number(origins.Requests), phrase.Number(f.Total.Sent))
 		}
 		return passed("the origins served %s of %s requests sent, and saw no nonce twice", phrase.Number(origins.Requests), phrase.Number(f.Total.Sent))

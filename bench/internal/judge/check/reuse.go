@@ -12,8 +12,8 @@ var _ = declare(Check{
 	Rule:   "Upstream connections were reused.",
 	Advice: "Turn on keep-alive to the origins, with a pool as large as the number of requests in flight.",
 	Test: atOrigins(func(f Facts, origins Origin) Finding {
-		// Every stream of every load may need a connection to every origin, and every failure may cost one.
-		needed := int64((f.Connections+f.LaterConnected)*f.Streams*len(f.Origins)) + f.Total.Errors()
+		// Every stream may need a connection to every origin, in every load and after every event, and every failure may cost one.
+		needed := int64((f.Connections*(1+f.Events.Upsets)+f.LaterConnected)*f.Streams*len(f.Origins)) + f.Total.Errors()
 		if f.Direct || f.Protocol == catalog.WebSocket {
 			needed += f.Total.Connects // each of the clients' own reaches an origin
 		}

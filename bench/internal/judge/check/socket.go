@@ -9,7 +9,7 @@ var _ = declare(Check{
 	Tasks:  true,
 	Test: func(f Facts) Finding {
 		switch {
-		case f.Direct:
+		case f.Direct || f.External:
 			return notStarted
 		case len(f.Sockets) == 0:
 			return unchecked("the owners of the port's sockets could not be read")

@@ -165,7 +165,7 @@ func (m Measured) failures() (f check.Failures) {
 func overloadErrors(c result.Counts) int64 {
 	n := c.Failed[result.Timeout] + c.Failed[result.Reset] + c.Failed[result.Refused] + c.Failed[result.Connect] + c.Failed[result.Truncated] + c.Failed[result.Write]
 	var serverErrors int64
-	for status, count := range c.Statuses {
+	for status, count := range c.WrongStatuses(0) {
 		if status/100 == 5 {
 			serverErrors += count
 		}
@@ -180,10 +180,10 @@ func overloadErrors(c result.Counts) int64 {
 
 // refusals counts the replies that blame the request: redirects, 4xx, and their like in gRPC.
 func (m Measured) refusals(c result.Counts) (refused result.Counts, n int64) {
-	refused.Statuses, refused.GRPCStatuses = map[int]int64{}, map[int]int64{}
-	for status, count := range c.Statuses {
-		if status >= 300 && status < 500 && status != m.Facts.Status {
-			refused.Statuses[status] = count
+	refused.Unexpected, refused.GRPCStatuses = map[int]int64{}, map[int]int64{}
+	for status, count := range c.WrongStatuses(m.Facts.Status) {
+		if status >= 300 && status < 500 {
+			refused.Unexpected[status] = count
 			n += count
 		}
 	}
@@ -201,8 +201,9 @@ func (m Measured) refusals(c result.Counts) (refused result.Counts, n int64) {
 func (m Measured) unexplained() (refused result.Counts, n int64) {
 	all := capacity.Sum(m.main.Windows)
 	if m.Workload == workload.Profile {
-		delete(all.Statuses, http.StatusRequestTimeout)
-		delete(all.Statuses, http.StatusTooManyRequests)
+		all.Unexpected = all.WrongStatuses(m.Facts.Status)
+		delete(all.Unexpected, http.StatusRequestTimeout)
+		delete(all.Unexpected, http.StatusTooManyRequests)
 	}
 	return m.refusals(all)
 }

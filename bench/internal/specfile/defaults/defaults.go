@@ -37,6 +37,9 @@ func BodySize(protocol string, size int64, body []byte) int64 {
 	return size
 }
 
+// SlowOriginDelay returns how much later a slow origin answers: enough to show, and too little to fail a request.
+func SlowOriginDelay(timeout time.Duration) time.Duration { return timeout / 2 }
+
 // The defaults of a scenario.
 const (
 	ScenarioPath = "/"

@@ -25,7 +25,7 @@ var (
 	containerSettings = []string{"image", "entrypoint", "command", "env", "user", "working_dir", "hosts", "seccomp", "allow_syscalls"}
 	containerSchema   = specfile.Schema{
 		Optional: append([]string{"port"}, containerSettings...),
-		Single:   []string{"build", "compose", "version"},
+		Single:   []string{"build", "compose", "version", "reload"},
 		Named:    []string{"file", "mount", "service"},
 	}
 	sideSchema = specfile.Schema{

@@ -30,11 +30,12 @@ type Stack struct {
 	Compose *Compose
 	// Port is the container's port to publish on the listen address; 0 is host networking.
 	Port int
-	// Files, Modes, VersionCommand and VersionPattern are as in Launch.
+	// The rest is as in Launch.
 	Files          map[string]string
 	Modes          map[string]fs.FileMode
 	VersionCommand []string
 	VersionPattern string
+	Reload         *Reload
 }
 
 // Container is one container of a stack. What is zero is left as its image has it.
@@ -136,6 +137,7 @@ func (s stack) render(e *evaluation) Stack {
 		Modes:          launch.Modes,
 		VersionCommand: launch.VersionCommand,
 		VersionPattern: launch.VersionPattern,
+		Reload:         launch.Reload,
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.sides)) {
 		put(&out.Sides, name, s.sides[name].render(e))

@@ -247,6 +247,7 @@ func sampleScopes(with Available) (plain, full Scope) {
 	full.AccessLog = "/workdir/access.log"
 	full.TLS = &TLSFiles{Cert: "/workdir/cert.pem", Key: "/workdir/key.pem", PEM: "/workdir/both.pem"}
 	full.Profile.TLS, full.Profile.TLSResumption, full.Profile.RequestsPerConnection = "1.3", true, 10
+	full.Profile.Reloads, full.Profile.Retries, full.Profile.HealthCheck = true, 2, time.Second
 	full.Profile.Request = Request{Method: "POST", Path: "/upload", BodySize: 1 << 20, Chunked: true}
 	return plain, full
 }

@@ -28,12 +28,14 @@ type Launch struct {
 	VersionCommand []string
 	// VersionPattern is a regular expression whose one group is the version.
 	VersionPattern string
+	// Reload is nil for a program that cannot reload.
+	Reload *Reload
 }
 
 var (
 	processBlock = blockType[process]{"process", func(p *parser, b *hcl.Block) process { return p.process(p.open(b, processSchema)) }}
 
-	processSchema     = specfile.Schema{Required: []string{"command"}, Optional: []string{"env"}, Single: []string{"version"}, Named: []string{"file"}}
+	processSchema     = specfile.Schema{Required: []string{"command"}, Optional: []string{"env"}, Single: []string{"version", "reload"}, Named: []string{"file"}}
 	processFileSchema = specfile.Schema{Optional: []string{"template", "content", "mode"}}
 	versionSchema     = specfile.Schema{Required: []string{"command", "pattern"}}
 )
@@ -46,8 +48,8 @@ func (p Program) Render(s Scope) (Launch, error) {
 // A process is a parsed process block, or the settings that a container block shares with one.
 type process struct {
 	specfile.Body
-	version specfile.Body
-	files   map[string]processFile
+	version, reload specfile.Body
+	files           map[string]processFile
 }
 
 // A processFile is the expressions of a file's text and permissions. Either may be nil.
@@ -58,6 +60,7 @@ func (p *parser) process(body specfile.Body) process {
 	for _, b := range body.Blocks("version") {
 		parsed.version = p.open(b, versionSchema)
 	}
+	parsed.reload = p.reload(body.First("reload"))
 	for _, b := range body.Blocks("file") {
 		name := b.Labels[0]
 		switch _, taken := parsed.files[name]; {
@@ -109,6 +112,7 @@ func (p process) render(e *evaluation, command eval.Converter[[]string]) Launch 
 		Env:            evaluate(e, "env", p.Expr("env"), AsEnv),
 		VersionCommand: evaluate(e, "version.command", p.version.Expr("command"), AsCommand),
 		VersionPattern: evaluate(e, "version.pattern", p.version.Expr("pattern"), asPattern),
+		Reload:         p.renderReload(e),
 	}
 	// In order, so that a refusal by the budget always names the same line.
 	for _, name := range slices.Sorted(maps.Keys(p.files)) {

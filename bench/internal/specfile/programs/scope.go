@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
 // Endpoint is an IP address and a port. HCL sees its host, port and address.
@@ -39,6 +41,8 @@ type Scope struct {
 	Mock    Endpoint
 	Profile Profile
 	Limits  Limits
+	// Reloads counts those so far. HCL sees the generation, which is one more.
+	Reloads int
 }
 
 // Profile is what a block sees of a spec.Profile.
@@ -56,6 +60,11 @@ type Profile struct {
 	Request  Request
 	// AccessLog asks the agent for a Scope.AccessLog.
 	AccessLog bool
+	// Reloads is set if the target will be reloaded.
+	Reloads bool
+	Retries int
+	// HealthCheck is the interval between health checks; 0 is null in HCL.
+	HealthCheck time.Duration
 }
 
 // Limits is a spec.Limits.
@@ -91,6 +100,7 @@ func (s Scope) variables(vars cty.Value) object {
 		"profile":    s.Profile.value(),
 		"limits":     s.Limits.value(),
 		"mock":       s.Mock.value(),
+		"generation": cty.NumberIntVal(int64(s.Reloads + 1)),
 		"vars":       vars,
 	}
 	if s.SourceDir != "" {
@@ -125,7 +135,15 @@ func (p Profile) value() cty.Value {
 	if p.RequestsPerConnection > 0 {
 		perConnection = cty.NumberIntVal(int64(p.RequestsPerConnection))
 	}
+	healthCheck := cty.ObjectVal(object{"path": cty.StringVal(catalog.HealthPath), "interval_ms": cty.NumberIntVal(p.HealthCheck.Milliseconds())})
+	if p.HealthCheck == 0 {
+		healthCheck = cty.NullVal(healthCheck.Type())
+	}
 	return cty.ObjectVal(object{
+		"reloads":      cty.BoolVal(p.Reloads),
+		"retries":      cty.NumberIntVal(int64(p.Retries)),
+		"health_check": healthCheck,
+
 		"protocol":                cty.StringVal(p.Protocol),
 		"upstream_protocol":       cty.StringVal(p.Upstream),
 		"streams":                 cty.NumberIntVal(int64(p.Streams)),

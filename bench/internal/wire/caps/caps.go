@@ -11,4 +11,7 @@ const (
 	Rate        = 10_000_000 // requests per second
 	Duration    = 24 * time.Hour
 	BodySize    = 2 << 30 // bytes of a generated request body
+	MixEntries  = 32
+	Paths       = 100_000 // of all entries of a mix
+	Firings     = 10_000  // of all events of a load
 )

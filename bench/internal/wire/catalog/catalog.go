@@ -38,17 +38,6 @@ func Upstream(name, asked string) string {
 // DefaultMessageSize is the length of a WebSocket message for which no body is given.
 const DefaultMessageSize = 1 << 10
 
-// BodyPath returns the path by which an embedded origin chooses its reply. That of
-// a gRPC call is the method without its service, so "/bench.Origin/1k" gets "/1k".
-func BodyPath[Text string | []byte](name string, path Text) Text {
-	for i := len(path) - 1; name == GRPC && i > 0; i-- {
-		if path[i] == '/' {
-			return path[i:]
-		}
-	}
-	return path
-}
-
 // EscapeTarget percent-encodes the bytes that a request line cannot hold, and leaves all others as they are.
 func EscapeTarget(target string) string {
 	const digits = "0123456789ABCDEF"

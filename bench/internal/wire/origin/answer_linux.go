@@ -27,7 +27,7 @@ func (p *Pool) answer(prover *proof.Prover, from *client, r protocol.Incoming) (
 	secret, o := prover.Secret(r.Nonce), from.origin
 	sent := r.Body.Length // a WebSocket message is echoed
 	if r.Protocol != catalog.WebSocket {
-		a.Length, a.Found = p.bodies[string(catalog.BodyPath(r.Protocol, r.Path))]
+		a.Length, a.Found = p.bodies.Length(r.Protocol, r.Path)
 		if !r.IsHEAD {
 			a.Body = prover.Content(secret, a.Length)
 		}

@@ -47,7 +47,7 @@ type Pool struct {
 	tls      *tls.Config
 	// stops ends the servers of a protocol that has its own goroutines.
 	stops   []func() error
-	bodies  map[string]int64
+	bodies  catalog.Bodies
 	origins []*origin
 	seen    nonceTable
 	stop    atomic.Bool
@@ -68,7 +68,7 @@ func Start(cfg Config) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{name: cmp.Or(cfg.Protocol, catalog.HTTP1), bodies: cfg.Bodies, tls: cfg.TLS.Clone()}
+	p := &Pool{name: cmp.Or(cfg.Protocol, catalog.HTTP1), bodies: catalog.NewBodies(cfg.Bodies), tls: cfg.TLS.Clone()}
 	if p.protocol, err = wire.Protocol(p.name); err != nil {
 		return nil, err
 	}
