@@ -14,6 +14,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -149,7 +150,8 @@ func (o Options) schedule(r *runner) (turns []control.Plan, pairs []control.Pair
 // rankingBudget returns the time for all pairs of neighbours, if a turn takes length.
 func (o Options) rankingBudget(length time.Duration) time.Duration {
 	ranked := len(slices.DeleteFunc(slices.Clone(o.Targets), func(t spec.Target) bool { return t.Kind == spec.Direct }))
-	if o.NoPairs || isZero(o.Profile) || ranked < 2 {
+	// A paired round has no events, so it cannot say who does best under them.
+	if o.NoPairs || isZero(o.Profile) || len(o.Profile.Events) > 0 || ranked < 2 {
 		return 0
 	}
 	each := cmp.Or(o.MaxTime, min(max(length/2, leastRankingTime), defaultMaxTime))
@@ -166,7 +168,7 @@ func (o Options) settleOrder(ctx context.Context, r *runner, budget time.Duratio
 		below, above := due[0][0], due[0][1]
 		pair := control.Pair{
 			Base: r.planOf(below.Target, below.Limits), Target: r.planOf(above.Target, above.Limits),
-			Ranking: true, MinEffect: rankingEffect, MaxTime: budget / time.Duration(len(due)),
+			Ranking: true, ByCost: figure.RankedBy(above) == figure.CPUPerRequest, MinEffect: rankingEffect, MaxTime: budget / time.Duration(len(due)),
 		}
 		if o.MaxTime == 0 {
 			pair.LeastRounds = stats.LeastForSequence // fewer would be time spent for nothing

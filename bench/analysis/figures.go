@@ -1,9 +1,9 @@
 package analysis
 
-// Metric names a numeric figure. bench.Metrics lists them all.
+// Metric names a numeric figure. bench.Metrics lists them all. With a dot and the name of a mix's entry or of an event, as in "p99_us.api", it is that one's alone.
 type Metric string
 
-// The metrics that are judged when none is named. Each name ends in its unit, except that ErrorRate is a share from 0 to 1.
+// The metrics that are judged when none is named. Each name ends in its unit, except that ErrorRate is a share from 0 to 1, and EventFailed counts requests.
 const (
 	SustainedRPS  Metric = "sustained_rps"
 	LatencyP50    Metric = "p50_us"
@@ -12,6 +12,7 @@ const (
 	PeakMemory    Metric = "peak_memory_bytes"
 	TaskTime      Metric = "task_ms"
 	ErrorRate     Metric = "error_rate"
+	EventFailed   Metric = "event_failed"
 )
 
 // Value is a figure's number, and whether that is only a lower bound.
@@ -68,6 +69,9 @@ type Figures struct {
 	Services *Services `json:"services,omitzero"`
 	// ReplyBytes is the mean length of a scenario's reply body.
 	ReplyBytes *int64 `json:"reply_bytes,omitzero"`
+	// Mix holds the entries of a profile's mix, and Events its events, each in the profile's order.
+	Mix    []Entry `json:"mix,omitempty"`
+	Events []Event `json:"events,omitempty"`
 	// Other holds, by name, each figure that has no field of its own.
 	Other map[Metric]Value `json:"other_figures,omitempty"`
 	// Curve has a point for each second of the ramp, or for each half second of a short one.

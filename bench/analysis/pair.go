@@ -14,6 +14,8 @@ type Pair struct {
 	Limits  string `json:"limits"`
 	// Ranking marks a pair that settles the order of two results. No gate judges it.
 	Ranking bool `json:"ranking,omitzero"`
+	// ByCost marks such a pair under a constant rate. Its CPU per request in Costs decides, and Description and Reasons speak of that.
+	ByCost bool `json:"by_cost,omitzero"`
 	// Ratio is that of the throughput at saturation.
 	Ratio
 	// Description gives that ratio in a sentence, as in "nginx is 4% faster than haproxy, between 2% and 6%".
@@ -53,6 +55,16 @@ const (
 
 // Measured reports whether both sides ran fairly.
 func (p Pair) Measured() bool { return p.BaseSide.Measured() && p.TargetSide.Measured() }
+
+// Deciding returns the ratio that the pair was measured for: that of throughput or, if ByCost, of CPU per request.
+func (p Pair) Deciding() Ratio {
+	if !p.ByCost {
+		return p.Ratio
+	} else if cost, found := p.Costs[CPUPerRequest]; found {
+		return cost
+	}
+	return Ratio{Finding: Inconclusive}
+}
 
 // RigBound reports whether the rig may have set both rates, so that their ratio shows nothing.
 func (p Pair) RigBound() bool { return p.Finding == Inconclusive && p.Reason(HeldBack) != "" }

@@ -89,7 +89,7 @@ func (p Profile) eventProblems() (ps problem.List) {
 }
 
 func (e Event) problems(pool OriginPool) problem.List {
-	ps := problem.OfName(e.Name)
+	ps := partNameProblems(e.Name)
 	ps.Duration("at", e.At)
 	ps.Duration("every", e.Every)
 	ps.Duration("duration", e.Duration)

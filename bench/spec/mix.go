@@ -137,7 +137,7 @@ func (p Profile) mixProblems() (ps problem.List) {
 }
 
 func (p Profile) entryProblems(e MixEntry) problem.List {
-	ps := problem.OfName(e.Name)
+	ps := partNameProblems(e.Name)
 	ps.Between("weight", e.Weight, lightestWeight, heaviestWeight)
 	if len(e.Paths) > 0 {
 		if e.Path != "" {
@@ -155,6 +155,15 @@ func (p Profile) entryProblems(e MixEntry) problem.List {
 		if field, ofRequest := strings.CutPrefix(found.Field, "request."); ofRequest || strings.HasPrefix(field, "expect.") {
 			ps.Addf(field, "%s", found.Text)
 		}
+	}
+	return ps
+}
+
+// partNameProblems checks the name of an entry or an event, which becomes part of a metric's.
+func partNameProblems(name string) problem.List {
+	ps := problem.OfName(name)
+	if strings.Contains(name, ":") {
+		ps.Addf("name", "%q must not hold a colon, which separates a target from a metric in a threshold", name)
 	}
 	return ps
 }

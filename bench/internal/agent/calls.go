@@ -10,6 +10,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -57,6 +58,9 @@ var (
 
 	startOriginsCall = declare[OriginOrder, []netip.AddrPort]("StartOrigins", slow)
 	originCountsCall = declare[none, []store.OriginCounts]("OriginCounts", quick)
+
+	startEventsCall = declare[eventOrder, none]("StartEvents", quick)
+	stopEventsCall  = declare[none, none]("StopEvents", quick)
 
 	startLoadCall   = declare[generator.Order, none]("StartLoad", quick)
 	beginCall       = declare[time.Duration, none]("Begin", quick)
@@ -201,6 +205,17 @@ func (c *Client) StartOrigins(ctx context.Context, order OriginOrder) ([]netip.A
 // OriginCounts returns what the origins served, if they are the embedded ones.
 func (c *Client) OriginCounts(ctx context.Context) ([]store.OriginCounts, error) {
 	return originCountsCall.Call(ctx, c.rpc, none{})
+}
+
+// StartEvents has the agent carry out firings by itself, on a schedule that starts at an instant of this process's clock.
+// Their origins count among the host's own. Poll tells what became of them.
+func (c *Client) StartEvents(ctx context.Context, start time.Time, firings []stage.Firing) error {
+	return errorOf(startEventsCall.Call(ctx, c.rpc, eventOrder{start.Sub(c.epoch), firings}))
+}
+
+// StopEvents drops the firings that are still to come, brings every origin back, and waits for a reload that is under way.
+func (c *Client) StopEvents(ctx context.Context) error {
+	return errorOf(stopEventsCall.Call(ctx, c.rpc, none{}))
 }
 
 // StartLoad has the generator connect and warm up. Poll then follows it.

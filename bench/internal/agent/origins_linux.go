@@ -3,14 +3,18 @@ package agent
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/netip"
 	"path/filepath"
 	"sync/atomic"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/delay"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/origin"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -41,6 +45,7 @@ func (o *originService) start(ctx context.Context, order OriginOrder) (addresses
 	if origins.Process.Source == "" {
 		cfg := origin.Config{
 			Protocol: order.Protocol, Address: assignment.Address, Count: order.Count, Bodies: origins.Bodies, Key: order.Key, Threads: len(assignment.CPUs),
+			Delay: delay.Distribution{Median: origins.Delay, P99: origins.DelayP99},
 		}
 		if order.TLS != nil {
 			if cfg.TLS, err = order.TLS.serverConfig(assignment.Profile.TLSResumption); err != nil {
@@ -76,6 +81,12 @@ func (o *originService) startProgram(ctx context.Context, assignment *Assignment
 		_, _ = rand.Read(body) // never fails
 		// Cleaning a rooted path drops any ".." that would lead out of the folder.
 		if err := writeFile(filepath.Join(p.Workdir, "bodies"), filepath.Clean("/"+path), body, 0o644); err != nil {
+			return nil, err
+		}
+	}
+	// A pool that has a body there, or below it, answers as it does.
+	if health := filepath.Join(p.Workdir, "bodies", catalog.HealthPath); errors.Is(unix.Access(health, unix.F_OK), unix.ENOENT) {
+		if err := writeFile(filepath.Dir(health), filepath.Base(health), []byte("OK"), 0o644); err != nil {
 			return nil, err
 		}
 	}

@@ -34,6 +34,8 @@ type program struct {
 	began time.Time
 	// awaitReady waits until the started program can take requests.
 	awaitReady func(*program, context.Context) error
+	// renderConfig renders the block that it was started from again.
+	renderConfig func(programs.Scope) (config, error)
 	// probes counts the answers to readiness requests, which an access log also holds.
 	probes int64
 	// application is nil unless the program is one.

@@ -12,6 +12,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -29,7 +30,7 @@ const (
 )
 
 // protocolVersion tells agents apart that are too old or too new to compare their build.
-const protocolVersion = 6
+const protocolVersion = 7
 
 const (
 	// lease is how long an agent goes on without hearing from its controller.
@@ -199,6 +200,12 @@ type TargetStart struct {
 	Disk    *FullDisk
 }
 
+// eventOrder is the firings that a host is to carry out, and the agent's clock at the start of their schedule.
+type eventOrder struct {
+	Clock   time.Duration
+	Firings []stage.Firing
+}
+
 // TargetEnd is what a target left.
 type TargetEnd struct {
 	Output string
@@ -226,6 +233,8 @@ type Status struct {
 	Clock time.Duration
 	// Status is that of the generator's load. Its Fault also tells of a failure of the origins.
 	generator.Status
+	// Fired holds the events that have ended since the last poll.
+	Fired []store.Event
 	// Exit says how the target ended, if it has.
 	Exit string
 	// Disk is set if the disk of a program's workdir is full.

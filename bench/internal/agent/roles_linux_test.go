@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -88,6 +89,7 @@ type fakeInstance struct {
 
 func (*fakeInstance) Done() <-chan struct{}                       { return nil }
 func (*fakeInstance) Processes() ([]int, error)                   { return nil, nil }
+func (*fakeInstance) Signal(syscall.Signal) error                 { return nil }
 func (*fakeInstance) Queued() time.Duration                       { return 0 }
 func (*fakeInstance) SideUsage() map[string]store.Usage           { return nil }
 func (*fakeInstance) Sockets(process.Port) (store.Sockets, error) { return store.Sockets{}, nil }
@@ -408,7 +410,7 @@ func TestLoadOutlivesItsCall(t *testing.T) {
 		Schedule: result.Schedule{From: 10, To: 10, Duration: time.Minute}, Connections: 1, Threads: 1, Timeout: time.Minute,
 		Requests: []stage.Request{{Request: spec.Request{Method: "GET", Path: "/"}}},
 	}}
-	order.Audit.Length = -1
+
 	check(t, a.StartLoad(t.Context(), order))
 	for ready := false; !ready; time.Sleep(time.Millisecond) {
 		status, err := a.Poll(t.Context())

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/container"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -65,6 +66,10 @@ func (containerRuntime) start(ctx context.Context, p *program, d Deployment) err
 	}
 	if err == nil {
 		p.instance, p.env, p.Files, p.began = stack, stack.Env(), stack.Files(), stack.Began
+		p.renderConfig = func(scope programs.Scope) (config, error) {
+			next, err := programs.Program(d.Target.Container).RenderStack(scope)
+			return config{files: next.Files, reload: next.Reload, mounted: stack.Mounted()}, err
+		}
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"net/netip"
+	"syscall"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
@@ -40,6 +41,8 @@ type instance interface {
 	Output(context.Context) string
 	Version(context.Context) string
 	Exec(ctx context.Context, service string, command []string) (string, error)
+	// Signal goes to the process that was started, and not to its children.
+	Signal(syscall.Signal) error
 	Processes() ([]int, error)
 	Confinement() (store.Confinement, error)
 	Sockets(process.Port) (store.Sockets, error)

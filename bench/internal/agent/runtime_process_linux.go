@@ -101,6 +101,10 @@ func (*processRuntime) start(_ context.Context, p *program, d Deployment) error 
 		return err
 	}
 	p.Files, p.Command, p.Environment, p.env = launch.Files, launch.Command, process.PublicEnv(launch.Env), process.Entries(launch.Env)
+	p.renderConfig = func(scope programs.Scope) (config, error) {
+		next, err := programs.Program(d.Target.Process).Render(scope)
+		return config{files: next.Files, reload: next.Reload}, err
+	}
 	for name, text := range launch.Files {
 		if err := writeFile(p.Workdir, name, []byte(text), cmp.Or(launch.Modes[name], 0o644)); err != nil {
 			return err

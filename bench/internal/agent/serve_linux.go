@@ -40,17 +40,20 @@ type agent struct {
 	target    *targetService
 	origins   *originService
 	generator *generatorService
+	events    *eventService
 }
 
 func newAgent(runtimes runtimes) *agent {
 	h := &hostService{role: newRole(), runtimes: runtimes}
 	h.assignment.Store(&Assignment{})
-	return &agent{
+	a := &agent{
 		host:      h,
 		target:    &targetService{role: newRole(), runtimes: runtimes, assignment: h.assignment.Load},
 		origins:   &originService{role: newRole(), runtime: runtimes[spec.ProcessRuntime], assignment: h.assignment.Load},
 		generator: &generatorService{role: newRole()},
 	}
+	a.events = &eventService{role: newRole(), target: a.target, origins: a.origins}
+	return a
 }
 
 func (a *agent) serve(ctx context.Context, input io.Reader, output io.Writer, lease time.Duration) error {
@@ -71,11 +74,12 @@ func (a *agent) handlers() rpc.Server {
 	a.target.registerApplication(s)
 	a.origins.register(s)
 	a.generator.register(s)
+	a.events.register(s)
 	return s
 }
 
 func (a *agent) stopAll(ctx context.Context, _ none) (none, error) {
-	return none{}, errors.Join(a.generator.cleanUp(ctx), a.target.cleanUp(ctx), a.origins.cleanUp(ctx))
+	return none{}, errors.Join(a.generator.cleanUp(ctx), a.events.cleanUp(ctx), a.target.cleanUp(ctx), a.origins.cleanUp(ctx))
 }
 
 // poll waits for no role: it reads only what they have published, and the kernel's counters.
@@ -95,7 +99,7 @@ func (a *agent) poll(ctx context.Context, _ none) (status Status, err error) {
 		// An error replaces the whole reply, so it must come before windows are handed over.
 		return status, err
 	}
-	status.Status = a.generator.status()
+	status.Status, status.Fired = a.generator.status(), a.events.take()
 	status.Fault = cmp.Or(fault, status.Fault)
 	return status, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
@@ -36,6 +37,8 @@ type instance struct {
 
 	// serving holds the agents that were given a server to run: the origins', and last the target's.
 	serving []*fleet.Agent
+	// originsOn counts the origins that each of them runs.
+	originsOn map[*fleet.Agent]int
 	// launched is set once the target has been told to start, and so may be the cause of a failure.
 	launched bool
 	started  agent.TargetStart
@@ -46,12 +49,14 @@ type instance struct {
 }
 
 func newInstance(plan Plan) *instance {
-	in := &instance{Plan: plan, key: make([]byte, proof.KeySize)}
+	in := &instance{Plan: plan, originsOn: map[*fleet.Agent]int{}, key: make([]byte, proof.KeySize)}
 	in.progress = &conduct.Progress{Show: func(p result.Progress) {
 		p.Target, p.Scenario = plan.Target.Name, in.scenario
 		plan.Progress(p)
 	}}
-	in.secrets.addRequest(plan.Visible.Request)
+	for _, e := range plan.Visible.Entries() {
+		in.secrets.addRequest(e.Request)
+	}
 	_, _ = rand.Read(in.key) // never fails
 	return in
 }
@@ -83,6 +88,10 @@ func (in *instance) admit(ctx context.Context) error {
 		return err
 	case len(in.Target.Protocols) > 0 && !slices.Contains(in.Target.Protocols, in.protocol()):
 		return skip("it does not speak " + catalog.Title(in.protocol()))
+	case in.Target.NoFailover && (in.Visible.Retries > 0 || in.Visible.HealthCheck > 0):
+		return skip("the profile asks for retries or health checks, and it cannot do them")
+	case in.Visible.Has(spec.Reload) && in.Target.Kind != spec.Direct && !in.canReload():
+		return skip(fmt.Sprintf(`the profile reloads it, and its %s block does not say how: add a block such as reload { signal = "SIGHUP" }`, in.Runtime))
 	case len(needs.Missing) > 0:
 		return skip("not installed: " + strings.Join(needs.Missing, ", "))
 	case in.unfit != "":
@@ -95,6 +104,13 @@ func (in *instance) admit(ctx context.Context) error {
 		return startFailed(in.Failure)
 	}
 	return nil
+}
+
+func (in *instance) canReload() bool {
+	if in.Runtime == spec.ContainerRuntime {
+		return programs.Program(in.Target.Container).StackReloads()
+	}
+	return programs.Program(in.Target.Process).Reloads()
 }
 
 func (in *instance) protocol() string { return cmp.Or(in.Visible.Protocol, catalog.HTTP1) }
@@ -143,7 +159,7 @@ func (in *instance) startOrigins(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		in.peers = append(in.peers, addresses...)
+		in.peers, in.originsOn[a] = append(in.peers, addresses...), len(addresses)
 	}
 	return nil
 }
@@ -194,6 +210,9 @@ func (in *instance) explainFailedStart(ctx context.Context) error {
 
 // route returns a stage as the target takes it.
 func (in *instance) route(ctx context.Context, s stage.Stage) (stage.Stage, error) {
+	if in.Target.Kind == spec.Direct {
+		s.Events = nil // the baseline shows the rig alone, and has no proxy that could take them
+	}
 	if in.application == nil {
 		return s, nil
 	}

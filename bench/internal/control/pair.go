@@ -18,9 +18,9 @@ import (
 
 // Pair is a paired measurement to make. Its plans are of one profile and one set of limits, and Target's is told the progress.
 type Pair struct {
-	Base, Target Plan
-	MinEffect    float64
-	Ranking      bool
+	Base, Target    Plan
+	MinEffect       float64
+	Ranking, ByCost bool
 	// No round begins that would end after MaxTime, once LeastRounds have counted.
 	MaxTime     time.Duration
 	LeastRounds int

@@ -41,7 +41,7 @@ func (p *pairing) playSides(ctx context.Context, round paired.Round, base, targe
 func (p *pairing) side(plan Plan, isBase bool, round paired.Round, session *fleet.Session) *attempt {
 	plan.Round, plan.sampled, plan.Progress = round.Number, p.sampling, func(result.Progress) { p.tell() }
 	plan.pairing = &store.Pairing{
-		Pair:   store.Pair{Began: p.began.UTC(), Base: p.Base.Target.Name, Target: p.Target.Target.Name, MinEffect: p.MinEffect, Ranking: p.Ranking, Step: p.Step},
+		Pair:   store.Pair{Began: p.began.UTC(), Base: p.Base.Target.Name, Target: p.Target.Target.Name, MinEffect: p.MinEffect, Ranking: p.Ranking, ByCost: p.ByCost, Step: p.Step},
 		IsBase: isBase, Mode: round.Mode,
 	}
 	in := newInstance(plan)

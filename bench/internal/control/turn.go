@@ -163,7 +163,7 @@ func (a *attempt) conduct(ctx context.Context, c conduct.Conductor, stages ...st
 	if c.Generators, err = a.assignGenerators(ctx); err != nil {
 		return err
 	}
-	c.Servers, c.Destination, c.Tasks = a.servers(), a.destination(routed[0].Requests[0].Request), a.tasks()
+	c.Servers, c.Destination, c.Tasks = a.servers(), a.destination(), a.tasks()
 	c.Sampler, c.Record, c.Progress = a.session.Target(), a.record, a.progress
 	return c.Run(ctx, routed...)
 }

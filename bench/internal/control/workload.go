@@ -35,7 +35,12 @@ type Part struct {
 }
 
 // label is what a target's routes know the part by.
-func (p Part) label() string { return p.Stage.Requests[0].Label }
+func (p Part) label() string {
+	if p.Profile != nil {
+		return p.Profile.Name
+	}
+	return p.scenario()
+}
 
 // scenario returns the name of the part's scenario, if it has one.
 func (p Part) scenario() string {

@@ -18,7 +18,14 @@ func OfProfile(p spec.Profile) Stage {
 	s.Phase = result.Ramping
 	s.TLS, s.Threads, s.Timeout, s.Deadline, s.StopEarly, s.HoldFor = p.TLS, p.Threads, p.Timeout, p.Deadline, p.StopEarly, p.Hold
 	s.Protocol, s.Streams, s.RequestsPerConnection, s.TLSResumption = cmp.Or(p.Protocol, s.Protocol), p.Streams, p.RequestsPerConnection, p.TLSResumption
-	s.Requests = []Request{{Label: p.Name, Request: p.Request, Expect: p.Expect}}
+	s.Events = p.Events
+	for _, e := range p.Mix {
+		e.Path = cmp.Or(e.Path, "/") // beside a list of paths, it is never sent
+		s.Requests = append(s.Requests, Request{Label: e.Name, Weight: e.Weight, Paths: e.Paths, Request: e.Request, Expect: e.Expect})
+	}
+	if s.Requests == nil {
+		s.Requests = []Request{{Label: p.Name, Request: p.Request, Expect: p.Expect}}
+	}
 	return s
 }
 
@@ -82,7 +89,7 @@ func (s Stage) Light(rate float64, length time.Duration, connections int) Stage 
 
 func (s Stage) after(kind Kind, phase result.Phase, schedule result.Schedule) Stage {
 	s.Kind, s.Phase, s.Schedule, s.Warmup = kind, phase, schedule, result.Schedule{}
-	s.StopEarly, s.FollowUp, s.HoldFor, s.Capture = false, false, 0, Capture{}
+	s.StopEarly, s.FollowUp, s.HoldFor, s.Capture, s.Events = false, false, 0, Capture{}, nil
 	return s
 }
 

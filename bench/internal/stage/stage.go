@@ -47,7 +47,9 @@ type Stage struct {
 	Threads  int           `json:"threads,omitzero"`
 	Timeout  time.Duration `json:"timeout_ns"`
 	Deadline time.Duration `json:"deadline_ns,omitzero"`
-	Requests []Request     `json:"requests"`
+	// Requests holds one, or the entries of a mix.
+	Requests []Request    `json:"requests"`
+	Events   []spec.Event `json:"events,omitempty"`
 
 	// StopEarly ends the stage once the target has clearly collapsed.
 	StopEarly bool `json:"stop_early,omitzero"`
@@ -69,8 +71,11 @@ type Capture struct {
 
 // Request is one kind of request that a stage sends.
 type Request struct {
-	// Label is the name of its profile or scenario. A target's routes go by it.
+	// Label is the name of its profile, its scenario or its entry of a mix. A target's routes go by it.
 	Label string `json:"label"`
+	// Weight is set for an entry of a mix, whose Paths may take the place of the request's own.
+	Weight float64  `json:"weight,omitzero"`
+	Paths  []string `json:"paths,omitzero"`
 	spec.Request
 	Expect spec.Expect `json:"expect,omitzero"`
 	Reply  Reply       `json:"reply,omitzero"`
@@ -108,8 +113,11 @@ func (s Stage) Masked() Stage {
 	s.Requests = slices.Clone(s.Requests)
 	for i, r := range s.Requests {
 		if r.Masked != nil {
-			s.Requests[i] = Request{Label: r.Label, Request: *r.Masked, Expect: r.Expect}
+			s.Requests[i] = Request{Label: r.Label, Weight: r.Weight, Request: *r.Masked, Expect: r.Expect}
 		}
 	}
 	return s
 }
+
+// Mixed reports whether the stage's requests are those of a mix, which may have a single entry.
+func (s Stage) Mixed() bool { return s.Requests[0].Weight > 0 }

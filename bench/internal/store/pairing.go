@@ -21,6 +21,8 @@ type Pair struct {
 	MinEffect float64   `json:"min_effect"`
 	// Ranking marks a pair that is to settle the order of two results.
 	Ranking bool `json:"ranking,omitzero"`
+	// ByCost marks such a pair under a constant rate, which CPU per request decides.
+	ByCost bool `json:"by_cost,omitzero"`
 	// Step is set for a pair of a bisection.
 	Step Step `json:"step,omitzero"`
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/fingerprint"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -25,9 +27,17 @@ func Publishable(request spec.Request) spec.Request {
 
 const digestPrefix = "sha256:"
 
-// PublishableProfile cuts down a profile's request, and replaces the text of its origins' process by a digest.
+// PublishableProfile cuts down a profile's requests, and replaces its lists of paths and the text of its origins' process by digests.
 func PublishableProfile(profile spec.Profile) spec.Profile {
 	profile.Request = Publishable(profile.Request)
+	profile.Mix = slices.Clone(profile.Mix)
+	for i, e := range profile.Mix {
+		profile.Mix[i].Request = Publishable(e.Request)
+		// A list may come from an access log, whose paths name people and hold tokens.
+		if len(e.Paths) > 0 && strings.HasPrefix(e.Paths[0], "/") {
+			profile.Mix[i].Paths = []string{fmt.Sprintf("%s, %s%.8x", english.Plural(len(e.Paths), "path", ""), digestPrefix, fingerprint.OfPaths(e.Paths))}
+		}
+	}
 	if process := profile.Origins.Process; process.Source != "" && !strings.HasPrefix(process.Source, digestPrefix) {
 		profile.Origins.Process = spec.Program{Source: fmt.Sprintf("%s%x", digestPrefix, fingerprint.Digest(process))}
 	}
@@ -53,7 +63,11 @@ func (t Turn) publishable() Turn {
 func (s Stage) publishable() Stage {
 	s.Plan.Requests, s.Messages, s.Runs = slices.Clone(s.Plan.Requests), maps.Clone(s.Messages), slices.Clone(s.Runs)
 	for i, r := range s.Plan.Requests {
-		s.Plan.Requests[i].Request = Publishable(r.Request)
+		s.Plan.Requests[i].Request, s.Plan.Requests[i].Paths = Publishable(r.Request), nil
+	}
+	s.Events = slices.Clone(s.Events)
+	for i, e := range s.Events {
+		s.Events[i].Failure = scrub.Text(e.Failure)
 	}
 	for class, message := range s.Messages {
 		s.Messages[class] = scrub.Text(message)

@@ -26,6 +26,12 @@ type Event struct {
 	Name string `json:"name"`
 	// At is on the schedule's clock.
 	At time.Duration `json:"at_ns"`
+	// Action is set for a firing of one of the profile's events.
+	Action spec.Action `json:"action,omitzero"`
+	// Took runs until the origin was back, or until the files were written and the signal or the command was through.
+	Took time.Duration `json:"took_ns,omitzero"`
+	// Failure says why a reload could not be given.
+	Failure string `json:"failure,omitzero"`
 }
 
 // StoppedEarly is the event of ending a stage because the target has collapsed.

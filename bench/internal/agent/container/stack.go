@@ -13,11 +13,15 @@ package container
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/cgroup"
@@ -140,6 +144,32 @@ func (s *Stack) Exec(ctx context.Context, service string, command []string) (str
 	}
 	out, err := docker.with("exec", id).with(command...).command(ctx).CombinedOutput()
 	return tail(string(out), outputLimit), err
+}
+
+// Signal sends a signal to the target's first process. The engine is asked only if this user may not send it, since that takes far longer.
+func (s *Stack) Signal(signal syscall.Signal) error {
+	if s.exited() {
+		return errors.New("the container has ended") // its PID may be another's by now
+	}
+	err := syscall.Kill(s.pid, signal)
+	if errors.Is(err, syscall.EPERM) {
+		ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
+		defer cancel()
+		_, err = docker.run(ctx, "kill", "--signal", strconv.Itoa(int(signal)), s.id)
+	}
+	return err
+}
+
+// Mounted lists the paths on the host that any of the stack's containers has mounted.
+func (s *Stack) Mounted() (paths []string) {
+	for _, name := range s.project.services() {
+		for _, item := range s.project.service(name).list("volumes") {
+			if mount, _ := item.(map[string]any); object(mount).text("type") == "bind" {
+				paths = append(paths, filepath.Clean(object(mount).text("source")))
+			}
+		}
+	}
+	return paths
 }
 
 // Version runs the version command in the target. It is empty if that does not say.

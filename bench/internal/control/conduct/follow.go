@@ -37,6 +37,8 @@ type follower struct {
 	samples store.SampleThinner
 	// warm is the earliest end of the warm-up.
 	warm time.Time
+	// acting holds the hosts that were given events.
+	acting Hosts
 }
 
 func newFollower(c *Conductor, s stage.Stage) *follower {
@@ -61,6 +63,7 @@ func (f *follower) run(ctx context.Context) error {
 	if !f.shares.ended() {
 		err = cmp.Or(err, f.stop(calls, !isStoreError(err)))
 	}
+	err = cmp.Or(err, f.stopEvents(calls))
 	// After a failed write, further windows would leave a gap in the file.
 	if !f.begun() || isStoreError(err) {
 		return err
@@ -131,6 +134,11 @@ func (f *follower) begin(ctx context.Context) error {
 	for _, g := range f.Generators {
 		lead += 2 * g.RoundTrip
 	}
+	if len(f.stage.Events) > 0 {
+		for _, h := range f.Servers {
+			lead += 2 * h.RoundTrip
+		}
+	}
 	start := f.Meeting.start(ctx, lead)
 	for _, g := range f.Generators {
 		if err := g.Begin(ctx, start); err != nil {
@@ -138,7 +146,7 @@ func (f *follower) begin(ctx context.Context) error {
 		}
 	}
 	f.stored.Start = start.UTC()
-	return f.Record.save()
+	return cmp.Or(f.startEvents(ctx, start), f.Record.save())
 }
 
 func (f *follower) stop(ctx context.Context, keepLastWindows bool) (err error) {
@@ -191,6 +199,7 @@ func (f *follower) keep(h Host, status agent.Status) error {
 			return err
 		}
 	}
+	f.keepEvents(status.Fired)
 	// Where a system does not tell what a process uses, there is no sample.
 	if !f.stage.Capture.Samples || status.Sample.Time.IsZero() {
 		return nil

@@ -32,6 +32,10 @@ type Host struct {
 	Index int
 	// BesideTarget is set if a target runs on the same machine, whose agent then says who has filled its disk.
 	BesideTarget bool
+	// Actor is needed only for a stage with events. Origins is how many of the pool run on the host.
+	Actor     Actor
+	Origins   int
+	RoundTrip time.Duration
 }
 
 // Loader generates loads, one at a time.
@@ -46,8 +50,7 @@ type Loader interface {
 type Generator struct {
 	Host
 	Loader
-	CPUs      int
-	RoundTrip time.Duration
+	CPUs int
 }
 
 // RigFault is a failure of a generator or an origin. One on the target's own host may be the target's doing.

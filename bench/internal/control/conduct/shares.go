@@ -63,6 +63,7 @@ func (s *shares) take() (sum result.Load, fresh []result.Window) {
 			sum.Threads, sum.Connected = sum.Threads+share.Threads, sum.Connected+share.Connected
 			sum.Warmup.Add(share.Warmup)
 			maps.Copy(sum.Messages, share.Messages)
+			sum.Generations = merge.Generations(sum.Generations, share.Generations)
 			sum.BytesRead, sum.Dropped = sum.BytesRead+share.BytesRead, sum.Dropped+share.Dropped
 			sum.TLS, sum.Sessions = union(sum.TLS, share.TLS), union(sum.Sessions, share.Sessions)
 		}

@@ -19,11 +19,12 @@ func (*Stream) Nonce() uint64 { return 1 }
 
 //revive:disable:exported
 
-func (*Stream) Last() bool      { return false }
-func (*Stream) Unsent() []byte  { return nil }
-func (*Stream) Sent(int, bool)  {}
-func (*Stream) WantsBody() bool { return true }
-func (*Stream) Skipped(int)     {}
+func (*Stream) Entry() (int, string) { return 0, "" }
+func (*Stream) Last() bool           { return false }
+func (*Stream) Unsent() []byte       { return nil }
+func (*Stream) Sent(int, bool)       {}
+func (*Stream) WantsBody() bool      { return true }
+func (*Stream) Skipped(int)          {}
 
 func (s *Stream) Head(h protocol.Head) { s.mustBeOpen().Reply = h }
 func (s *Stream) Body(piece []byte)    { s.mustBeOpen().Content += string(piece) }

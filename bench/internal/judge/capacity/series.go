@@ -195,3 +195,6 @@ func Delivered(l result.Load) float64 {
 	}
 	return stats.Ratio(float64(Sum(l.Windows).OK), l.Offered.Duration.Seconds())
 }
+
+// BestSecond returns the highest rate of ok that a load delivered for a second.
+func BestSecond(l result.Load) float64 { return NewSeries(l).bestSecond() }

@@ -61,11 +61,13 @@ func movement(c analysis.Change) string {
 	switch {
 	case c.Delta == 0 || smallerIsBound(c):
 		return "went"
-	case c.Delta == -1, c.OldAtLeast && c.NewAtLeast && c.OwnPace: // what was delivered fell by just this much
+	case figureOf(c).InPoints() && (c.OldAtLeast || c.NewAtLeast):
+		size = "at least " + figureOf(c).Difference(math.Abs(c.Delta))
+	case c.Delta == -1 && !figureOf(c).InPoints(), c.OldAtLeast && c.NewAtLeast && c.OwnPace: // what was delivered fell by just this much
 	case c.OldAtLeast || c.NewAtLeast:
 		size = "at least " + size
 	case figureOf(c).InPoints():
-		size = phrase.Hundredths(math.Abs(c.Delta)) + " points"
+		size = figureOf(c).Difference(math.Abs(c.Delta))
 	}
 	return verb + size + ","
 }

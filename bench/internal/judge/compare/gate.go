@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
@@ -139,6 +140,9 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 	}
 	f := figure.Named(t.Metric)
 	for _, res := range seq.Filter(covered, analysis.Result.Measured) {
+		if f.Part == figure.OfEvent && reloadUnproven(res) {
+			doubt(r, "reload_unproven", "%s: nothing shows that it reloaded, which %s takes for granted. Have its config return a Bench-Generation header", res.Subject(), name)
+		}
 		value, found := f.Overall(res)
 		atLeast := f.AtLeast(res)
 		reading := fmt.Sprintf("%s: %s is %s", res.Subject(), f.Title, f.Unit.Format(value, atLeast))
@@ -155,4 +159,10 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 			fail(r, "threshold", "%s, so it may be over the maximum of %s", reading, f.Unit.Format(*t.Max, false))
 		}
 	}
+}
+
+func reloadUnproven(r analysis.Result) bool {
+	return slices.ContainsFunc(r.Checks, func(c analysis.CheckResult) bool {
+		return string(c.Check) == check.Reloaded.Name && c.Outcome == analysis.NotChecked
+	})
 }

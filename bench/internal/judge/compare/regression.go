@@ -275,7 +275,7 @@ func (t regressionJudge) excess(c analysis.Change) float64 {
 func (t regressionJudge) failRegressed(c analysis.Change, oldRun *analysis.Report) {
 	allowed := phrase.Percent(t.gate.MaxRegression)
 	if figureOf(c).InPoints() {
-		allowed = phrase.Hundredths(marginOf(c, t.gate.MaxRegression)) + " points"
+		allowed = figureOf(c).Difference(marginOf(c, t.gate.MaxRegression))
 	}
 	message := describe(c) + ", more than the " + allowed + " allowed"
 	if t.now.Status == analysis.Degraded {

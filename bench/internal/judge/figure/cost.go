@@ -32,7 +32,7 @@ var CPUPerRequest = declare(Figure{
 			return ifRead(targetUse(m).CPUPerRequest)
 		}
 		from, to := m.ReferenceSpan()
-		ok := capacity.Sum(m.Windows[from:to]).OK
+		ok := capacity.Sum(m.Seen[from:to]).OK
 		if cores, found := m.TargetCPU(from, to); found && ok > 0 {
 			return exact(stats.Round(cores * m.Seconds(to-from) * 1e6 / float64(ok)))
 		}

@@ -4,7 +4,9 @@ package figure
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -30,6 +32,10 @@ type Figure struct {
 	// Path names its field in report.json, as in "latency_us.p99". A figure without one is kept in Figures.Other.
 	Path string
 
+	// Part, if set, says that each entry of a mix or each event has it too, and PartPath names its field there.
+	Part     PartKind
+	PartPath string
+
 	// For is the work that has it. When, if set, narrows that to the results that a threshold expects to have it.
 	For  workload.Kind
 	When func(analysis.Result) bool
@@ -51,7 +57,7 @@ type Figure struct {
 	// StandIn returns the rounds to judge where a result holds none of its own, or nil.
 	StandIn func(analysis.Result) []float64
 
-	// Floor, if set, has a figure that is usually 0 compared by its difference, in points of a hundredth, and not by ratio.
+	// Floor, if set, has a figure that is usually 0 compared by its difference, and not by ratio.
 	// A difference up to Floor means nothing.
 	Floor float64
 	// Erratic is set where a run's luck alone can change it several times over.
@@ -67,6 +73,8 @@ type Figure struct {
 
 	// field leads from analysis.Result to the field at Path.
 	field []int
+	// part is set in a figure that is narrowed to the part of that name. Path and field then lead from the part.
+	part string
 }
 
 // Direction is the way in which a figure gets better.
@@ -95,7 +103,7 @@ var (
 )
 
 func declare(f Figure) *Figure {
-	f.field = fieldAt(f.Path)
+	f.field = fieldAt(reflect.TypeFor[analysis.Result](), f.Path)
 	all, byName[f.Name] = append(all, &f), &f
 	slices.SortFunc(all, func(a, b *Figure) int { return a.Order - b.Order })
 	return &f
@@ -109,7 +117,8 @@ func Charted() []*Figure { return seq.Filter(all, func(f *Figure) bool { return 
 
 // Select returns the named figures in order, or the default ones if none is named.
 func Select(names ...analysis.Metric) []*Figure {
-	return seq.Filter(all, func(f *Figure) bool { return slices.Contains(names, f.Name) || len(names) == 0 && f.Default })
+	whole := seq.Filter(all, func(f *Figure) bool { return slices.Contains(names, f.Name) || len(names) == 0 && f.Default })
+	return append(whole, seq.Filter(seq.Map(names, Named), func(f *Figure) bool { return f.part != "" })...)
 }
 
 // Names lists the names of figures.
@@ -122,23 +131,46 @@ func Named(name analysis.Metric) *Figure {
 	if f, found := byName[name]; found {
 		return f
 	}
+	if whole, part := split(name); whole != nil && whole.Part != "" && part != "" {
+		return whole.Of(part)
+	}
 	return &Figure{Name: name, Title: string(name), Better: Lower}
 }
 
 // CheckName refuses a name that no figure has.
 func CheckName(name analysis.Metric) error {
-	if byName[name] == nil {
+	switch whole, part := split(name); {
+	case whole == nil:
 		return fmt.Errorf("no metric is named %q; there are %s", name, Names(all))
+	case whole.Name == name:
+	case whole.Part == "":
+		return fmt.Errorf("no metric is named %q: only these take a dot and the name of a mix's entry or of an event: %s", name, Names(seq.Filter(all, func(f *Figure) bool { return f.Part != "" })))
+	case part == "":
+		return fmt.Errorf("no metric is named %q: the name of %s must follow the dot", name, whole.Part)
 	}
 	return nil
 }
 
-// RankedBy returns the figure that decides a result's rank.
+// split returns the figure that a name begins with, or nil, and what follows its dot.
+func split(name analysis.Metric) (whole *Figure, part string) {
+	before, part, _ := strings.Cut(string(name), ".")
+	return byName[analysis.Metric(before)], part
+}
+
+// RankedBy returns the figure that decides a result's rank. At a constant rate, every target that holds it has the same throughput.
 func RankedBy(r analysis.Result) *Figure {
-	if r.Task != nil {
+	switch {
+	case r.Task != nil:
 		return TaskTime
+	case AtConstantRate(r.Settings) && r.CPUPerRequest != nil && *r.CPUPerRequest > 0:
+		return CPUPerRequest
 	}
 	return Sustained
+}
+
+// AtConstantRate reports whether the load offered one rate throughout.
+func AtConstantRate(s analysis.Settings) bool {
+	return s.Profile.Ramp.To > 0 && s.Profile.Ramp.From == s.Profile.Ramp.To
 }
 
 // workloadOf returns the kind of work that a result is of.
@@ -154,11 +186,22 @@ func workloadOf(r analysis.Result) workload.Kind {
 
 // Applies reports whether a result is of a kind that has the figure.
 func (f *Figure) Applies(r analysis.Result) bool {
+	if f.part != "" && !f.Part.narrow(&r.Settings.Profile, f.part) {
+		return false
+	}
 	return workloadOf(r).In(f.For) && (f.When == nil || f.When(r))
 }
 
 // InPoints reports whether the figure is compared by its difference, and not by ratio.
 func (f *Figure) InPoints() bool { return f.Floor > 0 }
+
+// Difference writes by how much a figure that is compared by its difference has moved.
+func (f *Figure) Difference(size float64) string {
+	if f.Unit == Share || f.Unit == Cores {
+		return phrase.Hundredths(size) + " points"
+	}
+	return f.Unit.Format(size, false)
+}
 
 // Unit is what a figure counts. Any other than these is written after the plain number.
 type Unit string
@@ -171,6 +214,7 @@ const (
 	Millis    Unit = "ms"
 	Bytes     Unit = "bytes"
 	Cores     Unit = "cores"
+	Count     Unit = "requests"
 	Share     Unit = "share" // from 0 to 1
 )
 
@@ -180,6 +224,10 @@ func (u Unit) Format(value float64, atLeast bool) string {
 	switch u {
 	case Bytes:
 		text = phrase.WithNote(phrase.Number(value)+" bytes", humanize.IBytes(uint64(value)))
+	case Count:
+		if value == 1 {
+			text = "1 request"
+		}
 	case Cores:
 		text = humanize.Commaf(stats.RoundCores(value)) + " cores"
 	case Share:

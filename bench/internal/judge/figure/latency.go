@@ -27,18 +27,22 @@ type percentile struct {
 
 // declarePercentile fills in what all percentiles share. The tables of some workloads get a column.
 func declarePercentile(level string, quantile float64, tables workload.Kind, f Figure) percentile {
-	read := func(h result.Histogram) *analysis.Value {
-		if h.IsZero() {
-			return nil
-		}
-		latency, atLeast := h.Quantile(quantile)
-		return &analysis.Value{Value: float64(latency.Microseconds()), AtLeast: atLeast}
-	}
+	read := func(h result.Histogram) *analysis.Value { return quantileOf(h, quantile) }
 	f.Name, f.Title, f.Path = analysis.Metric(level+"_us"), level+" latency", latencyBlock+level
 	f.Unit, f.Better, f.For, f.WhyAbsent = Micros, Lower, workload.Load, noReference
+	f.Part, f.PartPath = OfEntry, f.Path
 	f.Columns = []Column{{In: tables, Title: level, Short: level, AtReference: true}}
 	f.Derive = func(m verdict.Measured) *analysis.Value { return read(m.Latency) }
 	return percentile{declare(f), read}
+}
+
+// quantileOf returns a percentile in microseconds, or nil for an empty histogram.
+func quantileOf(h result.Histogram, quantile float64) *analysis.Value {
+	if h.IsZero() {
+		return nil
+	}
+	latency, atLeast := h.Quantile(quantile)
+	return &analysis.Value{Value: float64(latency.Microseconds()), AtLeast: atLeast}
 }
 
 func noReference(r analysis.Result) string {

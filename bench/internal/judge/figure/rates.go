@@ -25,14 +25,11 @@ var Upload = declare(Figure{
 	For:  workload.Load, When: func(r analysis.Result) bool { return r.SustainedMBps != nil }, AtCapacity: always,
 	Columns: []Column{{In: workload.Scenario, Title: "Upload", Hint: "MB/s", Short: "MB/s"}},
 	Derive: func(m verdict.Measured) *analysis.Value {
-		body := m.Profile.Request.BodySize
-		if m.Workload == workload.Profile { // a scenario's small document is no upload, and each target has its own
-			body += int64(len(m.Profile.Request.Body))
-		}
+		body := m.MeanBody(m.Workload != workload.Profile) // a scenario's small document is no upload, and each target has its own
 		if body == 0 {
 			return nil
 		}
-		return exact(stats.Round(m.Sustained() * float64(body) / 1e6))
+		return exact(stats.Round(m.Sustained() * body / 1e6))
 	},
 	// The first release kept only the rounds of the rate in requests.
 	StandIn: func(r analysis.Result) []float64 {
@@ -52,8 +49,8 @@ var _ = declare(Figure{
 	Columns:   []Column{{In: workload.Profile, Title: "Best window", Hint: "req/s", Short: "best 1s"}},
 	// This is the rule behind published proxy figures.
 	Derive: func(m verdict.Measured) (best *analysis.Value) {
-		for at := 3 * m.Second(); at+m.Second() <= len(m.Windows); at += m.Second() {
-			second := capacity.Sum(m.Windows[at : at+m.Second()])
+		for at := 3 * m.Second(); at+m.Second() <= len(m.Seen); at += m.Second() {
+			second := capacity.Sum(m.Seen[at : at+m.Second()])
 			ok, scheduled := float64(second.OK), float64(second.Scheduled)
 			if rate := stats.Round(ok / m.Seconds(m.Second())); ok > 0 && ok >= 0.9*scheduled && ok <= scheduled/0.9 && (best == nil || rate > best.Value) {
 				best = exact(rate)
@@ -121,7 +118,7 @@ func withinObjective(m verdict.Measured) *analysis.Value {
 		length = m.Capacity.Knee // one rate is met throughout or not at all
 	}
 	for end := m.Capacity.Knee; length > 0 && end >= length; end -= max(length/5, 1) {
-		span := m.Windows[end-length : end]
+		span := m.Seen[end-length : end]
 		counts := capacity.Sum(span)
 		if counts.OK == 0 || float64(counts.Errors()+counts.Failed[result.Shed]) > objective.Errors*float64(counts.Scheduled) {
 			continue

@@ -39,7 +39,7 @@ var _ = declare(Figure{
 })
 
 var _ = declare(Figure{
-	Name: "output_bytes", Title: "output size", Order: 190, Unit: Bytes, Better: Lower, Path: "task.output_bytes",
+	Name: "output_bytes", Title: "output size", Order: 199, Unit: Bytes, Better: Lower, Path: "task.output_bytes",
 	Help: "The length of the files that a run left.",
 	For:  workload.Task, When: func(r analysis.Result) bool { return r.Task != nil && r.Task.OutputSize != nil },
 	Columns: []Column{{In: workload.Task, Title: "Output", Short: "output"}},

@@ -17,7 +17,7 @@ import (
 // Derive gives the result of one turn its figures.
 func Derive(r *analysis.Result, m verdict.Measured) {
 	finished := len(r.Checks) > 0
-	for _, f := range all {
+	for _, f := range allOf(*r) {
 		if f.Derive != nil && m.Workload.In(f.For) && (r.Measured() || f.EvenIfInvalid && finished) {
 			f.set(r, f.Derive(m))
 		}
@@ -27,7 +27,7 @@ func Derive(r *analysis.Result, m verdict.Measured) {
 // Combine gives a result the figures of its rounds, and their spread.
 func Combine(r *analysis.Result, rounds []analysis.Result) {
 	r.Other, r.Spread = nil, map[analysis.Metric]analysis.Spread{}
-	for _, f := range all {
+	for _, f := range allOf(*r) {
 		values := seq.Filter(seq.Map(rounds, f.In), func(v *analysis.Value) bool { return v != nil })
 		if f.Derive != nil {
 			f.set(r, f.combine(values, len(rounds)))
@@ -138,9 +138,8 @@ func because(reason string) func(analysis.Result) string {
 // latencyBlock holds the fields that name their lower bounds in Percentiles.AtLeast.
 const latencyBlock = "latency_us."
 
-// fieldAt finds the field of analysis.Result that a path of JSON names leads to. There must be one.
-func fieldAt(path string) (index []int) {
-	t := reflect.TypeFor[analysis.Result]()
+// fieldAt finds the field of a struct that a path of JSON names leads to. There must be one.
+func fieldAt(t reflect.Type, path string) (index []int) {
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
 		if t.Kind() == reflect.Pointer {
 			t = t.Elem()
@@ -152,7 +151,15 @@ func fieldAt(path string) (index []int) {
 	return index
 }
 
-// Whole reports whether the figure's field holds an integer.
+// boundsIn returns the list that names the figure if it is a lower bound, or nil, and its name there.
+func (f *Figure) boundsIn(h holder) (list *[]string, name string) {
+	if level, isLatency := strings.CutPrefix(f.Path, latencyBlock); isLatency {
+		return &h.latency.AtLeast, level
+	}
+	return h.atLeast, f.Path
+}
+
+// Whole reports whether the field of a figure that is not narrowed holds an integer.
 func (f *Figure) Whole() bool {
 	t := reflect.TypeFor[analysis.Result]().FieldByIndex(f.field).Type
 	return t == reflect.TypeFor[int64]() || t == reflect.TypeFor[*int64]()
@@ -166,14 +173,18 @@ func (f *Figure) In(r analysis.Result) *analysis.Value {
 		}
 		return nil
 	}
-	field, err := reflect.ValueOf(r).FieldByIndexErr(f.field)
+	h, found := f.holderIn(&r)
+	if !found {
+		return nil
+	}
+	field, err := h.value.FieldByIndexErr(f.field)
 	if err != nil || !reflect.Indirect(field).IsValid() { // its block, or the field itself, is nil
 		return nil
 	}
-	level, isLatency := strings.CutPrefix(f.Path, latencyBlock)
+	bounds, name := f.boundsIn(h)
 	return &analysis.Value{
 		Value:   reflect.Indirect(field).Convert(reflect.TypeFor[float64]()).Float(),
-		AtLeast: isLatency && slices.Contains(r.Latency.AtLeast, level),
+		AtLeast: bounds != nil && slices.Contains(*bounds, name),
 	}
 }
 
@@ -187,7 +198,8 @@ func (f *Figure) set(r *analysis.Result, value *analysis.Value) {
 		}
 		return
 	}
-	field, err := reflect.ValueOf(r).Elem().FieldByIndexErr(f.field)
+	h, _ := f.holderIn(r)
+	field, err := h.value.FieldByIndexErr(f.field)
 	switch {
 	case err != nil:
 		return
@@ -203,7 +215,7 @@ func (f *Figure) set(r *analysis.Result, value *analysis.Value) {
 	} else {
 		field.SetFloat(value.Value)
 	}
-	if level, isLatency := strings.CutPrefix(f.Path, latencyBlock); isLatency && value.AtLeast {
-		r.Latency.AtLeast = append(r.Latency.AtLeast, level)
+	if bounds, name := f.boundsIn(h); bounds != nil && value.AtLeast {
+		*bounds = append(*bounds, name)
 	}
 }

@@ -71,6 +71,12 @@ func (t *Tally) Next(ramp time.Duration) (next Round, due bool) {
 	if t.pair.Step != (store.Step{}) {
 		return next, true // its bisection decides
 	}
+	if t.pair.ByCost {
+		// The cost of a request falls as the rate rises, so the sides get the profile's own wherever they can hold it.
+		next.Rate = max(math.Round(min(profile.Ramp.To, 2*steadyShare*capacity)), 1)
+		next.Steady = timeFor(leastReplies, next.Rate, 2*steadyLength, longestSteady)
+		return next, Find(IntervalOf(costLogs(t.counted(), analysis.CPUPerRequest)), figure.Lower, t.pair.MinEffect) == analysis.Inconclusive
+	}
 	logs := t.LogRatios()
 	if !t.pair.Ranking && (len(logs) < stats.LeastForSequence || len(logs)%steadyEvery == 0) {
 		next.Rate = max(math.Round(min(cmp.Or(share*profile.Reference.Rate, capacity), steadyShare*capacity)), 1)

@@ -29,7 +29,7 @@ func (t *Tally) Pair() analysis.Pair {
 	first, last, counted := t.rounds[0].sides()[0], t.rounds[len(t.rounds)-1], t.counted()
 	logs := t.LogRatios()
 	p := analysis.Pair{
-		Base: t.pair.Base, Target: t.pair.Target, Profile: first.Profile, Limits: first.Limits, Ranking: t.pair.Ranking, MinEffect: t.pair.MinEffect,
+		Base: t.pair.Base, Target: t.pair.Target, Profile: first.Profile, Limits: first.Limits, Ranking: t.pair.Ranking, ByCost: t.pair.ByCost, MinEffect: t.pair.MinEffect,
 		Rounds: len(counted), Seconds: t.secondsAfter(last), Reasons: []analysis.Reason{}, Fingerprint: first.Fingerprint, Settings: first.Settings,
 		BaseSide: t.sideOf(func(r round) *side { return r.base }), TargetSide: t.sideOf(func(r round) *side { return r.target }),
 	}
@@ -53,8 +53,13 @@ func (t *Tally) Pair() analysis.Pair {
 	p.Interval, p.Costs, p.Noise = intervalOf(logs, t.radius()), t.costsOf(counted), noiseOf(counted)
 	p.Finding, p.Description = Find(p.Interval, figure.Higher, p.MinEffect), Describe(p.Base, p.Target, p.Interval)
 	p.Steps, p.CPU = t.steps(counted, logs), t.sampled.Diff()
-	outOfTime := p.Finding == analysis.Inconclusive && !last.stopped()
+	outOfTime := p.Deciding().Finding == analysis.Inconclusive && !last.stopped()
 	switch held := heldBack(counted); {
+	case p.ByCost:
+		logs, p.Description = costLogs(counted, analysis.CPUPerRequest), describeCost(p.Base, p.Target, p.Deciding().Interval)
+		if held != "" {
+			p.Finding = analysis.Inconclusive
+		}
 	case held == "":
 	case p.Finding == analysis.Regressed || p.Finding == analysis.Improved:
 		note(analysis.HeldBack, "the difference may be larger than it was measured: "+held)
@@ -128,18 +133,23 @@ func (t *Tally) costsOf(rounds []round) map[analysis.Metric]analysis.Ratio {
 	costs := map[analysis.Metric]analysis.Ratio{}
 	rounds = seq.Filter(rounds, func(r round) bool { return r.base.Costs != nil })
 	for _, metric := range Costs {
-		var logs []float64
-		for _, r := range rounds {
-			if base, target := r.base.Costs[metric], r.target.Costs[metric]; base > 0 && target > 0 {
-				logs = append(logs, math.Log(target/base))
-			}
-		}
+		logs := costLogs(rounds, metric)
 		if 2*len(logs) > len(rounds) {
 			interval := intervalOf(logs, t.radius())
 			costs[metric] = analysis.Ratio{Interval: interval, Finding: Find(interval, figure.Named(metric).Better, t.pair.MinEffect)}
 		}
 	}
 	return costs
+}
+
+// costLogs returns the logarithm of the target's cost over the base's, for each round in which both held their rate.
+func costLogs(rounds []round, metric analysis.Metric) (logs []float64) {
+	for _, r := range rounds {
+		if base, target := r.base.Costs[metric], r.target.Costs[metric]; base > 0 && target > 0 {
+			logs = append(logs, math.Log(target/base))
+		}
+	}
+	return logs
 }
 
 // noiseOf takes the machine's moods from what the ratio cancels: how the sides' own rates moved from round to round.

@@ -83,6 +83,20 @@ func Describe(base, target string, i analysis.Interval) string {
 	return fmt.Sprintf("%s is between %s slower and %s faster than %s", target, size(i.Low), size(i.High), base)
 }
 
+// describeCost gives a ratio of CPU per request in a sentence.
+func describeCost(base, target string, i analysis.Interval) string {
+	size := func(change *float64) string { return phrase.Percent(math.Abs(*change)) }
+	switch {
+	case i.Low == nil:
+		return fmt.Sprintf("it is not known whether %s uses more or less CPU per request than %s", target, base)
+	case *i.Low > 0:
+		return fmt.Sprintf("%s uses %s more CPU per request than %s, between %s and %s", target, size(i.Change), base, size(i.Low), size(i.High))
+	case *i.High < 0:
+		return fmt.Sprintf("%s uses %s less CPU per request than %s, between %s and %s", target, size(i.Change), base, size(i.High), size(i.Low))
+	}
+	return fmt.Sprintf("%s uses between %s less and %s more CPU per request than %s", target, size(i.Low), size(i.High), base)
+}
+
 // Invert returns the base's figure over the target's.
 func Invert(i analysis.Interval) analysis.Interval {
 	invert := func(change *float64) *float64 {

@@ -16,8 +16,8 @@ type links map[string][]link
 type link struct {
 	to string
 	analysis.Interval
-	// faster is set if the pair shows that to is faster.
-	faster bool
+	// better is set if the pair shows that to is faster, or cheaper.
+	better bool
 }
 
 // linksOf takes the pairs that say something of the order of a table's results.
@@ -27,10 +27,18 @@ func linksOf(results []analysis.Result, pairs []analysis.Pair) links {
 		ranked[r.Target] = true
 	}
 	for _, p := range pairs {
-		if p.Ranking && p.Low != nil && !p.RigBound() && ranked[p.Base] && ranked[p.Target] && tableOfPair(p) == TableOf(results[0]) {
-			all[p.Base] = append(all[p.Base], link{p.Target, p.Interval, p.Finding == analysis.Improved})
-			all[p.Target] = append(all[p.Target], link{p.Base, paired.Invert(p.Interval), p.Finding == analysis.Regressed})
+		ratio := p.Deciding()
+		// An earlier release paired by throughput whatever the load.
+		decides := p.Ranking && len(results) > 0 && p.ByCost == (figure.RankedBy(results[0]) == figure.CPUPerRequest)
+		if !decides || ratio.Low == nil || p.RigBound() || !ranked[p.Base] || !ranked[p.Target] || tableOfPair(p) != TableOf(results[0]) {
+			continue
 		}
+		gain := ratio.Interval
+		if p.ByCost {
+			gain = paired.Invert(gain)
+		}
+		all[p.Base] = append(all[p.Base], link{p.Target, gain, ratio.Finding == analysis.Improved})
+		all[p.Target] = append(all[p.Target], link{p.Base, paired.Invert(gain), ratio.Finding == analysis.Regressed})
 	}
 	return all
 }
@@ -53,7 +61,7 @@ func (l links) from(target string) map[string]standing {
 		here := found[queue[0]]
 		for _, next := range l[queue[0]] {
 			if _, known := found[next.to]; !known {
-				found[next.to] = standing{here.change + math.Log1p(*next.Change), here.low + math.Log1p(*next.Low), here.shown || next.faster}
+				found[next.to] = standing{here.change + math.Log1p(*next.Change), here.low + math.Log1p(*next.Low), here.shown || next.better}
 				queue = append(queue, next.to)
 			}
 		}
@@ -61,7 +69,7 @@ func (l links) from(target string) map[string]standing {
 	return found
 }
 
-// show reports whether the pairs show that a is faster than b. The lower bounds on the way add up.
+// show reports whether the pairs show that a is better than b. The lower bounds on the way add up.
 func (l links) show(a, b string) bool {
 	s := l.from(b)[a]
 	return s.shown && s.low > 0

@@ -30,6 +30,13 @@ func Combine(rounds []analysis.Result) analysis.Result {
 			r.Order = append(r.Order, round.Order...)
 		}
 	}
+	r.Mix = slices.Clone(r.Mix)
+	for i := range r.Mix {
+		r.Mix[i].Counts = result.Counts{}
+		for _, round := range seq.Filter(rounds, func(round analysis.Result) bool { return i < len(round.Mix) }) {
+			r.Mix[i].Counts.Add(round.Mix[i].Counts)
+		}
+	}
 	started := seq.Filter(rounds, func(r analysis.Result) bool { return r.Instance != nil })
 	r.Instance = medianInstance(seq.Every(started, func(r analysis.Result) *analysis.Instance { return r.Instance }))
 	return r
@@ -38,15 +45,13 @@ func Combine(rounds []analysis.Result) analysis.Result {
 // medians returns the median round, with its figures replaced by those of all rounds.
 func medians(rounds []analysis.Result) analysis.Result {
 	lead := figure.RankedBy(rounds[0])
+	if slices.ContainsFunc(rounds, func(r analysis.Result) bool { return lead.In(r) == nil }) {
+		lead = figure.Sustained // some round did not hold its constant rate
+	}
 	sorted := slices.SortedStableFunc(slices.Values(rounds), func(a, b analysis.Result) int { return cmp.Compare(lead.In(a).Value, lead.In(b).Value) })
 	r := sorted[(len(sorted)-1)/2]
-	r.Curve, r.Spectrum, r.Latency, r.Task = medianCurve(rounds), medianSpectrum(rounds), nil, nil
-	if all := seq.Every(rounds, func(r analysis.Result) *analysis.Percentiles { return r.Latency }); all != nil {
-		r.Latency = &analysis.Percentiles{}
-		for _, latency := range all {
-			r.Latency.Clamped += latency.Clamped
-		}
-	}
+	r.Curve, r.Spectrum, r.Task, r.Mix, r.Events = medianCurve(rounds), medianSpectrum(rounds), nil, blankMix(rounds), worstEvents(rounds)
+	r.Latency = blankLatency(rounds, func(r analysis.Result) *analysis.Percentiles { return r.Latency })
 	if all := seq.Every(rounds, func(r analysis.Result) *analysis.Task { return r.Task }); all != nil {
 		runs := slices.Concat(seq.Map(all, func(t analysis.Task) []float64 { return t.RunsMillis })...)
 		r.Task = &analysis.Task{RunsMillis: runs, MinMillis: slices.Min(runs), MaxMillis: slices.Max(runs)}

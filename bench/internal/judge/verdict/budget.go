@@ -9,6 +9,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
@@ -99,6 +100,36 @@ func (m Measured) accountable(windows []result.Window) (counts result.Counts, fa
 	return counts, failed + counts.Errors()
 }
 
+// unexcused leaves out the requests of each window in which an event explains failures, and keeps the failures that it does not explain.
+// Counted as successes, those requests would thin out the failures that the target has all along.
+func (m Measured) unexcused(windows []result.Window) []result.Window {
+	return seq.Map(windows, func(w result.Window) result.Window {
+		if m.Events.Explains(w.Index) {
+			w.Scheduled, w.OK, w.Entries = w.Failures(), 0, nil
+		}
+		return w
+	})
+}
+
+// ErrorRate returns the share of requests that failed at rates which the target was asked to hold, whatever explains them. It is nil if there were none.
+func (m Measured) ErrorRate() *float64 {
+	seen := partOf(m.Main().Windows, m.entry)
+	hold, _ := m.LastHold()
+	all, held := capacity.Sum(seen), capacity.Sum(partOf(hold.Windows, m.entry))
+	counts, failed := m.accountable(seen[:len(m.asked())])
+	asked, failed := counts.Scheduled+held.Scheduled, failed+held.Failures()
+	switch {
+	case all.OK == 0 && (m.entry == 0 || all.Scheduled > 0):
+		return new(1.0)
+	case asked == 0 && check.Errors.Test(m.Facts).Outcome == check.Broken:
+		asked, failed = all.Scheduled, all.Errors()
+	}
+	if asked == 0 {
+		return nil
+	}
+	return new(stats.Tidy(min(stats.Ratio(failed, asked), 1)))
+}
+
 // rigFellBehind reports whether a steady load was more than the rig could carry.
 func (m Measured) rigFellBehind() bool {
 	bottleneck, _ := m.limitIn(wholeOf(m.main.Load))
@@ -150,11 +181,14 @@ func (m Measured) lostPace() string {
 
 // failures sorts the failures of the main load for the check of the error budget.
 func (m Measured) failures() (f check.Failures) {
-	asked := m.asked()
+	asked := m.unexcused(m.asked())
 	f.Refused, f.Refusals = m.unexplained()
 	f.Asked, f.Failed = m.accountable(asked)
 	f.AllBelowKnee, f.LostPace = !m.Steady() && len(asked) <= len(m.belowKnee()), m.lostPace()
 	f.Excused = m.Facts.OverBudget(f.Failed, f.Asked) && m.excused(asked)
+	if f.LostPace == "" && !m.contended(m.at(0), m.at(len(m.Windows))) {
+		f.LostPace = m.entryOverBudget()
+	}
 	if f.Asked.Scheduled == 0 && !m.clearedByLightLoad() && !m.shownOverloaded() {
 		f.Unexplained = capacity.Sum(m.Windows)
 	}

@@ -29,11 +29,12 @@ func (m *Measured) addDetails(f *analysis.Figures) {
 	if m.Workload == workload.Scenario {
 		f.Services = m.servicesUnderLoad()
 	}
+	f.Events = m.describeEvents()
 	if f.NoReference != "" {
 		return
 	}
 	timed := m.timed()
-	m.Latency = LatencyOf(timed)
+	m.takeLatency()
 	if m.Profile.RequestsPerConnection > 0 {
 		m.Connect = result.MergeHistograms(seq.Map(timed, func(w result.Window) result.Histogram { return w.Connect })...)
 	}
@@ -44,6 +45,14 @@ func (m *Measured) addDetails(f *analysis.Figures) {
 	f.Latency, f.Spectrum = &analysis.Percentiles{Clamped: m.Latency.Clamped()}, spectrum(m.Latency)
 }
 
+// takeLatency leaves out of the added latency the time in which an origin was slowed, since that was not the target's doing.
+func (m *Measured) takeLatency() {
+	timed := partOf(m.timed(), m.entry)
+	m.Latency = LatencyOf(timed)
+	unslowed := seq.Filter(timed, func(w result.Window) bool { return !w.Added.IsZero() && !m.Events.Slowed(w.Index) })
+	m.Added = result.MergeHistograms(seq.Map(unslowed, func(w result.Window) result.Histogram { return w.Added })...)
+}
+
 func (m Measured) curve() []analysis.Point {
 	length := m.Second()
 	if m.main.Offered.Duration <= time.Minute {
@@ -51,7 +60,7 @@ func (m Measured) curve() []analysis.Point {
 	}
 	var points []analysis.Point
 	for from, to := 0, length; length > 0 && to <= len(m.Windows); from, to = to, to+length {
-		counts := capacity.Sum(m.Windows[from:to])
+		counts := capacity.Sum(m.Seen[from:to])
 		rate := func(n int64) float64 { return stats.Round(float64(n) / m.Seconds(length)) }
 		p := analysis.Point{
 			Seconds: stats.Round(m.Seconds(from+to) / 2), Offered: stats.Round(m.Offered(float64(from+to) / 2)),
@@ -129,7 +138,7 @@ func LatencyOf(windows []result.Window) result.Histogram {
 
 // timed returns the windows that the latency is taken from.
 func (m Measured) timed() []result.Window {
-	if m.Workload == workload.Scenario && m.Steady() {
+	if (m.Workload == workload.Scenario || m.Events.Firings != nil) && m.Steady() {
 		return m.main.Windows // the slowest replies come in the drain
 	}
 	return m.atReference()

@@ -8,6 +8,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/events"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
@@ -25,15 +26,21 @@ type Measured struct {
 	// Profile holds the effective settings, of a scenario too.
 	Profile spec.Profile
 	Facts   check.Facts
-	// Windows holds the complete windows of the main load, and Grid their length.
-	Windows []result.Window
+	// Seen holds the complete windows of the main load, and Grid their length. Windows is the same, but
+	// takes the failures that an event explains for successes, so that they break no rule and make no knee.
+	Seen, Windows []result.Window
 	capacity.Grid
 	Capacity capacity.Estimate
-	// Latency and Connect are those at the reference rate, and Services what a scenario's services used. Only Judge sets them.
-	Latency, Connect result.Histogram
-	Services         *analysis.Services
+	// Events is what the main load's events did.
+	Events events.Analysis
+	// Latency, Added and Connect are those at the reference rate, and Services what a scenario's services used. Only Judge sets them.
+	Latency, Added, Connect result.Histogram
+	Services                *analysis.Services
 
+	// main has the excused windows too.
 	main store.Stage
+	// entry is the entry of the mix that the figures are narrowed to, counted from 1, or 0.
+	entry int
 	// enough is set if the turn lasted for a complete window or a timed run.
 	enough bool
 	// holds and lights are those that began.
@@ -45,12 +52,12 @@ type Measured struct {
 // Measure prepares a turn, which may still be under way.
 func Measure(turn store.Turn) Measured {
 	main := turn.Main()
-	m := Measured{Turn: turn, main: main, Grid: capacity.GridOf(main.Load), Windows: capacity.Complete(main.Windows), usage: map[source]readings{}}
+	m := Measured{Turn: turn, main: main, Grid: capacity.GridOf(main.Load), Seen: capacity.Complete(main.Windows), usage: map[source]readings{}}
 	if turn.SharesCores() {
 		m.Limits.CPUs /= 2
 	}
 	m.describeWorkload()
-	m.Capacity, m.enough = m.estimate()
+	m.excuseEvents()
 	for _, s := range turn.Stages {
 		switch {
 		case s.Start.IsZero():
@@ -114,7 +121,7 @@ var scenarioObjective = spec.Objective{P99: 100 * time.Millisecond, Errors: 0.00
 // describeWorkload says what kind of work the turn was, and gives its settings the one form that report.json has for every kind.
 func (m *Measured) describeWorkload() {
 	var sent stage.Request
-	if requests := m.main.Plan.Requests; len(requests) > 0 {
+	if requests := m.main.Plan.Requests; len(requests) > 0 && !m.main.Plan.Mixed() {
 		sent = requests[0]
 	}
 	m.Workload = workload.Profile
@@ -135,12 +142,19 @@ func (m *Measured) describeWorkload() {
 		}
 	}
 	p := m.Profile
+	entries := p.Entries()
+	hasBody := slices.ContainsFunc(entries, func(e spec.MixEntry) bool { return e.BodySize > 0 || len(e.Body) > 0 })
+	// The check of the proof speaks of all successes, so every entry must ask for the echo.
+	echo := entries[0].Expect.Echo
+	if slices.ContainsFunc(entries, func(e spec.MixEntry) bool { return e.Expect.Echo != echo }) {
+		echo = ""
+	}
 	m.Facts.Settings = check.Settings{
 		Workload: m.Workload, Direct: m.Kind == spec.Direct, Service: m.Kind == spec.Service, Connections: p.Connections,
 		Protocol: cmp.Or(p.Protocol, catalog.HTTP1), Upstream: catalog.Upstream(p.Protocol, p.UpstreamProtocol), Streams: max(p.Streams, 1), TLSResumption: p.TLSResumption,
 		// A target's route may expect another status than the profile does.
-		Status: cmp.Or(sent.Expect.Status, p.Expect.Status), TLS: p.TLS, Echo: p.Expect.Echo,
-		HasBody: p.Request.BodySize > 0 || len(p.Request.Body) > 0, AccessLog: p.AccessLog, ChecksContent: checksContent,
+		Status: cmp.Or(sent.Expect.Status, p.Expect.Status), TLS: p.TLS, Echo: echo,
+		Reloads: spec.Profile{Events: m.main.Plan.Events}.Has(spec.Reload), HasBody: hasBody, AccessLog: p.AccessLog, ChecksContent: checksContent,
 		ErrorBudget: p.ErrorBudget, Relax: seq.Map(p.Relax, func(c spec.Check) string { return string(c) }),
 		CPUs: m.Limits.CPUs, Memory: m.Limits.Memory, Cores: m.cpus(spec.TargetRole),
 	}
@@ -156,7 +170,7 @@ func (m *Measured) gatherFacts() {
 	f.Sockets = seq.Map(read.Sockets, func(s store.Sockets) check.Sockets { return check.Sockets(s) })
 	f.Confinement = seq.Map(read.Confinement, func(c store.Confinement) check.Confinement { return check.Confinement(c) })
 	f.Unmet = seq.Map(m.main.Runs, func(run store.TaskRun) string { return run.Unmet })
-	f.Main, f.Connected, f.LogLines, f.Messages = capacity.Sum(m.main.Windows), m.main.Connected, read.LogLines, map[string]string{}
+	f.Main, f.Connected, f.LogLines, f.Messages = capacity.Sum(m.Main().Windows), m.main.Connected, read.LogLines, map[string]string{}
 	for i, s := range m.Stages {
 		f.Total.Add(s.Warmup)
 		f.Total.Add(capacity.Sum(s.Windows))
@@ -168,6 +182,7 @@ func (m *Measured) gatherFacts() {
 			f.Messages[key] = cmp.Or(f.Messages[key], message)
 		}
 	}
+	f.Events = m.eventFacts()
 	if m.enough && m.Workload != workload.Task {
 		f.BelowKnee, f.Failures = capacity.Sum(m.belowKnee()), m.failures()
 	}

@@ -40,7 +40,7 @@ type light struct {
 
 // latestLoad returns the main load or the last hold, and the light loads after it.
 func (m Measured) latestLoad() (latest result.Load, after []light) {
-	latest = m.main.Load
+	latest = m.Main().Load
 	if len(m.holds) > 0 {
 		latest = m.holds[len(m.holds)-1]
 	}
@@ -92,7 +92,7 @@ func (m Measured) nextLight(main stage.Stage) (stage.Stage, bool) {
 	}
 	rate := min(lightShare*m.Sustained(), lightRate)
 	length := longestLight
-	if n := len(tries); n > 0 && (m.served(tries[n-1]) || m.stillFaulty(tries[n-1]) || endOf(tries[n-1].Load).Sub(endOf(latest)) >= recoveryLimit) {
+	if n := len(tries); n > 0 && (m.served(tries[n-1]) && !m.awaitsGeneration() || m.stillFaulty(tries[n-1]) || endOf(tries[n-1].Load).Sub(endOf(latest)) >= recoveryLimit) {
 		return stage.Stage{}, false
 	} else if n == 0 && endedWell(latest) {
 		length = briefLight
@@ -132,8 +132,9 @@ func noteRecovery(r *analysis.Result, m Measured) {
 		Note(r, analysis.Failed, string(store.NoRecovery), m.describeNoRecovery(last))
 	case len(tries) == 0 && !m.needsNoLight(latest) && lastSecond(latest).OK == 0, len(tries) > 0 && !m.served(last) && !m.stillFaulty(last):
 		Note(r, analysis.Degraded, "recovery_unknown", "its load ended with failures, and no light load shows that it came back")
-	case len(tries) > 1 && m.served(last):
-		Note(r, analysis.OK, "slow_recovery", fmt.Sprintf("it served a light load again only %v after its load", last.Start.Sub(endOf(latest)).Round(time.Second)))
+	case len(tries) > 1 && m.served(last) && !m.served(tries[0]):
+		first := tries[slices.IndexFunc(tries, m.served)]
+		Note(r, analysis.OK, "slow_recovery", fmt.Sprintf("it served a light load again only %v after its load", first.Start.Sub(endOf(latest)).Round(time.Second)))
 	}
 }
 

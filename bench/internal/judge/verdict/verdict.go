@@ -62,10 +62,15 @@ func (m *Measured) judgeFinished(r *analysis.Result) {
 	}
 	// The hold may tell why there are no figures.
 	r.Hold = m.holdOutcome()
+	if r.Measured() {
+		m.addDetails(&r.Figures)
+	}
+	// So may an entry's errors.
+	r.Mix = m.describeMix()
 	if !r.Measured() {
 		return
 	}
-	m.addDetails(&r.Figures)
+	noteEvents(r, *m)
 	if m.Workload == workload.Scenario {
 		noteScenario(r, *m)
 	}

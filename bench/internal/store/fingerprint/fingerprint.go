@@ -33,6 +33,13 @@ type Conditions struct {
 // Of returns the fingerprint of conditions whose request still has its values.
 func Of(c Conditions) string {
 	c.Profile.Request = withoutCredentials(c.Profile.Request)
+	c.Profile.Mix = slices.Clone(c.Profile.Mix)
+	for i, e := range c.Profile.Mix {
+		c.Profile.Mix[i].Request = withoutCredentials(e.Request)
+		if len(e.Paths) > 0 {
+			c.Profile.Mix[i].Paths = []string{fmt.Sprintf("%x", OfPaths(e.Paths))}
+		}
+	}
 	text := encode(c.covered(), "")
 	if c.Scenario != nil {
 		c.Scenario = new(*c.Scenario)
@@ -40,6 +47,15 @@ func Of(c Conditions) string {
 		text, _ = json.Marshal(c.Fields()) // where empty and unset are alike
 	}
 	return fmt.Sprintf("v1-%.8x", sha256.Sum256(text))
+}
+
+// OfPaths returns a SHA-256 that stands for a list of paths, whatever the credentials in their queries.
+func OfPaths(paths []string) []byte {
+	hash := sha256.New()
+	for _, path := range paths {
+		fmt.Fprintln(hash, withoutCredentials(spec.Request{Path: path}).Path)
+	}
+	return hash.Sum(nil)
 }
 
 // Digest returns a SHA-256 that stands for a program's text and templates.
@@ -125,16 +141,29 @@ func canonical(p spec.Profile) spec.Profile {
 		p.Streams = 0
 	}
 	p.Relax = slices.Compact(slices.Sorted(slices.Values(p.Relax)))
-	if len(p.Request.Headers) == 0 {
-		p.Request.Headers = nil
+	p.Request = canonicalRequest(p.Request)
+	// Appending nothing to nil leaves it unset.
+	p.Mix, p.Events = append([]spec.MixEntry(nil), p.Mix...), append([]spec.Event(nil), p.Events...)
+	for i, e := range p.Mix {
+		p.Mix[i] = spec.MixEntry{Weight: e.Weight, Request: canonicalRequest(e.Request), Paths: append([]string(nil), e.Paths...), Expect: e.Expect}
 	}
-	if len(p.Request.Body) == 0 {
-		p.Request.Body = nil
+	for i, e := range p.Events {
+		p.Events[i].Name, p.Events[i].Origin = "", max(e.Origin, 1)
 	}
 	if len(p.Origins.Process.Templates) == 0 {
 		p.Origins.Process.Templates = nil
 	}
 	return p
+}
+
+func canonicalRequest(r spec.Request) spec.Request {
+	if len(r.Headers) == 0 {
+		r.Headers = nil
+	}
+	if len(r.Body) == 0 {
+		r.Body = nil
+	}
+	return r
 }
 
 // Fields returns each value that the fingerprint covers by its path, as in "profile.ramp.to".
@@ -153,7 +182,7 @@ func (c Conditions) Fields() map[string]string {
 				walk(path+"."+strconv.Itoa(i), child)
 			}
 		default:
-			if value := fmt.Sprint(node); value != "" || strings.Contains(path, ".request.headers.") {
+			if value := fmt.Sprint(node); value != "" || strings.Contains(path, ".headers.") {
 				fields[path[1:]] = value
 			}
 		}

@@ -116,6 +116,7 @@ type Check struct {
 
 	auditor *Auditor
 	serial  uint64
+	length  int64 // of the reply's body, or -1
 	secret  proof.Secret
 	differs bool // the reply's content is not the origin's
 	found   bool // the reply holds Reply.Contains
@@ -132,7 +133,7 @@ type kept struct {
 
 // Begin starts on a request. Its serial number decides a generated body.
 func (c *Check) Begin(a *Auditor, serial, nonce uint64) {
-	*c = Check{auditor: a, serial: serial, kept: c.kept}
+	*c = Check{auditor: a, serial: serial, length: a.length, kept: c.kept}
 	if a.Proves {
 		c.secret = a.prover.Secret(nonce)
 	}
@@ -146,6 +147,9 @@ func (c *Check) Begin(a *Auditor, serial, nonce uint64) {
 		c.kept.echo.Reset()
 	}
 }
+
+// ExpectLength gives this reply its own length, which is no more than the Fairness's, or -1 if it is not known.
+func (c *Check) ExpectLength(length int64) { c.length = length }
 
 func (c *Check) echoes() bool { return c.kept != nil && c.kept.echo != nil }
 
@@ -162,16 +166,16 @@ func (c *Check) Sent(n int) {
 
 func (c *Check) comparesContent() bool {
 	a := c.auditor
-	return a.Mirror || a.Proves && a.length >= 0 && (a.length <= compareAll || c.secret.OneIn(compareOneIn))
+	return a.Mirror || a.Proves && c.length >= 0 && (c.length <= compareAll || c.secret.OneIn(compareOneIn))
 }
 
 // expected returns what the reply's body must go on with.
 func (c *Check) expected() []byte {
 	a := c.auditor
 	if a.Mirror {
-		return a.body.from(min(c.BytesIn, a.length), c.serial) // a message is no longer than a block
+		return a.body.from(min(c.BytesIn, c.length), c.serial) // a message is no longer than a block
 	}
-	return a.prover.Content(c.secret, a.length)[min(c.BytesIn, a.length):]
+	return a.prover.Content(c.secret, c.length)[min(c.BytesIn, c.length):]
 }
 
 // WantsBody reports whether the rest of the reply's body must be seen.
@@ -194,16 +198,16 @@ func (c *Check) Body(piece []byte) {
 // Breach returns what is wrong with a complete success, if anything, and how to say so.
 func (c *Check) Breach(head protocol.Head) (result.Breach, string) {
 	a, length := c.auditor, c.BytesIn
-	if head.Encoded && a.length >= 0 {
+	if head.Encoded && c.length >= 0 {
 		// The origin's bytes cannot be seen, but its proof still can.
-		length, c.differs = a.length, false
+		length, c.differs = c.length, false
 	}
 	switch {
 	case a.Proves && !head.HasProof:
 		return result.NoProof, "without an origin's proof"
-	case a.Mirror && !a.Proves && (length != a.length || c.differs):
+	case a.Mirror && !a.Proves && (length != c.length || c.differs):
 		return result.WrongEcho, "which are not the message that was sent"
-	case a.length >= 0 && length != a.length:
+	case c.length >= 0 && length != c.length:
 		return result.WrongLength, "which is not the origin's length"
 	case a.Proves && head.Proof != a.prover.Proof(c.secret, a.body.digest(c.serial), length):
 		return result.WrongProof, "with a proof for another request or request body"

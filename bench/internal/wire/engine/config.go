@@ -17,6 +17,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/delay"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/schedule"
@@ -35,6 +36,10 @@ type Config struct {
 	protocol.Request
 	audit.Rules
 	network.Options
+	// Mix, if it has entries, is sent in place of Request, which then only says where the load goes.
+	Mix []Entry
+	// Delay is that of the embedded origins. Each request's own is drawn from the schedule's seed, and travels in its nonce.
+	Delay delay.Distribution
 
 	Schedule, Warmup               result.Schedule
 	Connections, Threads           int
@@ -147,7 +152,7 @@ func (c Config) Validate() error {
 	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" {
 		return fmt.Errorf("%q is not a URL such as http://localhost:8080/", scrub.URL(c.URL))
 	}
-	return cmp.Or(c.checkLoad(), c.checkRequest(), c.checkProtocol(target), c.Rules.Validate())
+	return cmp.Or(c.checkLoad(), c.checkRequest(), c.checkProtocol(target), c.Rules.Validate(), c.checkMix())
 }
 
 func (c Config) checkProtocol(target *url.URL) error {

@@ -109,7 +109,7 @@ func (w *worker) withoutStream(c *conn, err error) {
 		w.replace(c)
 	case err != nil || c.requestsLeft == 0:
 		if announced && c.requestsLeft != 0 {
-			w.tally.Reconnects++
+			w.countClose(c.queue == &w.free)
 		}
 		used := c.served || !c.idle()
 		w.retire(c)
@@ -191,24 +191,39 @@ func (w *worker) Closed(id int, err error) {
 		c.session.EOF()
 	}
 	if c.requestsLeft != 0 || c.active.length > 0 {
-		w.tally.Reconnects++
+		w.countClose(c.idle())
 	}
 	if announced := c.session.Err(); errors.Is(announced, io.EOF) && orderly {
 		err = announced // it may say why
 	}
-	expired := w.closedAsIdle(c, orderly)
+	expired, raced := w.closedAsIdle(c, orderly), w.mayHaveRaced(c, orderly)
 	for c.active.head != nil {
 		r := c.active.head.item
 		// The server closed an idle connection just as the request left, and never had it.
 		missed := !r.sent && c.writeErr != nil ||
-			c.served && w.bodyLength == 0 && (expired || r == c.writing && c.writeErr != nil || orderly && r == c.lastWritten && w.net.Undelivered(id))
-		r.interrupt(err, c.session.Cancel(r), missed)
+			c.served && r.entry.bodyLength == 0 && (expired || r == c.writing && c.writeErr != nil || orderly && r == c.lastWritten && w.net.Undelivered(id))
+		r.interrupt(err, c.session.Cancel(r), missed, raced)
 	}
 	if used {
 		w.replace(c)
 	} else {
 		w.drop(c)
 	}
+}
+
+// countClose counts a connection that the server has closed.
+func (w *worker) countClose(idle bool) {
+	w.tally.Reconnects++
+	if idle {
+		w.tally.IdleCloses++
+	}
+}
+
+// mayHaveRaced reports whether a connection's only request had just left, and the server shows no sign of having read it.
+// A kernel resets a connection that is closed with unread bytes, and does not acknowledge those that come after the close.
+func (w *worker) mayHaveRaced(c *conn, orderly bool) bool {
+	const longestRace = 100 * time.Millisecond
+	return c.served && c.active.length == 1 && w.now-c.active.head.item.timer.since <= longestRace && (!orderly || w.net.Undelivered(c.id))
 }
 
 // closedAsIdle learns from orderly closes how long the server keeps an idle connection, and reports whether a reset came at just

@@ -62,12 +62,12 @@ func inMemory(t testing.TB, cfg Config, found bool) *worker {
 	cfg.URL, cfg.Audit, cfg.Timeout = "http://origin/", &audit.Fairness{Length: length, Key: testKey}, time.Second
 	cfg = cfg.Completed()
 	proto, protoErr := wire.Protocol(cfg.Protocol)
-	auditor, err := audit.New(cfg.Rules, cfg.Request)
+	plan, err := newPlan(cfg)
 	if err = errors.Join(protoErr, err); err != nil {
 		t.Fatal(err)
 	}
 	prover, _ := proof.New(testKey, length)
-	w := newWorker(&cfg, schedule.Lane{Threads: 1, Connections: 1}, proto, auditor, new(atomic.Bool))
+	w := newWorker(&cfg, schedule.Lane{Threads: 1, Connections: 1}, proto, plan, new(atomic.Bool))
 	w.net = &memoryNetwork{handler: w, server: proto.NewServer(func(r protocol.Incoming) protocol.Answer {
 		secret := prover.Secret(r.Nonce)
 		if !found {

@@ -122,8 +122,7 @@ func (w *worker) unreachable() bool {
 // expireDials gives up the dials that were overdue at an instant, and the requests that have waited in vain for any connection.
 func (w *worker) expireDials(at time.Duration) {
 	for w.backlog > 0 && w.established == 0 && w.start+w.unsent.At+w.cfg.Timeout <= at && w.unreachable() {
-		w.takeFromBacklog()
-		w.tally.fail(result.Connect, 1)
+		w.giveUpUnsent(result.Connect)
 	}
 	// A closed loop by count would otherwise go through all its requests at the pace of its dials.
 	if w.schedule.Requests > 0 && !w.reached && at >= w.start+max(w.cfg.Timeout, minDialTimeout) {

@@ -8,7 +8,9 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/delay"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/schedule"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -22,8 +24,12 @@ type request struct {
 	// among the requests in flight, since the instant at which it was begun.
 	place, timer entry[request]
 	due          time.Duration
-	nonce        uint64
-	head         protocol.Head
+	// index is its place in the schedule, which decides its entry, its own path if it has one, and its delay.
+	index int64
+	entry *entryPlan
+	path  *Path
+	nonce uint64
+	head  protocol.Head
 	// sent says that some of it was written, and whole that all was.
 	sent, whole    bool
 	resent, probed bool
@@ -46,9 +52,10 @@ func (w *worker) unusedRequest(c *conn) *request {
 }
 
 // assign gives c the request that fell due at the given instant, and reports whether that took a system call.
-func (w *worker) assign(c *conn, due time.Duration) (called bool) {
+func (w *worker) assign(c *conn, index int64, due time.Duration) (called bool) {
 	r := w.unusedRequest(c)
-	r.conn, r.due, r.sent, r.resent = c, due, false, false
+	r.conn, r.index, r.due, r.sent, r.resent = c, index, due, false, false
+	r.entry, r.path = w.pick(index)
 	c.waiting.push(&r.place, 0)
 	w.pending++
 	if w.schedule.Closed {
@@ -87,15 +94,28 @@ func (r *request) begin() {
 	w := r.worker
 	r.conn.active.push(&r.place, 0)
 	w.inFlight.push(&r.timer, w.now)
-	if w.auditor.Proves {
+	if w.proves {
 		r.nonce = w.random.Uint64()
 	}
-	r.Begin(&w.auditor, w.serial, r.nonce)
+	if w.delays != nil {
+		r.nonce = delay.Nonce(schedule.Draw(w.cfg.Schedule.Seed, r.index), r.nonce)
+	}
+	r.Begin(&r.entry.auditor, w.serial, r.nonce)
+	if r.path != nil {
+		r.ExpectLength(r.path.Length)
+	}
 	r.head.Status, r.whole = 0, false
 	r.conn.requestsLeft--
 	r.conn.session.Begin(r)
 	r.probed = w.offerProbe(r)
 	w.serial += uint64(w.lane.Threads)
+}
+
+func (r *request) Entry() (index int, path string) {
+	if r.path != nil {
+		path = r.path.Target
+	}
+	return r.entry.index, path
 }
 
 func (r *request) Nonce() uint64 { return r.nonce }
@@ -111,8 +131,8 @@ func (r *request) Head(head protocol.Head) {
 
 func (r *request) Unsent() []byte {
 	body := r.Check.Unsent()
-	if w := r.worker; w.probe.request == r {
-		return body[:min(int64(len(body)), w.bodyLength-1-r.BytesOut)]
+	if r.worker.probe.request == r {
+		return body[:min(int64(len(body)), r.entry.bodyLength-1-r.BytesOut)]
 	}
 	return body
 }
@@ -120,11 +140,11 @@ func (r *request) Unsent() []byte {
 func (r *request) Sent(n int, whole bool) {
 	w := r.worker
 	if !r.sent {
-		w.tally.Sent++
+		r.entry.outcomes.Sent++
 	}
 	r.sent, r.whole, r.conn.writing = true, whole, r
 	r.Check.Sent(n)
-	if w.probe.request == r && r.BytesOut == w.bodyLength-1 {
+	if w.probe.request == r && r.BytesOut == r.entry.bodyLength-1 {
 		w.holdProbe()
 	}
 }
@@ -134,43 +154,54 @@ func (r *request) End(err error) {
 		r.endWith(err)
 		return
 	}
-	w := r.worker
+	w, outcomes := r.worker, r.entry.outcomes
 	w.tick()
 	w.justTimed, r.conn.served = true, true
-	w.tally.statuses[r.head.Status]++
+	outcomes.statuses[r.head.Status]++
 	if r.head.HTTP10 {
-		w.tally.HTTP10++
+		outcomes.HTTP10++
 	}
 	if class := r.judge(); class != "" {
-		w.tally.fail(class, 1)
+		outcomes.fail(class, 1)
 	} else {
-		w.tally.OK++
-		w.tally.BytesIn += r.BytesIn
-		w.tally.BytesOut += r.BytesOut
-		// A probe's delay is the generator's own doing.
-		if !r.probed {
-			w.tally.latency.Record(w.now - r.due)
-			w.tally.service.Record(w.now - r.timer.since)
-		}
+		r.countSuccess()
 	}
 	r.release()
 }
 
+func (r *request) countSuccess() {
+	w, outcomes := r.worker, r.entry.outcomes
+	outcomes.OK++
+	outcomes.BytesIn += r.BytesIn
+	outcomes.BytesOut += r.BytesOut
+	if r.head.Generation > 0 {
+		w.tally.noteGeneration(r.head.Generation, w.now-w.start)
+	}
+	if r.probed {
+		return // its delay is the generator's own doing
+	}
+	outcomes.latency.Record(w.now - r.due)
+	w.tally.service.Record(w.now - r.timer.since)
+	if w.delays != nil {
+		outcomes.added.Record(w.now - r.due - w.delays.Of(r.nonce))
+	}
+}
+
 // endWith deals with a stream that the server ended otherwise than with a reply to judge.
 func (r *request) endWith(err error) {
-	tally, begun := &r.worker.tally, r.head.Status != 0
+	outcomes, begun := r.entry.outcomes, r.head.Status != 0
 	switch call, isCall := errors.AsType[protocol.CallError](err); {
 	case isCall:
 		r.conn.served = true
-		tally.statuses[r.head.Status]++
-		count(&tally.GRPCStatuses, call.Status, 1)
+		outcomes.statuses[r.head.Status]++
+		count(&outcomes.GRPCStatuses, call.Status, 1)
 		r.fail(result.Status, err.Error)
 	case errors.Is(err, protocol.ErrMalformed):
 		r.fail(result.Protocol, err.Error)
 	case errors.Is(err, protocol.ErrUnprocessed) && !begun:
 		r.sendAgain()
 	case errors.Is(err, protocol.ErrRefused) && !begun:
-		tally.RefusedStreams++
+		outcomes.RefusedStreams++
 		if r.resent {
 			r.fail(result.Refused, err.Error)
 		} else {
@@ -178,7 +209,7 @@ func (r *request) endWith(err error) {
 			r.sendAgain()
 		}
 	default:
-		r.interrupt(err, begun, false)
+		r.interrupt(err, begun, false, false)
 	}
 }
 
@@ -191,11 +222,14 @@ func (r *request) sendAgain() {
 // judge returns the class of a complete reply, or "" if it is ok.
 func (r *request) judge() result.Class {
 	w := r.worker
-	if status, expected := r.head.Status, w.cfg.Expect.Status; status != expected && (expected != 0 || status/100 != 2) {
+	if status, expected := r.head.Status, r.entry.auditor.Expect.Status; status != expected && (expected != 0 || status/100 != 2) {
 		w.tally.explain(string(result.Status), func() string { return fmt.Sprintf("status %d", status) })
+		if w.mix != nil {
+			count(&r.entry.outcomes.Unexpected, status, 1)
+		}
 		return result.Status
 	}
-	if r.head.Encoded && w.auditor.Plain {
+	if r.head.Encoded && r.entry.auditor.Plain {
 		r.noteBreach(result.Compressed, "", "compressed without being asked")
 	}
 	if !r.whole {
@@ -210,7 +244,7 @@ func (r *request) judge() result.Class {
 // noteBreach counts a breach, and returns the class that it puts the request in.
 func (r *request) noteBreach(breach result.Breach, class result.Class, text string) result.Class {
 	tally := &r.worker.tally
-	count(&tally.Breaches, breach, 1)
+	count(&r.entry.outcomes.Breaches, breach, 1)
 	describe := func() string {
 		if r.worker.cfg.Protocol == catalog.WebSocket {
 			return fmt.Sprintf("a message of %d bytes, %s", r.BytesIn, text)
@@ -225,17 +259,22 @@ func (r *request) noteBreach(breach result.Breach, class result.Class, text stri
 }
 
 // interrupt deals with a request whose stream or connection ended before its reply did.
-// One that the server missed goes out again, once.
-func (r *request) interrupt(cause error, replyBegun, missed bool) {
+// One that the server missed goes out again, once. One that raced may have crossed the close of an idle connection.
+func (r *request) interrupt(cause error, replyBegun, missed, raced bool) {
 	switch {
 	case replyBegun:
 		r.fail(result.Truncated, cause.Error)
+		return
 	case missed && !r.resent:
 		r.resent = true
 		r.sendAgain()
-	case !r.whole && r.worker.bodyLength > 0:
+		return
+	case raced:
+		r.entry.outcomes.Races++
+	}
+	if !r.whole && r.entry.bodyLength > 0 {
 		r.fail(result.Write, cmp.Or(r.conn.writeErr, cause).Error)
-	default:
+	} else {
 		r.fail(result.Reset, cause.Error)
 	}
 }
@@ -243,7 +282,11 @@ func (r *request) interrupt(cause error, replyBegun, missed bool) {
 // timeOut gives up on r alone. Its session says whether the connection can go on.
 func (r *request) timeOut() {
 	w, timeout := r.worker, r.worker.cfg.Timeout
-	w.tally.latency.RecordAtLeast(r.timer.since + timeout - r.due)
+	waited := r.timer.since + timeout - r.due
+	r.entry.outcomes.latency.RecordAtLeast(waited)
+	if w.delays != nil {
+		r.entry.outcomes.added.RecordAtLeast(waited - w.delays.Of(r.nonce))
+	}
 	w.tally.service.RecordAtLeast(timeout)
 	r.conn.session.Cancel(r)
 	r.fail(result.Timeout, func() string { return fmt.Sprintf("no complete reply within %v", timeout) })
@@ -251,7 +294,7 @@ func (r *request) timeOut() {
 }
 
 func (r *request) fail(class result.Class, message func() string) {
-	r.worker.tally.fail(class, 1)
+	r.entry.outcomes.fail(class, 1)
 	r.worker.tally.explain(string(class), message)
 	r.release()
 }
@@ -277,54 +320,5 @@ func (r *request) leaveFlight() {
 	r.timer.leave()
 	if w := r.worker; w.probe.request == r {
 		w.probe = probe{next: w.probe.next}
-	}
-}
-
-const (
-	probeHold = 50 * time.Millisecond
-	// Probes come from one to three times probeGap apart.
-	probeGap = time.Second
-)
-
-// probe is the request, at most one per worker, whose last byte of body is held
-// back. A server that has not read the body gives itself away by answering.
-type probe struct {
-	request *request
-	// until is when the byte is let go; 0 until the rest is written.
-	until time.Duration
-	next  time.Duration
-}
-
-func (p *probe) releaseTime() time.Duration {
-	if p.until == 0 {
-		return never
-	}
-	return p.until
-}
-
-// offerProbe makes r a probe if one is due and no other request would have to wait for it.
-func (w *worker) offerProbe(r *request) bool {
-	if w.cfg.Audit == nil || w.bodyLength == 0 || w.probe.request != nil || w.now < w.probe.next {
-		return false
-	}
-	anotherFree := w.free.length > 1 || w.free.length == 1 && r.conn.queue != &w.free || w.hasRoom(r.conn)
-	if first := w.serial == uint64(w.lane.Thread); first || w.backlog == 0 && anotherFree {
-		w.probe = probe{request: r, next: w.now + probeGap + time.Duration(w.random.Uint64()%uint64(2*probeGap))}
-	}
-	return w.probe.request == r
-}
-
-func (w *worker) holdProbe() {
-	if w.probe.until == 0 {
-		w.tally.Probes++
-		w.probe.until = w.net.Now() + min(probeHold, w.cfg.Timeout/4)
-	}
-}
-
-func (w *worker) releaseProbe() {
-	r := w.probe.request
-	if w.probe.releaseTime() <= w.now {
-		w.probe = probe{next: w.probe.next}
-		w.write(r.conn)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/merge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -73,7 +72,7 @@ func startPool(ctx context.Context, cfg *Config) (*pool, error) {
 	for _, l := range lanes {
 		connections += l.Share(l.Connections)
 	}
-	auditor, err := audit.New(cfg.Rules, cfg.Request)
+	plan, err := newPlan(*cfg)
 	if cfg.RequestsPerConnection > 0 {
 		connections *= 2 // each may still be closing when its successor opens
 	}
@@ -86,7 +85,7 @@ func startPool(ctx context.Context, cfg *Config) (*pool, error) {
 	}
 	for _, l := range lanes {
 		tasks := make(chan func())
-		p.workers, p.tasks = append(p.workers, newWorker(cfg, l, proto, auditor, &p.stop)), append(p.tasks, tasks)
+		p.workers, p.tasks = append(p.workers, newWorker(cfg, l, proto, plan, &p.stop)), append(p.tasks, tasks)
 		p.running.Go(func() {
 			for task := range tasks {
 				task()
@@ -129,6 +128,7 @@ func (p *pool) measure(cfg Config) {
 		p.load.Connected += w.free.length
 	}
 	p.gather()
+	p.load.Generations = nil // those of the warm-up
 	p.load.Start = time.Now().Add(startDelay)
 	if cfg.Shard.Start != nil {
 		p.load.Start = cfg.Shard.Start()
@@ -164,10 +164,11 @@ func (p *pool) play(phase func(*worker, time.Duration, func(result.Window)), sta
 // gather collects what the workers have noted beside their windows.
 func (p *pool) gather() {
 	l := &p.load
-	l.Messages, l.TLS, l.Sessions, l.BytesRead, l.Dropped = map[string]string{}, nil, nil, 0, 0
+	l.Messages, l.TLS, l.Sessions, l.Generations, l.BytesRead, l.Dropped = map[string]string{}, nil, nil, nil, 0, 0
 	for _, w := range p.workers {
 		maps.Copy(l.Messages, w.tally.messages)
 		l.TLS, l.Sessions = appendDistinct(l.TLS, w.tally.handshakes...), appendDistinct(l.Sessions, w.tally.sessions...)
+		l.Generations = merge.Generations(l.Generations, w.tally.generations)
 		l.BytesRead += w.tally.bytesRead
 		if w.transport != nil {
 			l.Dropped += w.transport.Dropped()

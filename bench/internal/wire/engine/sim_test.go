@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http1"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/merge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
@@ -207,7 +206,7 @@ func (o outcome) arrivals() []time.Duration {
 // simulate runs cfg with a fresh server for each thread, one thread after another.
 func simulate(cfg Config, server func() *sim) outcome {
 	cfg.URL, cfg.Timeout = "http://sim", cmp.Or(cfg.Timeout, time.Second)
-	auditor, err := audit.New(cfg.Rules, cfg.Request)
+	plan, err := newPlan(cfg)
 	if err != nil {
 		panic(err)
 	}
@@ -216,7 +215,7 @@ func simulate(cfg Config, server func() *sim) outcome {
 	merger := merge.Merger{Sources: len(cfg.lanes()), Emit: func(w result.Window) { o.Windows = append(o.Windows, w) }}
 	for _, l := range cfg.lanes() {
 		s := server()
-		w := newWorker(&cfg, l, *cmp.Or(s.protocol, &http1.Protocol), auditor, new(atomic.Bool))
+		w := newWorker(&cfg, l, *cmp.Or(s.protocol, &http1.Protocol), plan, new(atomic.Bool))
 		s.handler, s.links, w.net = w, make([]*simLink, len(w.conns)), s
 		w.connect()
 		if cfg.Warmup.Duration > 0 {

@@ -2,16 +2,27 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
+// outcomes is what became of some requests in the current window.
+type outcomes struct {
+	result.Counts
+	statuses       [audit.MaxStatus + 1]int64
+	latency, added result.Recorder
+}
+
 // tally is the window that a worker is filling. It allocates per window, never per request.
 type tally struct {
-	result.Counts
-	statuses                       [audit.MaxStatus + 1]int64
-	latency, service, lag, connect result.Recorder
+	// The requests of a mix are counted in entries, and only what concerns connections in outcomes.
+	outcomes
+	entries               []outcomes
+	service, lag, connect result.Recorder
+	// generations holds each that has answered, at its number.
+	generations []result.Generation
 	// messages keeps the first sample of each class and breach, over all windows.
 	messages   map[string]string
 	handshakes []result.Handshake
@@ -19,7 +30,7 @@ type tally struct {
 	bytesRead  int64
 }
 
-func (t *tally) fail(class result.Class, n int64) {
+func (t *outcomes) fail(class result.Class, n int64) {
 	if n > 0 {
 		count(&t.Failed, class, n)
 	}
@@ -51,17 +62,39 @@ func appendDistinct[T comparable](distinct []T, more ...T) []T {
 	return distinct
 }
 
-func (t *tally) take(index int, partial bool) result.Window {
+func (t *tally) noteGeneration(number int, at time.Duration) {
+	if number >= len(t.generations) {
+		t.generations = append(t.generations, make([]result.Generation, number+1-len(t.generations))...)
+	}
+	g := &t.generations[number]
+	if g.Number == 0 {
+		g.Number, g.First = number, at
+	}
+	g.Last = at
+}
+
+func (t *outcomes) take(index int, partial bool) result.Window {
 	for status, n := range &t.statuses {
 		if n > 0 {
 			count(&t.Statuses, status, n)
 			t.statuses[status] = 0
 		}
 	}
-	window := result.Window{
-		Index: index, Partial: partial, Counts: t.Counts,
-		Latency: t.latency.Take(), Service: t.service.Take(), Lag: t.lag.Take(), Connect: t.connect.Take(),
-	}
+	window := result.Window{Index: index, Partial: partial, Counts: t.Counts, Latency: t.latency.Take(), Added: t.added.Take()}
 	t.Counts = result.Counts{}
+	return window
+}
+
+func (t *tally) take(index int, partial bool) result.Window {
+	window := t.outcomes.take(index, partial)
+	if t.entries != nil {
+		parts := []result.Window{window}
+		for i := range t.entries {
+			parts = append(parts, t.entries[i].take(index, partial))
+		}
+		window = result.Merge(parts...)
+		window.Entries = parts[1:]
+	}
+	window.Service, window.Lag, window.Connect = t.service.Take(), t.lag.Take(), t.connect.Take()
 	return window
 }

@@ -55,8 +55,8 @@ func (r *toyReader) frames(data []byte) (frames []toyFrame) {
 	return frames
 }
 
-var toy = protocol.Protocol{NewClients: func(r protocol.Request, _ bool) func() protocol.Client {
-	return func() protocol.Client { return &toyClient{length: r.BodyLength()} }
+var toy = protocol.Protocol{NewClients: func(mix []protocol.Request, _ bool) func() protocol.Client {
+	return func() protocol.Client { return &toyClient{length: mix[0].BodyLength()} }
 }}
 
 type toyClient struct {

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/schedule"
@@ -35,9 +34,8 @@ type worker struct {
 	transport  protocol.Transport
 	newSession func() protocol.Client
 	streams    int
-	bodyLength int64
-	auditor    audit.Auditor
-	stop       *atomic.Bool
+	plan
+	stop *atomic.Bool
 	// fault is a failure of this machine, which must not be counted against the server.
 	fault error
 
@@ -74,6 +72,8 @@ type phase struct {
 	backlog     int64
 	// quota is what is left of the requests that are still to get a connection.
 	quota int64
+	// looped counts the requests of a closed loop so far.
+	looped int64
 	// pending counts the requests that have a connection and no outcome yet.
 	pending   int
 	window    int
@@ -83,15 +83,16 @@ type phase struct {
 
 var betweenPhases = phase{windowEnd: never, due: schedule.Cursor{At: never}}
 
-func newWorker(cfg *Config, l schedule.Lane, proto protocol.Protocol, auditor audit.Auditor, stop *atomic.Bool) *worker {
+func newWorker(cfg *Config, l schedule.Lane, proto protocol.Protocol, p plan, stop *atomic.Bool) *worker {
 	var seed [32]byte
 	_, _ = rand.Read(seed[:]) // never fails
 	w := &worker{
-		cfg: cfg, lane: l, protocol: proto, streams: max(cfg.Streams, 1), bodyLength: cfg.BodyLength(), auditor: auditor, stop: stop,
+		cfg: cfg, lane: l, protocol: proto, streams: max(cfg.Streams, 1), stop: stop,
 		conns: make([]conn, l.Share(l.Connections)), random: mathrand.NewChaCha8(seed), serial: uint64(l.Thread), phase: betweenPhases,
 	}
+	w.adopt(p)
 	if proto.NewClients != nil {
-		w.newSession = proto.NewClients(cfg.Request, auditor.Proves)
+		w.newSession = proto.NewClients(w.requests, w.proves)
 	}
 	w.tally.messages = map[string]string{}
 	for id := range w.conns {
@@ -106,7 +107,7 @@ func newWorker(cfg *Config, l schedule.Lane, proto protocol.Protocol, auditor au
 func (w *worker) open() {
 	if w.protocol.NewTransport == nil {
 		w.net, w.fault = w.cfg.Open(w.lane, w)
-	} else if w.transport, w.fault = w.protocol.NewTransport(w.cfg.Request, w.auditor.Proves, w.cfg.Options, w.lane, w); w.fault == nil {
+	} else if w.transport, w.fault = w.protocol.NewTransport(w.requests, w.proves, w.cfg.Options, w.lane, w); w.fault == nil {
 		w.net = w.transport
 	}
 	w.connect()
@@ -135,7 +136,7 @@ func (w *worker) warmUp(start time.Duration, emit func(result.Window)) {
 }
 
 func (w *worker) measure(start time.Duration, emit func(result.Window)) {
-	w.tally.bytesRead = 0
+	w.tally.bytesRead, w.tally.generations = 0, nil
 	w.play(w.cfg.Schedule, start, emit)
 }
 
@@ -164,11 +165,16 @@ func (w *worker) play(s result.Schedule, start time.Duration, emit func(result.W
 	if !w.stopped() && w.unreachable() {
 		left = result.Connect
 	}
-	w.tally.fail(left, w.backlog+int64(w.pending))
+	for w.mix != nil && w.backlog > 0 {
+		w.giveUpUnsent(left)
+	}
+	w.tally.fail(left, w.backlog)
 	for id := range w.conns {
 		if c := &w.conns[id]; !c.idle() {
 			for !c.idle() {
-				cmp.Or(c.waiting.head, c.active.head).item.release()
+				r := cmp.Or(c.waiting.head, c.active.head).item
+				r.entry.outcomes.fail(left, 1)
+				r.release()
 			}
 			w.drop(c)
 		}
@@ -225,7 +231,7 @@ func (w *worker) nextWindow() {
 // admit moves what has fallen due into the backlog.
 func (w *worker) admit(until time.Duration) {
 	for ; w.start+w.due.At <= until; w.due.Advance() {
-		w.tally.Scheduled++
+		w.outcomesOf(w.due.Index()).Scheduled++
 		w.backlog++
 	}
 }
@@ -261,8 +267,7 @@ func (w *worker) nextConn() (*entry[conn], time.Duration) {
 func (w *worker) dispatch() {
 	stale := false // whether there has been work since the clock was read
 	for ; w.shedTime() <= w.now; stale = true {
-		w.takeFromBacklog()
-		w.tally.fail(result.Shed, 1)
+		w.giveUpUnsent(result.Shed)
 	}
 	for writes, requests := 0, 0; writes+len(w.unwritten) < burst && requests < burstRequests; requests++ {
 		due := w.nextDue()
@@ -270,16 +275,11 @@ func (w *worker) dispatch() {
 		if max(due, usable) > w.now {
 			break
 		}
-		if w.schedule.Closed {
-			w.tally.Scheduled++
-			w.quota--
-		} else {
-			w.takeFromBacklog()
-		}
+		index := w.takeNext()
 		if stale {
 			w.tick()
 		}
-		if stale = w.assign(c.item, due); stale {
+		if stale = w.assign(c.item, index, due); stale {
 			writes++
 		}
 	}
@@ -291,11 +291,23 @@ func (w *worker) dispatch() {
 	w.unwritten = w.unwritten[:0]
 }
 
-func (w *worker) takeFromBacklog() {
-	w.backlog--
+// takeNext returns the index in the schedule of the next request to send, and moves on.
+func (w *worker) takeNext() (index int64) {
 	w.quota--
+	if w.schedule.Closed {
+		index = w.looped*int64(w.lane.Threads) + int64(w.lane.Thread)
+		w.looped++
+		w.outcomesOf(index).Scheduled++
+		return index
+	}
+	index = w.unsent.Index()
+	w.backlog--
 	w.unsent.Advance()
+	return index
 }
+
+// giveUpUnsent fails the oldest request of the backlog.
+func (w *worker) giveUpUnsent(class result.Class) { w.outcomesOf(w.takeNext()).fail(class, 1) }
 
 func (w *worker) shedTime() time.Duration {
 	if w.backlog == 0 || w.cfg.Deadline == 0 {

@@ -28,10 +28,12 @@ var (
 
 // framing is the bytes around a request's body. The sessions of one worker share it.
 type framing struct {
-	head            []byte
-	nonceAt         int // where the nonce goes in head; 0 if there is none
-	isHEAD, chunked bool
-	length          int64 // of the body
+	head         []byte
+	nonceFromEnd int // where the nonce goes in head; 0 if there is none
+	// beforePath and afterPath make the head of a request whose path varies. Head then holds the one for path.
+	beforePath, path, afterPath string
+	isHEAD, chunked             bool
+	length                      int64 // of the body
 	// chunk and lastChunk come before each chunk but the first, whose size is in head.
 	chunk, lastChunk []byte
 	// last is the framing of a connection's last request.
@@ -39,24 +41,30 @@ type framing struct {
 	recall recall
 }
 
-func newClients(r protocol.Request, nonces bool) func() protocol.Client {
-	usual, last := newFraming(r, nonces), r
-	// The server then closes first, so that the port of the client does not linger.
-	if _, found := r.Header("Connection"); !found {
-		last.Headers = append(slices.Clip(r.Headers), protocol.Header{Name: "Connection", Value: "close"})
+func newClients(mix []protocol.Request, nonces bool) func() protocol.Client {
+	var framings []*framing
+	for _, r := range mix {
+		usual := newFraming(r, nonces)
+		// The server then closes first, so that the port of the client does not linger.
+		if _, found := r.Header("Connection"); !found {
+			r.Headers = append(slices.Clip(r.Headers), protocol.Header{Name: "Connection", Value: "close"})
+		}
+		usual.last = newFraming(r, nonces)
+		framings = append(framings, usual)
 	}
-	usual.last = newFraming(last, nonces)
-	return func() protocol.Client { return &client{framing: usual} }
+	return func() protocol.Client { return &client{mix: framings} }
 }
 
 func newFraming(r protocol.Request, nonces bool) *framing {
 	f := &framing{isHEAD: r.Method == http.MethodHead, chunked: r.Chunked, length: r.BodyLength()}
-	f.head = fmt.Appendf(nil, "%s %s HTTP/1.1\r\n", cmp.Or(r.Method, "GET"), r.Target())
+	f.beforePath, f.path = cmp.Or(r.Method, "GET")+" ", r.Target()
+	f.head = fmt.Appendf(nil, "%s%s HTTP/1.1\r\n", f.beforePath, f.path)
 	for _, h := range r.AllHeaders() {
 		f.head = fmt.Appendf(f.head, "%s: %s\r\n", h.Name, h.Value)
 	}
+	nonceAt := 0
 	if nonces {
-		f.nonceAt = len(f.head) + len(protocol.NonceHeader+": ")
+		nonceAt = len(f.head) + len(protocol.NonceHeader+": ")
 		f.head = fmt.Appendf(f.head, "%s: %0*d\r\n", protocol.NonceHeader, protocol.TagLength, 0)
 	}
 	switch {
@@ -69,7 +77,18 @@ func newFraming(r protocol.Request, nonces bool) *framing {
 	default:
 		f.head = append(f.head, "\r\n"...)
 	}
+	if nonces {
+		f.nonceFromEnd = len(f.head) - nonceAt
+	}
+	f.afterPath = string(f.head[len(f.beforePath)+len(f.path):])
 	return f
+}
+
+// use makes head that of a stream's own path, if it has one. Another session may have used it since the last call.
+func (f *framing) use(path string) {
+	if path != "" && path != f.path {
+		f.path, f.head = path, append(append(append(f.head[:0], f.beforePath...), path...), f.afterPath...)
+	}
 }
 
 // before returns what must be written before the body's byte at offset, or after the body at its length.
@@ -90,7 +109,9 @@ func (f *framing) before(offset int64) []byte {
 // client carries one request at a time.
 type client struct {
 	*framing
-	stream protocol.Stream // nil while idle
+	mix     []*framing
+	stream  protocol.Stream // nil while idle
+	ownPath string
 	// offset counts the body's bytes that are written, and framed those of the framing that follows them.
 	offset int64
 	framed int
@@ -111,6 +132,8 @@ func (*client) Agreed() result.Session { return result.Session{} }
 func (*client) Goodbye() []byte        { return nil }
 
 func (c *client) Begin(s protocol.Stream) {
+	entry, path := s.Entry()
+	c.framing, c.ownPath = c.mix[entry], path
 	if s.Last() {
 		c.framing = c.last
 	}
@@ -128,8 +151,9 @@ func (c *client) Output() (frame, body []byte) {
 	if c.stream == nil || c.whole {
 		return nil, nil
 	}
-	if c.offset == 0 && c.nonceAt > 0 {
-		protocol.AppendTag(c.head[:c.nonceAt], c.stream.Nonce())
+	c.use(c.ownPath)
+	if c.offset == 0 && c.nonceFromEnd > 0 {
+		protocol.AppendTag(c.head[:len(c.head)-c.nonceFromEnd], c.stream.Nonce())
 	}
 	body = c.stream.Unsent()
 	if c.chunked {
@@ -168,7 +192,7 @@ func (c *client) Feed(data []byte) error {
 		case err != nil || event == needMore:
 			return err
 		case event == headDone:
-			c.stream.Head(protocol.Head{Status: h.status, Proof: h.tag, HasProof: h.tagged, Encoded: h.encoded, HTTP10: h.http10})
+			c.stream.Head(protocol.Head{Status: h.status, Proof: h.tag, HasProof: h.tagged, Encoded: h.encoded, HTTP10: h.http10, Generation: h.generation})
 		case event == bodyPiece:
 			c.stream.Body(piece)
 		case len(rest) > 0 && len(bytes.TrimLeft(rest, "\r\n")) > 0:

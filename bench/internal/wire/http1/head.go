@@ -22,10 +22,11 @@ type head struct {
 	// path is a request's target without the query.
 	path []byte
 	// tag is a request's nonce or a response's proof, if tagged.
-	tag    uint64
-	tagged bool
-	isHEAD bool
-	http10 bool
+	tag        uint64
+	tagged     bool
+	generation int
+	isHEAD     bool
+	http10     bool
 	// closes says that the connection ends with this message.
 	closes bool
 	// encoded says that the body has a content coding, such as gzip.
@@ -89,6 +90,7 @@ const (
 	tagField
 	lengthField
 	encodingField
+	generationField
 	transferField
 )
 
@@ -116,6 +118,9 @@ func (h *head) fieldOf(name []byte) field {
 		known, spelling = lengthField, "content-length"
 	case len("content-encoding"):
 		known, spelling = encodingField, "content-encoding"
+		if equalLower(name, "bench-generation") { // just as long
+			return generationField
+		}
 	case len("transfer-encoding"):
 		known, spelling = transferField, "transfer-encoding"
 	}
@@ -175,6 +180,8 @@ func (h *head) readValue(known field, value []byte) error {
 		h.tag, h.tagged = protocol.ParseTag(value)
 	case encodingField:
 		h.encoded = h.encoded || len(value) > 0 && !equalLower(value, "identity")
+	case generationField:
+		h.generation = protocol.ParseGeneration(value)
 	case expectField:
 		h.expectsContinue = equalLower(value, "100-continue")
 	case otherField:

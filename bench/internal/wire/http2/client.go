@@ -15,15 +15,15 @@ import (
 // Protocol is HTTP/2. In plain text it begins with prior knowledge, and not with an upgrade.
 var Protocol = protocol.Protocol{
 	ALPN: "h2", Greeting: "the HTTP/2 settings", NewServer: newServer,
-	NewClients: func(r protocol.Request, nonces bool) func() protocol.Client {
-		return encodeRequest(r, r.Fields(), nonces).newClient
+	NewClients: func(mix []protocol.Request, nonces bool) func() protocol.Client {
+		return newLoad(mix, protocol.Request.Fields, nonces).newClient
 	},
 }
 
 // client carries as many requests at once as the server allows.
 type client struct {
 	endpoint
-	*request
+	*load
 	// open holds the streams that have an ID, and sending, in order, those with more to frame.
 	open     map[uint32]*stream
 	sending  []*stream
@@ -37,6 +37,8 @@ type client struct {
 // stream is a request and what has come of its reply.
 type stream struct {
 	protocol.Stream
+	*request
+	path string
 	id   uint32 // 0 until its headers are framed
 	flow flow
 	// prefixed and framed count what is framed of the request's prefix and body.
@@ -51,9 +53,9 @@ type stream struct {
 	message             message
 }
 
-func (r *request) newClient() protocol.Client {
-	c := &client{request: r, open: map[uint32]*stream{}, nextID: 1, idsLeft: maxStreamID/2 + 1}
-	c.decoder.scratch, c.out = &r.scratch, []byte(preface)
+func (l *load) newClient() protocol.Client {
+	c := &client{load: l, open: map[uint32]*stream{}, nextID: 1, idsLeft: maxStreamID/2 + 1}
+	c.decoder.scratch, c.out = &l.scratch, []byte(preface)
 	c.greet(settingPush, 0)
 	return c
 }
@@ -73,7 +75,7 @@ func (c *client) Agreed() result.Session {
 		return result.Session{}
 	}
 	agreed := result.Session{Protocol: catalog.HTTP2, UploadWindow: c.peerWindow, ReplyWindow: streamWindow}
-	if c.prefix != nil {
+	if c.calls {
 		agreed.Protocol = catalog.GRPC
 	}
 	if c.peerStreams < math.MaxInt32 {
@@ -89,7 +91,8 @@ func (c *client) Begin(of protocol.Stream) {
 	} else {
 		s = new(stream)
 	}
-	*s = stream{Stream: of}
+	entry, path := of.Entry()
+	*s = stream{Stream: of, request: c.mix[entry], path: path}
 	c.sending, c.inFlight, c.idsLeft = append(c.sending, s), c.inFlight+1, c.idsLeft-1
 	if c.idsLeft == 0 {
 		c.err = protocol.ErrSpent
@@ -147,18 +150,18 @@ func (c *client) frame(s *stream) bool {
 		if len(c.out) >= batch {
 			return false
 		}
-		s.id, c.nextID, s.whole = c.nextID, c.nextID+2, c.length == 0 && c.prefix == nil
+		s.id, c.nextID, s.whole = c.nextID, c.nextID+2, s.length == 0 && s.prefix == nil
 		c.open[s.id], c.out = s, appendHeaders(c.out, s.id, c.headerBlock(s, c.peerTable), s.whole)
 		s.Sent(0, s.whole)
 	}
 	for !s.whole && len(c.out) < batch {
 		body := s.Unsent()
-		ofPrefix, ofBody := c.appendData(s.id, &s.flow, c.prefix[s.prefixed:], body, s.framed+int64(len(body)) == c.length)
+		ofPrefix, ofBody := c.appendData(s.id, &s.flow, s.prefix[s.prefixed:], body, s.framed+int64(len(body)) == s.length)
 		if ofPrefix+ofBody == 0 {
 			break
 		}
 		s.prefixed, s.framed = s.prefixed+ofPrefix, s.framed+int64(ofBody)
-		s.whole = s.prefixed == len(c.prefix) && s.framed == c.length
+		s.whole = s.prefixed == len(s.prefix) && s.framed == s.length
 		s.Sent(ofBody, s.whole)
 	}
 	return s.whole
@@ -192,9 +195,9 @@ func (c *client) onHeaders(id uint32, h *head, endStream bool) error {
 	case h.status < 100 || h.status > 999 || h.length == invalid || h.status < 200 && endStream:
 		c.abandon(s, protocol.Malformed("no valid :status or content-length"))
 	case h.status >= 200:
-		s.head, s.declared = protocol.Head{Status: int(h.status), Proof: h.proof, HasProof: h.hasProof, Encoded: h.encoded}, h.length
+		s.head, s.declared = protocol.Head{Status: int(h.status), Proof: h.proof, HasProof: h.hasProof, Encoded: h.encoded, Generation: h.generation}, h.length
 		s.isGRPC, s.mayCompress = h.isGRPC, h.callEncoded
-		if c.isHEAD || h.status == 204 || h.status == 304 {
+		if s.isHEAD || h.status == 204 || h.status == 304 {
 			s.declared = 0
 		}
 		s.Head(s.head)

@@ -25,7 +25,7 @@ var settings = appendFrameHeader(nil, 0, settingsFrame, 0, 0)
 
 // begin returns a client with three requests in flight, and all that it has written.
 func begin(t testing.TB, grpc bool) (protocol.Client, *[3]teststream.Stream, []byte) {
-	c := map[bool]protocol.Protocol{false: Protocol, true: GRPC}[grpc].NewClients(protocol.Request{URL: "http://o/"}, true)()
+	c := map[bool]protocol.Protocol{false: Protocol, true: GRPC}[grpc].NewClients([]protocol.Request{{URL: "http://o/"}}, true)()
 	if err := c.Feed(settings); err != nil {
 		t.Fatal(err)
 	}
@@ -121,9 +121,10 @@ func wantAsXNet(t rapid.TB, blocks ...[]byte) {
 }
 
 func FuzzHPACK(f *testing.F) {
-	r := encodeRequest(protocol.Request{}, []protocol.Header{{Name: ":path", Value: "/a?b"}, {Name: "grpc-status", Value: "14"}, {Name: "x", Value: "y"}}, false)
-	f.Add(r.first, r.later)
-	f.Add(r.plain, r.plain)
+	fields := []protocol.Header{{Name: ":path", Value: "/a?b"}, {Name: "grpc-status", Value: "14"}, {Name: "x", Value: "y"}}
+	first, later, plain := encodeHead(fields, fields)
+	f.Add(first.bytes, later.bytes)
+	f.Add(plain.bytes, plain.bytes)
 	f.Fuzz(func(t *testing.T, first, second []byte) { wantAsXNet(t, first, second) })
 }
 
@@ -149,8 +150,8 @@ func TestTheTableFollowsXNetsEncoder(t *testing.T) {
 }
 
 func TestAConnectionEndsWhenItsStreamIDsDo(t *testing.T) {
-	c := Protocol.NewClients(protocol.Request{URL: "http://o/"}, false)().(*client)
-	c.nextID, c.idsLeft, c.later = c.nextID+2*(c.idsLeft-2), 2, c.first
+	c := Protocol.NewClients([]protocol.Request{{URL: "http://o/"}}, false)().(*client)
+	c.nextID, c.idsLeft, c.mix[0].later.bytes = c.nextID+2*(c.idsLeft-2), 2, c.mix[0].first.bytes
 	var streams [2]teststream.Stream
 	err := c.Feed(settings)
 	for i := 0; c.Free() > 0; i++ {

@@ -25,19 +25,26 @@ func messagePrefix(length int64) (prefix [prefixLength]byte) {
 	return prefix
 }
 
-func newCallers(r protocol.Request, nonces bool) func() protocol.Client {
+func newCallers(mix []protocol.Request, nonces bool) func() protocol.Client {
+	l := newLoad(mix, callFields, nonces)
+	l.calls = true
+	for _, r := range l.mix {
+		r.prefix = new(messagePrefix(r.length))[:]
+	}
+	return l.newClient
+}
+
+func callFields(r protocol.Request) []protocol.Header {
 	r.Method = http.MethodPost
 	fields := slices.DeleteFunc(r.Fields(), func(h protocol.Header) bool { return h.Name == "content-length" })
 	if _, found := r.Header("Content-Type"); !found {
 		fields = append(fields, protocol.Header{Name: "content-type", Value: grpcType})
 	}
-	encoded := encodeRequest(r, append(fields, protocol.Header{Name: "te", Value: "trailers"}), nonces)
-	encoded.prefix = new(messagePrefix(encoded.length))[:]
-	return encoded.newClient
+	return append(fields, protocol.Header{Name: "te", Value: "trailers"})
 }
 
 // isCall reports whether a reply is to be read as gRPC. Any other status fails as it does in HTTP.
-func (c *client) isCall(s *stream) bool { return c.prefix != nil && s.head.Status/100 == 2 }
+func (c *client) isCall(s *stream) bool { return c.calls && s.head.Status/100 == 2 }
 
 // message follows the one message of a call through its DATA frames.
 type message struct {

@@ -26,6 +26,7 @@ const (
 	encodingField
 	nonceTag
 	proofTag
+	generationField
 	callStatusField
 	callMessageField
 	callEncodingField
@@ -50,6 +51,8 @@ func fieldOf(name []byte) field {
 		return nonceTag
 	case proofField:
 		return proofTag
+	case "bench-generation":
+		return generationField
 	case "grpc-status":
 		return callStatusField
 	case "grpc-message":
@@ -73,6 +76,7 @@ const (
 type head struct {
 	status, length, callStatus int64
 	nonce, proof               uint64
+	generation                 int
 	hasNonce, hasProof         bool
 	isHEAD, isGRPC, encoded    bool
 	callEncoded, malformed     bool
@@ -102,6 +106,8 @@ func (h *head) set(f field, value []byte) {
 		h.nonce, h.hasNonce = protocol.ParseTag(value)
 	case proofTag:
 		h.proof, h.hasProof = protocol.ParseTag(value)
+	case generationField:
+		h.generation = protocol.ParseGeneration(value)
 	case callStatusField:
 		h.callStatus = number(value)
 	case callMessageField:

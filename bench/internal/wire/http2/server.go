@@ -42,6 +42,8 @@ type exchange struct {
 	request protocol.Incoming
 	message message
 
+	// answer is set once the request is whole.
+	answer   protocol.Answer
 	answered bool
 	prefix   []byte
 	body     []byte
@@ -107,7 +109,7 @@ func (s *server) onHeaders(id uint32, h *head, endStream bool) error {
 			x = new(exchange)
 		}
 		*x = exchange{id: id, request: protocol.Incoming{
-			Protocol: catalog.HTTP2, Path: append(x.request.Path[:0], h.path...), Nonce: h.nonce, HasNonce: h.hasNonce, IsHEAD: h.isHEAD,
+			Protocol: catalog.HTTP2, Stream: id, Path: append(x.request.Path[:0], h.path...), Nonce: h.nonce, HasNonce: h.hasNonce, IsHEAD: h.isHEAD,
 		}}
 		if h.isGRPC {
 			x.request.Protocol = catalog.GRPC
@@ -129,7 +131,18 @@ func (s *server) onData(id uint32, content []byte, endStream bool) {
 		content = x.message.take(content)
 	}
 	x.request.Body.Add(content)
-	if endStream {
+	if !endStream {
+		return
+	}
+	x.answer, x.answered = s.answer(x.request), true
+	if !x.answer.Held {
+		s.reply(x)
+	}
+}
+
+// Release implements protocol.Multiplexer.
+func (s *server) Release(id uint32) {
+	if x := s.open[id]; x != nil && !s.failed {
 		s.reply(x)
 	}
 }
@@ -137,11 +150,11 @@ func (s *server) onData(id uint32, content []byte, endStream bool) {
 // reply frames the head at once, and leaves the body to wait for the windows.
 func (s *server) reply(x *exchange) {
 	const unimplemented, internal = "12", "13"
-	a, block := s.answer(x.request), s.headerBlock[:0]
+	a, block := x.answer, s.headerBlock[:0]
 	if !s.tableDropped {
 		block, s.tableDropped = append(block, noTable), true
 	}
-	x.answered, x.body = true, a.Body
+	x.body = a.Body
 	switch {
 	case x.isCall():
 		block = appendField(append(block, status200), "content-type", grpcType)

@@ -21,6 +21,8 @@ const (
 	batch = 64 << 10
 	// nonceField begins a QPACK literal: a name of 11 bytes, and a value of 16.
 	nonceField = "\x27\x04bench-nonce\x10"
+	// pathField begins a literal whose name is :path. It may follow the blockPrefix bytes that begin any block.
+	pathField, blockPrefix = 0x51, 2
 )
 
 // longestSilence is how long requests may time out without any packet from the server. QUIC has no
@@ -56,6 +58,8 @@ type conn struct {
 // exchange is a request and its reply.
 type exchange struct {
 	protocol.Stream
+	*request
+	path string
 	conn *conn
 	quic *quic.Stream
 	// writing is set while a goroutine waits for the server's window.
@@ -91,7 +95,8 @@ func (c *conn) Err() error             { return c.err }
 func (c *conn) Agreed() result.Session { return c.agreed }
 
 func (c *conn) Begin(s protocol.Stream) {
-	x := &exchange{Stream: s, conn: c, quic: c.next, reply: reply{isHEAD: c.isHEAD}}
+	entry, path := s.Entry()
+	x := &exchange{Stream: s, request: c.mix[entry], path: path, conn: c, quic: c.next, reply: reply{isHEAD: c.mix[entry].isHEAD}}
 	c.next, c.active, c.unsent = nil, append(c.active, x), c.unsent+1
 	select {
 	case c.jobs <- x:
@@ -142,7 +147,7 @@ func (c *conn) send(x *exchange) {
 	if c.out = append(c.out, body...); len(c.out) == 0 {
 		return
 	}
-	last := x.sent+int64(len(body)) == c.length
+	last := x.sent+int64(len(body)) == x.length
 	x.begun = true
 	if last && x.quic.TryWriteAll(c.out) == nil {
 		c.wrote(x, len(body))
@@ -166,21 +171,24 @@ func (c *conn) send(x *exchange) {
 }
 
 func (c *conn) appendHead(out []byte, x *exchange) []byte {
-	if c.nonces {
-		out = append(appendFrameHeader(out, headersFrame, int64(len(c.block)+len(nonceField)+protocol.TagLength)), c.block...)
-		out = protocol.AppendTag(append(out, nonceField...), x.Nonce())
-	} else {
-		out = append(appendFrameHeader(out, headersFrame, int64(len(c.block))), c.block...)
+	c.block = append(c.block[:0], x.block[:blockPrefix]...)
+	if x.path != "" {
+		c.block = protocol.AppendLiteral(append(c.block, pathField), x.path)
 	}
-	if c.length > 0 {
-		out = appendFrameHeader(out, dataFrame, c.length)
+	c.block = append(c.block, x.block[blockPrefix:]...)
+	if c.nonces {
+		c.block = protocol.AppendTag(append(c.block, nonceField...), x.Nonce())
+	}
+	out = append(appendFrameHeader(out, headersFrame, int64(len(c.block))), c.block...)
+	if x.length > 0 {
+		out = appendFrameHeader(out, dataFrame, x.length)
 	}
 	return out
 }
 
 func (c *conn) wrote(x *exchange, n int) {
 	x.sent += int64(n)
-	if x.whole = x.sent == c.length; x.whole {
+	if x.whole = x.sent == x.length; x.whole {
 		c.unsent--
 		_ = x.quic.Close() // fails only for a stream that has ended, which the reader reports
 	}

@@ -64,6 +64,8 @@ func (r *reply) readHead(block []byte, to protocol.Stream) error {
 			r.declared, err = strconv.ParseInt(field.Value, 10, 64)
 		case "content-encoding":
 			head.Encoded = head.Encoded || field.Value != "" && !strings.EqualFold(field.Value, "identity")
+		case "bench-generation":
+			head.Generation = protocol.ParseGeneration(field.Value)
 		case "bench-proof":
 			head.Proof, head.HasProof = protocol.ParseTag([]byte(field.Value))
 		}

@@ -29,11 +29,9 @@ type transport struct {
 	configs []*tls.Config
 	conns   []*conn
 
-	// block is the request's headers, without the nonce.
-	block          []byte
-	length         int64 // of the body
-	isHEAD, nonces bool
-	out            []byte
+	mix        []*request
+	nonces     bool
+	block, out []byte
 
 	events chan event
 	// awaited is the event that ended a wait, and ready counts the others that it gathered.
@@ -44,6 +42,23 @@ type transport struct {
 	jobs    chan *exchange
 	running sync.WaitGroup
 	dropped atomic.Int64
+}
+
+// request is one of the load's, encoded once.
+type request struct {
+	// block is its headers, without the nonce or a path that varies.
+	block  []byte
+	length int64 // of the body
+	isHEAD bool
+}
+
+func encodeRequest(r protocol.Request) *request {
+	var block bytes.Buffer
+	encoder := qpack.NewEncoder(&block)
+	for _, f := range r.Fields() {
+		_ = encoder.WriteField(qpack.HeaderField{Name: f.Name, Value: f.Value}) // a buffer never fails
+	}
+	return &request{block: block.Bytes(), length: r.BodyLength(), isHEAD: r.Method == http.MethodHead}
 }
 
 // event is something that happened on a connection.
@@ -57,11 +72,10 @@ type event struct {
 	err      error
 }
 
-func newTransport(r protocol.Request, nonces bool, o network.Options, l schedule.Lane, h network.Handler) (protocol.Transport, error) {
-	var block bytes.Buffer
-	encoder := qpack.NewEncoder(&block)
-	for _, f := range r.Fields() {
-		_ = encoder.WriteField(qpack.HeaderField{Name: f.Name, Value: f.Value}) // a buffer never fails
+func newTransport(mix []protocol.Request, nonces bool, o network.Options, l schedule.Lane, h network.Handler) (protocol.Transport, error) {
+	var encoded []*request
+	for _, r := range mix {
+		encoded = append(encoded, encodeRequest(r))
 	}
 	alarm, err := network.NewAlarm()
 	if err != nil {
@@ -70,7 +84,7 @@ func newTransport(r protocol.Request, nonces bool, o network.Options, l schedule
 	routes := o.Routes(l)
 	return &transport{
 		handler: h, routes: routes, configs: o.TLSConfigs(l), conns: make([]*conn, len(routes)),
-		block: block.Bytes(), length: r.BodyLength(), isHEAD: r.Method == http.MethodHead, nonces: nonces,
+		mix: encoded, nonces: nonces,
 		events: make(chan event, 1024+len(routes)), alarm: alarm, jobs: make(chan *exchange),
 	}, nil
 }

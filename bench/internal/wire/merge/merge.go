@@ -41,3 +41,19 @@ func (m *Merger) Finish() {
 	last.Index, last.Partial = m.next, true
 	m.Emit(last)
 }
+
+// Generations joins what several sources saw of each generation. It leaves out any whose number is 0.
+func Generations(seen ...[]result.Generation) (joined []result.Generation) {
+	all := slices.Concat(seen...)
+	slices.SortFunc(all, func(a, b result.Generation) int { return a.Number - b.Number })
+	for _, g := range all {
+		switch last := len(joined) - 1; {
+		case g.Number == 0:
+		case last >= 0 && joined[last].Number == g.Number:
+			joined[last].First, joined[last].Last = min(joined[last].First, g.First), max(joined[last].Last, g.Last)
+		default:
+			joined = append(joined, g)
+		}
+	}
+	return joined
+}

@@ -2,6 +2,7 @@ package origin
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
@@ -22,14 +23,35 @@ type client struct {
 	counted atomic.Bool
 }
 
+// The replies to a health check. That of gRPC is its message for SERVING.
+var healthy, healthyCall = []byte("OK"), []byte{0x08, 0x01}
+
+// wait returns how long an origin holds back its answer to a request.
+func (p *Pool) wait(o *origin, r protocol.Incoming) time.Duration {
+	wait := time.Duration(o.slowness.Load())
+	if r.HasNonce {
+		return wait + p.delays.Of(r.Nonce)
+	}
+	return wait + p.usualDelay
+}
+
 // answer decides the reply to a request, and counts the request if it has a nonce.
 func (p *Pool) answer(prover *proof.Prover, from *client, r protocol.Incoming) (a protocol.Answer) {
 	secret, o := prover.Secret(r.Nonce), from.origin
 	sent := r.Body.Length // a WebSocket message is echoed
 	if r.Protocol != catalog.WebSocket {
 		a.Length, a.Found = p.bodies.Length(r.Protocol, r.Path)
-		if !r.IsHEAD {
-			a.Body = prover.Content(secret, a.Length)
+		a.Body = prover.Content(secret, a.Length)
+		// A request that is no part of the load, for a path that has no body, is taken for a health check.
+		if !a.Found && !r.HasNonce {
+			a.Body = healthy
+			if r.Protocol == catalog.GRPC {
+				a.Body = healthyCall
+			}
+			a.Length, a.Found = int64(len(a.Body)), true
+		}
+		if r.IsHEAD {
+			a.Body = nil
 		}
 		sent = int64(len(a.Body))
 	}

@@ -22,6 +22,8 @@ const (
 	maxUnsent = 256
 	// listening is the generation of a listener, whose ID is its place in loop.origins.
 	listening = 1
+	// ringing is that of the bell, which says that an origin is to stop or resume.
+	ringing = 2
 )
 
 // loop is one thread's share of the pool.
@@ -31,6 +33,7 @@ type loop struct {
 	prover  proof.Prover
 	poller  *poll.Poller
 	conns   []*conn // by descriptor
+	timers  timers
 	input   []byte
 	output  []byte
 	plain   [secure.RecordSize]byte
@@ -44,36 +47,64 @@ type conn struct {
 	tls         *secure.Conn
 	established bool
 	unsent      [][]byte
-	closing     bool // close once unsent is empty
+	// held waits for the origin's delay, and the next output will until nextDue, unless that is 0.
+	held    []heldReply
+	nextDue time.Duration
+	closing bool // close once all is sent
 }
+
+func (c *conn) finished() bool { return c.closing && len(c.unsent)+len(c.held) == 0 }
 
 func (l *loop) run() (err error) {
 	if l.poller, err = poll.Open(256); err != nil {
 		return err
 	}
 	defer l.close()
+	bell, err := l.poller.NewBell(ringing)
+	if err != nil {
+		return err
+	}
 	for i, o := range l.origins {
+		o.bell.Store(bell)
 		if err := l.poller.Add(o.fd, i, listening); err != nil {
 			return err
 		}
 	}
 	for !l.pool.stop.Load() {
-		events, err := l.poller.Wait(stopCheck)
+		// Between two waits no event is left that could be of a socket which this closes.
+		if err := l.stopAndResume(); err != nil {
+			return err
+		}
+		events, err := l.poller.Wait(l.untilDue())
 		if err != nil {
 			return err
 		}
 		for _, event := range events {
-			if event.Generation() == listening {
-				if err := l.accept(l.origins[event.ID()]); err != nil {
-					return err
-				}
-			} else if c := l.conns[event.ID()]; c != nil && !l.serve(c, event) {
-				c.close()
-				l.conns[c.fd] = nil
+			if err := l.handle(event); err != nil {
+				return err
 			}
+		}
+		l.releaseDue()
+	}
+	return nil
+}
+
+func (l *loop) handle(event poll.Event) error {
+	switch event.Generation() {
+	case listening:
+		return l.accept(l.origins[event.ID()])
+	case ringing:
+	default:
+		if c := l.conns[event.ID()]; c != nil && !l.serve(c, event) {
+			l.drop(c)
 		}
 	}
 	return nil
+}
+
+func (l *loop) drop(c *conn) {
+	c.close()
+	l.conns[c.fd] = nil
 }
 
 func (l *loop) close() {
@@ -111,7 +142,7 @@ func (l *loop) accept(o *origin) error {
 		if l.pool.tls != nil {
 			c.tls = secure.New(tls.Server, l.pool.tls)
 		}
-		c.session = l.pool.protocol.NewServer(func(r protocol.Incoming) protocol.Answer { return l.pool.answer(&l.prover, &c.client, r) })
+		c.session = l.pool.protocol.NewServer(func(r protocol.Incoming) protocol.Answer { return l.answer(c, r) })
 		l.conns[fd] = c
 		if err := l.poller.Add(fd, fd, 0); err != nil {
 			return err
@@ -128,7 +159,7 @@ func (l *loop) serve(c *conn, event poll.Event) bool {
 	if len(c.unsent) > 0 && (!c.flush() || !l.consume(c, nil)) {
 		return false
 	}
-	return !c.closing || len(c.unsent) > 0
+	return !c.finished()
 }
 
 func (l *loop) read(c *conn, ended bool) bool {
@@ -179,7 +210,11 @@ func (l *loop) consume(c *conn, data []byte) bool {
 			continue
 		}
 		l.output = head
-		if !c.reply(head, body) {
+		send := c.reply
+		if c.nextDue > 0 || len(c.held) > 0 {
+			send = c.hold
+		}
+		if !send(head, body) {
 			return false
 		}
 	}
@@ -192,7 +227,7 @@ func (c *conn) reply(head, body []byte) bool {
 	}
 	_, headErr := c.tls.Write(head)
 	_, err := c.tls.Write(body)
-	if c.closing {
+	if c.closing && len(c.held) == 0 {
 		c.tls.CloseWrite()
 	}
 	return headErr == nil && err == nil && c.sendCiphertext()

@@ -14,10 +14,12 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/delay"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http2"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/http3"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/poll"
@@ -33,8 +35,9 @@ type Config struct {
 	TLS     *tls.Config
 	Address netip.Addr
 	Count   int
-	// Bodies gives the length of the reply for each path; other paths get a 404.
+	// Bodies gives the length of the reply for each path; other paths get a 404, unless the request has no nonce.
 	Bodies map[string]int64
+	Delay  delay.Distribution
 	Key    []byte
 	// Threads is the most event loops to share the origins among.
 	Threads int
@@ -46,20 +49,30 @@ type Pool struct {
 	protocol protocol.Protocol
 	tls      *tls.Config
 	// stops ends the servers of a protocol that has its own goroutines.
-	stops   []func() error
-	bodies  catalog.Bodies
-	origins []*origin
-	seen    nonceTable
-	stop    atomic.Bool
-	loops   sync.WaitGroup
-	mu      sync.Mutex
-	err     error
+	stops  []func() error
+	bodies catalog.Bodies
+	// delays are those of requests with a nonce, and usualDelay that of any other. Timers count from began.
+	delays     delay.Table
+	usualDelay time.Duration
+	began      time.Time
+	origins    []*origin
+	seen       nonceTable
+	stop       atomic.Bool
+	loops      sync.WaitGroup
+	mu         sync.Mutex
+	err        error
 }
 
 type origin struct {
 	fd                                                    int // -1 for a UDP socket, which its server closes
 	address                                               netip.AddrPort
 	requests, connections, repeats, http10, otherProtocol atomic.Int64
+	// stops counts the events that have stopped it, and slowness is the time that others add to each answer.
+	stops    atomic.Int32
+	slowness atomic.Int64
+	// bell wakes its loop, which alone knows whether it is stopped.
+	bell    atomic.Pointer[poll.Bell]
+	stopped bool
 }
 
 // Start starts the origins, each on a free port.
@@ -69,6 +82,7 @@ func Start(cfg Config) (*Pool, error) {
 		return nil, err
 	}
 	p := &Pool{name: cmp.Or(cfg.Protocol, catalog.HTTP1), bodies: catalog.NewBodies(cfg.Bodies), tls: cfg.TLS.Clone()}
+	p.delays, p.usualDelay, p.began = cfg.Delay.Table(), cfg.Delay.Median, time.Now()
 	if p.protocol, err = wire.Protocol(p.name); err != nil {
 		return nil, err
 	}
@@ -99,7 +113,10 @@ func (p *Pool) startOnUDP(cfg Config, prover *proof.Prover) error {
 		p.origins = append(p.origins, o)
 		p.stops = append(p.stops, http3.Serve(socket, p.tls, func() func(protocol.Incoming) protocol.Answer {
 			client := &client{origin: o}
-			return func(r protocol.Incoming) protocol.Answer { return p.answer(new(*prover), client, r) }
+			return func(r protocol.Incoming) protocol.Answer {
+				time.Sleep(p.wait(o, r)) // each request has a goroutine
+				return p.answer(new(*prover), client, r)
+			}
 		}))
 	}
 	return nil
@@ -158,9 +175,14 @@ func (p *Pool) Err() error {
 func (p *Pool) Close() error {
 	if !p.stop.Swap(true) {
 		p.loops.Wait()
+		bells := map[*poll.Bell]bool{}
 		for _, o := range p.origins {
 			if o.fd >= 0 {
 				poll.Close(o.fd)
+			}
+			if bell := o.bell.Swap(nil); bell != nil && !bells[bell] {
+				bells[bell] = true
+				bell.Close()
 			}
 		}
 		for _, stop := range p.stops {

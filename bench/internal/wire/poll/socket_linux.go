@@ -140,13 +140,10 @@ func DialError(fd int) error {
 
 // Listen returns a socket that listens on address, which may leave the port to the kernel.
 func Listen(address netip.AddrPort) (fd int, bound netip.AddrPort, err error) {
-	if fd, err = open(address.Addr()); err != nil {
-		return 0, bound, fmt.Errorf("listen on %s: %w", address, err)
+	if fd, err = Reserve(address); err != nil {
+		return 0, bound, err
 	}
-	if err = unix.Bind(fd, sockaddr(address)); err == nil {
-		err = unix.Listen(fd, 1<<16-1) // the kernel cuts this to somaxconn
-	}
-	if err == nil {
+	if err = BeginListening(fd); err == nil {
 		bound, err = localAddress(fd)
 	}
 	if err == nil {
@@ -154,6 +151,25 @@ func Listen(address netip.AddrPort) (fd int, bound netip.AddrPort, err error) {
 	}
 	Close(fd)
 	return 0, bound, fmt.Errorf("listen on %s: %w", address, err)
+}
+
+// Reserve returns a socket that holds an address, and refuses connections until BeginListening.
+// The address may be that of a listener which has just been closed.
+func Reserve(address netip.AddrPort) (fd int, err error) {
+	if fd, err = open(address.Addr()); err != nil {
+		return 0, fmt.Errorf("listen on %s: %w", address, err)
+	}
+	// Its connections inherit the option, so that they do not keep the port from a successor.
+	if err = errors.Join(unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1), unix.Bind(fd, sockaddr(address))); err != nil {
+		Close(fd)
+		return 0, fmt.Errorf("listen on %s: %w", address, err)
+	}
+	return fd, nil
+}
+
+// BeginListening makes a reserved socket take connections.
+func BeginListening(fd int) error {
+	return unix.Listen(fd, 1<<16-1) // the kernel cuts this to somaxconn
 }
 
 // Accept returns the next connection of a listening socket.

@@ -1,6 +1,6 @@
 // Package protocol is what a protocol must provide: a client session for the engine and a server
 // session for the embedded origins. A session only turns messages into bytes and back. It does no
-// I/O, reads no clock, and is used by one goroutine. The package imports catalog, network, proof, schedule and result.
+// I/O, reads no clock, and is used by one goroutine. The package imports caps, catalog, network, proof, schedule and result.
 package protocol
 
 import (
@@ -16,13 +16,13 @@ type Protocol struct {
 	ALPN string
 	// Greeting is what a new connection waits for before it takes a request, if anything.
 	Greeting string
-	// NewClients prepares a request for one worker, and returns what makes the session of each
+	// NewClients prepares the requests of a mix, or the only one, for a worker, and returns what makes the session of each
 	// connection. With nonces, every request must carry its stream's Nonce.
-	NewClients func(r Request, nonces bool) func() Client
+	NewClients func(mix []Request, nonces bool) func() Client
 	// NewServer makes the session of a connection to an origin, which calls answer with each whole request.
 	NewServer func(answer func(Incoming) Answer) Server
 	// NewTransport takes the place of both where a library does its own I/O.
-	NewTransport func(r Request, nonces bool, o network.Options, l schedule.Lane, h network.Handler) (Transport, error)
+	NewTransport func(mix []Request, nonces bool, o network.Options, l schedule.Lane, h network.Handler) (Transport, error)
 }
 
 // Transport is a worker's network and its sessions in one. It reports to the streams as it delivers
@@ -65,6 +65,8 @@ type Client interface {
 
 // Stream is one request in flight. The worker implements it, and a Client reports to it.
 type Stream interface {
+	// Entry returns which request of the mix it is and, if that one's PathVaries, its escaped path and query.
+	Entry() (index int, path string)
 	Nonce() uint64
 	// Last reports whether its connection will take no further request.
 	Last() bool
@@ -89,6 +91,8 @@ type Head struct {
 	// Encoded says that the body has a content coding, such as gzip.
 	Encoded bool
 	HTTP10  bool
+	// Generation is that of the target's config, or 0 if the reply names none.
+	Generation int
 }
 
 // Server is an origin's side of one connection.
@@ -100,9 +104,17 @@ type Server interface {
 	Closing() bool
 }
 
+// Multiplexer is a Server that gives its requests a Stream, since it may answer them in any order.
+type Multiplexer interface {
+	// Release lets an answer go that was Held. The stream may have been given up meanwhile.
+	Release(stream uint32)
+}
+
 // Incoming is a request that an origin has read whole.
 type Incoming struct {
-	Protocol         string
+	Protocol string
+	// Stream is 0 where a connection's replies keep their order.
+	Stream           uint32
 	Path             []byte // without the query
 	Body             proof.Digest
 	Nonce            uint64
@@ -117,4 +129,6 @@ type Answer struct {
 	Length int64
 	Body   []byte
 	Proof  uint64
+	// Held, for a request that has a Stream, keeps the answer back until it is released.
+	Held bool
 }

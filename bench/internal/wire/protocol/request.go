@@ -11,10 +11,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
-// Request is what every request of a load has in common. Package load documents its fields.
+// Request is what the requests of a load, or of one entry of its mix, have in common. Package load documents its fields.
 type Request struct {
 	URL, Method string
 	// Headers are sent in this order, and with this spelling where the protocol allows it.
@@ -22,6 +23,8 @@ type Request struct {
 	Body     []byte
 	BodySize int64
 	Chunked  bool
+	// PathVaries says that each stream has its own path, in place of the URL's.
+	PathVaries bool
 }
 
 // Header is one header line.
@@ -86,10 +89,23 @@ func (r Request) Fields() []Header {
 			fields = append(fields, h)
 		}
 	}
+	if r.PathVaries {
+		fields = slices.Delete(fields, 3, 4)
+	}
 	if r.StatesLength() {
 		fields = append(fields, Header{"content-length", strconv.FormatInt(r.BodyLength(), 10)})
 	}
 	return fields
+}
+
+// AppendLiteral appends a text as HPACK and QPACK write one without Huffman's code: its length, and its bytes.
+func AppendLiteral(block []byte, text string) []byte {
+	const longest = 1<<7 - 1 // that the first byte holds
+	block = append(block, byte(min(len(text), longest)))
+	if len(text) >= longest {
+		block = binary.AppendUvarint(block, uint64(len(text)-longest))
+	}
+	return append(block, text...)
 }
 
 // IsForbiddenField reports whether a name makes a message malformed in HTTP/2 and HTTP/3, as clients then refuse it.
@@ -129,4 +145,18 @@ func ParseTag(text []byte) (tag uint64, valid bool) {
 	var raw [8]byte
 	_, err := hex.Decode(raw[:], text)
 	return binary.BigEndian.Uint64(raw[:]), err == nil
+}
+
+// GenerationHeader is the one in which a target says which version of its config has answered.
+const GenerationHeader = "Bench-Generation"
+
+// ParseGeneration returns 0 unless text is a plain number. Any that no load can reach is returned as the lowest such.
+func ParseGeneration[Text string | []byte](text Text) (generation int) {
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return 0
+		}
+		generation = min(10*generation+int(text[i]-'0'), caps.Firings+2)
+	}
+	return generation
 }

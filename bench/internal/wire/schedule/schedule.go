@@ -1,4 +1,4 @@
-// Package schedule works out when each request falls due, and which thread sends it. It imports only result.
+// Package schedule works out when each request falls due, which entry of a mix it is, and which thread sends it. It imports only result.
 package schedule
 
 import (
@@ -65,6 +65,9 @@ func NewCursor(s result.Schedule, l Lane) Cursor {
 	c.locate()
 	return c
 }
+
+// Index returns the current request's place in the whole schedule.
+func (c *Cursor) Index() int64 { return c.index }
 
 // Advance moves on to the lane's next request.
 func (c *Cursor) Advance() {

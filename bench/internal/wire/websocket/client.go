@@ -37,7 +37,8 @@ type load struct {
 	nonces  bool
 }
 
-func newClients(r protocol.Request, nonces bool) func() protocol.Client {
+func newClients(mix []protocol.Request, nonces bool) func() protocol.Client {
+	r := mix[0] // messages cannot be mixed
 	l := &load{upgrade: fmt.Appendf(nil, "GET %s HTTP/1.1\r\n", r.Target()), op: binaryMessage, length: r.BodyLength(), nonces: nonces}
 	for _, h := range r.AllHeaders() {
 		l.upgrade = fmt.Appendf(l.upgrade, "%s: %s\r\n", h.Name, h.Value)
@@ -59,7 +60,9 @@ type client struct {
 	key      string
 	head     []byte
 	upgraded bool
-	err      error
+	// generation is the one that answered the upgrade, and so carries every message.
+	generation int
+	err        error
 
 	out     []byte
 	written int
@@ -178,6 +181,7 @@ func (c *client) checkUpgrade() error {
 		return errors.New("the answer to the WebSocket upgrade is not HTTP/1.1")
 	}
 	defer reply.Body.Close()
+	c.generation = protocol.ParseGeneration(reply.Header.Get(protocol.GenerationHeader))
 	switch status := reply.StatusCode; {
 	case status/100 == 2 || slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusUpgradeRequired}, status):
 		return fmt.Errorf("%w: it answered the WebSocket upgrade with status %d", protocol.ErrFallback, status)
@@ -215,7 +219,7 @@ func (c *client) take(p piece) error {
 
 // readReply reports a message as a reply with status 200.
 func (c *client) readReply(p piece) {
-	head := protocol.Head{Status: http.StatusOK}
+	head := protocol.Head{Status: http.StatusOK, Generation: c.generation}
 	if c.nonces {
 		n := min(len(p.data), tagLine-len(c.tag))
 		c.tag, p.data = append(c.tag, p.data[:n]...), p.data[n:]

@@ -11,7 +11,7 @@ import (
 
 // begin returns both ends of a connection, and the message that is in flight on it.
 func begin(t testing.TB) (protocol.Client, protocol.Server, *teststream.Stream, []byte) {
-	c, s := newClients(protocol.Request{URL: "http://o/"}, true)(), newServer(func(protocol.Incoming) protocol.Answer { return protocol.Answer{Proof: 7} })
+	c, s := newClients([]protocol.Request{{URL: "http://o/"}}, true)(), newServer(func(protocol.Incoming) protocol.Answer { return protocol.Answer{Proof: 7} })
 	if err := c.Feed(teststream.Serve(s, teststream.Drain(c))); err != nil || c.Free() != 1 {
 		t.Fatal("no upgrade: ", err)
 	}

@@ -1,0 +1,151 @@
+package verdict
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/capacity"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/events"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// excuseEvents finds the capacity, with the failures that the events explain set aside.
+func (m *Measured) excuseEvents() {
+	seen := m.Main()
+	estimate := func(before time.Duration) {
+		m.Events = events.Analyse(seen, m.Facts.Status, before)
+		m.main.Windows, m.Windows = m.Events.Excused, capacity.Complete(m.Events.Excused)
+		m.Capacity, m.enough = m.estimate()
+	}
+	estimate(2 * caps.Duration)
+	if m.Events.Firings == nil {
+		return
+	}
+	// Near the knee and past it, nothing tells what an event has cost from what the overload has.
+	if m.Capacity.Behind && !m.Steady() {
+		estimate(time.Duration(m.Capacity.Knee)*time.Duration(m.Grid) - 2*time.Second)
+	}
+	// A request that was lost is no throughput, whatever explains it.
+	switch lost := slices.ContainsFunc(m.Events.Firings, func(f *events.Firing) bool { return f.Lost.Failures() > 0 }); {
+	case lost && m.Steady():
+		m.Capacity.RPS = min(m.Capacity.RPS, capacity.Delivered(seen.Load))
+	case lost:
+		m.Capacity.RPS = min(m.Capacity.RPS, capacity.BestSecond(seen.Load))
+	}
+}
+
+func (m Measured) eventFacts() (f check.Events) {
+	fired := events.Fired(m.main)
+	if fired == nil {
+		return f
+	}
+	f.Upsets, f.Before = len(fired), events.Before(m.Main())
+	// Firings past the knee cost connections and retries too.
+	f.Repeats = events.Analyse(m.Main(), m.Facts.Status, 2*caps.Duration).Repeats()
+	for _, e := range seq.Filter(fired, func(e store.Event) bool { return e.Action == spec.Reload }) {
+		f.Reloads = append(f.Reloads, check.Reload{At: e.At, Failure: e.Failure})
+		last := m.Stages[len(m.Stages)-1]
+		f.Awaited = endOf(last.Load).Sub(m.main.Start) - e.At - e.Took
+	}
+	for _, s := range m.Stages {
+		for _, g := range s.Generations {
+			f.Generation = max(f.Generation, g.Number)
+		}
+	}
+	return f
+}
+
+// awaitsGeneration reports whether the target's newest config may yet answer, which would prove its last reload.
+func (m Measured) awaitsGeneration() bool {
+	f := m.Facts.Events
+	return f.Generation > 0 && f.Generation <= len(f.Reloads) && f.Awaited < check.ReloadPatience
+}
+
+// OfEvent narrows the figures of events to those of one.
+func (m Measured) OfEvent(name string) Measured {
+	m.Events.Firings = seq.Filter(m.Events.Firings, func(f *events.Firing) bool { return f.Name == name })
+	return m
+}
+
+// MemoryLeft returns how much more memory the target used once its reloads had settled than just before the first, or nil.
+func (m Measured) MemoryLeft() *int64 {
+	reloads := seq.Filter(m.Events.Firings, func(f *events.Firing) bool { return f.Action == spec.Reload })
+	from, to, settled := m.Events.Settled(reloads)
+	// On a ramp, the load itself takes more and more.
+	if !settled || !m.Steady() {
+		return nil
+	}
+	level := func(from, to time.Duration) *int64 {
+		samples := m.usage[theTarget].within(m.main.Start.Add(from), m.main.Start.Add(to))
+		if len(samples) == 0 {
+			return nil
+		}
+		return stats.MedianCount(samples, func(s store.Sample) *int64 { return &s.Memory })
+	}
+	before, after := level(reloads[0].At-time.Second, reloads[0].At), level(from, to)
+	if before == nil || after == nil {
+		return nil
+	}
+	return new(max(*after-*before, 0))
+}
+
+// describeEvents returns the events without their numeric figures. It leaves out one that never fired below the knee.
+func (m Measured) describeEvents() (described []analysis.Event) {
+	for _, planned := range m.main.Plan.Events {
+		firings := m.OfEvent(planned.Name).Events.Firings
+		if firings == nil {
+			continue
+		}
+		e := analysis.Event{Name: planned.Name, Action: planned.Action, Fired: len(firings)}
+		var lost result.Counts
+		var races int64
+		for _, f := range firings {
+			lost.Add(f.Lost)
+			races, e.Overlaps = races+f.Races, append(e.Overlaps, f.Overlaps...)
+			firing := analysis.Firing{Seconds: secondsOf(f.At), Failed: f.Failed()}
+			if f.Action != spec.Reload {
+				firing.Until = secondsOf(f.At + f.Took)
+			}
+			e.Firings = append(e.Firings, firing)
+		}
+		e.FailedBy, e.Statuses, e.Overlaps = withoutRaces(lost.Failed, races), lost.Unexpected, slices.Compact(slices.Sorted(slices.Values(e.Overlaps)))
+		if calm, _ := m.Events.Calm.Quantile(0.99); calm > 0 {
+			e.CalmP99 = new(calm.Microseconds())
+		}
+		described = append(described, e)
+	}
+	return described
+}
+
+func secondsOf(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
+
+// withoutRaces takes races out of the two classes that they end in.
+func withoutRaces(failed map[result.Class]int64, races int64) map[result.Class]int64 {
+	for _, class := range []result.Class{result.Reset, result.Write} {
+		if n := min(failed[class], races); n > 0 {
+			failed[class], races = failed[class]-n, races-n
+		}
+	}
+	maps.DeleteFunc(failed, func(_ result.Class, n int64) bool { return n == 0 })
+	return failed
+}
+
+// noteEvents says what limits the figures of the events.
+func noteEvents(r *analysis.Result, m Measured) {
+	if fired, judged := len(events.Fired(m.main)), len(m.Events.Firings); judged < fired {
+		Note(r, analysis.OK, "events_past_knee", fmt.Sprintf("%d of %d firings came when it was at its limit, and are left out of the events' figures. A constant rate measures them all", fired-judged, fired))
+	}
+	if between := capacity.Sum(m.asked()).Errors(); between > 0 && slices.ContainsFunc(m.Events.Firings, func(f *events.Firing) bool { return f.Failed() > 0 }) {
+		Note(r, analysis.OK, "failures_between_events", fmt.Sprintf("it also failed %s between the events, so some of what they are said to have lost may have another cause", phrase.Count(int(between), "request")))
+	}
+}
