@@ -14,8 +14,15 @@ target "reference" {
       tls == null ? [] : ["-tls", tls.version, "-pem", tls.pem_file],
       try(tls.resumption, false) ? ["-session-tickets"] : [],
       access_log == null ? [] : ["-access-log", access_log],
+      profile.reloads ? ["-reloads"] : [],
+      profile.retries == 0 ? [] : ["-retries", tostring(profile.retries)],
+      profile.health_check == null ? [] : ["-health-path", profile.health_check.path, "-health-interval", "${profile.health_check.interval_ms}ms"],
     )
     env = { GOMAXPROCS = "1" }
+
+    reload {
+      signal = "SIGHUP"
+    }
 
     version {
       command = [agent, "bench-reference-proxy", "-version"]

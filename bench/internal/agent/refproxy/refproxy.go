@@ -3,6 +3,7 @@
 package refproxy
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"flag"
@@ -12,10 +13,11 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"os"
+	"os/signal"
 	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
+	"syscall"
 )
 
 // Command is the first argument that makes a binary the reference proxy.
@@ -33,6 +35,10 @@ func Main(args []string, stdout io.Writer) error {
 	tlsVersion := flags.String("tls", "", "TLS version to serve: 1.2 or 1.3")
 	pem := flags.String("pem", "", "file with the certificate and its key")
 	accessLog := flags.String("access-log", "", "file to log requests to")
+	retries := flags.Int("retries", 0, "other origins to try with a request that got no reply")
+	healthPath := flags.String("health-path", "/", "path at which to check the origins")
+	healthInterval := flags.Duration("health-interval", 0, "time between checks of an origin, and their timeout; 0 is no checks")
+	reloads := flags.Bool("reloads", false, "add a Bench-Generation header to replies, and raise it at each SIGHUP")
 	version := flags.Bool("version", false, "print the version of Go")
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -45,9 +51,27 @@ func Main(args []string, stdout io.Writer) error {
 		return errors.New("-listen and -origins are required")
 	}
 	transport := &http.Transport{MaxIdleConnsPerHost: *pool, DisableCompression: true, Protocols: oneVersion(*http2Origins)}
+	rotation := newRotation(strings.Split(*origins, ","))
+	proxy := newProxy(rotation, transport, *retries)
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	if *healthInterval > 0 {
+		check := healthCheck{transport, *healthPath, *healthInterval}
+		for _, address := range rotation.all {
+			go check.watch(ctx, rotation, address)
+		}
+	}
+	if *reloads {
+		hangups := make(chan os.Signal, 1)
+		signal.Notify(hangups, syscall.SIGHUP)
+		defer signal.Stop(hangups)
+		var current generation
+		go current.follow(ctx, hangups)
+		proxy.ModifyResponse = current.stamp
+	}
 	server := &http.Server{
 		Addr:      *listen,
-		Handler:   newProxy(strings.Split(*origins, ","), transport),
+		Handler:   proxy,
 		Protocols: oneVersion(*streams > 0),
 		HTTP2:     &http.HTTP2Config{MaxConcurrentStreams: *streams},
 	}
@@ -79,11 +103,13 @@ func oneVersion(http2 bool) *http.Protocols {
 	return &protocols
 }
 
-func newProxy(origins []string, transport http.RoundTripper) http.Handler {
-	var next atomic.Uint64
+func newProxy(origins *rotation, transport http.RoundTripper, retries int) *httputil.ReverseProxy {
+	if retries > 0 {
+		transport = retrier{transport, origins, retries}
+	}
 	return &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
-			r.Out.URL.Scheme, r.Out.URL.Host = "http", origins[next.Add(1)%uint64(len(origins))]
+			r.Out.URL.Scheme, r.Out.URL.Host = "http", origins.next()
 		},
 		Transport:  transport,
 		BufferPool: &buffers{sync.Pool{New: func() any { return new([bufferSize]byte) }}},
