@@ -1,6 +1,8 @@
 # The config is JSON, since a Caddyfile cannot turn session tickets off. Its
 # timeouts are longer than any run: only the generator gives up.
 # NO_PROXY keeps a host's HTTP_PROXY from coming between it and the origins.
+# SIGUSR1 reloads without the admin port. Releases before 2.11 ignore it.
+# A reload would close every WebSocket but for stream_close_delay.
 target "caddy" {
   description = "Caddy with one Go processor"
   requires    = ["caddy"]
@@ -12,6 +14,10 @@ target "caddy" {
 
     file "caddy.json" {
       template = "caddy.json.tftpl"
+    }
+
+    reload {
+      signal = "SIGUSR1"
     }
 
     version {
@@ -29,6 +35,10 @@ target "caddy" {
 
     file "caddy.json" {
       template = "caddy.json.tftpl"
+    }
+
+    reload {
+      signal = "SIGUSR1"
     }
 
     version {

@@ -1,14 +1,22 @@
+# It reloads its routes by file-based xDS, when envoy.yaml is replaced. That file is
+# then both the bootstrap and the xDS reply, and each reader skips the other's keys.
+# Neither reloads nor failover have ever run.
 target "envoy" {
   description = "Envoy with one worker"
   requires    = ["envoy"]
 
   process {
     # Hot restart would keep state in shared memory, outside workdir.
-    command = ["envoy", "--config-path", "envoy.yaml", "--concurrency", "1", "--disable-hot-restart", "--log-level", "error"]
+    command = concat(
+      ["envoy", "--config-path", "envoy.yaml", "--concurrency", "1", "--disable-hot-restart", "--log-level", "error"],
+      profile.reloads ? ["--allow-unknown-static-fields"] : [],
+    )
 
     file "envoy.yaml" {
       template = "envoy.yaml.tftpl"
     }
+
+    reload {}
 
     version {
       command = ["envoy", "--version"]
@@ -19,11 +27,16 @@ target "envoy" {
   container {
     image       = "envoyproxy/envoy:v1.39-latest"
     working_dir = workdir
-    entrypoint  = ["envoy", "--config-path", "envoy.yaml", "--concurrency", "1", "--disable-hot-restart", "--log-level", "error"]
+    entrypoint = concat(
+      ["envoy", "--config-path", "envoy.yaml", "--concurrency", "1", "--disable-hot-restart", "--log-level", "error"],
+      profile.reloads ? ["--allow-unknown-static-fields"] : [],
+    )
 
     file "envoy.yaml" {
       template = "envoy.yaml.tftpl"
     }
+
+    reload {}
 
     version {
       command = ["envoy", "--version"]

@@ -1,3 +1,5 @@
+# A reload needs a master process (-W). Since 2.5 that hands the listening socket
+# to the new worker, so no connection is refused in spite of noreuseport.
 target "haproxy" {
   description = "HAProxy with one thread"
   requires    = ["haproxy"]
@@ -10,10 +12,15 @@ target "haproxy" {
     command = concat(
       access_log == null ? [] : ["sh", "-c", "exec \"$@\" >>\"$0\"", access_log],
       ["haproxy", "-db", "-f", "haproxy.cfg"],
+      profile.reloads ? ["-W"] : [],
     )
 
     file "haproxy.cfg" {
       template = "haproxy.cfg.tftpl"
+    }
+
+    reload {
+      signal = "SIGUSR2"
     }
 
     version {
@@ -25,14 +32,19 @@ target "haproxy" {
   container {
     image       = "haproxy:lts"
     working_dir = workdir
-    # The image's own entrypoint would add a master process.
+    # The image's own entrypoint would always add a master process.
     entrypoint = concat(
       access_log == null ? [] : ["sh", "-c", "exec \"$@\" >>\"$0\"", access_log],
       ["haproxy", "-db", "-f", "haproxy.cfg"],
+      profile.reloads ? ["-W"] : [],
     )
 
     file "haproxy.cfg" {
       template = "haproxy.cfg.tftpl"
+    }
+
+    reload {
+      signal = "SIGUSR2"
     }
 
     version {

@@ -14,6 +14,10 @@ target "nginx" {
       template = "nginx.conf.tftpl"
     }
 
+    reload {
+      signal = "SIGHUP"
+    }
+
     version {
       command = ["nginx", "-v"]
       pattern = "nginx/(\\S+)"
@@ -28,6 +32,10 @@ target "nginx" {
 
     file "nginx.conf" {
       template = "nginx.conf.tftpl"
+    }
+
+    reload {
+      signal = "SIGHUP"
     }
 
     version {

@@ -4,6 +4,9 @@ target "pingora" {
   requires    = ["bench-pingora"]
   protocols   = ["http1", "http2", "grpc", "websocket"]
 
+  # Pingora leaves failover and reloading to the program, and this one has neither.
+  no_failover = true
+
   process {
     command = ["bench-pingora"]
     env = merge(

@@ -1,4 +1,6 @@
 # NO_PROXY keeps a host's HTTP_PROXY from coming between it and the origins.
+# It reloads by watching routes.yml. That watches all of workdir, where each line
+# of an access log would wake it, so with a log it gets a signal instead.
 target "traefik" {
   description = "Traefik with one Go processor"
   requires    = ["traefik"]
@@ -13,6 +15,10 @@ target "traefik" {
 
     file "routes.yml" {
       template = "routes.yml.tftpl"
+    }
+
+    reload {
+      signal = access_log == null ? null : "SIGHUP"
     }
 
     version {
@@ -33,6 +39,10 @@ target "traefik" {
 
     file "routes.yml" {
       template = "routes.yml.tftpl"
+    }
+
+    reload {
+      signal = access_log == null ? null : "SIGHUP"
     }
 
     version {

@@ -6,6 +6,7 @@
 # Past its limits zoxy would start and then drop connections, which would read
 # as slowness, so the command refuses instead.
 # Its timeouts cannot exceed an hour, and must be in the template's order.
+# It allows at most three retries, and has no reload.
 target "zoxy" {
   description = "zoxy, which has one event loop"
 

@@ -9,14 +9,18 @@ import (
 
 	bootstrap "github.com/envoyproxy/go-control-plane/envoy/config/bootstrap/v3"
 	cluster "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
+	route "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/file/v3"
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
 	hcm "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/retry/host/previous_hosts/v3"
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/quic/v3"
 	tls "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
 	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/upstreams/http/v3"
+	discovery "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protopath"
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -24,22 +28,29 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
-// readEnvoy refuses what Envoy's protos do: unknown fields and types, and
-// broken constraints, also inside each typed_config.
 func readEnvoy(text string) (*bootstrap.Bootstrap, error) {
+	config := new(bootstrap.Bootstrap)
+	return config, readProto(text, config)
+}
+
+// readProto refuses what Envoy's protos do: unknown fields and types, and
+// broken constraints, also inside each typed_config. It skips the given top-level keys.
+func readProto(text string, config proto.Message, skipped ...string) error {
 	var tree map[string]any
 	if err := yaml.Unmarshal([]byte(text), &tree); err != nil {
-		return nil, err
+		return err
+	}
+	for _, key := range skipped {
+		delete(tree, key)
 	}
 	data, err := json.Marshal(tree)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	config := new(bootstrap.Bootstrap)
 	if err := protojson.Unmarshal(data, config); err != nil {
-		return nil, err
+		return err
 	}
-	return config, protorange.Range(config.ProtoReflect(), func(path protopath.Values) error {
+	return protorange.Range(config.ProtoReflect(), func(path protopath.Values) error {
 		if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
 			if constrained, ok := message.Interface().(interface{ ValidateAll() error }); ok {
 				return constrained.ValidateAll()
@@ -50,7 +61,7 @@ func readEnvoy(text string) (*bootstrap.Bootstrap, error) {
 }
 
 func TestEnvoyConfigMeetsItsProtos(t *testing.T) {
-	for _, j := range slices.Concat(jobs, protocolJobs) {
+	for _, j := range slices.Concat(jobs, protocolJobs, []job{failover, failoverGRPC}) {
 		t.Run(j.String(), func(t *testing.T) {
 			launch, stack := render(t, "envoy", j)
 			equal(t, "the entrypoint", stack.Target.Entrypoint, launch.Command)
@@ -73,9 +84,9 @@ func TestEnvoyConfigMeetsItsProtos(t *testing.T) {
 			chain := config.GetStaticResources().GetListeners()[0].GetFilterChains()[0]
 			var manager hcm.HttpConnectionManager
 			check(t, chain.GetFilters()[0].GetTypedConfig().UnmarshalTo(&manager))
-			route := manager.GetRouteConfig().GetVirtualHosts()[0].GetRoutes()[0].GetRoute()
-			equal(t, "the route's cluster", route.GetCluster(), upstream.GetName())
-			equal(t, "no route timeout", route.GetTimeout() != nil && route.GetTimeout().AsDuration() == 0, true)
+			action := manager.GetRouteConfig().GetVirtualHosts()[0].GetRoutes()[0].GetRoute()
+			equal(t, "the route's cluster", action.GetCluster(), upstream.GetName())
+			equal(t, "no route timeout", action.GetTimeout() != nil && action.GetTimeout().AsDuration() == 0, true)
 			equal(t, "a log", len(manager.GetAccessLog()) > 0, j.log)
 			equal(t, "TLS", chain.GetTransportSocket() != nil, j.tls != "")
 			if j.tls != "" && j.scope(t).Profile.Protocol != catalog.HTTP3 { // QUIC has only TLS 1.3
@@ -85,6 +96,26 @@ func TestEnvoyConfigMeetsItsProtos(t *testing.T) {
 				equal(t, "the versions", fmt.Sprint(params.GetTlsMinimumProtocolVersion(), params.GetTlsMaximumProtocolVersion()), want+" "+want)
 			}
 		})
+	}
+}
+
+func TestEnvoyReloadsItsRoutesFromItsOwnFile(t *testing.T) {
+	for _, j := range []job{reloaded, {profile: "grpc", tls: "1.3", reloads: 6, failover: true}} {
+		launch, _ := render(t, "envoy", j)
+		var config bootstrap.Bootstrap
+		check(t, readProto(launch.Files["envoy.yaml"], &config, "version_info", "resources"))
+		var reply discovery.DiscoveryResponse
+		check(t, readProto(launch.Files["envoy.yaml"], &reply, "node", "static_resources"))
+
+		var manager hcm.HttpConnectionManager
+		check(t, config.GetStaticResources().GetListeners()[0].GetFilterChains()[0].GetFilters()[0].GetTypedConfig().UnmarshalTo(&manager))
+		var routes route.RouteConfiguration
+		check(t, reply.GetResources()[0].UnmarshalTo(&routes))
+		equal(t, "the watched file", manager.GetRds().GetConfigSource().GetPathConfigSource().GetPath(), j.scope(t).Workdir+"/envoy.yaml")
+		equal(t, "the routes' name", routes.GetName(), manager.GetRds().GetRouteConfigName())
+		action := routes.GetVirtualHosts()[0].GetRoutes()[0].GetRoute()
+		equal(t, "the route's cluster", action.GetCluster(), config.GetStaticResources().GetClusters()[0].GetName())
+		equal(t, "retries", action.GetRetryPolicy() != nil, j.failover)
 	}
 }
 

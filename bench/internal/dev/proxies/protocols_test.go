@@ -124,6 +124,16 @@ func given(t *testing.T, name string, j job) string {
 	return text.String()
 }
 
+func wantSettings(t *testing.T, text string, wants []string) {
+	t.Helper()
+	for _, want := range wants {
+		setting, absent := strings.CutPrefix(want, "!")
+		if strings.Contains(text, setting) == absent {
+			t.Errorf("want %s in:\n%s", want, text)
+		}
+	}
+}
+
 func TestEveryProxyIsSetUpForEachOfItsProtocols(t *testing.T) {
 	for name, byJob := range settings {
 		for _, j := range protocolJobs {
@@ -131,12 +141,7 @@ func TestEveryProxyIsSetUpForEachOfItsProtocols(t *testing.T) {
 				listed := builtin(t).Targets[name].Protocols
 				wants, supported := byJob[j]
 				equal(t, "the protocol is tried", listed == nil || slices.Contains(listed, j.scope(t).Profile.Protocol), supported)
-				text := given(t, name, j)
-				for _, want := range wants {
-					if setting, absent := strings.CutPrefix(want, "!"); strings.Contains(text, setting) == absent {
-						t.Errorf("want %s in:\n%s", want, text)
-					}
-				}
+				wantSettings(t, given(t, name, j), wants)
 			})
 		}
 	}

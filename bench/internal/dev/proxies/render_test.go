@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -24,10 +25,14 @@ type job struct {
 	streams  int
 	// resume gives each request a connection, which resumes a TLS session.
 	resume bool
+	// reloads is how many the target has had, in a profile that has some. failover asks for retries and health checks.
+	reloads  int
+	failover bool
 }
 
 func (j job) String() string {
-	return fmt.Sprintf("%s tls=%s log=%t upstream=%s streams=%d resume=%t", j.profile, j.tls, j.log, j.upstream, j.streams, j.resume)
+	return fmt.Sprintf("%s tls=%s log=%t upstream=%s streams=%d resume=%t reloads=%d failover=%t",
+		j.profile, j.tls, j.log, j.upstream, j.streams, j.resume, j.reloads, j.failover)
 }
 
 var jobs = []job{
@@ -73,6 +78,10 @@ func (j job) scope(t *testing.T) programs.Scope {
 		profile.RequestsPerConnection = 1
 	}
 	scope := fromspec.Scope(profile, s.Limits[spec.DefaultLimits])
+	scope.Reloads, scope.Profile.Reloads = j.reloads, j.reloads > 0
+	if j.failover {
+		scope.Profile.Retries, scope.Profile.HealthCheck = 4, 1500*time.Millisecond
+	}
 	scope.Listen, scope.Workdir = programs.Endpoint{Host: "192.0.2.9", Port: 8080}, `/a "folder"`
 	for i := range origins {
 		scope.Origins = append(scope.Origins, programs.Endpoint{Host: fmt.Sprint("192.0.2.", i+1), Port: 81 + i})
@@ -102,6 +111,7 @@ func render(t *testing.T, name string, j job) (programs.Launch, programs.Stack) 
 	check(t, err)
 	launch := renderProcess(t, name, j)
 	equal(t, "the container's files", stack.Files, launch.Files)
+	equal(t, "the container's reload", stack.Reload, launch.Reload)
 	return launch, stack
 }
 
