@@ -140,6 +140,7 @@ func (s Summary) parts(wide bool) []summaryPart {
 		{title: "Changes", lines: s.changes()},
 		s.pairs(),
 		s.figures(wide),
+		{title: "What to change", lines: page.Remedies(s.Report.Results)},
 		{title: "Too little evidence", lines: summaryLines(s.Ruling.Doubts)},
 		{title: "Notes", lines: summaryLines(s.Ruling.Notes)},
 	}, func(p summaryPart) bool { return p.entries() == 0 })

@@ -5,6 +5,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 )
@@ -17,8 +18,8 @@ type Check struct {
 	Order int
 	// Rule says what it requires. SuiteRule, if set, says that for a scenario.
 	Rule, SuiteRule string
-	// Advice says what to change if it is broken.
-	Advice string
+	// Advice says what to change if it is broken. SuiteAdvice, if set, says that for a scenario.
+	Advice, SuiteAdvice string
 	// NeverRelaxed, if set, says why no profile may relax it.
 	NeverRelaxed string
 	// Every check applies to the load of a target that bench started.
@@ -51,6 +52,14 @@ func Named(name string) *Check {
 		return all[i]
 	}
 	return &Check{Name: name, Title: name}
+}
+
+// WhyBinding says why no profile can allow the breach that has this evidence. It is empty if one can.
+func (c *Check) WhyBinding(evidence string) string {
+	if c == Errors && strings.Contains(evidence, noneSucceeded) {
+		return "without a success there is nothing to measure"
+	}
+	return c.NeverRelaxed
 }
 
 // Outcome has the values of analysis.Outcome.

@@ -13,10 +13,12 @@ var Errors = declare(Check{
 	Name: "errors", Title: "errors", Order: 120,
 	Rule:      "Failures stay within the budget at every rate that the target was asked to hold.",
 	SuiteRule: "Errors, refusals and redirects stay within the budget.",
-	Advice:    "Remove the cause that the evidence names, or raise error_budget if such failures are expected.",
+	Advice:    "Remove the cause that the evidence names. If such failures are expected, raise error_budget, or name their status in expect.",
 	Tasks:     true, External: true,
 	Test: testErrors,
 })
+
+const noneSucceeded = "no request succeeded: "
 
 // Failures sorts the failures of the main load by what could explain them.
 type Failures struct {
@@ -53,7 +55,7 @@ func testErrors(f Facts) Finding {
 		return passed("none of %d runs failed", len(f.Unmet))
 	case f.Main.OK == 0:
 		// With no success there is nothing to measure, whatever is allowed.
-		return Finding{Broken, "no request succeeded: " + f.DescribeErrors(f.Main), true}
+		return Finding{Broken, noneSucceeded + f.DescribeErrors(f.Main), true}
 	case f.OverBudget(seen.Refusals, f.Main):
 		return overBudget(seen.Refusals, f.Main, " were refused", seen.Refused)
 	case f.OverBudget(seen.Unexplained.Errors(), seen.Unexplained):

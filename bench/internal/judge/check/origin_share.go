@@ -10,8 +10,9 @@ import (
 
 var _ = declare(Check{
 	Name: "origin_share", Title: "origin share", Order: 60,
-	Rule:   "Each origin served its share.",
-	Advice: "List every origin, with equal weights, and balance by round robin.",
+	Rule: "Each origin served its share.",
+	Advice: "List every address in the template's origins, with equal weights, and balance by round robin: all the load comes from few " +
+		"addresses to few paths, so a hash of either is uneven. For a single upstream, give the profile an origins block with count = 1.",
 	Test: atOrigins(func(f Facts, origins Origin) Finding {
 		if origins.Requests == 0 || f.Direct {
 			return unchecked("no request was forwarded")

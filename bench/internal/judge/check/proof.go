@@ -13,8 +13,9 @@ import (
 var Proof = declare(Check{
 	Name: "proof", Title: "proof", Order: 10,
 	Rule:         "Every success carries the origin's proof, length and content.",
-	Advice:       "Pass the Bench-Nonce and Bench-Proof headers and both bodies along unchanged, and let the target answer nothing by itself.",
+	Advice:       "Forward every request to an origin, with no page or redirect of the target's own. Pass the Bench-Nonce and Bench-Proof headers and both bodies along unchanged.",
 	SuiteRule:    "Every success has the expected body, and every run of a task leaves the expected files.",
+	SuiteAdvice:  "Make the target do what the scenario asks, or correct what the scenario expects.",
 	NeverRelaxed: "a wrong reply is never a result",
 	Tasks:        true, StopsLoad: true,
 	Test: func(f Facts) Finding {

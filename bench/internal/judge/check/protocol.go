@@ -15,8 +15,9 @@ import (
 
 var _ = declare(Check{
 	Name: "protocol", Title: "protocol", Order: 90,
-	Rule:            "The protocol and TLS parameters are the profile's.",
-	Advice:          "Speak the profile's protocol on each side, and allow its streams and its TLS version. Session resumption must be on only if it asks for that.",
+	Rule: "The protocol and TLS parameters are the profile's.",
+	Advice: "Speak the profile's protocol on each side: some proxies speak HTTP/1.0 to the origins until their config sets the version to 1.1. " +
+		"Allow the profile's streams and its TLS version, and resume sessions only if it asks for that.",
 	RelaxedInSuites: true,
 	Test:            testProtocol,
 })

@@ -9,8 +9,9 @@ import (
 
 var _ = declare(Check{
 	Name: "reuse", Title: "reuse", Order: 70,
-	Rule:   "Upstream connections were reused.",
-	Advice: "Turn on keep-alive to the origins, with a pool as large as the number of requests in flight.",
+	Rule: "Upstream connections were reused.",
+	Advice: "Turn on keep-alive to the origins: speak HTTP/1.1 to them, send them no \"Connection: close\", drop any option that closes " +
+		"the server's side after a reply, and keep a pool of idle connections as large as the number of requests in flight.",
 	Test: atOrigins(func(f Facts, origins Origin) Finding {
 		// Every stream may need a connection to every origin, in every load and after every event, and every failure may cost one.
 		needed := int64((f.Connections*(1+f.Events.Upsets)+f.LaterConnected)*f.Streams*len(f.Origins)) + f.Total.Errors()

@@ -54,7 +54,7 @@ func (g group) fairness(section string, names []chart.Label) fairness {
 			v := verdict{
 				ID: fmt.Sprintf("%s-check-%d-%d", section, i, j), Target: names[i].Text,
 				Check: table.Checks[j], Rule: cmp.Or(textfmt.When(res.Suite != "", declared.SuiteRule), declared.Rule),
-				Advice: declared.Advice, Outcome: analysis.NotChecked,
+				Advice: adviceOf(declared, res), Outcome: analysis.NotChecked,
 			}
 			if k := slices.IndexFunc(res.Checks, func(c analysis.CheckResult) bool { return c.Check == name }); k >= 0 {
 				v.Outcome, v.Evidence = res.Checks[k].Outcome, textfmt.Printable(res.Checks[k].Evidence)

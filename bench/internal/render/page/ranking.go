@@ -45,6 +45,7 @@ type row struct {
 	Cells      []cell
 	Bottleneck string
 	Notes      []note
+	Remedy     Remedy
 	Output     []string
 }
 
@@ -102,7 +103,7 @@ func newRow(res analysis.Result, columns []column, largest float64) row {
 	r := row{
 		Target: textfmt.Printable(res.Target), Version: textfmt.Printable(res.Version), Status: res.Status,
 		Baseline: res.Kind == spec.Direct, Measured: res.Measured(),
-		Sustained: textfmt.Dash, Bottleneck: textfmt.Dash, Output: textfmt.LastLines(res.Output, outputLines),
+		Sustained: textfmt.Dash, Bottleneck: textfmt.Dash, Output: textfmt.LastLines(res.Output, outputLines), Remedy: RemedyFor(res),
 	}
 	for _, reason := range res.Reasons {
 		r.Notes = append(r.Notes, note{textfmt.When(reason.Code != string(res.Status), textfmt.Printable(reason.Code)), textfmt.Printable(reason.Message)})

@@ -99,6 +99,7 @@ type suiteSection struct {
 	Overview  []overview
 	Scaling   []chart.Chart
 	Omissions []omission
+	Remedies  []string
 	Instances instanceTable
 	Scenarios []scenarioSection
 	Fairness  fairness
@@ -108,7 +109,7 @@ type suiteSection struct {
 func newSuiteSection(id string, s *sweep, p Pens) suiteSection {
 	names, variants, rounds := s.names(p), s.variants(), mostRounds(s.results)
 	section := suiteSection{
-		ID: id, Title: textfmt.Printable(s.suite), Standing: s.standing(), Rounds: roundsNote(s.results), Omissions: s.omissions(),
+		ID: id, Title: textfmt.Printable(s.suite), Standing: s.standing(), Rounds: roundsNote(s.results), Omissions: s.omissions(), Remedies: Remedies(s.results),
 		Scaling: s.scaling(variants, names), Instances: s.instances(variants, names), Fairness: s.fairness(id, names), Facts: s.facts(variants),
 		Workload: []string{textfmt.Plural(len(s.targets), "target"), textfmt.Plural(len(s.scenarios), "scenario")},
 	}

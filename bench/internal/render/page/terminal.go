@@ -50,6 +50,7 @@ func pairBlocks(s pairSection) [][]string {
 	var notes []string
 	for _, side := range s.Sides {
 		notes = append(notes, noteLines(side.Name, side.Notes)...)
+		notes = append(notes, side.Remedy.lines(side.Name)...)
 		notes = append(notes, lastWords(side.Output)...)
 	}
 	return [][]string{
@@ -138,6 +139,7 @@ func explanations(table ranking) []string {
 			notes = append(slices.Clip(notes), note{Text: r.Tie})
 		}
 		lines = append(lines, noteLines(r.Target, notes)...)
+		lines = append(lines, r.Remedy.lines(r.Target)...)
 		lines = append(lines, lastWords(r.Output)...)
 	}
 	return lines
@@ -162,6 +164,9 @@ func suiteBlocks(s suiteSection) [][]string {
 	for _, o := range s.Omissions {
 		omitted = append(omitted, textfmt.Hanging(textfmt.JoinNonEmpty(": ", textfmt.Printable(string(o.Status)), textfmt.JoinNonEmpty(" · ", o.Targets, o.Scenarios, o.Limits), o.Reason))...)
 		omitted = append(omitted, textfmt.Quoted(textfmt.LastLines(o.Output, textfmt.TerminalOutputLines))...)
+	}
+	for _, advice := range s.Remedies {
+		omitted = append(omitted, textfmt.Hanging(advice)...)
 	}
 	return append(blocks, omitted)
 }
