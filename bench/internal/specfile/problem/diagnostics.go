@@ -133,7 +133,7 @@ func (s Sources) describe(diag *hcl.Diagnostic, position Position) string {
 		return message
 	}
 	line := s.line(where)
-	message += hint(diag, line, s[where.Filename])
+	message += cmp.Or(escapeHint(diag, s[where.Filename]), hint(diag, line, s[where.Filename]))
 	return fmt.Sprintf(string(position)+": %s\n%5d | %s", where.Filename, where.Start.Line, message, where.Start.Line, line)
 }
 
