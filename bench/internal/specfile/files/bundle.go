@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -26,6 +25,9 @@ const (
 	folderMark = "//"
 )
 
+// errExhausted is never shown: the budget's refusal takes its place.
+var errExhausted = errors.New("the budget is exhausted")
+
 // A Bundle is the files that a block names. It is passed on with the block, so that
 // a spec needs no file once it is read. Names are as the spec writes them.
 type Bundle interface {
@@ -33,6 +35,10 @@ type Bundle interface {
 	Text(name string) (text, filename string, err error)
 	// Folder returns the chosen files of a folder, by their paths inside it.
 	Folder(name string, choose Chooser) (map[string]string, error)
+	// Copy returns a file byte for byte.
+	Copy(name string) (string, error)
+	// Tree returns a whole folder byte for byte.
+	Tree(name string, filter Filter) (Tree, error)
 }
 
 // A Chooser lists files of a folder.
@@ -96,9 +102,7 @@ func (c *Collector) Folder(name string, choose Chooser) (map[string]string, erro
 		if !IsPlainPath(inner) {
 			return nil, fmt.Errorf("in %s: the name %q is not a plain path", dir, inner)
 		}
-		f := dir
-		f.Path = path.Join(dir.Path, inner)
-		if texts[inner], err = c.collect(name+folderMark+inner, f); err != nil {
+		if texts[inner], err = c.collect(name+folderMark+inner, dir.child(inner)); err != nil {
 			return nil, err
 		}
 	}
@@ -107,12 +111,16 @@ func (c *Collector) Folder(name string, choose Chooser) (map[string]string, erro
 
 func (c *Collector) collect(key string, f File) (string, error) {
 	if c.Budget.Exhausted() {
-		return "", errors.New("the budget is exhausted") // the budget's refusal takes its place
+		return "", errExhausted
 	}
 	text, err := f.Text()
 	if err != nil {
 		return "", err
 	}
+	return text, c.keep(key, text, f)
+}
+
+func (c *Collector) keep(key, text string, f File) error {
 	// Every target that extends a template reads its files again.
 	c.Budget.SpendOnReading(f.String(), c.Block, eval.FileSteps+int64(len(text))*eval.BuildSteps)
 	if c.Texts == nil {
@@ -121,9 +129,9 @@ func (c *Collector) collect(key string, f File) (string, error) {
 	c.size += len(text) - len(c.Texts[key])
 	c.Texts[key] = text
 	if c.size > maxBundleSize || len(c.Texts) > maxBundleFiles {
-		return "", fmt.Errorf("%s takes this block past the limit of %d files and %s", f, maxBundleFiles, problem.BinarySize(maxBundleSize))
+		return fmt.Errorf("%s takes this block past the limit of %d files and %s", f, maxBundleFiles, problem.BinarySize(maxBundleSize))
 	}
-	return text, nil
+	return nil
 }
 
 // Stored is a Bundle of the Texts that a Collector kept.

@@ -66,6 +66,26 @@ func (f File) open() (fs.File, error) {
 	return os.Open(f.Path)
 }
 
+func (f File) stat() (fs.FileInfo, error) {
+	if f.builtin != nil {
+		return fs.Stat(f.builtin, f.Path)
+	}
+	return os.Stat(f.Path)
+}
+
+func (f File) readDir() ([]fs.DirEntry, error) {
+	if f.builtin != nil {
+		return fs.ReadDir(f.builtin, f.Path)
+	}
+	return os.ReadDir(f.Path)
+}
+
+// child returns what is at a path inside the folder f.
+func (f File) child(inner string) File {
+	f.Path = path.Join(f.Path, inner)
+	return f
+}
+
 // Bytes returns the file as it is, unless it is larger than limit.
 func (f File) Bytes(limit int64) ([]byte, error) {
 	r, err := f.open()

@@ -26,7 +26,7 @@ var (
 	containerSchema   = specfile.Schema{
 		Optional: append([]string{"port"}, containerSettings...),
 		Single:   []string{"build", "compose", "version", "reload"},
-		Named:    []string{"file", "mount", "service"},
+		Named:    []string{"file", "folder", "mount", "service"},
 	}
 	sideSchema = specfile.Schema{
 		Optional: append([]string{"after"}, containerSettings...),

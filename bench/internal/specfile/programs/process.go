@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/files"
 )
 
 // Launch is a program with every value filled in.
@@ -35,9 +35,8 @@ type Launch struct {
 var (
 	processBlock = blockType[process]{"process", func(p *parser, b *hcl.Block) process { return p.process(p.open(b, processSchema)) }}
 
-	processSchema     = specfile.Schema{Required: []string{"command"}, Optional: []string{"env"}, Single: []string{"version", "reload"}, Named: []string{"file"}}
-	processFileSchema = specfile.Schema{Optional: []string{"template", "content", "mode"}}
-	versionSchema     = specfile.Schema{Required: []string{"command", "pattern"}}
+	processSchema = specfile.Schema{Required: []string{"command"}, Optional: []string{"env"}, Single: []string{"version", "reload"}, Named: []string{"file", "folder"}}
+	versionSchema = specfile.Schema{Required: []string{"command", "pattern"}}
 )
 
 // Render evaluates a process block.
@@ -52,56 +51,13 @@ type process struct {
 	files           map[string]processFile
 }
 
-// A processFile is the expressions of a file's text and permissions. Either may be nil.
-type processFile struct{ text, mode hcl.Expression }
-
 func (p *parser) process(body specfile.Body) process {
-	parsed := process{Body: body, files: map[string]processFile{}}
+	parsed := process{Body: body, files: p.files(body)}
 	for _, b := range body.Blocks("version") {
 		parsed.version = p.open(b, versionSchema)
 	}
 	parsed.reload = p.reload(body.First("reload"))
-	for _, b := range body.Blocks("file") {
-		name := b.Labels[0]
-		switch _, taken := parsed.files[name]; {
-		case !files.IsPlainPath(name):
-			p.Errorf(b.LabelRanges[0], `The file name %q must be a plain path inside workdir, such as "conf/proxy.cfg"`, name)
-		case taken:
-			p.Errorf(b.LabelRanges[0], "The file name %q is used twice", name)
-		default:
-			file := p.open(b, processFileSchema)
-			parsed.files[name] = processFile{p.fileText(file), file.Expr("mode")}
-		}
-	}
-	for _, b := range body.Blocks("file") {
-		if folder := files.ParentIn(parsed.files, b.Labels[0]); folder != "" {
-			p.Errorf(b.LabelRanges[0], "%q cannot be both a file and a folder", folder)
-		}
-	}
 	return parsed
-}
-
-func (p *parser) fileText(file specfile.Body) hcl.Expression {
-	if file.Has("content") == file.Has("template") {
-		p.Errorf(file.Where, "A file block needs either template or content")
-		return nil
-	}
-	name, ok := literal(p, file, "template", "a path", eval.AsString)
-	if !ok {
-		return file.Expr("content")
-	}
-	text, filename, err := p.bundle.Text(name)
-	if err != nil {
-		p.Errorf(file.Expr("template").Range(), "template cannot be read: %v", err)
-		return nil
-	}
-	expr, diags := p.budget.ParseTemplate(text, filename, hcl.InitialPos)
-	if diags.HasErrors() {
-		p.Add(diags[:1])
-		return nil
-	}
-	p.exprs = append(p.exprs, expr)
-	return expr
 }
 
 func (p process) dryRun(e *evaluation) { p.render(e, AsCommand) }
@@ -116,7 +72,7 @@ func (p process) render(e *evaluation, command eval.Converter[[]string]) Launch 
 	}
 	// In order, so that a refusal by the budget always names the same line.
 	for _, name := range slices.Sorted(maps.Keys(p.files)) {
-		put(&launch.Files, name, evaluate(e, fmt.Sprintf("file %q", name), p.files[name].text, eval.AsString))
+		put(&launch.Files, name, cmp.Or(p.files[name].copied, evaluate(e, fmt.Sprintf("file %q", name), p.files[name].text, eval.AsString)))
 		if mode := p.files[name].mode; mode != nil {
 			put(&launch.Modes, name, evaluate(e, "mode", mode, asMode))
 		}

@@ -45,7 +45,7 @@ type parser struct {
 }
 
 // literals are the attributes that parsing evaluates, before any variable has a value.
-var literals = []string{"seccomp", "allow_syscalls", "after", "context", "dockerfile", "file", "service", "include", "template"}
+var literals = []string{"seccomp", "allow_syscalls", "after", "context", "dockerfile", "file", "service", "include", "template", "copy", "exclude"}
 
 // open reads a block, which may be nil, and keeps its expressions.
 func (p *parser) open(b *hcl.Block, s specfile.Schema) specfile.Body {
