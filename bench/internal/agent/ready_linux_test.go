@@ -19,8 +19,8 @@ func TestTheHeadOfAReplyIsAnAnswer(t *testing.T) {
 		var p program
 		p.Listen = netip.MustParseAddrPort(server.Listener.Addr().String())
 		p.scope.Profile.Protocol, p.scope.Profile.Request.Path = catalog.HTTP1, "/"
-		if answered, well := p.probe(t.Context()); !answered || well != want || p.probes != 1 {
-			t.Errorf("a %d without its body: answered %t, well %t, %d probes", status, answered, well, p.probes)
+		if got := p.probe(t.Context()); !got.answered || got.well != want || p.probes != 1 {
+			t.Errorf("a %d without its body: %+v, %d probes", status, got, p.probes)
 		}
 		server.Close()
 	}

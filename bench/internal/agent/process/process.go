@@ -21,8 +21,10 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -32,6 +34,9 @@ import (
 
 // stopTimeout outlasts the supervisor's own waits.
 const stopTimeout = termGrace + killTimeout + 250*time.Millisecond
+
+// Detached is how a program has ended that exited with status 0 and left processes behind, as a daemon does.
+const Detached = "exit status 0 (it went into the background, and must stay in the foreground)"
 
 // Config says what to run, and where.
 type Config struct {
@@ -68,6 +73,7 @@ type Process struct {
 	supervisorErr error
 
 	stopOnce sync.Once
+	stopping atomic.Bool
 	stopErr  error
 
 	mu sync.Mutex
@@ -98,6 +104,7 @@ func (p *Process) Output() string { return p.output.String() }
 // are gone and removes the cgroup. Further calls return the same result.
 func (p *Process) Stop() error {
 	p.stopOnce.Do(func() {
+		p.stopping.Store(true)
 		if p.supervisor != nil {
 			p.stopErr = p.stopSupervisor()
 		}
@@ -135,6 +142,9 @@ func (p *Process) watch(reports io.ReadCloser) {
 	var status syscall.WaitStatus
 	if _, err := fmt.Fscanln(reports, &status); err == nil {
 		p.exit = describe(status)
+		if status == 0 && !p.stopping.Load() && slices.ContainsFunc(descendants(p.supervisor.Process.Pid), running) {
+			p.exit = Detached
+		}
 	} else {
 		p.exit = "killed with its supervisor"
 		// Without the supervisor, the process group is all that is known of the tree.

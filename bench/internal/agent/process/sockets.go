@@ -91,6 +91,26 @@ func (l Listeners) Sockets(port Port, tree func() ([]int, error)) (store.Sockets
 	return sockets, nil
 }
 
+// Ports lists the TCP ports on which any of the processes is seen to listen, in order.
+func Ports(pids []int) []int {
+	all := Listening()
+	unclaimed := map[string]bool{}
+	for _, socket := range all {
+		unclaimed[socket.link] = true
+	}
+	for _, pid := range pids {
+		_ = deleteHeld(pid, unclaimed) // what is hidden is left out
+	}
+	var ports []int
+	for _, socket := range all {
+		if !socket.port.UDP && !unclaimed[socket.link] {
+			ports = append(ports, socket.port.Number)
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
+}
+
 // deleteHeld deletes from links those that a process holds. It stops when none
 // is left, which is soon: listeners are opened before connections.
 func deleteHeld(pid int, links map[string]bool) error {

@@ -149,7 +149,7 @@ func Run(ctx context.Context, cfg Config) (output string, err error) {
 	}
 	select {
 	case <-p.Done():
-		if p.Exit() != describe(0) {
+		if p.Exit() != describe(0) && p.Exit() != Detached {
 			err = errors.New(p.Exit())
 		}
 	case <-ctx.Done():

@@ -20,7 +20,7 @@ func TestExitAndOutput(t *testing.T) {
 	for _, test := range []struct{ script, exit, output string }{
 		{"echo out; echo err >&2; exit 3", "exit status 3", "out\nerr\n"},
 		{"kill -9 $$", "signal: killed", ""},
-		{"sleep 600 & echo lingering", "exit status 0", "lingering\n"},
+		{"sleep 600 & echo lingering", Detached, "lingering\n"},
 		{"cat; ls /proc/$$/fd; true", "exit status 0", "0\n1\n2\n"},
 		{"head -c 999999 /dev/zero; echo end", "exit status 0", strings.Repeat("\x00", outputLimit-4) + "end\n"},
 	} {
