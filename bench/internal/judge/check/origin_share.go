@@ -12,7 +12,7 @@ var _ = declare(Check{
 	Name: "origin_share", Title: "origin share", Order: 60,
 	Rule: "Each origin served its share.",
 	Advice: "List every address in the template's origins, with equal weights, and balance by round robin: all the load comes from few " +
-		"addresses to few paths, so a hash of either is uneven. For a single upstream, give the profile an origins block with count = 1.",
+		"addresses to few paths, so a hash of either is uneven. For a single upstream, declare an origins block with count = 1, and name it in the profile's origins.",
 	Test: atOrigins(func(f Facts, origins Origin) Finding {
 		if origins.Requests == 0 || f.Direct {
 			return unchecked("no request was forwarded")
