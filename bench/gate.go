@@ -119,11 +119,23 @@ type Metric struct {
 	Whole, SuitesOnly bool
 	// Default is set for what a gate judges when it names no metric.
 	Default bool
+	// Part is set if each entry of a mix, or each event, has the figure too. PartPath then names its field there.
+	Part     MetricPart
+	PartPath string
 }
+
+// MetricPart is a kind of thing in a result that has figures of its own.
+type MetricPart string
+
+// The kinds of part.
+const (
+	MetricOfEntry = MetricPart(figure.OfEntry)
+	MetricOfEvent = MetricPart(figure.OfEvent)
+)
 
 // Metrics lists every numeric figure.
 func Metrics() []Metric {
 	return seq.Map(figure.All(), func(f *figure.Figure) Metric {
-		return Metric{f.Name, f.Help, f.Path, f.Whole(), !workload.Profile.In(f.For), f.Default}
+		return Metric{f.Name, f.Help, f.Path, f.Whole(), !workload.Profile.In(f.For), f.Default, MetricPart(f.Part), f.PartPath}
 	})
 }

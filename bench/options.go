@@ -99,7 +99,7 @@ func (o Options) resolve() (Options, error) {
 	}
 
 	o, err := o.withDefaults()
-	errs = append(errs, err, validateFleet(o.Fleet), o.checkBaselineRefs())
+	errs = append(errs, err, validateFleet(o.Fleet), o.checkBaselineRefs(), o.checkURLs())
 	generators := countHosts(o.Fleet, spec.GeneratorRole)
 	if isSuite {
 		errs = append(errs, o.Suite.Validate())
@@ -156,10 +156,10 @@ func (o Options) withDefaults() (Options, error) {
 		o.Limits = []spec.Limits{s.Limits[spec.DefaultLimits]}
 	}
 	o.Limits = editEach(o.Limits, func(l *spec.Limits) { l.CPUPeriod = cmp.Or(l.CPUPeriod, defaults.CPUPeriod) })
-	o.Targets = editEach(o.Targets, func(t *spec.Target) { t.Kind = cmp.Or(t.Kind, spec.Proxy) })
+	o.Targets = editEach(o.Targets, func(t *spec.Target) { t.Kind = kindOf(*t) })
 	o.Baselines = maps.Clone(o.Baselines)
 	for name, t := range o.Baselines {
-		t.Kind = cmp.Or(t.Kind, spec.Proxy)
+		t.Kind = kindOf(t)
 		o.Baselines[name] = t
 	}
 	if !isZero(o.Profile) {
@@ -178,6 +178,13 @@ func (o Options) withDefaults() (Options, error) {
 		o.Fleet.Sizes[role] = size
 	}
 	return o, nil
+}
+
+func kindOf(t spec.Target) spec.Kind {
+	if t.URL != "" {
+		return cmp.Or(t.Kind, spec.Service)
+	}
+	return cmp.Or(t.Kind, spec.Proxy)
 }
 
 func fillProfile(p *spec.Profile, embedded spec.OriginPool) {

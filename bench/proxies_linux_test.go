@@ -32,6 +32,7 @@ func wantFair(t *testing.T, r analysis.Result, notChecked ...spec.Check) {
 	for _, declared := range fairness.All() {
 		name := spec.Check(declared.Name)
 		switch {
+		case declared == fairness.Reloaded && !r.Settings.Profile.Has(spec.Reload):
 		case slices.Contains(notChecked, name):
 			wantOutcome(t, r, analysis.NotChecked, name)
 		case name == "limits" && os.Geteuid() != 0:

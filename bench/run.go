@@ -91,7 +91,7 @@ func (o Options) samplingTime(plan control.Plan) time.Duration {
 func sampleResults(ctx context.Context, r *runner) error {
 	var plans []control.Plan
 	for _, res := range r.builder.Report().Results {
-		if res.SustainedRPS != nil && res.Kind != spec.Direct {
+		if res.SustainedRPS != nil && res.Kind != spec.Direct && !res.Settings.External {
 			plans = append(plans, r.planOf(res.Target, res.Limits).Sampled(*res.SustainedRPS))
 		}
 	}
@@ -149,7 +149,7 @@ func (o Options) schedule(r *runner) (turns []control.Plan, pairs []control.Pair
 
 // rankingBudget returns the time for all pairs of neighbours, if a turn takes length.
 func (o Options) rankingBudget(length time.Duration) time.Duration {
-	ranked := len(slices.DeleteFunc(slices.Clone(o.Targets), func(t spec.Target) bool { return t.Kind == spec.Direct }))
+	ranked := len(slices.DeleteFunc(slices.Clone(o.Targets), func(t spec.Target) bool { return t.Kind == spec.Direct || hasURL(t) }))
 	// A paired round has no events, so it cannot say who does best under them.
 	if o.NoPairs || isZero(o.Profile) || len(o.Profile.Events) > 0 || ranked < 2 {
 		return 0

@@ -42,7 +42,7 @@ func (o Options) measure(ctx context.Context, targets []spec.Target, resume bool
 			return analysis.Report{}, err
 		}
 	}
-	f, err := fleet.Connect(ctx, Access{o.Fleet, o.Keys, o.Agent}.internal())
+	f, err := fleet.Connect(ctx, Access{o.fleetFor(targets), o.Keys, o.Agent}.internal())
 	if err != nil {
 		return analysis.Report{}, err
 	}

@@ -65,6 +65,9 @@ func (v VersusOptions) resolve() (Options, error) {
 	if isZero(v.Profile) {
 		return o, errors.New("there is no workload: set VersusOptions.Profile")
 	}
+	if err := errUnpairable(v.Targets...); err != nil {
+		return o, err
+	}
 	o, err := o.resolve()
 	if err == nil && len(v.Refs) > 0 {
 		err = checkRefsMatter(o.Targets[0], o.Fleet)

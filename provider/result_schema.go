@@ -23,6 +23,17 @@ var resultSchema = schema.NestedAttributeObject{Attributes: withVerdict(withFigu
 		"held":         computedBool("Whether the target held it. If not, the target has no other figures."),
 		"refuted_rps":  computedFloat("The lowest rate that did not hold. Null if the first hold held."),
 	}),
+	"mix": computedMap("The figures of each entry of the profile's mix, by name. Null without one.", withPartFigures(bench.MetricOfEntry, attributes{
+		"counts": computedObject("Its requests, over all rounds.", attributes{
+			"scheduled": computedInt("Those that fell due."),
+			"ok":        computedInt("Those that got a good reply."),
+		}),
+		"latency_us": computedObject("Its latency, in microseconds.", withFigures("latency_us.", false, attributes{})),
+	})),
+	"events": computedMap("What each of the profile's events cost, by name. Null without any.", withPartFigures(bench.MetricOfEvent, attributes{
+		"fired":    computedInt("How often it happened in a round."),
+		"at_least": computedStrings("Those of its figures that are only lower bounds. Null if none is."),
+	})),
 	"instance": computedObject("The target as a suite found it, before any scenario. Null with a profile.", withFigures("instance.", true, attributes{
 		"idle": servicesAttribute("What it and its side services used without requests."),
 	})),
@@ -40,11 +51,22 @@ func withFigures(block string, inSuite bool, own attributes) attributes {
 	for _, m := range bench.Metrics() {
 		name, inBlock := strings.CutPrefix(cmp.Or(m.Path, string(m.Name)), block)
 		switch {
-		case !inBlock || strings.Contains(name, ".") || m.SuitesOnly && !inSuite:
+		// A plan prints every old value, so those of events stand only in their own block.
+		case !inBlock || strings.Contains(name, ".") || m.SuitesOnly && !inSuite || m.Part == bench.MetricOfEvent:
 		case m.Whole:
 			own[name] = computedInt(m.Help)
 		default:
 			own[name] = computedFloat(m.Help)
+		}
+	}
+	return own
+}
+
+// withPartFigures adds the declared figures that lie directly in each entry of a mix, or in each event.
+func withPartFigures(part bench.MetricPart, own attributes) attributes {
+	for _, m := range bench.Metrics() {
+		if m.Part == part && !strings.Contains(m.PartPath, ".") {
+			own[m.PartPath] = computedFloat(m.Help)
 		}
 	}
 	return own
@@ -56,7 +78,7 @@ func withVerdict(own attributes) attributes {
 		"status": computedString("`ok`, `degraded`, `invalid`, `failed` or `skipped`. Only the first two have figures. " +
 			"With a suite, a target has the worst status of the scenarios that it did not skip, and its figures are in `scenarios`."),
 		"reasons":     reasonsAttribute("What explains the status."),
-		"rank":        computedInt("The place by sustained rate, or by time for a task, from 1. The direct baseline and an unlike scenario have none."),
+		"rank":        computedInt("The place by sustained rate, by CPU per request at a constant rate, or by time for a task, from 1. The direct baseline and an unlike scenario have none."),
 		"tied":        computedStrings("The targets that share this rank, since the rounds cannot tell them apart. Null without a rank."),
 		"fingerprint": computedString("Equal for results that can be compared."),
 		"bottleneck":  computedString("What ended the sustained range: `target`, `generator`, `origin`, `network`, `connections`, `unknown`, or `none` if the ramp ran out first."),

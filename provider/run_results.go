@@ -34,6 +34,16 @@ func fieldsOf(r analysis.Result) (fields resultFields, err error) {
 	for name, figure := range r.Other {
 		fields[string(name)] = figure.Value
 	}
+	// Terraform looks an entry or an event up by its name.
+	for _, list := range []string{"mix", "events"} {
+		if parts, found := fields[list].([]any); found {
+			byName := resultFields{}
+			for _, part := range parts {
+				byName[part.(resultFields)["name"].(string)] = part
+			}
+			fields[list] = byName
+		}
+	}
 	if r.Fingerprint == "" {
 		delete(fields, "fingerprint")
 	}
@@ -158,7 +168,7 @@ func sumUp(scenarios []analysis.Result) analysis.Result {
 		scenarios = ran
 	}
 	worstLast := []analysis.Status{analysis.OK, analysis.Degraded, analysis.Skipped, analysis.Failed, analysis.Invalid}
-	sum := analysis.Result{Target: scenarios[0].Target, Status: analysis.OK}
+	sum := analysis.Result{Target: scenarios[0].Target, Suite: scenarios[0].Suite, Status: analysis.OK}
 	where := map[analysis.Reason][]string{}
 	for _, r := range scenarios {
 		if slices.Index(worstLast, r.Status) > slices.Index(worstLast, sum.Status) {

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	reporting "github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
 // Each warning names its subject in the summary, since Terraform folds warnings with the same one.
@@ -25,17 +26,17 @@ func verdictWarnings(report analysis.Report, dir string) diag.Diagnostics {
 // A side gets the warning of a target, unless it has a result of its own.
 func pairWarnings(report analysis.Report, dir string) diag.Diagnostics {
 	var diags diag.Diagnostics
-	warnOfSide := func(name string, side analysis.Side) {
+	warnOfSide := func(p analysis.Pair, name string, side analysis.Side) {
 		if !slices.ContainsFunc(report.Results, func(r analysis.Result) bool { return r.Target == name }) {
-			warnOfVerdict(&diags, analysis.Result{Target: name, Status: side.Status, Reasons: side.Reasons, Output: side.Output}, dir)
+			warnOfVerdict(&diags, analysis.Result{Target: name, Status: side.Status, Reasons: side.Reasons, Output: side.Output, Checks: side.Checks, Profile: p.Profile, Settings: p.Settings}, dir)
 		}
 	}
 	for _, p := range report.Pairs {
 		if p.Ranking {
 			continue
 		}
-		warnOfSide(p.Base, p.BaseSide)
-		warnOfSide(p.Target, p.TargetSide)
+		warnOfSide(p, p.Base, p.BaseSide)
+		warnOfSide(p, p.Target, p.TargetSide)
 		if p.Finding == analysis.Regressed || p.Finding == analysis.Inconclusive {
 			diags.AddWarning(fmt.Sprintf("Target %q against %q: %s", p.Target, p.Base, p.Finding), validUTF8(p.Description)+".\n"+explain(p.Reasons, "", dir))
 		}
@@ -81,7 +82,11 @@ func warnOfVerdict(diags *diag.Diagnostics, r analysis.Result, dir string) {
 		}
 		summary = "measured, but not cleaned up"
 	}
-	diags.AddWarning(fmt.Sprintf("Target %q: %s", r.Target, summary), explain(r.Reasons, r.Output, dir))
+	reasons := r.Reasons
+	if advice := reporting.Advice(r); advice != "" {
+		reasons = append(slices.Clone(reasons), analysis.Reason{Code: "What to do", Message: advice})
+	}
+	diags.AddWarning(fmt.Sprintf("Target %q: %s", r.Target, summary), explain(reasons, r.Output, dir))
 }
 
 func explain(reasons []analysis.Reason, output, dir string) string {

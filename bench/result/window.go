@@ -65,10 +65,12 @@ type Counts struct {
 	// Reconnects counts the connections that the server closed. Each is
 	// replaced at once or, if it had served nothing, when next needed.
 	Reconnects int64 `json:"reconnects,omitzero"`
-	// IdleCloses is the part of Reconnects that had no request in flight. Races counts the failures that look as if a
-	// request crossed such a close: it had just left, alone on a connection that had served, and the server reset that.
+	// IdleCloses is the part of Reconnects that had no request in flight.
 	IdleCloses int64 `json:"idle_closes,omitzero"`
-	Races      int64 `json:"races,omitzero"`
+	// Unread and ClosedAtOnce count the failures that may have crossed such a close: the request had just left, alone on a
+	// connection that had served. The server's kernel showed that nothing had read it, or else the server closed in order.
+	Unread       int64 `json:"unread,omitzero"`
+	ClosedAtOnce int64 `json:"closed_at_once,omitzero"`
 	// Connects counts the connections that were opened, and Resumed those of them that resumed a TLS session.
 	Connects int64 `json:"connects,omitzero"`
 	Resumed  int64 `json:"resumed,omitzero"`
@@ -96,7 +98,8 @@ func (c *Counts) Add(other Counts) {
 	c.Waited += other.Waited
 	c.Reconnects += other.Reconnects
 	c.IdleCloses += other.IdleCloses
-	c.Races += other.Races
+	c.Unread += other.Unread
+	c.ClosedAtOnce += other.ClosedAtOnce
 	c.Connects += other.Connects
 	c.Resumed += other.Resumed
 	c.RefusedStreams += other.RefusedStreams

@@ -139,7 +139,7 @@ func (f Fleet) hostsByRole() map[Role]int {
 	return counts
 }
 
-// missingRoles lists the roles that every run needs and byRole lacks. It is empty
+// missingRoles lists the roles that a run of a started target needs and byRole lacks. It is empty
 // if a role is misspelt: that is reported already, and may be the missing one.
 func missingRoles[T any](byRole map[Role]T) []Role {
 	for role := range byRole {
@@ -167,8 +167,11 @@ func (f Fleet) hostProblems() problem.List {
 			ps.Addf(hostField(i)+".role", "cannot be %q as well as that of %q: targets take turns on one host", TargetRole, f.Hosts[target].Name)
 		}
 	}
+	// Generators alone are enough for targets that are only a URL.
 	for _, role := range missingRoles(f.hostsByRole()) {
-		ps.Addf("hosts", "must include one with role = %q. Several hosts may share an address", role)
+		if role == GeneratorRole || f.hostsByRole()[OriginRole] > 0 {
+			ps.Addf("hosts", "must include one with role = %q. Several hosts may share an address", role)
+		}
 	}
 	return ps
 }

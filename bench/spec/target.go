@@ -3,6 +3,7 @@ package spec
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
@@ -14,7 +15,7 @@ import (
 
 // targetSchema is a template's too.
 var targetSchema = specfile.Schema{
-	Optional: []string{"description", "kind", "requires", "protocols", "unsupported_output", "no_failover", "extends", "vars"},
+	Optional: []string{"description", "kind", "requires", "protocols", "unsupported_output", "no_failover", "url", "ca_file", "insecure", "extends", "vars"},
 	Single:   []string{"source", "process", "container", "application"},
 }
 
@@ -25,10 +26,14 @@ func decodeTarget(b specfile.Block) Target {
 		// Any other complaint would only follow from that.
 		return Target{Name: b.Name}
 	}
+	kind := Proxy
+	if layers.Nearest("url").Has("url") {
+		kind = Service
+	}
 	t := Target{
 		Name:        b.Name,
 		Description: specfile.Get(layers.Nearest("description"), "description", "", eval.AsString),
-		Kind:        Kind(specfile.Get(layers.Nearest("kind"), "kind", string(Proxy), eval.AsString)),
+		Kind:        Kind(specfile.Get(layers.Nearest("kind"), "kind", string(kind), eval.AsString)),
 		Requires:    specfile.Get(layers.Nearest("requires"), "requires", nil, eval.AsStrings),
 		Source:      decodeSource(layers.Nearest("source")),
 
@@ -36,7 +41,8 @@ func decodeTarget(b specfile.Block) Target {
 		UnsupportedOutput: specfile.Get(layers.Nearest("unsupported_output"), "unsupported_output", "", eval.AsString),
 		NoFailover:        specfile.Get(layers.Nearest("no_failover"), "no_failover", false, eval.AsBool),
 	}
-	if b.Muted("kind") {
+	decodeURL(layers, &t)
+	if b.Muted("kind", "url") {
 		b.Mute("process", "container", "application")
 	}
 	with := programs.Available{Origins: t.Kind != Service, Source: layers.Nearest("source").Has("source")}
@@ -70,6 +76,9 @@ func (t Target) Validate() error {
 
 func (t Target) problems() problem.List {
 	ps := problem.OfName(t.Name)
+	if t.URL != "" && t.Kind == "" {
+		t.Kind = Service // the only kind that it can be
+	}
 	problem.OneOf(&ps, "kind", t.Kind, Proxy, Service, Direct)
 	for _, program := range t.Requires {
 		if strings.TrimSpace(program) == "" || strings.ContainsFunc(program, problem.IsControl) {
@@ -83,12 +92,13 @@ func (t Target) problems() problem.List {
 		ps.Addf("unsupported_output", "must be a regular expression: %v", err)
 	}
 	switch hasProcess, hasContainer := t.Process.Source != "", t.Container.Source != ""; {
+	case t.URL != "":
 	case t.Kind == Direct && hasProcess:
 		ps.Addf("process", "is not allowed in a direct target, which starts nothing")
 	case t.Kind == Direct && hasContainer:
 		ps.Addf("container", "is not allowed in a direct target, which starts nothing")
 	case (t.Kind == Proxy || t.Kind == Service) && !hasProcess && !hasContainer:
-		ps.Addf("process", "is missing. Add a process block with the command that starts the %s, or a container block", t.Kind)
+		ps.Addf("process", "is missing. Add a process block with the command that starts the %s, or a container block, or the url of one that is running", t.Kind)
 		ps.WithoutFilef(`is missing. Set process.source to HCL text such as process { command = ["myserver", listen.address] }, or set container.source`)
 	case !hasProcess && !t.Source.IsZero():
 		ps.Addf("source", "is only for a process block, and there is none")
@@ -97,5 +107,5 @@ func (t Target) problems() problem.List {
 	if (t.Kind == Proxy || t.Kind == Direct) && t.Application.Source != "" {
 		ps.Addf("application", `is only for a target that answers by itself. Set kind = "service"`)
 	}
-	return append(ps, t.Source.problems()...)
+	return slices.Concat(ps, t.Source.problems(), t.urlProblems())
 }

@@ -191,10 +191,13 @@ type Target struct {
 	NoFailover bool
 	// URL is the address of a service that bench does not start. Such a target has no Source, Process or Container.
 	URL string
+	// CA holds the certificates, in PEM, to trust for that URL in place of the system's. Insecure trusts any.
+	CA       string
+	Insecure bool
 	// Source is fetched and built for the process block.
 	Source Source
 	// Process is the process block and Container the container block. A Direct
-	// target has neither, and any other at least one.
+	// target and one with a URL have neither, and any other at least one.
 	Process   Program
 	Container Program
 	// Application is the application block, which says how a service takes a suite.

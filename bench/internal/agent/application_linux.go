@@ -73,7 +73,8 @@ func (t *targetService) prepareApplication(ctx context.Context, order Applicatio
 	if err != nil {
 		return reply, fmt.Errorf("open the mock's port: %w", err)
 	}
-	p.scope.Mock, p.scope.SourceDir = endpoint(address), order.SourceDir
+	p.aim(order.Target)
+	p.scope.Mock, p.scope.SourceDir = endpointInScope(address), order.SourceDir
 	s := &applicationState{order: order, placed: map[string]string{}}
 	if s.Application, err = programs.Program(order.Target.Application).RenderApplication(p.scope); err != nil {
 		return PreparedApplication{Failure: err.Error()}, listener.Close()
@@ -84,7 +85,7 @@ func (t *targetService) prepareApplication(ctx context.Context, order Applicatio
 		s.mock = mock.Serve(listener, *s.Mock)
 		t.onCleanUp(s.mock.Close)
 	}
-	s.steps = application.NewStepRunner(p.Listen, func(ctx context.Context, service string, command []string) (string, error) {
+	s.steps = application.NewStepRunner(p.endpoint, func(ctx context.Context, service string, command []string) (string, error) {
 		return t.running.Load().Exec(ctx, service, command)
 	})
 	p.application, p.awaitReady = s, (*program).awaitApplication
@@ -150,7 +151,7 @@ func (p *program) awaitApplication(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 	}()
-	return application.AwaitReady(ctx, p.Listen, spec.Request(p.application.Ready), p.application.ReadyTimeout)
+	return application.AwaitReady(ctx, p.endpoint, spec.Request(p.application.Ready), p.application.ReadyTimeout)
 }
 
 func askVersion(ctx context.Context, p *program, _ none) (string, error) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/endpoint"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/rpc"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -60,7 +61,7 @@ func FuzzCalls(f *testing.F) {
 	for method, args := range map[string][]byte{
 		"Begin": []byte("1"), "Absent": []byte("{}"), "Reach": encoded(f, address),
 		"Check": encoded(f, CheckOrder{}), "PrepareApplication": encoded(f, ApplicationOrder{}), "Prepare": encoded(f, PrepareOrder{}),
-		"Route": encoded(f, RouteOrder{}), "TimeRequest": encoded(f, application.TimedRequest{To: address}),
+		"Route": encoded(f, RouteOrder{}), "TimeRequest": encoded(f, application.TimedRequest{To: endpoint.At(address)}),
 		"StartLoad": encoded(f, generator.Order{Destination: generator.Destination{Peers: []netip.AddrPort{address}}}), "StartTarget": encoded(f, TargetOrder{}), "Assign": encoded(f, Assignment{}),
 	} {
 		f.Add(bytes.Repeat(request(method, args), 2))

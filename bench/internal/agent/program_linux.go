@@ -1,16 +1,20 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/netip"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/endpoint"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fromspec"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
@@ -25,6 +29,8 @@ type program struct {
 	TargetStart
 	assignment *Assignment
 	scope      programs.Scope
+	// endpoint is where requests go that are no part of a load.
+	endpoint endpoint.Endpoint
 	// limits is nil for an origin, which has none.
 	limits *spec.Limits
 	// env lists the variables from the spec as NAME=value.
@@ -54,11 +60,21 @@ func newProgram(r *role, assignment *Assignment) (*program, error) {
 		return nil, err
 	}
 	scope := fromspec.Scope(assignment.Profile, assignment.Limits)
-	scope.Listen, scope.Workdir, scope.Agent = endpoint(listen), dir, self
+	scope.Listen, scope.Workdir, scope.Agent = endpointInScope(listen), dir, self
 	return &program{
 		TargetStart: TargetStart{Listen: listen, Workdir: dir}, assignment: assignment, awaitReady: (*program).awaitAnswer,
-		scope: scope,
+		scope: scope, endpoint: endpoint.At(listen),
 	}, listener.Close()
+}
+
+// aim points a program at its target's URL, if that has one.
+func (p *program) aim(target spec.Target) {
+	address, err := url.Parse(target.URL)
+	if target.URL == "" || err != nil {
+		return
+	}
+	port, _ := strconv.Atoi(cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])) // Parse has checked it
+	p.endpoint, p.scope.Listen = endpoint.Of(target), programs.Endpoint{Host: address.Hostname(), Port: port}
 }
 
 // provide gives a target's templates its source and origins, and writes the certificate and the empty access log that the profile calls for.
@@ -68,7 +84,7 @@ func (p *program) provide(order TargetOrder) error {
 		return fmt.Errorf("its source was removed during the run: %w", err)
 	}
 	for _, address := range order.Origins {
-		p.scope.Origins = append(p.scope.Origins, endpoint(address))
+		p.scope.Origins = append(p.scope.Origins, endpointInScope(address))
 	}
 	var errs []error
 	write := func(name string, data []byte, mode os.FileMode) string {
@@ -88,7 +104,7 @@ func (p *program) provide(order TargetOrder) error {
 	return errors.Join(errs...)
 }
 
-func endpoint(address netip.AddrPort) programs.Endpoint {
+func endpointInScope(address netip.AddrPort) programs.Endpoint {
 	return programs.Endpoint{Host: address.Addr().String(), Port: int(address.Port())}
 }
 

@@ -106,7 +106,7 @@ type OriginOrder struct {
 // Deployment is a target, the runtime that starts it, and what Prepare has made for it.
 type Deployment struct {
 	Target spec.Target
-	// Runtime is empty for a direct target, which has nothing to start.
+	// Runtime is empty for a direct target, which has nothing to start, and store.ByURL for one that is running already.
 	Runtime spec.Runtime
 	Prepared
 }

@@ -30,7 +30,7 @@ func Serve(ctx context.Context, options []string, input io.Reader, output io.Wri
 		}
 	}
 	installed := slices.Contains(options, Installed)
-	runtimes := runtimes{spec.ProcessRuntime: newProcessRuntime(installed), spec.ContainerRuntime: containerRuntime{}}
+	runtimes := runtimes{spec.ProcessRuntime: newProcessRuntime(installed), spec.ContainerRuntime: containerRuntime{}, store.ByURL: urlRuntime{}}
 	return newAgent(runtimes).serve(ctx, input, output, lease)
 }
 

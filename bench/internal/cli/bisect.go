@@ -38,6 +38,7 @@ func bisectCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			warn(cmd, options.Profile)
 			options.Progress = progress.NewDisplay(cmd.ErrOrStderr()).Show
 			report, err := bench.Bisect(cmd.Context(), options)
 			if isRefusal(err) {

@@ -36,7 +36,8 @@ func listCommand() *cobra.Command {
 				return fmt.Sprintf("%g CPU, %s", l.CPUs, humanize.IBytes(uint64(l.Memory)))
 			})
 			listBlocks(out, "\nOrigins", s.Origins, func(p spec.OriginPool) string {
-				return fmt.Sprintf("%d × %s", p.Count, strings.Join(slices.Sorted(maps.Keys(p.Bodies)), " "))
+				bodies := fmt.Sprintf("%d × %s", p.Count, strings.Join(slices.Sorted(maps.Keys(p.Bodies)), " "))
+				return bodies + textfmt.When(p.Delay > 0, ", after "+p.Delay.String())
 			})
 			listBlocks(out, "\nFleets", s.Fleets, describeFleet)
 			return out.Flush()
@@ -61,6 +62,9 @@ func describeTarget(t spec.Target) string {
 	if t.Container.Source != "" {
 		runtimes = append(runtimes, "container")
 	}
+	if t.URL != "" {
+		runtimes = append(runtimes, "url")
+	}
 	if len(runtimes) == 0 {
 		return t.Description
 	}
@@ -68,7 +72,11 @@ func describeTarget(t spec.Target) string {
 }
 
 func describeProfile(p spec.Profile) string {
-	text := fmt.Sprintf("%s %s on %s connections, %s to %s req/s in %s", p.Request.Method, p.Request.Path,
+	sent := p.Request.Method + " " + p.Request.Path
+	if len(p.Mix) > 0 {
+		sent = "A mix of " + textfmt.Plural(len(p.Mix), "request")
+	}
+	text := fmt.Sprintf("%s on %s connections, %s to %s req/s in %s", sent,
 		humanize.Comma(int64(p.Connections)), humanize.Commaf(p.Ramp.From), humanize.Commaf(p.Ramp.To), p.Ramp.Duration)
 	if p.TLS != "" {
 		text += ", TLS " + p.TLS
@@ -81,6 +89,9 @@ func describeProfile(p spec.Profile) string {
 	}
 	if p.RequestsPerConnection > 0 {
 		text += ", " + textfmt.Plural(p.RequestsPerConnection, "request") + " each"
+	}
+	for _, e := range p.Events {
+		text += ", " + string(e.Action)
 	}
 	return text
 }
@@ -109,10 +120,20 @@ func validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for _, name := range slices.Sorted(maps.Keys(s.Profiles)) {
+				warn(cmd, s.Profiles[name])
+			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Valid. With the built-in specs: %d targets, %d profiles, %d suites, %d limits.\n",
 				len(s.Targets), len(s.Profiles), len(s.Suites), len(s.Limits))
 			return err
 		},
+	}
+}
+
+// warn says what a profile will not be able to measure.
+func warn(cmd *cobra.Command, p spec.Profile) {
+	for _, warning := range p.Warnings() {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s.\n", warning)
 	}
 }
 

@@ -43,6 +43,7 @@ func versusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			warn(cmd, options.Profile)
 			options.Progress = progress.NewDisplay(cmd.ErrOrStderr()).Show
 			report, err := bench.Versus(cmd.Context(), options)
 			if len(report.Pairs) > 0 {

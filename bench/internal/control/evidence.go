@@ -13,6 +13,9 @@ import (
 // rig describes the machines, and what runs containers on the target's.
 func (in *instance) rig() result.Rig {
 	rig := in.session.Rig()
+	if in.external() {
+		return generatorsOf(rig, in.Target.URL)
+	}
 	for i, host := range rig.Hosts {
 		if host.Role == string(spec.TargetRole) && in.Engine != "" {
 			rig.Hosts[i].Runtimes += ", " + in.Engine
@@ -23,13 +26,19 @@ func (in *instance) rig() result.Rig {
 
 // describe gives a turn what is known of the instance so far.
 func (in *instance) describe(turn *store.Turn) {
-	turn.Version, turn.Environment, turn.Evidence.WorkdirInMemory = in.scrub(in.version()), in.started.Environment, in.started.WorkdirInMemory
+	turn.Version = in.scrub(in.version())
+	if in.external() {
+		return
+	}
+	turn.Environment, turn.Evidence.WorkdirInMemory = in.started.Environment, in.started.WorkdirInMemory
 	if turn.Scenario != nil && in.application != nil && in.started.Failure == "" {
 		turn.Scenario.Startup, turn.Scenario.Idle = in.started.Startup, in.application.idle
 	}
 }
 
-func (in *instance) hasTarget() bool { return slices.Contains(in.serving, in.session.Target()) }
+func (in *instance) hasTarget() bool {
+	return !in.external() && slices.Contains(in.serving, in.session.Target())
+}
 
 // inspect reads back the target's port and limits.
 func (in *instance) inspect(ctx context.Context, evidence *store.Evidence) error {

@@ -57,6 +57,7 @@ func newInstance(plan Plan) *instance {
 	for _, e := range plan.Visible.Entries() {
 		in.secrets.addRequest(e.Request)
 	}
+	in.secrets.addURL(plan.Target.URL)
 	_, _ = rand.Read(in.key) // never fails
 	return in
 }
@@ -67,7 +68,12 @@ func (in *instance) announce(phase result.Phase) {
 }
 
 // scrub makes text fit to publish that a target or an error may have quoted a request or a variable in.
-func (in *instance) scrub(text string) string { return in.Fleet.Scrub(in.secrets.Hide(text)) }
+func (in *instance) scrub(text string) string {
+	if in.external() {
+		text = withoutAddresses(text)
+	}
+	return in.Fleet.Scrub(in.secrets.Hide(text))
+}
 
 // claimHosts waits for the hosts, and shares out their cores.
 func (in *instance) claimHosts(ctx context.Context) error {
@@ -127,6 +133,9 @@ func (in *instance) start(ctx context.Context) error {
 	if err := in.startTarget(ctx); err != nil || in.application == nil {
 		return err
 	}
+	if in.external() {
+		return in.application.run(ctx, in.servers(), 0, 0) // it has settled long ago, and its idle use cannot be read
+	}
 	return in.application.run(ctx, in.servers(), in.Settle, in.Idle)
 }
 
@@ -173,6 +182,9 @@ func (in *instance) startTarget(ctx context.Context) (err error) {
 		in.application = &setUp{agent: target, secrets: &in.secrets, announce: in.announce}
 		order := agent.ApplicationOrder{Deployment: in.Deployment, Fixtures: in.Fixtures}
 		order.Place, order.Spare = in.fixturesFor(in.Target)
+		if in.external() {
+			order.Fixtures = nil
+		}
 		if err := in.application.prepare(ctx, order); err != nil {
 			return err
 		}
@@ -212,6 +224,9 @@ func (in *instance) explainFailedStart(ctx context.Context) error {
 func (in *instance) route(ctx context.Context, s stage.Stage) (stage.Stage, error) {
 	if in.Target.Kind == spec.Direct {
 		s.Events = nil // the baseline shows the rig alone, and has no proxy that could take them
+	}
+	if in.external() {
+		s = withoutDataFolder(s)
 	}
 	if in.application == nil {
 		return s, nil

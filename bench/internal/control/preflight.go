@@ -10,6 +10,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -28,6 +29,8 @@ type Planner struct {
 // runtimeOf chooses how a target is started. Only the agent acts on the choice.
 func runtimeOf(target spec.Target, preferred spec.Runtime) spec.Runtime {
 	switch {
+	case target.URL != "":
+		return store.ByURL
 	case target.Container.Source != "" && (preferred == spec.ContainerRuntime || target.Process.Source == ""):
 		return spec.ContainerRuntime
 	case target.Process.Source != "":
@@ -49,8 +52,9 @@ func (p Planner) Examine(ctx context.Context) (findings []preflight.Finding, err
 	}
 	// The rest warns of the limits and the targets that a run would skip.
 	host := session.Target()
+	starts := slices.ContainsFunc(subjects, func(s Subject) bool { return !s.external() })
 	for _, limits := range p.Limits {
-		if why := p.place(p.Fleet, session, limits); why != "" {
+		if why := p.place(p.Fleet, session, limits); why != "" && starts {
 			findings = append(findings, preflight.UnfitLimits(host.Name, limits, why))
 		}
 	}
@@ -67,7 +71,7 @@ func (w Workload) place(f *fleet.Fleet, session *fleet.Session, limits spec.Limi
 	switch {
 	case !session.Place(limits.CPUs):
 		return fmt.Sprintf("the limits give it %g CPUs, and the machine has %d", limits.CPUs, len(session.Target().CPUs))
-	case w.Sweep:
+	case w.Sweep && limits.CPUs > 0:
 		return f.Unfair(session, limits)
 	}
 	return ""
@@ -87,9 +91,16 @@ func (p Planner) examine(ctx context.Context, session *fleet.Session) ([]preflig
 	// Looking disturbs no other run, but tuning and building do.
 	disturbs := p.Fleet.Fleet.Tune
 	var subjects []Subject
-	for _, limits := range p.Limits {
+	for i, limits := range p.Limits {
 		for _, target := range p.Targets {
 			deployment := agent.Deployment{Target: target, Runtime: runtimeOf(target, p.Fleet.Fleet.Runtime)}
+			if target.URL != "" {
+				// No limits can be put on it, so it has one turn in a round, whatever the others have.
+				if i == 0 {
+					subjects = append(subjects, Subject{Deployment: deployment})
+				}
+				continue
+			}
 			needs, err := session.Target().Needs(ctx, deployment)
 			if err != nil {
 				return nil, nil, fmt.Errorf("host %q: %w", session.Target().Name, err)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/endpoint"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
@@ -14,8 +15,8 @@ import (
 // host presents an agent to the conductor.
 func (in *instance) host(a *fleet.Agent) conduct.Host {
 	return conduct.Host{
-		Poller: a, Role: a.Role, Index: a.Index, BesideTarget: in.launched && a.Greeting.Network == in.session.Target().Greeting.Network,
-		Actor: a, Origins: in.originsOn[a], RoundTrip: a.RoundTrip,
+		Poller: a, Role: a.Role, Index: a.Index, BesideTarget: in.launched && !in.external() && a.Greeting.Network == in.session.Target().Greeting.Network,
+		Elsewhere: in.external() && a.Role == spec.TargetRole, Actor: a, Origins: in.originsOn[a], RoundTrip: a.RoundTrip,
 	}
 }
 
@@ -42,9 +43,12 @@ func (in *instance) tasks() conduct.Tasks {
 
 // destination says where the requests go, and what the origins must be seen to answer.
 func (in *instance) destination() generator.Destination {
-	d := generator.Destination{Peers: in.peers}
+	if in.external() {
+		return generator.Destination{Endpoint: endpoint.Of(in.Target)}
+	}
+	d := generator.Destination{Endpoint: endpoint.At(in.peers[0]), Peers: in.peers}
 	if in.TLS != nil {
-		d.CA, d.ServerName = in.TLS.Cert, agent.ServerName
+		d.URL, d.CA, d.ServerName = "https://"+in.peers[0].String(), string(in.TLS.Cert), agent.ServerName
 	}
 	if in.Target.Kind == spec.Service {
 		return d

@@ -11,7 +11,6 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/fingerprint"
@@ -79,7 +78,7 @@ func (a *attempt) playParts(ctx context.Context) error {
 	var halt *conduct.Ending
 	for i, part := range a.Parts {
 		err := a.begin(part)
-		switch reason := programs.Program(a.Target.Application).Skips(part.label()); {
+		switch reason := part.skippedBy(a.Target); {
 		case err != nil:
 		case reason != "":
 			err = a.record.Finish(conduct.Ending{How: store.Skipped, Cause: reason}, nil)
@@ -99,7 +98,7 @@ func (a *attempt) begin(part Part) error {
 	turn := store.Turn{
 		Target: a.Target.Name, Kind: a.Target.Kind, Round: a.Round, Instance: a.id, Repeats: a.repeats, Place: a.Place, Pairing: a.pairing, Profile: part.Profile,
 		Limits: a.Limits, Runtime: a.Runtime, Images: a.Images, Source: a.Source, Definition: fingerprint.Definition(a.Target),
-		Started: time.Now().UTC(), Rig: a.rig(), BenchVersion: a.BenchVersion,
+		External: a.external(), Started: time.Now().UTC(), Rig: a.rig(), BenchVersion: a.BenchVersion,
 	}
 	if part.Scenario != nil {
 		turn.Scenario = new(*part.Scenario)

@@ -22,11 +22,11 @@ type Running struct {
 	Peers []netip.AddrPort
 	// Data is an application's data folder.
 	Data string
-	// Requests holds what a run would send: one for each scenario that is not skipped, or the profile's.
+	// Requests holds what a run would send: one for each scenario that is not skipped, or each of the profile's.
 	Requests []Named
 }
 
-// Named is a request, and the name of its scenario if it has one.
+// Named is a request, and the name of its scenario or its entry of a mix, if it has one.
 type Named struct {
 	Scenario string
 	spec.Request
@@ -36,6 +36,9 @@ type Named struct {
 // without load until ctx ends. If they stop first, the error says why and ends
 // with the target's output. It needs no Store, and scrubs nothing that the target prints.
 func Up(ctx context.Context, plan Plan, started func(Running)) (err error) {
+	if plan.external() {
+		return fmt.Errorf("target %q is only a URL, so there is nothing to start", plan.Target.Name)
+	}
 	if len(plan.takenBy(plan.Target)) == 0 {
 		return fmt.Errorf("target %q: %s", plan.Target.Name, programs.Program(plan.Target.Application).Skips(plan.Parts[0].label()))
 	}
@@ -78,7 +81,16 @@ func (in *instance) up(ctx context.Context) (Running, error) {
 		if err != nil {
 			return r, err
 		}
-		r.Requests = append(r.Requests, Named{part.scenario(), s.Requests[0].Request})
+		for _, request := range s.Requests {
+			named := Named{part.scenario(), request.Request}
+			if s.Mixed() {
+				named.Scenario = request.Label
+			}
+			if len(request.Paths) > 0 {
+				named.Path = request.Paths[0]
+			}
+			r.Requests = append(r.Requests, named)
+		}
 	}
 	r.Peers = in.peers
 	return r, nil

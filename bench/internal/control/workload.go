@@ -83,11 +83,23 @@ func (w Workload) lengthFrom(part int) time.Duration {
 
 // takenBy returns the parts that a target does not skip.
 func (w Workload) takenBy(target spec.Target) []Part {
-	return slices.DeleteFunc(slices.Clone(w.Parts), func(p Part) bool { return programs.Program(target.Application).Skips(p.label()) != "" })
+	return slices.DeleteFunc(slices.Clone(w.Parts), func(p Part) bool { return p.skippedBy(target) != "" })
+}
+
+// skippedBy says why a target does not run the part, or returns "".
+func (p Part) skippedBy(target spec.Target) string {
+	why := programs.Program(target.Application).Skips(p.label())
+	if why == "" && target.URL != "" && p.needsDataFolder() {
+		return "it is only a URL, so bench cannot put the scenario's fixtures on its machine"
+	}
+	return why
 }
 
 // fixturesFor returns the fixtures that must lie in a target's data folder, and the most disk space that one task adds to them.
 func (w Workload) fixturesFor(target spec.Target) (names []string, spare int64) {
+	if target.URL != "" {
+		return nil, 0
+	}
 	size := func(name string) int64 { return fixture.Footprint(name, w.Fixtures) }
 	for _, p := range w.takenBy(target) {
 		if p.Scenario != nil {

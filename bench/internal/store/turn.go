@@ -66,6 +66,9 @@ type Turn struct {
 	Samples  []Sample `json:"-"`
 }
 
+// ByURL is the runtime of a target that is only a URL. The server of bench load is External too, and has no runtime.
+const ByURL spec.Runtime = "url"
+
 // Place is where a turn stands in its run, so that a run which stopped between two turns is known to be incomplete.
 type Place struct {
 	// Run is when the run began, and tells it from others that are gathered with it.
@@ -102,7 +105,7 @@ func (t Turn) Fingerprinted() string {
 	if t.Fingerprint != "" {
 		return t.Fingerprint
 	}
-	c := fingerprint.Conditions{External: t.External, Limits: t.Limits, Rig: t.Rig}
+	c := fingerprint.Conditions{External: t.External && t.Runtime != ByURL, Limits: t.Limits, Rig: t.Rig}
 	if t.Scenario != nil {
 		c.Scenario, c.Fixtures = &t.Scenario.Definition, t.Scenario.Fixtures
 	} else if t.Profile != nil {

@@ -116,12 +116,14 @@ var Limits = object(func(o *fields, l *spec.Limits) {
 var Target = object(func(o *fields, t *spec.Target) {
 	requiredInList(o, "name", String, &t.Name, "The target's key in `results`.")
 	optional(o, "description", String, &t.Description, "What the target is.")
-	requiredInList(o, "kind", word[spec.Kind](), &t.Kind, "`proxy`, `service`, or `direct` for load that goes straight to the origins.")
+	optional(o, "kind", word[spec.Kind](), &t.Kind, "`proxy`, `service`, or `direct` for load that goes straight to the origins. Required, except beside a `url`.")
 	optional(o, "requires", ListOf(String), &t.Requires, "Programs without which the target is skipped.")
 	optional(o, "protocols", ListOf(String), &t.Protocols, "The protocols that the target speaks. Under any other it is skipped. Null tries each.")
 	optional(o, "unsupported_output", String, &t.UnsupportedOutput, "A regular expression for what the target prints when it fails to start because its build lacks the protocol. It is then skipped.")
 	optional(o, "no_failover", boolean, &t.NoFailover, "Whether the target is skipped under a profile that asks for retries or health checks.")
 	optional(o, "url", String, &t.URL, "The address of a service that bench does not start. It is kept out of results and reports.")
+	optional(o, "ca", String, &t.CA, "The certificates, in PEM, to trust for an https `url` in place of the system's.")
+	optional(o, "insecure", boolean, &t.Insecure, "Whether any certificate is trusted for an https `url`.")
 	optional(o, "source", source, &t.Source, "What is fetched and built for `process`.")
 	optional(o, "process", program, &t.Process, "How the target is started as a process.")
 	optional(o, "application", program, &t.Application, "The `application` block, which says how a service takes a suite.")
@@ -151,7 +153,7 @@ var program = object(func(o *fields, p *spec.Program) {
 // Fleet is the codec of a set of machines.
 var Fleet = object(func(o *fields, f *spec.Fleet) {
 	optional(o, "name", String, &f.Name, "What messages call the fleet.")
-	optional(o, "hosts", ListOf(host), &f.Hosts, "One target, one or more generators, and any number of origins. Null is this machine.")
+	optional(o, "hosts", ListOf(host), &f.Hosts, "One or more generators, one target unless every target is a `url`, and any number of origins. Null is this machine.")
 	optional(o, "bastion", object(login), &f.Bastion, "The way to every host that is not `direct`.")
 	optional(o, "sizes", mapBy[spec.Role](machineSize), &f.Sizes, "What the machines of each role should be.")
 	optional(o, "runtime", word[spec.Runtime](), &f.Runtime, "`process` or `container`, for a target that has both. Null prefers the process.")

@@ -8,21 +8,21 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/endpoint"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 var get = spec.Request{Method: http.MethodGet, Path: "/"}
 
-func serve(t *testing.T, handler http.HandlerFunc) netip.AddrPort {
+func serve(t *testing.T, handler http.HandlerFunc) endpoint.Endpoint {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	return netip.MustParseAddrPort(server.Listener.Addr().String())
+	return endpoint.Endpoint{URL: server.URL}
 }
 
 func TestCaptures(t *testing.T) {
@@ -89,7 +89,7 @@ func TestCommandSteps(t *testing.T) {
 		if c.command == "hang" {
 			step.Timeout = time.Millisecond
 		}
-		if got := fmt.Sprint(NewStepRunner(netip.AddrPort{}, exec).Run(t.Context(), step)); got != c.want {
+		if got := fmt.Sprint(NewStepRunner(endpoint.Endpoint{}, exec).Run(t.Context(), step)); got != c.want {
 			t.Errorf("%+v gives %q", c, got)
 		}
 	}

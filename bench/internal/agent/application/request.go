@@ -1,6 +1,6 @@
 // Package application is the client of an application outside its loads: it
 // probes readiness, runs set-up steps, and times the requests of tasks. It
-// imports only catalog, fixture, programs, stage, store and spec.
+// imports only catalog, endpoint, fixture, programs, stage, store and spec.
 package application
 
 import (
@@ -10,19 +10,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
-	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/endpoint"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// transport follows no redirect, asks for no compression, and ignores the environment's proxy.
-var transport = &http.Transport{DisableKeepAlives: true, DisableCompression: true, WriteBufferSize: 256 << 10, ReadBufferSize: 64 << 10}
+// roundTrip follows no redirect, asks for no compression, and ignores the environment's proxy.
+func roundTrip(to endpoint.Endpoint, request *http.Request) (*http.Response, error) {
+	transport := &http.Transport{TLSClientConfig: to.TLS(), DisableKeepAlives: true, DisableCompression: true, WriteBufferSize: 256 << 10, ReadBufferSize: 64 << 10}
+	return transport.RoundTrip(request)
+}
 
 // body streams a request's body. A generated one differs from seed to seed.
 func body(r spec.Request, seed int64) io.Reader {
@@ -34,8 +39,8 @@ func body(r spec.Request, seed int64) io.Reader {
 
 func bodyLength(r spec.Request) int64 { return int64(len(r.Body)) + r.BodySize }
 
-func newRequest(ctx context.Context, to netip.AddrPort, r spec.Request, content io.Reader) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, "http://"+to.String()+catalog.EscapeTarget(r.Path), nil)
+func newRequest(ctx context.Context, to endpoint.Endpoint, r spec.Request, content io.Reader) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, r.Method, catalog.EscapeTarget(to.Join(r.Path)), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +54,11 @@ func newRequest(ctx context.Context, to netip.AddrPort, r spec.Request, content 
 		default:
 			request.Header[name] = []string{value}
 		}
+	}
+	isLogin := func(name string) bool { return strings.EqualFold(name, "Authorization") }
+	if user := request.URL.User; user != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(r.Headers)), isLogin) {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
 	}
 	if length := bodyLength(r); length > 0 {
 		request.Body, request.ContentLength = io.NopCloser(content), length
@@ -103,7 +113,7 @@ const (
 )
 
 // AwaitReady repeats a request until it gets a 2xx, the timeout passes or ctx ends.
-func AwaitReady(ctx context.Context, to netip.AddrPort, ready spec.Request, timeout time.Duration) error {
+func AwaitReady(ctx context.Context, to endpoint.Endpoint, ready spec.Request, timeout time.Duration) error {
 	late := fmt.Errorf("it was not ready within %v", timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, late)
 	defer cancel()
@@ -126,14 +136,14 @@ func AwaitReady(ctx context.Context, to netip.AddrPort, ready spec.Request, time
 	}
 }
 
-func probe(ctx context.Context, to netip.AddrPort, ready spec.Request) error {
+func probe(ctx context.Context, to endpoint.Endpoint, ready spec.Request) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	request, err := newRequest(ctx, to, ready, body(ready, 0))
 	if err != nil {
 		return err
 	}
-	response, err := transport.RoundTrip(request)
+	response, err := roundTrip(to, request)
 	if err != nil {
 		return fmt.Errorf("no answer: %w", err)
 	}

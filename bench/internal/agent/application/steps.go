@@ -9,13 +9,13 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/netip"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/endpoint"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -33,12 +33,12 @@ type Exec func(ctx context.Context, service string, command []string) (string, e
 // StepRunner runs steps against one instance, and keeps what they capture.
 type StepRunner struct {
 	programs.Session
-	to   netip.AddrPort
+	to   endpoint.Endpoint
 	exec Exec
 }
 
 // NewStepRunner returns a StepRunner with an empty cookie jar.
-func NewStepRunner(to netip.AddrPort, exec Exec) *StepRunner {
+func NewStepRunner(to endpoint.Endpoint, exec Exec) *StepRunner {
 	return &StepRunner{programs.Session{Captured: map[string]string{}, Cookies: map[string]string{}}, to, exec}
 }
 
@@ -130,7 +130,7 @@ func (r *StepRunner) ask(ctx context.Context, step programs.Step) (got answer, e
 	if len(r.Cookies) > 0 && request.Header.Get("Cookie") == "" {
 		request.Header.Set("Cookie", r.cookieHeader())
 	}
-	response, err := transport.RoundTrip(request)
+	response, err := roundTrip(r.to, request)
 	if err != nil {
 		return got, err
 	}

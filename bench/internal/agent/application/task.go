@@ -9,10 +9,10 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
-	"net/netip"
 	"sync/atomic"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/endpoint"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -38,7 +38,7 @@ func Want(reply spec.Reply, fixtures map[string]spec.Fixture) (w stage.Reply, er
 
 // TimedRequest is one request to time.
 type TimedRequest struct {
-	To      netip.AddrPort
+	To      endpoint.Endpoint
 	Request spec.Request
 	// Seed chooses a generated body.
 	Seed    int64
@@ -84,7 +84,7 @@ func (t TimedRequest) exchange(ctx context.Context, content io.Reader, got *rece
 	if err != nil {
 		return err
 	}
-	response, err := transport.RoundTrip(request)
+	response, err := roundTrip(t.To, request)
 	if err != nil {
 		return err
 	}

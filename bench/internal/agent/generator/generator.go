@@ -1,5 +1,5 @@
 // Package generator runs a stage's load in the background, so that a conductor can follow it by
-// polling: in an agent, or in its own process for bench load. It imports only wire's packages, result and stage.
+// polling: in an agent, or in its own process for bench load. It imports only wire's packages, endpoint, result and stage.
 package generator
 
 import (

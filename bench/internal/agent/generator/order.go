@@ -2,12 +2,12 @@ package generator
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"net/http"
 	"net/netip"
 	"strings"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/endpoint"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
@@ -27,9 +27,9 @@ type Order struct {
 
 // Destination is where a stage's requests go, and how its replies are audited.
 type Destination struct {
-	Peers []netip.AddrPort
-	// CA is the one certificate to trust, in PEM, and ServerName the name in it.
-	CA         []byte
+	endpoint.Endpoint
+	// Peers, if there are any, take the connections in place of the URL's host. ServerName is then the name in their certificate.
+	Peers      []netip.AddrPort
 	ServerName string
 	// Bodies is what the origins serve, if there are any. Key and Delay are set only for the embedded ones.
 	Bodies map[string]int64
@@ -39,15 +39,12 @@ type Destination struct {
 
 // Config returns the engine's settings for the order.
 func (o Order) Config() (engine.Config, error) {
-	if len(o.Peers) == 0 || len(o.Stage.Requests) == 0 {
+	if o.URL == "" || len(o.Stage.Requests) == 0 {
 		return engine.Config{}, errors.New("a load needs somewhere to go, and a request")
 	}
-	cfg, scheme := engine.Config{Options: network.Options{Peers: o.Peers, TLS: o.clientTLS()}, Delay: o.Delay}, "http"
-	if cfg.TLS != nil {
-		scheme = "https"
-	}
+	cfg := engine.Config{Options: network.Options{Peers: o.Peers, TLS: o.clientTLS()}, Delay: o.Delay}
 	for _, r := range o.Stage.Requests {
-		cfg.Mix = append(cfg.Mix, o.entry(r, scheme+"://"+o.Peers[0].String()))
+		cfg.Mix = append(cfg.Mix, o.entry(r))
 	}
 	cfg.Request, cfg.Rules = cfg.Mix[0].Request, cfg.Mix[0].Rules
 	if !o.Stage.Mixed() {
@@ -58,22 +55,22 @@ func (o Order) Config() (engine.Config, error) {
 
 // clientTLS returns nil for plain text.
 func (o Order) clientTLS() *tls.Config {
-	if o.Stage.TLS == "" {
+	config := o.TLS()
+	if config == nil {
 		return nil
 	}
 	// A lower version is let through, so that the check can name it.
-	config := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: o.ServerName, MaxVersion: tls.VersionTLS13}
+	config.ServerName, config.MaxVersion = o.ServerName, tls.VersionTLS13
 	// Go would also offer a post-quantum key exchange, which only some targets take, and which costs more.
 	config.CurvePreferences = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384}
 	if o.Stage.TLS == "1.2" {
 		config.MaxVersion = tls.VersionTLS12
 	}
-	config.RootCAs.AppendCertsFromPEM(o.CA)
 	return config
 }
 
-// entry returns a request as it is sent to a base URL, and what the origins must be seen to answer.
-func (o Order) entry(r stage.Request, base string) engine.Entry {
+// entry returns a request as it is sent, and what the origins must be seen to answer.
+func (o Order) entry(r stage.Request) engine.Entry {
 	bodies := catalog.NewBodies(o.Bodies)
 	lengthAt := func(target string) int64 {
 		path, _, _ := strings.Cut(target, "?")
@@ -87,7 +84,7 @@ func (o Order) entry(r stage.Request, base string) engine.Entry {
 	}
 	e := engine.Entry{
 		Weight:  r.Weight,
-		Request: protocol.Request{URL: base + r.Path, Method: r.Method, Headers: protocol.SortedHeaders(r.Headers), Body: r.Body, BodySize: r.BodySize, Chunked: r.Chunked},
+		Request: protocol.Request{URL: o.Join(r.Path), Method: r.Method, Headers: protocol.SortedHeaders(r.Headers), Body: r.Body, BodySize: r.BodySize, Chunked: r.Chunked},
 		Rules: audit.Rules{
 			Audit: &audit.Fairness{Length: lengthAt(catalog.EscapeTarget(r.Path)), Key: o.Key}, Expect: audit.Expect(r.Expect), Reply: audit.Reply{Contains: []byte(r.Reply.Contains)},
 		},
@@ -96,7 +93,7 @@ func (o Order) entry(r stage.Request, base string) engine.Entry {
 		e.Reply.Length, e.Reply.CRC32 = &r.Reply.Length, &r.Reply.CRC32
 	}
 	for _, path := range r.Paths {
-		target := catalog.EscapeTarget(path)
+		target := catalog.EscapeTarget(o.Target(path))
 		e.Paths = append(e.Paths, engine.Path{Target: target, Length: lengthAt(target)})
 	}
 	return e

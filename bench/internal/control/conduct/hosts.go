@@ -32,6 +32,8 @@ type Host struct {
 	Index int
 	// BesideTarget is set if a target runs on the same machine, whose agent then says who has filled its disk.
 	BesideTarget bool
+	// Elsewhere marks the host that only looks after a target which runs on another, so that its readings are not the target's.
+	Elsewhere bool
 	// Actor is needed only for a stage with events. Origins is how many of the pool run on the host.
 	Actor     Actor
 	Origins   int
@@ -61,6 +63,15 @@ type RigFault struct {
 }
 
 func (f RigFault) Unwrap() error { return f.Cause }
+
+// Poll returns what has happened on the host.
+func (h Host) Poll(ctx context.Context) (agent.Status, error) {
+	status, err := h.Poller.Poll(ctx)
+	if h.Elsewhere {
+		status.Sample, status.Disk = store.Sample{}, nil
+	}
+	return status, err
+}
 
 // Sample polls the host. The error is an Ending if the target has failed, or else a fault of the host.
 func (h Host) Sample(ctx context.Context, phase result.Phase) (store.Sample, error) {

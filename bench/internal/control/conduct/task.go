@@ -39,7 +39,7 @@ type DataFolder interface {
 }
 
 func (c *Conductor) timed(s stage.Stage) application.TimedRequest {
-	return application.TimedRequest{To: c.Destination.Peers[0], Request: s.Requests[0].Request, Wanted: s.Requests[0].Reply, Timeout: s.Timeout}
+	return application.TimedRequest{To: c.Destination.Endpoint, Request: s.Requests[0].Request, Wanted: s.Requests[0].Reply, Timeout: s.Timeout}
 }
 
 // task runs a stage of that kind.
@@ -137,5 +137,7 @@ func (t task) timeAndSample(ctx context.Context, request application.TimedReques
 	stop()
 	timing.Wait()
 	run.Before, run.After = before, samples[len(samples)-1]
+	// Nothing is read of a server that bench did not start.
+	samples = slices.DeleteFunc(samples, func(s store.Sample) bool { return s.Time.IsZero() })
 	return run, cmp.Or(Stored(t.Record.Writer.AddSamples(samples...)), err, requestErr)
 }

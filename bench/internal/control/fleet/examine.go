@@ -16,7 +16,7 @@ type Demand struct {
 	Reconnects, UDP bool
 	// Limits is the least that a target is given.
 	Limits spec.Limits
-	// Kinds and Runtimes list those of the targets.
+	// Kinds and Runtimes list those of the targets that are to be started. Without any, only the generators are needed.
 	Kinds    []spec.Kind
 	Runtimes []spec.Runtime
 	// Fixtures is the disk space that a suite takes.
@@ -29,6 +29,9 @@ func (f *Fleet) Examine(ctx context.Context, s *Session, d Demand) (findings []p
 	inquiries := map[spec.Role]agent.Inquiry{spec.TargetRole: {Cgroups: true, Runtimes: d.Runtimes}}
 	for _, role := range []spec.Role{spec.GeneratorRole, spec.TargetRole, spec.OriginRole} {
 		agents, size := s.Of(role), f.Fleet.Sizes[role]
+		if len(d.Kinds) == 0 && role != spec.GeneratorRole {
+			return findings, "", nil
+		}
 		for _, a := range agents {
 			survey, err := a.Survey(ctx, inquiries[role])
 			if err != nil {

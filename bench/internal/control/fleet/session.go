@@ -135,6 +135,11 @@ func (s *Session) Place(cpus float64) (fits bool) {
 				roles = append(roles, other.Role)
 			}
 		}
+		if cpus == 0 {
+			// No target and no origin is started, so nothing needs cores of its own.
+			a.CPUs, a.Spare, a.siblings, fits = slices.Concat(a.Greeting.Cores...), slices.Concat(a.Greeting.Cores...), nil, true
+			continue
+		}
 		placement, enough := place(a.Greeting.Cores, cpus, roles...)
 		a.CPUs, a.Spare = placement[a.Role], placement[a.Role]
 		if a.Role == spec.TargetRole {

@@ -22,11 +22,10 @@ type Check struct {
 	Advice, SuiteAdvice string
 	// NeverRelaxed, if set, says why no profile may relax it.
 	NeverRelaxed string
-	// Every check applies to the load of a target that bench started.
-	// Tasks and External make it apply to a task, and to any other server, too.
+	// Every check applies to the load of a target. Tasks and External make it apply to a task, and to the server of bench load, too.
 	Tasks, External bool
-	// RelaxedInSuites is set where an application is measured as it ships.
-	RelaxedInSuites bool
+	// AsItShips is set for a check that is relaxed where a server is measured as it is: in a suite, or by its URL.
+	AsItShips bool
 	// StopsLoad is set where a breach is a false success, so that no further load is worth sending.
 	StopsLoad bool
 	// When, if set, says for which workloads it is listed at all.
@@ -103,7 +102,7 @@ func (c *Check) Apply(f Facts) Finding {
 		return unchecked("it does not apply to a task")
 	}
 	found := c.Test(f)
-	allowed := slices.Contains(f.Relax, c.Name) || c.RelaxedInSuites && f.Workload.In(workload.Suite)
+	allowed := slices.Contains(f.Relax, c.Name) || c.AsItShips && (f.External || f.Workload.In(workload.Suite))
 	if found.Outcome == Broken && allowed && c.NeverRelaxed == "" && !found.binding {
 		found.Outcome = Relaxed
 	}

@@ -34,6 +34,8 @@ type Failures struct {
 	Unexplained result.Counts
 	// LostPace says how the target failed a steady load in a way that no count of failures shows.
 	LostPace string
+	// Entry says which entry of a mix is over the budget by itself.
+	Entry string
 }
 
 // OverBudget reports whether more requests failed than the budget allows.
@@ -49,23 +51,31 @@ func testErrors(f Facts) Finding {
 	overBudget := func(failed int64, of result.Counts, verb string, causes result.Counts) Finding {
 		return broken("%s of %s requests%s, over the budget of %.3g%%: %s", phrase.Number(failed), phrase.Number(of.Scheduled), verb, 100*f.ErrorBudget, f.DescribeErrors(causes))
 	}
-	count := fmt.Sprintf("%s of %s requests%s failed", phrase.Number(seen.Failed), phrase.Number(seen.Asked.Scheduled), where)
+	failed := where + " failed"
+	if f.Events.Upsets > 0 {
+		failed += " with no event to explain it"
+	}
+	count := fmt.Sprintf("%s of %s requests%s", phrase.Number(seen.Failed), phrase.Number(seen.Asked.Scheduled), failed)
 	switch {
 	case f.Workload == workload.Task:
 		return passed("none of %d runs failed", len(f.Unmet))
 	case f.Main.OK == 0:
 		// With no success there is nothing to measure, whatever is allowed.
 		return Finding{Broken, noneSucceeded + f.DescribeErrors(f.Main), true}
+	case seen.Entry != "":
+		return broken("%s", seen.Entry)
 	case f.OverBudget(seen.Refusals, f.Main):
 		return overBudget(seen.Refusals, f.Main, " were refused", seen.Refused)
 	case f.OverBudget(seen.Unexplained.Errors(), seen.Unexplained):
 		return overBudget(seen.Unexplained.Errors(), seen.Unexplained, " failed with no sign of overload", seen.Unexplained)
-	case seen.Asked.Scheduled == 0:
+	case seen.Asked.Scheduled == 0 && f.Events.Upsets > 0 && seen.LostPace == "":
+		return unchecked("it failed requests all through the load, and each time an event was under way")
+	case seen.Asked.Scheduled == 0 && seen.LostPace == "":
 		return overloaded
 	case seen.Excused:
 		return unchecked(count + " while the machine was busy with other work")
 	case f.OverBudget(seen.Failed, seen.Asked):
-		return overBudget(seen.Failed, seen.Asked, where+" failed", seen.Asked)
+		return overBudget(seen.Failed, seen.Asked, failed, seen.Asked)
 	case seen.LostPace != "":
 		return broken("%s", seen.LostPace)
 	}

@@ -132,7 +132,7 @@ func (f Facts) Dropped() int64 {
 
 func (f Facts) noOriginCounts() Finding {
 	if f.External {
-		return notStarted
+		return unchecked("it is only a URL, so bench cannot see what stands behind it")
 	} else if f.Service {
 		return unchecked("a service has no origins")
 	}

@@ -4,9 +4,9 @@ import "github.com/rampbench/terraform-provider-bench/bench/internal/judge/phras
 
 var _ = declare(Check{
 	Name: "keep_alive", Title: "keep alive", Order: 80,
-	Rule:            "Client connections stayed open.",
-	Advice:          "Turn on keep-alive for clients, and raise the target's limits on open connections, on requests per connection and on idle time.",
-	RelaxedInSuites: true,
+	Rule:      "Client connections stayed open.",
+	Advice:    "Turn on keep-alive for clients, and raise the target's limits on open connections, on requests per connection and on idle time.",
+	AsItShips: true,
 	Test: func(f Facts) Finding {
 		counts := f.BelowKnee
 		// A failure may take its connection with it, and is judged by the error budget.

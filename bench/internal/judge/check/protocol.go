@@ -18,8 +18,8 @@ var _ = declare(Check{
 	Rule: "The protocol and TLS parameters are the profile's.",
 	Advice: "Speak the profile's protocol on each side: some proxies speak HTTP/1.0 to the origins until their config sets the version to 1.1. " +
 		"Allow the profile's streams and its TLS version, and resume sessions only if it asks for that.",
-	RelaxedInSuites: true,
-	Test:            testProtocol,
+	AsItShips: true,
+	Test:      testProtocol,
 })
 
 func testProtocol(f Facts) Finding {
@@ -46,10 +46,15 @@ func testProtocol(f Facts) Finding {
 	}
 	spoken := []string{cmp.Or(strings.Join(seq.Distinct(f.Sessions, DescribeSession), " or "), title)}
 	for _, shake := range f.Handshakes {
-		if shake.Version != "TLS "+f.TLS || shake.Resumed && !f.TLSResumption {
+		// A URL may be https under a profile that names no version.
+		if f.TLS != "" && shake.Version != "TLS "+f.TLS || shake.Resumed && !f.TLSResumption {
 			return broken("the profile asks for a full TLS %s handshake, and a connection had %s (resumed: %t)", f.TLS, shake.Version, shake.Resumed)
 		}
-		spoken = append(spoken, shake.Version+" with "+shake.Cipher+" and the run's certificate")
+		secured := shake.Version + " with " + shake.Cipher
+		if !f.External {
+			secured += " and the run's certificate"
+		}
+		spoken = append(spoken, secured)
 	}
 	if f.TLSResumption {
 		resumed := phrase.Number(f.Total.Resumed) + " of " + phrase.Number(f.Total.Connects) + " new connections resumed"

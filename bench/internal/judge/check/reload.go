@@ -11,11 +11,10 @@ const ReloadPatience = 5 * time.Second
 
 // Reload is one that bench gave the target.
 type Reload struct {
-	At time.Duration
 	// Failure says why its files, its signal or its command failed, or is empty.
 	Failure string
-	// Unserved is how long older configs went on serving alone, if that was seen.
-	Unserved time.Duration
+	// Early is set if a reply named its generation, or a later one, before it was given.
+	Early bool
 }
 
 // Reloaded is the check that each reload happened.
@@ -34,8 +33,8 @@ func testReload(f Facts) Finding {
 		switch {
 		case r.Failure != "":
 			return broken("reload %d of %d failed: %s", i+1, len(reloads), r.Failure)
-		case r.Unserved >= ReloadPatience:
-			return broken("%v after reload %d of %d, every reply still came from an older config", phrase.Duration(r.Unserved), i+1, len(reloads))
+		case r.Early:
+			return broken("a reply named generation %d or a later one before reload %d of %d was given", i+2, i+1, len(reloads))
 		}
 	}
 	// The config that a target starts with is generation 1.

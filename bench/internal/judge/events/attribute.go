@@ -31,13 +31,18 @@ func (a *Analysis) ownerOf(window int, class result.Class) *Firing {
 	return nil
 }
 
-// racesIn counts a window's races. One counts as such only while the target was seen to close idle connections.
-func (a *Analysis) racesIn(window int) int64 {
+// countRaces finds the requests of each window that crossed the close of an idle connection. The target must have
+// been closing others at the time. Where it may have read a request, that must not be one which reached an origin.
+func (a *Analysis) countRaces(lostAtOrigins int64) {
 	all := a.stage.Windows
-	if all[window].Races == 0 || capacity.Sum(all[max(window-1, 0):min(window+2, len(all))]).IdleCloses == 0 {
-		return 0
+	a.races = make([]int64, len(all))
+	unforwarded := max(capacity.Sum(all).ClosedAtOnce-lostAtOrigins, 0)
+	for i, w := range all {
+		if w.Unread+w.ClosedAtOnce > 0 && capacity.Sum(all[max(i-1, 0):min(i+2, len(all))]).IdleCloses > 0 {
+			closed := min(w.ClosedAtOnce, unforwarded)
+			a.races[i], unforwarded = w.Unread+closed, unforwarded-closed
+		}
 	}
-	return all[window].Races
 }
 
 // attribute gives each firing its failures and its closes, and takes them out of the excused windows.
@@ -50,7 +55,7 @@ func (a *Analysis) attribute() {
 		closer := a.ownerOf(i, result.Reset)
 		if closer != nil && closer.isReload() {
 			lastReload = closer
-			closer.Races += a.racesIn(i)
+			closer.Races += a.races[i]
 		}
 		// An old process may keep a connection until that has served its next request.
 		if closer == nil {

@@ -76,6 +76,7 @@ type Analysis struct {
 	// reload and upset give, for each window, the latest firing of a reload and of an origin's event that covers it.
 	reload, upset []*Firing
 	explained     []bool
+	races         []int64
 }
 
 // Fired returns the firings that a stage has on record.
@@ -83,8 +84,9 @@ func Fired(s store.Stage) []store.Event {
 	return seq.Filter(s.Events, func(e store.Event) bool { return e.Action != "" })
 }
 
-// Analyse takes the firings before an instant. Status is the one that is expected, or 0.
-func Analyse(s store.Stage, status int, before time.Duration) Analysis {
+// Analyse takes the firings before an instant. Status is the one that is expected,
+// or 0, and lostAtOrigins how many of the turn's requests reached an origin and then failed.
+func Analyse(s store.Stage, status int, lostAtOrigins int64, before time.Duration) Analysis {
 	a := Analysis{Grid: capacity.GridOf(s.Load), stage: s, status: status, Excused: s.Windows}
 	generation := 1
 	for _, e := range Fired(s) {
@@ -103,6 +105,7 @@ func Analyse(s store.Stage, status int, before time.Duration) Analysis {
 	if a.Firings == nil {
 		return a
 	}
+	a.countRaces(lostAtOrigins)
 	a.cover()
 	a.Calm = a.latencyWhere(func(i int) bool { return a.reload[i] == nil && a.upset[i] == nil })
 	a.followRecoveries()

@@ -65,7 +65,7 @@ func (a *Analysis) fails(f *Firing, window int, chained bool) bool {
 			n += count
 		}
 	}
-	return n > 0 && (!f.isReload() || n > a.racesIn(window))
+	return n > 0 && (!f.isReload() || n > a.races[window])
 }
 
 // slow reports whether many of a window's replies took far longer than those between events.

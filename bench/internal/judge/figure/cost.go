@@ -14,6 +14,9 @@ import (
 // NoProcess is why the direct baseline has no cost.
 const NoProcess = "the baseline has no process to measure"
 
+// NotStarted is why a server that bench did not start has none.
+const NotStarted = "bench did not start it, and cannot read what it uses"
+
 const notMeasured = "not measured"
 
 // CPUPerRequest is for each run where the work is a task.
@@ -76,8 +79,11 @@ func targetUse(m verdict.Measured) analysis.Use {
 }
 
 func whyUnsampled(r analysis.Result, otherwise string) string {
-	if r.Kind == spec.Direct {
+	switch {
+	case r.Kind == spec.Direct:
 		return NoProcess
+	case r.Settings.External:
+		return NotStarted
 	}
 	return otherwise
 }

@@ -44,7 +44,7 @@ var _ = declare(Figure{
 	For:  workload.Task, When: func(r analysis.Result) bool { return r.Task != nil && r.Task.OutputSize != nil },
 	Columns: []Column{{In: workload.Task, Title: "Output", Short: "output"}},
 	Derive: func(m verdict.Measured) *analysis.Value {
-		if files := m.Scenario.Definition.Task.Check; len(files.Paths) == 0 || files.Absent {
+		if files := m.Scenario.Definition.Task.Check; len(files.Paths) == 0 || files.Absent || m.External {
 			return nil
 		}
 		return exact(medianOfRuns(m, func(run store.TaskRun) int64 { return run.Output }))

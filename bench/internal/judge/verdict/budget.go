@@ -186,9 +186,7 @@ func (m Measured) failures() (f check.Failures) {
 	f.Asked, f.Failed = m.accountable(asked)
 	f.AllBelowKnee, f.LostPace = !m.Steady() && len(asked) <= len(m.belowKnee()), m.lostPace()
 	f.Excused = m.Facts.OverBudget(f.Failed, f.Asked) && m.excused(asked)
-	if f.LostPace == "" && !m.contended(m.at(0), m.at(len(m.Windows))) {
-		f.LostPace = m.entryOverBudget()
-	}
+	f.Entry = m.entryOverBudget()
 	if f.Asked.Scheduled == 0 && !m.clearedByLightLoad() && !m.shownOverloaded() {
 		f.Unexplained = capacity.Sum(m.Windows)
 	}

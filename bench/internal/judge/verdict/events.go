@@ -3,6 +3,7 @@ package verdict
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -19,11 +20,14 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
+// clockSlack is far more than the clocks of two hosts can be apart.
+const clockSlack = 250 * time.Millisecond
+
 // excuseEvents finds the capacity, with the failures that the events explain set aside.
 func (m *Measured) excuseEvents() {
 	seen := m.Main()
 	estimate := func(before time.Duration) {
-		m.Events = events.Analyse(seen, m.Facts.Status, before)
+		m.Events = events.Analyse(seen, m.Facts.Status, m.lostAtOrigins(), before)
 		m.main.Windows, m.Windows = m.Events.Excused, capacity.Complete(m.Events.Excused)
 		m.Capacity, m.enough = m.estimate()
 	}
@@ -31,6 +35,7 @@ func (m *Measured) excuseEvents() {
 	if m.Events.Firings == nil {
 		return
 	}
+	m.repeats = m.Events.Repeats() // firings past the knee cause them too
 	// Near the knee and past it, nothing tells what an event has cost from what the overload has.
 	if m.Capacity.Behind && !m.Steady() {
 		estimate(time.Duration(m.Capacity.Knee)*time.Duration(m.Grid) - 2*time.Second)
@@ -44,16 +49,30 @@ func (m *Measured) excuseEvents() {
 	}
 }
 
+// lostAtOrigins returns how many requests reached an origin and then failed. Without the origins' counts, any may have.
+func (m Measured) lostAtOrigins() (n int64) {
+	if len(m.Evidence.Origins) == 0 {
+		return math.MaxInt64
+	}
+	for _, o := range m.Evidence.Origins {
+		n += o.Requests - o.Repeats
+	}
+	for _, s := range m.Stages {
+		n -= s.Warmup.OK + capacity.Sum(s.Windows).OK
+	}
+	return max(n, 0)
+}
+
 func (m Measured) eventFacts() (f check.Events) {
 	fired := events.Fired(m.main)
 	if fired == nil {
 		return f
 	}
 	f.Upsets, f.Before = len(fired), events.Before(m.Main())
-	// Firings past the knee cost connections and retries too.
-	f.Repeats = events.Analyse(m.Main(), m.Facts.Status, 2*caps.Duration).Repeats()
+	f.Repeats = m.repeats
 	for _, e := range seq.Filter(fired, func(e store.Event) bool { return e.Action == spec.Reload }) {
-		f.Reloads = append(f.Reloads, check.Reload{At: e.At, Failure: e.Failure})
+		early := func(g result.Generation) bool { return g.Number >= len(f.Reloads)+2 && g.First < e.At-clockSlack }
+		f.Reloads = append(f.Reloads, check.Reload{Failure: e.Failure, Early: slices.ContainsFunc(m.main.Generations, early)})
 		last := m.Stages[len(m.Stages)-1]
 		f.Awaited = endOf(last.Load).Sub(m.main.Start) - e.At - e.Took
 	}

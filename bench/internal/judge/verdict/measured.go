@@ -39,6 +39,8 @@ type Measured struct {
 
 	// main has the excused windows too.
 	main store.Stage
+	// repeats is how many retries the events explain.
+	repeats int64
 	// entry is the entry of the mix that the figures are narrowed to, counted from 1, or 0.
 	entry int
 	// enough is set if the turn lasted for a complete window or a timed run.
@@ -115,6 +117,9 @@ func (m Measured) Runs() []store.TaskRun { return m.main.Runs[1:] }
 // defaultErrorBudget is for bench load, which has no profile to set one.
 const defaultErrorBudget = 0.01
 
+// adHoc reports whether the turn is one of bench load, which has no spec.
+func (m Measured) adHoc() bool { return m.External && m.Runtime != store.ByURL }
+
 // scenarioObjective is a profile's default.
 var scenarioObjective = spec.Objective{P99: 100 * time.Millisecond, Errors: 0.001}
 
@@ -138,7 +143,7 @@ func (m *Measured) describeWorkload() {
 				Objective: scenarioObjective, Request: sent.Request, Expect: sent.Expect,
 			}
 		} else if c.Task != nil {
-			m.Workload, checksContent = workload.Task, checksContent || len(c.Task.Check.Paths) > 0
+			m.Workload, checksContent = workload.Task, checksContent || len(c.Task.Check.Paths) > 0 && !m.External
 		}
 	}
 	p := m.Profile
@@ -150,7 +155,7 @@ func (m *Measured) describeWorkload() {
 		echo = ""
 	}
 	m.Facts.Settings = check.Settings{
-		Workload: m.Workload, Direct: m.Kind == spec.Direct, Service: m.Kind == spec.Service, Connections: p.Connections,
+		Workload: m.Workload, Direct: m.Kind == spec.Direct, Service: m.Kind == spec.Service, External: m.External, Connections: p.Connections,
 		Protocol: cmp.Or(p.Protocol, catalog.HTTP1), Upstream: catalog.Upstream(p.Protocol, p.UpstreamProtocol), Streams: max(p.Streams, 1), TLSResumption: p.TLSResumption,
 		// A target's route may expect another status than the profile does.
 		Status: cmp.Or(sent.Expect.Status, p.Expect.Status), TLS: p.TLS, Echo: echo,
@@ -158,7 +163,7 @@ func (m *Measured) describeWorkload() {
 		ErrorBudget: p.ErrorBudget, Relax: seq.Map(p.Relax, func(c spec.Check) string { return string(c) }),
 		CPUs: m.Limits.CPUs, Memory: m.Limits.Memory, Cores: m.cpus(spec.TargetRole),
 	}
-	if m.External {
+	if m.adHoc() {
 		m.Facts.ErrorBudget = defaultErrorBudget
 	}
 }

@@ -54,8 +54,9 @@ func (m Measured) entryOverBudget() string {
 	// So few failures say nothing of an entry that has few requests, unless they are all that it has.
 	const tolerated = 2
 	for i, e := range m.Profile.Mix {
-		counts, failed := m.accountable(partOf(m.unexcused(m.asked()), i+1))
-		if m.Facts.OverBudget(failed, counts) && (failed > tolerated || counts.OK == 0) {
+		windows := partOf(m.unexcused(m.asked()), i+1)
+		counts, failed := m.accountable(windows)
+		if m.Facts.OverBudget(failed, counts) && (failed > tolerated || counts.OK == 0) && !m.excused(windows) {
 			return fmt.Sprintf("%s of the %s requests of mix entry %q failed, over the budget of %.3g%%: %s",
 				phrase.Number(failed), phrase.Number(counts.Scheduled), e.Name, 100*m.Facts.ErrorBudget, m.Facts.DescribeErrors(counts))
 		}

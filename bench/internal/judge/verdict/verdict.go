@@ -48,7 +48,7 @@ func Judge(turn store.Turn) (analysis.Result, Measured) {
 // judgeFinished checks a turn that ran to its end.
 func (m *Measured) judgeFinished(r *analysis.Result) {
 	for _, c := range check.All() {
-		if m.External && !c.External || c.When != nil && !c.When(m.Facts.Settings) {
+		if m.adHoc() && !c.External || c.When != nil && !c.When(m.Facts.Settings) {
 			continue
 		}
 		found := c.Apply(m.Facts)

@@ -2,6 +2,7 @@ package programs
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -131,4 +132,27 @@ func checkRoutes(target specfile.Block) (hasMock bool) {
 		}
 	}
 	return a.mock != nil
+}
+
+// NeedsHost names something in an application block that only works on the target's own machine, or returns "".
+func (p Program) NeedsHost() string {
+	if p.Source == "" {
+		return ""
+	}
+	a, _, _ := applicationBlock.read(p)
+	for _, name := range []string{"data", "networks", "mock"} {
+		if a.Has(name) {
+			return name
+		}
+	}
+	if slices.ContainsFunc(slices.Concat(a.steps, a.versions), func(s step) bool { return s.Has("command") }) {
+		return "a command"
+	}
+	return ""
+}
+
+// DeclaresReady reports whether an application block has a ready block.
+func (p Program) DeclaresReady() bool {
+	a, _, _ := applicationBlock.read(p)
+	return a.Has("ready")
 }

@@ -52,6 +52,15 @@ func (s *Secrets) Add(shortest int, values ...string) {
 	}
 }
 
+// AddWords notes values of any length. A short one is hidden only where it is a word of its own.
+func (s *Secrets) AddWords(values ...string) {
+	for _, value := range values {
+		if value != "" {
+			s.set(value, rule{with: Hidden, alone: len(value) < Long})
+		}
+	}
+}
+
 // AddPair notes a value that follows its name and "=", however short it is. A long one is hidden anywhere.
 func (s *Secrets) AddPair(name, value string) {
 	s.Add(Long, value)

@@ -196,13 +196,13 @@ func (w *worker) Closed(id int, err error) {
 	if announced := c.session.Err(); errors.Is(announced, io.EOF) && orderly {
 		err = announced // it may say why
 	}
-	expired, raced := w.closedAsIdle(c, orderly), w.mayHaveRaced(c, orderly)
+	expired, races := w.closedAsIdle(c, orderly), w.raceCounter(c, orderly)
 	for c.active.head != nil {
 		r := c.active.head.item
 		// The server closed an idle connection just as the request left, and never had it.
 		missed := !r.sent && c.writeErr != nil ||
 			c.served && r.entry.bodyLength == 0 && (expired || r == c.writing && c.writeErr != nil || orderly && r == c.lastWritten && w.net.Undelivered(id))
-		r.interrupt(err, c.session.Cancel(r), missed, raced)
+		r.interrupt(err, c.session.Cancel(r), missed, races)
 	}
 	if used {
 		w.replace(c)
@@ -219,11 +219,18 @@ func (w *worker) countClose(idle bool) {
 	}
 }
 
-// mayHaveRaced reports whether a connection's only request had just left, and the server shows no sign of having read it.
-// A kernel resets a connection that is closed with unread bytes, and does not acknowledge those that come after the close.
-func (w *worker) mayHaveRaced(c *conn, orderly bool) bool {
+// raceCounter returns where the failure of a connection's only request is counted if that had just left, or nil.
+func (w *worker) raceCounter(c *conn, orderly bool) *int64 {
 	const longestRace = 100 * time.Millisecond
-	return c.served && c.active.length == 1 && w.now-c.active.head.item.timer.since <= longestRace && (!orderly || w.net.Undelivered(c.id))
+	if !c.served || c.active.length != 1 || w.now-c.active.head.item.timer.since > longestRace {
+		return nil
+	}
+	outcomes := c.active.head.item.entry.outcomes
+	// A kernel resets a connection that is closed with unread bytes, and does not acknowledge those that come after the close.
+	if !orderly || w.net.Undelivered(c.id) {
+		return &outcomes.Unread
+	}
+	return &outcomes.ClosedAtOnce
 }
 
 // closedAsIdle learns from orderly closes how long the server keeps an idle connection, and reports whether a reset came at just

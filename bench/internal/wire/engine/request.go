@@ -209,7 +209,7 @@ func (r *request) endWith(err error) {
 			r.sendAgain()
 		}
 	default:
-		r.interrupt(err, begun, false, false)
+		r.interrupt(err, begun, false, nil)
 	}
 }
 
@@ -259,8 +259,8 @@ func (r *request) noteBreach(breach result.Breach, class result.Class, text stri
 }
 
 // interrupt deals with a request whose stream or connection ended before its reply did.
-// One that the server missed goes out again, once. One that raced may have crossed the close of an idle connection.
-func (r *request) interrupt(cause error, replyBegun, missed, raced bool) {
+// One that the server missed goes out again, once. Any other counts in races too, unless that is nil.
+func (r *request) interrupt(cause error, replyBegun, missed bool, races *int64) {
 	switch {
 	case replyBegun:
 		r.fail(result.Truncated, cause.Error)
@@ -269,8 +269,8 @@ func (r *request) interrupt(cause error, replyBegun, missed, raced bool) {
 		r.resent = true
 		r.sendAgain()
 		return
-	case raced:
-		r.entry.outcomes.Races++
+	case races != nil:
+		*races++
 	}
 	if !r.whole && r.entry.bodyLength > 0 {
 		r.fail(result.Write, cmp.Or(r.conn.writeErr, cause).Error)
