@@ -89,7 +89,13 @@ func (m measuringModel) profile(diags *diag.Diagnostics) (spec.Profile, bool) {
 	if m.Profile.IsNull() {
 		return spec.Profile{}, true
 	}
-	return decodeValid(convert.Profile, path.Root("profile"), m.Profile, diags)
+	profile, ok := decodeValid(convert.Profile, path.Root("profile"), m.Profile, diags)
+	if ok {
+		for _, warning := range profile.Warnings() {
+			diags.AddAttributeWarning(path.Root("profile"), "Too few connections", warning)
+		}
+	}
+	return profile, ok
 }
 
 // limits returns none for null, which leaves the default to package bench.

@@ -110,11 +110,11 @@ func TestResultsValue(t *testing.T) {
 			Latency: &analysis.Percentiles{P50: 50, P90: 90, P95: 95, P99: 99, P999: 999, Max: 1000, AtLeast: []string{"max"}},
 		},
 	}}})
-	const want = `{"a":{"best_window_rps":4.000000,"bottleneck":"target",` +
+	const want = `{"a":{"added_p50_us":<null>,"added_p99_us":<null>,"best_window_rps":4.000000,"bottleneck":"target",` +
 		`"checks":{"failed":["cache"],"passed":1,"relaxed":["reuse"]},"collapsed_to_rps":1.000000,"connect_p50_us":12.000000,"connect_p99_us":<null>,` +
-		`"cpu_per_request_us":6.000000,"error_rate":0.250000,` +
+		`"cpu_per_request_us":6.000000,"error_rate":0.250000,"events":<null>,` +
 		`"fingerprint":"f","hold":{"achieved_rps":1.500000,"held":true,"offered_rps":2.000000,"refuted_rps":8.000000},` +
-		`"instance":<null>,"knee_rps":<null>,"latency_us":{"at_least":["max"],"max":1000,"p50":50,"p90":90,"p95":95,"p99":99,"p999":999},"peak_memory_bytes":7,` +
+		`"instance":<null>,"knee_rps":<null>,"latency_us":{"at_least":["max"],"max":1000,"p50":50,"p90":90,"p95":95,"p99":99,"p999":999},"mix":<null>,"peak_memory_bytes":7,` +
 		`"rank":1,"reasons":[{"code":"steal","message":"much"}],"scenarios":<null>,"slo_rps":5.000000,` +
 		`"spread":{"sustained_rps":{"high":<null>,"low":<null>,"max":3.000000,"median":2.000000,"min":1.000000}},"status":"degraded","steal":<null>,` +
 		`"sustained_mb_per_s":3.000000,"sustained_rps":2.000000,"tied":["b"],"version":"2.6"}}`
@@ -150,13 +150,17 @@ func TestScenariosAreSummedUp(t *testing.T) {
 	}
 }
 
-func TestEveryFigureIsAnAttributeOfAScenarioOrItsInstance(t *testing.T) {
+func TestEveryFigureIsAnAttributeOfAScenarioAnInstanceOrAnEvent(t *testing.T) {
 	for _, m := range bench.Metrics() {
 		at := tftypes.NewAttributePath()
-		if !strings.HasPrefix(m.Path, "instance.") {
+		field := cmp.Or(m.Path, string(m.Name))
+		switch {
+		case m.Part == bench.MetricOfEvent:
+			at, field = at.WithAttributeName("events").WithElementKeyString("any"), m.PartPath
+		case !strings.HasPrefix(m.Path, "instance."):
 			at = at.WithAttributeName("scenarios").WithElementKeyString("any")
 		}
-		for name := range strings.SplitSeq(cmp.Or(m.Path, string(m.Name)), ".") {
+		for name := range strings.SplitSeq(field, ".") {
 			at = at.WithAttributeName(name)
 		}
 		if typ, _, err := tftypes.WalkAttributePath(resultSchema.Type().TerraformType(t.Context()), at); err != nil || !tftypes.Number.Is(typ.(tftypes.Type)) {

@@ -9,6 +9,7 @@ profile "reload" {
     from     = 1000
     to       = 1000
     duration = "35s"
+    arrivals = "poisson"
   }
 
   event "deploy" {
@@ -30,6 +31,7 @@ profile "failover" {
     from     = 1000
     to       = 1000
     duration = "25s"
+    arrivals = "poisson"
   }
 
   event "outage" {

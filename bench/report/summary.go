@@ -223,13 +223,15 @@ func (s Summary) figures(wide bool) summaryPart {
 	}
 	workload := s.workloads()
 	anyErrors := slices.ContainsFunc(s.Report.Results, func(res analysis.Result) bool { return res.Spread[analysis.ErrorRate].Max > 0 })
+	anyByCost := slices.ContainsFunc(s.Report.Results, func(res analysis.Result) bool { return figure.RankedBy(res) == figure.CPUPerRequest })
 	columns := []column{
 		{"workload", true, func(res analysis.Result) string { return workload(res.Subject()) }},
 		{"target", true, func(res analysis.Result) string { return clipped(res.Target, summaryNameRunes) }},
 		{"result", false, summaryScore},
 		{"p99", false, summaryFigure(analysis.LatencyP99, true)},
 		{"errors", false, summaryFigure(analysis.ErrorRate, anyErrors)},
-		{"CPU per request", false, summaryFigure(analysis.CPUPerRequest, wide)},
+		{"CPU per request", false, summaryFigure(analysis.CPUPerRequest, wide || anyByCost)},
+		{"lost to events", false, summaryFigure(analysis.EventFailed, true)},
 		{"memory", false, summaryFigure(analysis.PeakMemory, wide)},
 		{"status", true, func(res analysis.Result) string { return clipped(string(res.Status), summaryNameRunes) }},
 	}
@@ -250,7 +252,9 @@ func (s Summary) figures(wide bool) summaryPart {
 }
 
 func summaryScore(res analysis.Result) string {
-	if f, score := page.Score(res); score != nil {
+	if f, score := page.Score(res); f == figure.CPUPerRequest && res.SustainedRPS != nil {
+		return page.WithUnit(figure.Sustained.Unit, *res.SustainedRPS, false) // the cost has a column of its own
+	} else if score != nil {
 		return page.WithUnit(f.Unit, score.Value, score.AtLeast)
 	}
 	return ""

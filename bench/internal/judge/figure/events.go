@@ -15,8 +15,9 @@ import (
 var (
 	EventFailed = declare(ofEvents("failed", Figure{
 		Name: analysis.EventFailed, Title: "loss to events", Order: 190, Unit: Count, WorstRound: true, Floor: 0.5, Default: true, Charted: true,
-		Help:   "The requests that were lost to events, without the races against an idle close.",
-		Derive: sumOfFirings(func(f *events.Firing) int64 { return f.Failed() }),
+		Help:    "The requests that were lost to events, without the races against an idle close.",
+		Columns: []Column{{In: workload.Profile, Title: "Lost", Hint: "to events", Short: "lost", Order: 66}},
+		Derive:  sumOfFirings(func(f *events.Firing) int64 { return f.Failed() }),
 	}))
 	EventRaces = declare(ofEvents("idle_races", Figure{
 		Name: "event_idle_races", Title: "loss to idle closes", Order: 191, Unit: Count, WorstRound: true, Floor: 0.5, Erratic: true,

@@ -68,6 +68,8 @@ type Figure struct {
 	// Charted gives it a chart of its rounds and a line in trends, and Columns a place in tables.
 	Charted bool
 	Columns []Column
+	// Peak is set for a rate that says nothing where only one rate was offered, and that was held.
+	Peak bool
 	// Benchstat is its unit in Go's benchmark format, if its name will not do.
 	Benchstat string
 

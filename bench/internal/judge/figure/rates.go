@@ -44,7 +44,7 @@ var Upload = declare(Figure{
 var _ = declare(Figure{
 	Name: "best_window_rps", Title: "best window", Order: 20, Unit: Requests, Better: Higher, Path: "best_window_rps",
 	Help: "The best second that kept up with the offered rate.",
-	For:  workload.Load, AtCapacity: always,
+	For:  workload.Load, AtCapacity: always, Peak: true,
 	WhyAbsent: because("no second after the first three kept pace with the offered rate"),
 	Columns:   []Column{{In: workload.Profile, Title: "Best window", Hint: "req/s", Short: "best 1s"}},
 	// This is the rule behind published proxy figures.
@@ -100,7 +100,7 @@ func sustainedIf(absent bool, r analysis.Result) []float64 {
 }
 
 var _ = declare(Figure{
-	Name: "slo_rps", Title: "rate within the objective", Order: 30, Unit: Requests, Better: Higher, Path: "slo_rps",
+	Name: "slo_rps", Peak: true, Title: "rate within the objective", Order: 30, Unit: Requests, Better: Higher, Path: "slo_rps",
 	Help: "The highest offered rate that met the profile's objective.",
 	For:  workload.Load, When: func(r analysis.Result) bool { return !r.Settings.ClosedLoop },
 	Derive: withinObjective, AtCapacity: metUpToCapacity,

@@ -56,7 +56,7 @@ func (t *Tally) Pair() analysis.Pair {
 	outOfTime := p.Deciding().Finding == analysis.Inconclusive && !last.stopped()
 	switch held := heldBack(counted); {
 	case p.ByCost:
-		logs, p.Description = costLogs(counted, analysis.CPUPerRequest), describeCost(p.Base, p.Target, p.Deciding().Interval)
+		logs, p.Description = costLogs(counted, analysis.CPUPerRequest), DescribeCost(p.Base, p.Target, p.Deciding().Interval)
 		if held != "" {
 			p.Finding = analysis.Inconclusive
 		}

@@ -83,8 +83,8 @@ func Describe(base, target string, i analysis.Interval) string {
 	return fmt.Sprintf("%s is between %s slower and %s faster than %s", target, size(i.Low), size(i.High), base)
 }
 
-// describeCost gives a ratio of CPU per request in a sentence.
-func describeCost(base, target string, i analysis.Interval) string {
+// DescribeCost gives a ratio of CPU per request in a sentence.
+func DescribeCost(base, target string, i analysis.Interval) string {
 	size := func(change *float64) string { return phrase.Percent(math.Abs(*change)) }
 	switch {
 	case i.Low == nil:

@@ -103,6 +103,7 @@ const (
 	heavySteal      = 0.1
 	heavyContention = 0.15
 	busySiblings    = 0.25
+	neverIdle       = 0.9
 )
 
 // leastContention keeps a few of the kernel's 10 ms ticks from counting as other work.
@@ -166,10 +167,19 @@ func (m Measured) takenByOthers(from, to time.Time) float64 {
 	if m.SharesCores() {
 		others -= time.Duration(m.Limits.CPUs * float64(last.Time.Sub(first.Time))) // the other side's half
 	}
-	if others < leastContention {
+	whole := busy + last.Cores.Idle - first.Cores.Idle
+	if others < leastContention || m.keepsStepWithTicks() && stats.Ratio(busy, whole) < neverIdle {
 		return 0
 	}
-	return stats.Ratio(others, busy+last.Cores.Idle-first.Cores.Idle)
+	return stats.Ratio(others, whole)
+}
+
+// keepsStepWithTicks reports whether the requests came so evenly that each tick of the kernel may have met the target at work.
+// A core's busy time is counted in those ticks, and then reads several times too high.
+func (m Measured) keepsStepWithTicks() bool {
+	const smeared = 5000 // requests per second, above which they are closer than a wake-up is exact
+	offered := m.main.Offered
+	return m.Workload != workload.Task && offered.From == offered.To && offered.To > 0 && offered.To <= smeared && !offered.Poisson
 }
 
 // contended reports whether the hypervisor or other processes took enough time to make a figure doubtful.

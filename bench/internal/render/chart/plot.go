@@ -26,6 +26,8 @@ type Plot struct {
 	Series          []Series
 	// Levels and Verticals are labelled lines across the plot, at a value of y and of x.
 	Levels, Verticals []Tick
+	// Spans are shaded stretches of x.
+	Spans []Span
 	// Diagonal draws y = x.
 	Diagonal bool
 	// Dotted marks each sample, for lines that have nothing measured between them.
@@ -65,6 +67,7 @@ type Chart struct {
 	ID, Title, Note, XTitle string
 	XTicks, YTicks          []Mark
 	Levels, Verticals       []Mark
+	Spans                   []SpanMark
 	// Ideal is the path of the diagonal, if there is one.
 	Ideal string
 	Lines []line
@@ -144,6 +147,7 @@ func (p *Plot) LayOut() (Chart, bool) {
 	c := Chart{ID: p.ID, Title: p.Title, Note: p.Note, XTitle: p.X.Title, Knees: f.Knees(p.Series)}
 	c.XTicks, c.YTicks = Place(f.X.Ticks, f.Left), Place(f.Y.Ticks, f.Top)
 	c.Levels, c.Verticals = Place(f.Y.within(p.Levels), f.Top), Place(f.X.within(p.Verticals), f.Left)
+	c.Spans = f.spans(p.Spans)
 	if end := min(f.X.High, f.Y.High); p.Diagonal && end > f.X.Low {
 		c.Ideal = f.Path([]Sample{{X: f.X.Low, Y: f.X.Low}, {X: end, Y: end}})
 	}

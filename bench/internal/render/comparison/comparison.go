@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -89,9 +90,11 @@ func changeRows(changes []analysis.Change) [][]string {
 
 // DeltaOf writes how far a figure moved. With a lower bound on one side that is a bound too, and with one on both it is unknown.
 func DeltaOf(c analysis.Change) string {
-	switch {
-	case figure.Named(c.Metric).InPoints():
+	switch f := figure.Named(c.Metric); {
+	case f.InPoints() && (f.Unit == figure.Share || f.Unit == figure.Cores):
 		return fmt.Sprintf("%+.2f points", 100*c.Delta)
+	case f.InPoints():
+		return cmp.Or(textfmt.When(c.Delta < 0, "-"), "+") + page.WithUnit(f.Unit, math.Abs(c.Delta), false)
 	case c.Finding == analysis.Regressed && (c.OwnPace || c.P == nil):
 		return fmt.Sprintf("%+.1f%%", 100*c.Delta)
 	case c.OldAtLeast && c.NewAtLeast, c.Delta == 0 && c.Finding == analysis.Improved:

@@ -125,7 +125,7 @@ func (p plotter) overLoad(id, title, note string, y chart.Axis, read func(analys
 	if p.steady() {
 		x = chart.Axis{Title: "time", Fit: func(_, _ float64) chart.Scale { return chart.FittedScale(0, p.end*overhang, textfmt.Seconds) }, Format: textfmt.Seconds}
 	}
-	out := chart.Plot{ID: id, Title: title, Note: note, X: x, Y: y}
+	out := chart.Plot{ID: id, Title: title, Note: note, X: x, Y: y, Spans: p.eventSpans()}
 	for i, res := range p.measured {
 		s := chart.Series{Label: p.names[i]}
 		for points := range slices.Chunk(p.shown(res), p.stride) {
@@ -153,6 +153,9 @@ func (p plotter) plots() []chart.Plot {
 		func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Errors} })
 	shed := p.overLoad("shed", "Shed load", "Requests per second that were too late to send.", rateAxis(),
 		func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Shed} })
+	if p.byCost() { // each target held the rate, so that says least
+		return []chart.Plot{p.p99(), p50, p.cpu(), p.memory(), p.achieved(), errors, shed, p.spectrum()}
+	}
 	return []chart.Plot{p.achieved(), p50, p.p99(), p.cpu(), p.memory(), errors, shed, p.spectrum()}
 }
 
@@ -253,12 +256,16 @@ func (s *sweep) scaling(variants []variant, names map[string]chart.Label) []char
 	for _, scenario := range s.scenarios {
 		p := chart.Plot{ID: "scaling", Title: textfmt.Printable(scenario), Note: "req/s", X: variantAxis(variants), Y: rateAxis(), Dotted: true}
 		p.Series = seq.Map(s.targets, func(target string) chart.Series { return chart.Series{Label: names[target]} })
+		whole := s.whole(scenario)
+		if whole.byCost() {
+			p.Note, p.Y = "CPU per request; less is better", chart.Axis{Fit: microsScale, Format: textfmt.Latency}
+		}
 		for x, v := range variants {
 			for i := range p.Series {
 				p.Series[i].Samples = append(p.Series[i].Samples, chart.Sample{X: float64(x), Y: math.NaN()})
 			}
 			for _, res := range s.groups[slot{scenario, v.key}].Results {
-				place(&p.Series[names[res.Target].Series], x, res)
+				whole.place(&p.Series[names[res.Target].Series], x, res)
 				if res.Task != nil {
 					p.Note, p.Y = "time; less is better", chart.Axis{Fit: millisScale, Format: textfmt.FromMillis}
 				}
@@ -272,8 +279,8 @@ func (s *sweep) scaling(variants []variant, names map[string]chart.Label) []char
 }
 
 // place sets the sample at x to a result's figure, if it has one.
-func place(s *chart.Series, x int, res analysis.Result) {
-	f, score := Score(res)
+func (g group) place(s *chart.Series, x int, res analysis.Result) {
+	f, score := g.score(res)
 	if score == nil {
 		return
 	}
@@ -308,8 +315,12 @@ func variantAxis(variants []variant) chart.Axis {
 	}
 }
 
-func millisScale(_, high float64) chart.Scale {
-	return chart.FittedScale(0, high, func(ms float64) string {
-		return textfmt.When(ms > 0, textfmt.RoundLatency(ms*1e3)) + textfmt.When(ms == 0, "0")
+func millisScale(_, high float64) chart.Scale { return timeScale(high, 1e3) }
+func microsScale(_, high float64) chart.Scale { return timeScale(high, 1) }
+
+// timeScale runs from 0, in a unit of so many microseconds.
+func timeScale(high, unit float64) chart.Scale {
+	return chart.FittedScale(0, high, func(t float64) string {
+		return textfmt.When(t > 0, textfmt.RoundLatency(t*unit)) + textfmt.When(t == 0, "0")
 	})
 }

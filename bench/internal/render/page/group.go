@@ -40,6 +40,9 @@ func Shared(res analysis.Result) bool { return res.Settings.Rig.Shared }
 // steady reports whether the load does not rise, so that only time can be the x axis.
 func (g group) steady() bool { return g.settings.Profile.Ramp.From == g.settings.Profile.Ramp.To }
 
+// byCost reports whether CPU per request ranks the results, as it does at a constant rate.
+func (g group) byCost() bool { return slices.ContainsFunc(g.Results, rankedByCost) }
+
 // managed reports whether bench started the targets, and so could limit and sample them.
 func (g group) managed() bool { return !g.settings.External }
 
@@ -50,8 +53,10 @@ func (g group) title() string {
 // workload sums up the settings in a few phrases.
 func (g group) workload() []string {
 	profile := g.settings.Profile
-	return slices.Concat(requestPhrases(profile.Request), connectionPhrases(profile, ""), textfmt.NonEmpty(
+	return slices.Concat(requestPhrases(profile.Request), mixPhrases(profile), connectionPhrases(profile, ""), textfmt.NonEmpty(
 		scheduleOf(profile.Ramp, g.settings.ClosedLoop),
+		textfmt.When(profile.Origins.Delay > 0 && g.managed(), "origins take "+textfmt.Duration(profile.Origins.Delay)),
+		textfmt.When(len(profile.Events) > 0, textfmt.Listed(seq.Map(profile.Events, func(e spec.Event) string { return e.Name }), 3)),
 		g.limitsPhrase(),
 		textfmt.When(mostRounds(g.Results) > 1, textfmt.Plural(mostRounds(g.Results), "round")),
 	))

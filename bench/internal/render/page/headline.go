@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -19,7 +20,7 @@ import (
 // headline is a section's answer. It claims no more than the figures prove.
 type headline struct {
 	// Target is empty where nothing has a figure.
-	Target, Rate string
+	Target, Verb, Score string
 	// Paired takes their place where a pair has compared the first two.
 	Paired     string
 	Comparison string
@@ -27,7 +28,7 @@ type headline struct {
 
 func (g group) headline(unit string) headline {
 	scored := seq.Filter(g.Results, func(res analysis.Result) bool {
-		_, score := Score(res)
+		_, score := g.score(res)
 		return score != nil
 	})
 	ranked := seq.Filter(scored, func(res analysis.Result) bool { return res.Kind != spec.Direct })
@@ -38,7 +39,7 @@ func (g group) headline(unit string) headline {
 		return headline{}
 	}
 	first := ranked[0]
-	h := headline{Target: textfmt.Printable(first.Target), Rate: rateIn(unit, first)}
+	h := headline{Target: textfmt.Printable(first.Target), Verb: verbOf(first), Score: scoreIn(unit, first)}
 	open := g.contenders(ranked)
 	if len(ranked) > 1 {
 		if p, found := g.pairOf(first, ranked[1]); found && showsOrder(p) {
@@ -47,7 +48,9 @@ func (g group) headline(unit string) headline {
 	}
 	switch {
 	case len(open) > 1:
-		others := seq.Map(open[1:], func(res analysis.Result) string { return res.Target + " with " + rateIn(unit, res) })
+		others := seq.Map(open[1:], func(res analysis.Result) string {
+			return res.Target + " with " + strings.TrimSuffix(scoreIn(unit, res), " "+costUnit)
+		})
 		h.Comparison = "Also measured: " + textfmt.Listed(others, 3) + ". " + g.whyOpen(open)
 	case len(ranked) > 1 && g.rankedByPairs():
 		// Pairs with a third target may have put them in order, against their own rates.
@@ -55,7 +58,7 @@ func (g group) headline(unit string) headline {
 	case len(ranked) > 1:
 		h.Comparison = lead(first, ranked[1], unit)
 	}
-	h.Comparison = textfmt.JoinNonEmpty(" ", h.Comparison, textfmt.When(len(open) == 1 || !allKeptUp(open), caveat(first)),
+	h.Comparison = textfmt.JoinNonEmpty(" ", h.Comparison, textfmt.When(len(open) == 1 || !allKeptUp(open), caveat(first)), latencyBeside(first),
 		textfmt.When(first.Status == analysis.Degraded, "The figure is degraded; the table says why."))
 	return h
 }
@@ -69,29 +72,49 @@ func (g group) pairedHeadline(p analysis.Pair, first, second analysis.Result, op
 	case p.Finding != analysis.Improved:
 		order = "That alone does not rank them, but the run's other rounds do."
 	}
-	rates := fmt.Sprintf("Measured apart, which is less exact, %s sustains %s and %s %s.", first.Target, rateIn(unit, first), second.Target, rateIn(unit, second))
+	rates := fmt.Sprintf("Measured apart, which is less exact, %s %s %s and %s %s.",
+		first.Target, verbOf(first), scoreIn(unit, first), second.Target, strings.TrimSuffix(scoreIn(unit, second), " "+costUnit))
 	degraded := slices.Contains([]analysis.Status{p.BaseSide.Status, p.TargetSide.Status}, analysis.Degraded)
 	return headline{Paired: textfmt.Printable(p.Description), Comparison: textfmt.JoinNonEmpty(" ", "That is from "+textfmt.Plural(p.Rounds, "paired round")+
-		textfmt.When(degraded || p.Reason(analysis.HeldBack)+p.Reason(analysis.Alternated) != "", ", with a caveat that is given below")+".", order, textfmt.Printable(rates))}
+		textfmt.When(degraded || p.Reason(analysis.HeldBack)+p.Reason(analysis.Alternated) != "", ", with a caveat that is given below")+".", order, textfmt.Printable(rates), latencyBeside(first))}
 }
 
-// rateOf takes a result that has a score.
-func rateOf(res analysis.Result) float64 {
+// scoreOf takes a result that has a score.
+func scoreOf(res analysis.Result) float64 {
 	_, score := Score(res)
 	return score.Value
 }
 
-func rateIn(unit string, res analysis.Result) string {
-	return textfmt.When(onlyBound(res), "at least ") + textfmt.Trimmed(rateOf(res)) + " " + unit
+func verbOf(res analysis.Result) string {
+	return cmp.Or(textfmt.When(rankedByCost(res), "uses"), "sustains")
+}
+
+// latencyBeside gives the latency of a result that is ranked by cost, since the cheapest need not be the quickest.
+func latencyBeside(res analysis.Result) string {
+	p99 := figure.Named(analysis.LatencyP99).In(res)
+	if p99 == nil || !rankedByCost(res) {
+		return ""
+	}
+	return "The p99 latency of " + textfmt.Printable(res.Target) + " is " + textfmt.When(p99.AtLeast, "at least ") + textfmt.Latency(p99.Value) + "."
+}
+
+func scoreIn(unit string, res analysis.Result) string {
+	if rankedByCost(res) {
+		return textfmt.Latency(scoreOf(res)) + " " + unit
+	}
+	return textfmt.When(onlyBound(res), "at least ") + textfmt.Trimmed(scoreOf(res)) + " " + unit
 }
 
 // lead says how far first is ahead of second, which the rounds have shown it to be.
 func lead(first, second analysis.Result, unit string) string {
 	name := textfmt.Printable(second.Target)
-	if onlyBound(first) || rateOf(second) <= 0 {
-		return fmt.Sprintf("That is more than %s, which sustains %s.", name, rateIn(unit, second))
+	if rankedByCost(first) {
+		return fmt.Sprintf("The next, %s, uses %s.", name, textfmt.Latency(scoreOf(second)))
 	}
-	switch ratio := rateOf(first) / rateOf(second); {
+	if onlyBound(first) || scoreOf(second) <= 0 {
+		return fmt.Sprintf("That is more than %s, which sustains %s.", name, scoreIn(unit, second))
+	}
+	switch ratio := scoreOf(first) / scoreOf(second); {
 	case ratio >= 2:
 		return fmt.Sprintf("That is %.1f times as much as %s.", ratio, name)
 	case ratio >= 1.01:
@@ -244,7 +267,8 @@ func (g group) whyOpen(results []analysis.Result) string {
 	if why := g.whyPairsLeaveOpen(results); why != "" {
 		return why
 	}
-	return whyRoundsLeaveOpen(results) + textfmt.When(results[0].Profile != "", " They were not measured in paired rounds, which can also settle the order.")
+	pairable := results[0].Profile != "" && g.managed() && len(g.settings.Profile.Events) == 0
+	return whyRoundsLeaveOpen(results) + textfmt.When(pairable, " They were not measured in paired rounds, which can also settle the order.")
 }
 
 func whyRoundsLeaveOpen(results []analysis.Result) string {
@@ -252,7 +276,7 @@ func whyRoundsLeaveOpen(results []analysis.Result) string {
 	fewest := fewestRounds(results)
 	few := textfmt.When(fewest < rounds.ToRank, textfmt.Capitalised(roundsFallShort(fewest, "them")))
 	switch {
-	case allKeptUp(results):
+	case allKeptUp(results) && !rankedByCost(results[0]):
 		return textfmt.JoinNonEmpty(" ", few, "Each kept up until the load ended; a higher load may tell them apart.")
 	case len(bounds) > 0:
 		return textfmt.JoinNonEmpty(" ", few, "The order stays open while there is only a lower bound for "+textfmt.Listed(bounds, 3)+".")

@@ -15,19 +15,25 @@ import (
 // neighbours is the pairs that gave a ranking its order.
 type neighbours struct {
 	intervalChart
+	// Of names the figure that the pairs compare.
+	Of        string
 	Sentences []string
 	// Notes gives the caveats of the pairs and of their sides.
 	Notes []note
 }
 
 func (g group) neighbours() neighbours {
-	var n neighbours
+	n := neighbours{Of: "throughput"}
 	var rows []intervalRow
 	for _, p := range g.rankingPairs() {
 		target, base := textfmt.Printable(p.Target), textfmt.Printable(p.Base)
 		row := newIntervalRow(target, "against "+base+", "+textfmt.Plural(p.Rounds, "round"), shownRatio(p), p.MinEffect)
+		better, worse := "faster", "slower"
+		if p.ByCost {
+			n.Of, better, worse = "CPU per request", "less CPU", "more CPU"
+		}
 		row.Said = cmp.Or(map[analysis.Finding]string{
-			analysis.Improved: "faster", analysis.Regressed: "slower", analysis.Unchanged: "within " + textfmt.Percent(p.MinEffect),
+			analysis.Improved: better, analysis.Regressed: worse, analysis.Unchanged: "within " + textfmt.Percent(p.MinEffect),
 		}[p.Finding], row.Said)
 		rows, n.Sentences = append(rows, row), append(n.Sentences, textfmt.Printable(p.Description))
 		notes := reasonNotes(p.Reasons)
@@ -43,12 +49,14 @@ func (g group) neighbours() neighbours {
 	return n
 }
 
-// rankingPairs returns the pairs of the group's results from the top down, each with the higher of its two as the target.
+// rankingPairs returns the pairs of the group's results from the top down, each with the higher of its two as the target,
+// and with the ratio that it was measured for.
 func (g group) rankingPairs() (pairs []analysis.Pair) {
 	place := func(target string) int {
 		return slices.IndexFunc(g.Results, func(res analysis.Result) bool { return res.Target == target })
 	}
 	for _, p := range g.pairs {
+		p.Ratio = p.Deciding()
 		switch base, target := place(p.Base), place(p.Target); {
 		case !p.Ranking || base < 0 || target < 0:
 		case base < target:
@@ -68,12 +76,20 @@ func inverted(p analysis.Pair) analysis.Pair {
 	p.Base, p.Target, p.BaseSide, p.TargetSide, p.Interval = p.Target, p.Base, p.TargetSide, p.BaseSide, paired.Invert(p.Interval)
 	p.Finding = cmp.Or(map[analysis.Finding]analysis.Finding{analysis.Improved: analysis.Regressed, analysis.Regressed: analysis.Improved}[p.Finding], p.Finding)
 	p.Description, p.Costs, p.Steps = paired.Describe(p.Base, p.Target, shownRatio(p).Interval), nil, nil
+	if p.ByCost {
+		p.Description = paired.DescribeCost(p.Base, p.Target, p.Interval)
+	}
 	return p
+}
+
+// decidingPairs returns those of rankingPairs that compare the figure which ranks.
+func (g group) decidingPairs() []analysis.Pair {
+	return seq.Filter(g.rankingPairs(), func(p analysis.Pair) bool { return p.ByCost == g.byCost() })
 }
 
 // pairOf returns the pair of two results, given in the ranking's order.
 func (g group) pairOf(above, below analysis.Result) (analysis.Pair, bool) {
-	pairs := g.rankingPairs()
+	pairs := g.decidingPairs()
 	i := slices.IndexFunc(pairs, func(p analysis.Pair) bool { return p.Target == above.Target && p.Base == below.Target })
 	if i < 0 {
 		return analysis.Pair{}, false
@@ -83,12 +99,12 @@ func (g group) pairOf(above, below analysis.Result) (analysis.Pair, bool) {
 
 func showsOrder(p analysis.Pair) bool { return shownRatio(p).Low != nil }
 
-func (g group) rankedByPairs() bool { return slices.ContainsFunc(g.rankingPairs(), showsOrder) }
+func (g group) rankedByPairs() bool { return slices.ContainsFunc(g.decidingPairs(), showsOrder) }
 
 // whyPairsLeaveOpen says why the pairs did not part results that share a rank. It is empty if none of them were paired.
 func (g group) whyPairsLeaveOpen(results []analysis.Result) string {
 	among := func(target string) bool { return slices.Contains(seq.Map(results, targetOf), target) }
-	pairs := seq.Filter(g.rankingPairs(), func(p analysis.Pair) bool { return among(p.Base) && among(p.Target) })
+	pairs := seq.Filter(g.decidingPairs(), func(p analysis.Pair) bool { return among(p.Base) && among(p.Target) })
 	if len(pairs) == 0 {
 		return ""
 	}
@@ -116,7 +132,10 @@ func (g group) ratesNote() string {
 	rates := seq.Map(seq.Filter(g.Results, func(res analysis.Result) bool {
 		_, score := Score(res)
 		return res.Rank != nil && score != nil
-	}), rateOf)
+	}), scoreOf)
+	if g.byCost() {
+		return textfmt.When(!slices.IsSorted(rates) && g.rankedByPairs(), "The order is that of the paired rounds and not that of the costs, which were measured at different moments.")
+	}
 	falling := slices.IsSortedFunc(rates, func(a, b float64) int { return cmp.Compare(b, a) })
 	return textfmt.JoinNonEmpty(" ", g.noiseNote(), textfmt.When(!falling && g.rankedByPairs(),
 		"The order is that of the paired rounds and not that of the rates, which were measured at different moments."))
@@ -126,7 +145,7 @@ func (g group) ratesNote() string {
 func (g group) noiseNote() string {
 	var noise float64
 	for _, p := range g.pairs {
-		if p.Noise != nil && !p.RigBound() {
+		if p.Noise != nil && !p.RigBound() && !p.ByCost {
 			noise = max(noise, *p.Noise)
 		}
 	}

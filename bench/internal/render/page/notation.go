@@ -75,6 +75,18 @@ func Score(res analysis.Result) (*figure.Figure, *analysis.Value) {
 	return f, &analysis.Value{Value: value.Value, AtLeast: f.AtLeast(res)}
 }
 
+func rankedByCost(res analysis.Result) bool {
+	return res.Measured() && figure.RankedBy(res) == figure.CPUPerRequest
+}
+
+// score is Score, except that a result without a cost has none among those that are ranked by theirs.
+func (g group) score(res analysis.Result) (*figure.Figure, *analysis.Value) {
+	if !rankedByCost(res) && g.byCost() {
+		return figure.CPUPerRequest, nil
+	}
+	return Score(res)
+}
+
 // shownSpread returns the spread of a figure, if there are rounds to spread.
 func shownSpread(res analysis.Result, f *figure.Figure) (analysis.Spread, bool) {
 	spread, found := shownAs(f, res).Spread(res)

@@ -55,6 +55,7 @@ func overviews(scenarios []scenarioSection, variants []variant, targets []chart.
 
 func newOverview(scenarios []scenarioSection, variants []variant, targets []chart.Label) overview {
 	loads, tasks := overviewBand{Title: "Load", Note: "req/s; more is better"}, overviewBand{Title: "Tasks", Note: "median time; less is better"}
+	steady := overviewBand{Title: "Constant rate", Note: "CPU per request; less is better"}
 	for _, s := range scenarios {
 		r := overviewRow{ID: s.ID, Title: s.Title, Unit: s.Unit, Unranked: s.Unlike != ""}
 		for _, v := range variants {
@@ -65,13 +66,16 @@ func newOverview(scenarios []scenarioSection, variants []variant, targets []char
 			}
 			r.Cells = append(r.Cells, cells)
 		}
-		if s.Task {
+		switch {
+		case s.Task:
 			tasks.Rows = append(tasks.Rows, r)
-		} else {
+		case s.ByCost:
+			steady.Rows = append(steady.Rows, r)
+		default:
 			loads.Rows = append(loads.Rows, r)
 		}
 	}
-	return overview{variants, targets, slices.DeleteFunc([]overviewBand{loads, tasks}, func(b overviewBand) bool { return len(b.Rows) == 0 })}
+	return overview{variants, targets, slices.DeleteFunc([]overviewBand{loads, steady, tasks}, func(b overviewBand) bool { return len(b.Rows) == 0 })}
 }
 
 type cellKey struct {
@@ -84,7 +88,7 @@ func newOverviewCell(res analysis.Result, r row, unit, winner string) overviewCe
 	c := overviewCell{Status: res.Status, Measured: r.Measured, Text: textfmt.Printable(string(res.Status)), Bar: r.Bar}
 	lines := []string{textfmt.Printable(textfmt.JoinNonEmpty(" · ", res.Target, res.Limits))}
 	if r.Measured {
-		c.Text = textfmt.Bounded(r.Sustained, r.AtLeast)
+		c.Text = textfmt.Bounded(r.Score, r.AtLeast)
 		c.Shared = res.Rank != nil && *res.Rank == 1 && len(res.Tied) > 0
 		c.First = res.Target == winner
 		lines = append(lines, textfmt.JoinNonEmpty(" ", c.Text, unit), r.Spread, r.Tie)

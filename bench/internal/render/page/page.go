@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -80,6 +81,8 @@ type document struct {
 	Links []sectionLink
 	// Repeated is set if any result has several rounds.
 	Repeated bool
+	// Delayed is set if any origins had a delay, and Eventful if any result has events.
+	Delayed, Eventful bool
 	// Paired is set if the report has a pair of either kind, or a bisection.
 	Paired bool
 	// Sampled is set if it has a CPU profile or a diff of two. FunctionNames has a line for each name in their flame graphs.
@@ -109,7 +112,10 @@ type section struct {
 	ID, Title string
 	Workload  []string
 	Headline  headline
-	Ranking   ranking
+	// Losses says in a sentence what the events cost each target.
+	Losses      string
+	Ranking     ranking
+	Events, Mix []partTable
 	// RatesNote says how far the ranking's rates can be trusted.
 	RatesNote  string
 	Neighbours neighbours
@@ -132,6 +138,8 @@ func newPage(r analysis.Report) document {
 		Incomplete: textfmt.Printable(r.Incomplete),
 		Started:    textfmt.When(!r.Started.IsZero(), r.Started.UTC().Format("2 January 2006, 15:04 MST")),
 		Repeated:   mostRounds(r.Results) > 1,
+		Delayed:    slices.ContainsFunc(r.Results, figure.AddedP50.Has),
+		Eventful:   slices.ContainsFunc(r.Results, figure.EventFailed.Has),
 		Paired:     len(r.Pairs)+len(r.Bisections) > 0,
 		Inlined:    Inline(PageCSS+TablesCSS+ChartCSS+roundsCSS+pairCSS+suiteCSS+cpuCSS+bisectionCSS, ChartJS+hintJS+flameJS),
 	}
@@ -171,6 +179,7 @@ func newSection(id string, g group, names []chart.Label) section {
 		Endings: g.endings(names), Tallies: g.tallies(names), CPU: g.cpu(), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
 	}
 	s.Headline, s.RatesNote, s.Neighbours, s.TurnOrder = g.headline(s.Ranking.Unit), g.ratesNote(), g.neighbours(), g.turnOrder()
+	s.Losses, s.Events, s.Mix = g.losses(), g.eventTables(names), g.mixTables(names)
 	for i, res := range g.Results {
 		if res.Measured() && len(res.Curve)+len(res.Spectrum) > 0 {
 			s.Legend = append(s.Legend, names[i])

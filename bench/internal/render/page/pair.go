@@ -56,7 +56,7 @@ func newPairSection(id string, p analysis.Pair) pairSection {
 	var names []chart.Label
 	for i, role := range []string{"base", "target"} {
 		res := g.Results[i]
-		side := pairSide{row: newRow(res, nil, 0), Role: role, Build: buildOf(res)}
+		side := pairSide{row: g.newRow(res, nil, 0), Role: role, Build: buildOf(res)}
 		side.Name, side.Notes = side.Target+textfmt.When(p.Base == p.Target, " ("+role+")"), append(side.Notes, relaxedNotes(res)...)
 		s.Sides, names = append(s.Sides, side), append(names, chart.Label{Text: side.Name})
 	}

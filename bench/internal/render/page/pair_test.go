@@ -48,11 +48,11 @@ func TestAHeadlineComesFromThePairs(t *testing.T) {
 			Comparison: "That is from 8 paired rounds. The first rank is shared by haproxy and nginx. The paired rounds of haproxy and nginx ended before they settled the order." + apart,
 		}},
 		"held back": {near(0.002, 0.005, rigBound), headline{
-			Target: "haproxy", Rate: "32,400 req/s",
+			Target: "haproxy", Verb: "sustains", Score: "32,400 req/s",
 			Comparison: "Also measured: nginx with 20,000 req/s and caddy with 9,000 req/s. In their paired rounds, haproxy and nginx were not shown to be at their own limits.",
 		}},
 		"by way of a third": {rankedBy(caddyIsLast(), simulatedPair("caddy", "nginx", 2.4, 0.2, 0.01, 5)), headline{
-			Target: "nginx", Rate: "20,000 req/s", Comparison: "It is shown to be ahead of haproxy.",
+			Target: "nginx", Verb: "sustains", Score: "20,000 req/s", Comparison: "It is shown to be ahead of haproxy.",
 		}},
 	} {
 		if got := newPage(c.report).Sections[0].Headline; got != c.want {

@@ -16,9 +16,12 @@ import (
 // outputLines is how much of a failed target's output is shown.
 const outputLines = 20
 
+const costUnit = "of CPU per request"
+
 // ranking is the ranked table in words, for the page and the terminal alike.
 type ranking struct {
-	Unit string
+	// Heading, Hint and Short head the figure that ranks. Unit follows it where there is no heading.
+	Heading, Hint, Short, Unit string
 	// Reference is the rate at which latency and cost were taken, on a ramp.
 	Reference string
 	Columns   []column
@@ -29,10 +32,10 @@ type row struct {
 	Rank, Target, Version string
 	Status                analysis.Status
 	Baseline, Measured    bool
-	// Sustained is in the ranking's unit. Bar is its share of the largest, in percent.
-	Sustained string
-	AtLeast   bool
-	Bar       float64
+	// Score is the figure that ranks. Bar is its share of the largest, in percent.
+	Score   string
+	AtLeast bool
+	Bar     float64
 	// Range is that of the rounds, Spread says it in full, and Whisker draws it. Runs are a task's.
 	Range, Spread string
 	Whisker       *extent
@@ -55,10 +58,16 @@ type note struct {
 }
 
 func (g group) ranking() ranking {
-	table := ranking{Unit: g.rateUnit(), Columns: g.columns(workload.Profile), Reference: textfmt.When(!g.steady(), textfmt.PerSecond(g.settings.Profile.Reference.Rate))}
+	table := ranking{
+		Heading: "Sustained", Hint: g.rateUnit(), Short: "sustained " + g.rateUnit(), Unit: g.rateUnit(),
+		Columns: g.columns(workload.Profile), Reference: textfmt.When(!g.steady(), textfmt.PerSecond(g.settings.Profile.Reference.Rate)),
+	}
+	if g.byCost() {
+		table.Heading, table.Hint, table.Short, table.Unit = "CPU per request", "less is better", "CPU/req", costUnit
+	}
 	largest := g.longestBar()
 	for _, res := range g.Results {
-		r := newRow(res, table.Columns, largest)
+		r := g.newRow(res, table.Columns, largest)
 		if b := res.Bottleneck; r.Measured && b != nil && (*b == analysis.AtConnections || *b == analysis.AtUnknown) {
 			r.Notes = append(r.Notes, note{"bottleneck", textfmt.Printable(res.BottleneckEvidence)})
 		}
@@ -81,7 +90,7 @@ func relaxedNotes(res analysis.Result) (notes []note) {
 func (g group) longestBar() float64 {
 	var longest float64
 	for _, res := range g.Results {
-		if f, score := Score(res); score != nil {
+		if f, score := g.score(res); score != nil {
 			spread, _ := shownSpread(res, f)
 			longest = max(longest, score.Value, spread.Max)
 		}
@@ -99,11 +108,11 @@ func barOf(value, longest float64) float64 {
 	return 100 * value / longest
 }
 
-func newRow(res analysis.Result, columns []column, largest float64) row {
+func (g group) newRow(res analysis.Result, columns []column, largest float64) row {
 	r := row{
 		Target: textfmt.Printable(res.Target), Version: textfmt.Printable(res.Version), Status: res.Status,
 		Baseline: res.Kind == spec.Direct, Measured: res.Measured(),
-		Sustained: textfmt.Dash, Bottleneck: textfmt.Dash, Output: textfmt.LastLines(res.Output, outputLines), Remedy: RemedyFor(res),
+		Score: textfmt.Dash, Bottleneck: textfmt.Dash, Output: textfmt.LastLines(res.Output, outputLines), Remedy: RemedyFor(res),
 	}
 	for _, reason := range res.Reasons {
 		r.Notes = append(r.Notes, note{textfmt.When(reason.Code != string(res.Status), textfmt.Printable(reason.Code)), textfmt.Printable(reason.Message)})
@@ -112,8 +121,10 @@ func newRow(res analysis.Result, columns []column, largest float64) row {
 		return r
 	}
 	r.Rank = rankOf(res)
-	r.setScore(res, largest)
-	if inBytes(res) && res.SustainedRPS != nil {
+	if f, score := g.score(res); score != nil {
+		r.setScore(res, f, *score, largest)
+	}
+	if inBytes(res) && res.SustainedRPS != nil && !g.byCost() {
 		r.Requests = textfmt.PerSecond(*res.SustainedRPS)
 	}
 	if res.Bottleneck != nil {
@@ -130,13 +141,9 @@ func newRow(res analysis.Result, columns []column, largest float64) row {
 	return r
 }
 
-func (r *row) setScore(res analysis.Result, largest float64) {
-	f, score := Score(res)
-	if score == nil {
-		return
-	}
+func (r *row) setScore(res analysis.Result, f *figure.Figure, score analysis.Value, largest float64) {
 	format, at := NotationOf(f.Unit).Format, func(v float64) float64 { return barOf(v, largest) }
-	r.Sustained, r.AtLeast, r.Bar = format(score.Value), score.AtLeast, at(score.Value)
+	r.Score, r.AtLeast, r.Bar = format(score.Value), score.AtLeast, at(score.Value)
 	spread, ok := shownSpread(res, f)
 	switch {
 	case ok:
@@ -186,67 +193,3 @@ func (r ranking) FigureColumns() int { return len(r.Columns) + 2 }
 
 // NoteColumns counts the columns that a note runs under.
 func (r ranking) NoteColumns() int { return r.FigureColumns() + 1 }
-
-// column is a figure that stands beside the one that ranks.
-type column struct {
-	figure.Column
-	figure *figure.Figure
-	format func(float64) string
-}
-
-// cell holds a figure, or the reason why there is none.
-type cell struct {
-	Title, Text, Absent string
-}
-
-// columns returns those that the figures declare for a kind of work, less those with nothing to say.
-func (g group) columns(work workload.Kind) (columns []column) {
-	for _, f := range figure.All() {
-		for _, declared := range f.Columns {
-			c := column{declared, f, NotationOf(f.Unit).Format}
-			if c.AtReference && work == workload.Profile && !g.steady() {
-				c.Hint = "at " + textfmt.Trimmed(g.settings.Profile.Reference.Rate) + "/s"
-			}
-			if f.Unit == figure.Requests && slices.ContainsFunc(g.Results, inBytes) {
-				c.format = textfmt.PerSecond // beside MB/s, a rate in requests needs its unit
-			}
-			// A profile's table keeps a column to say why it is empty. Load on someone else's server has no such figures to miss.
-			explains := work == workload.Profile && g.managed() && f.WhyAbsent != nil && (f.When == nil || slices.ContainsFunc(g.Results, f.When))
-			filled := slices.ContainsFunc(g.Results, func(res analysis.Result) bool { return res.Measured() && c.read(res).Text != "" })
-			if work.In(c.In) && (filled || explains) {
-				columns = append(columns, c)
-			}
-		}
-	}
-	slices.SortStableFunc(columns, func(a, b column) int { return cmp.Or(a.Order, a.figure.Order) - cmp.Or(b.Order, b.figure.Order) })
-	return columns
-}
-
-func (c column) read(res analysis.Result) cell {
-	out := cell{Title: c.Title}
-	switch {
-	case c.figure == nil:
-		if res.Task != nil {
-			out.Text = textfmt.Between(res.Task.MinMillis, res.Task.MaxMillis, textfmt.FromMillis)
-		}
-	case c.When != nil && !c.When(res):
-	case c.figure.In(res) != nil:
-		// A row says once, at its sustained rate, that the rates are lower bounds.
-		value := c.figure.In(res)
-		out.Text = textfmt.Bounded(c.format(value.Value), value.AtLeast)
-	case c.figure.WhyAbsent != nil:
-		out.Absent = textfmt.Printable(c.figure.WhyAbsent(res))
-	}
-	return out
-}
-
-// runsColumn is the one column that holds no figure, but the range of a task's runs.
-var runsColumn = column{Column: figure.Column{Title: "Runs", Hint: "least to most", Short: "runs"}}
-
-// total returns the column's figure for the target and its side services together, if they add to it.
-func (c column) total(all analysis.Use) string {
-	if c.figure == nil || c.figure.OfService == nil {
-		return ""
-	}
-	return orDash(c.figure.OfService(all), c.format)
-}

@@ -50,7 +50,7 @@ func (g group) roundCharts(names []chart.Label) []roundChart {
 	var charts []roundChart
 	measured := max(slices.IndexFunc(g.Results, analysis.Result.Measured), 0)
 	for _, f := range Charted(figure.RankedBy(g.Results[measured])) {
-		if c := g.roundChart(f, names); len(c.Rows) > 0 {
+		if c := g.roundChart(f, names); len(c.Rows) > 0 && (f != figure.Sustained || !g.byCost()) {
 			charts = append(charts, c)
 		}
 	}

@@ -43,7 +43,7 @@ func TestEveryRoundLiesOnItsAxis(t *testing.T) {
 
 func TestAnUploadsRangeIsInBytes(t *testing.T) {
 	r := newPage(ReportOf(inRounds(uploads().Results[0], 3))).Sections[0].Ranking.Rows[0]
-	if got, want := r.Sustained+" in "+r.Range, "1,032 in 1,001–1,052"; got != want {
+	if got, want := r.Score+" in "+r.Range, "1,032 in 1,001–1,052"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -24,7 +24,7 @@ import (
 type scenarioSection struct {
 	ID, Title, Description, Unlike string
 	Workload                       []string
-	Task, Ramps                    bool
+	Task, Ramps, ByCost            bool
 	// Swept is set if the suite ran under several sets of limits.
 	Swept bool
 	// Heading and Unit head the figure that ranks.
@@ -52,12 +52,17 @@ type scenarioRow struct {
 	Totals []string
 }
 
-func (s *sweep) scenario(section string, index int, scenario string, variants []variant, all map[string]chart.Label) scenarioSection {
-	var whole group
-	var definition spec.Scenario
+// whole returns a scenario's results under all limits.
+func (s *sweep) whole(scenario string) (g group) {
 	for _, limits := range s.limits {
-		whole.Results = append(whole.Results, s.groups[slot{scenario, limits}].Results...)
+		g.Results = append(g.Results, s.groups[slot{scenario, limits}].Results...)
 	}
+	return g
+}
+
+func (s *sweep) scenario(section string, index int, scenario string, variants []variant, all map[string]chart.Label) scenarioSection {
+	whole := s.whole(scenario)
+	var definition spec.Scenario
 	for _, res := range whole.Results {
 		if res.Settings.Scenario != nil {
 			definition = *res.Settings.Scenario
@@ -74,6 +79,9 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 			out.Columns = slices.Insert(out.Columns, 0, runsColumn)
 		}
 	}
+	if whole.byCost() {
+		out.ByCost, out.Heading, out.Unit = true, "CPU/req", ""
+	}
 	if load := definition.Load; load != nil && load.Ramp.From != load.Ramp.To {
 		out.Ramps = true
 		if i := slices.IndexFunc(whole.Results, analysis.Result.Measured); i >= 0 {
@@ -89,7 +97,7 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 		part := scenarioVariant{variant: v, Names: namesIn(g, all)}
 		winner, _ := g.winner()
 		for i, res := range g.Results {
-			r := newScenarioRow(res, out.Columns, longest)
+			r := whole.newScenarioRow(res, out.Columns, longest)
 			r.Tie = g.sharedRank(res)
 			part.Rows = append(part.Rows, r)
 			out.cells[cellKey{v.key, part.Names[i].Series}] = newOverviewCell(res, r.row, out.Unit, winner)
@@ -103,8 +111,8 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 	return out
 }
 
-func newScenarioRow(res analysis.Result, columns []column, longest float64) scenarioRow {
-	r := scenarioRow{row: newRow(res, columns, longest)}
+func (g group) newScenarioRow(res analysis.Result, columns []column, longest float64) scenarioRow {
+	r := scenarioRow{row: g.newRow(res, columns, longest)}
 	for i := range res.Reasons {
 		r.Notes[i].Subject = "" // a code adds nothing to the status beside it
 	}

@@ -43,7 +43,13 @@ func withFacts(lists ...factList) []factList {
 func (g group) loadFacts() factList {
 	profile := g.settings.Profile
 	l := requestFacts(profile.Request)
+	for _, e := range profile.Mix {
+		l.add("Mix "+e.Name, textfmt.JoinNonEmpty(", ", describeEntry(profile, e), headerNames(e.Request), "expects "+expectation(e.Expect)))
+	}
 	l.add("Schedule", scheduleOf(profile.Ramp, g.settings.ClosedLoop))
+	for _, e := range profile.Events {
+		l.add("Event "+e.Name, describeEvent(e, profile.Ramp.Duration))
+	}
 	l.add("Arrivals", textfmt.When(profile.Ramp.Poisson, fmt.Sprintf("Poisson, seed %d", profile.Ramp.Seed)))
 	l.addConnections(profile, "")
 	l.add("Negotiated", g.negotiated())
@@ -66,21 +72,29 @@ func requestFacts(request spec.Request) factList {
 	return l
 }
 
+func headerNames(request spec.Request) string {
+	return textfmt.When(len(request.Headers) > 0, "with "+strings.Join(slices.Sorted(maps.Keys(request.Headers)), ", "))
+}
+
 func (g group) ruleFacts() factList {
 	profile := g.settings.Profile
 	l := factList{Title: "Rules"}
 	g.addLimits(&l)
-	l.add("Error budget", textfmt.When(g.managed(), textfmt.Percent(profile.ErrorBudget)))
+	l.add("Error budget", textfmt.When(g.managed() || g.Results[0].Profile != loadProfile, textfmt.Percent(profile.ErrorBudget)))
 	if !g.steady() && profile.Reference.Rate > 0 {
 		l.add("Reference rate", textfmt.PerSecond(profile.Reference.Rate)+" ± "+textfmt.Percent(profile.Reference.Band))
 	}
 	if objective := profile.Objective; objective.P99 > 0 {
 		l.add("Objective", "p99 within "+textfmt.Duration(objective.P99)+", errors within "+textfmt.Percent(objective.Errors))
 	}
-	l.add("Expected reply", expectation(profile.Expect))
+	l.add("Expected reply", textfmt.When(profile.Mix == nil, expectation(profile.Expect)))
+	l.add("Retries", textfmt.When(profile.Retries > 0, "up to "+strconv.Itoa(profile.Retries)))
+	l.add("Health checks", textfmt.When(profile.HealthCheck > 0, "every "+textfmt.Duration(profile.HealthCheck)))
 	l.add("Access log", textfmt.When(profile.AccessLog, "to a file"))
 	l.add("Relaxed rules", strings.Join(seq.Map(profile.Relax, checkTitle), ", "))
 	l.add("Origins", textfmt.When(profile.Origins.Count > 0, fmt.Sprintf("%d × %s", profile.Origins.Count, profile.Origins.Name)))
+	l.add("Origin delay", textfmt.When(profile.Origins.Delay > 0, textfmt.Duration(profile.Origins.Delay)+
+		textfmt.When(profile.Origins.DelayP99 > 0, " at the median, "+textfmt.Duration(profile.Origins.DelayP99)+" at p99")))
 	l.add("Rounds", textfmt.When(mostRounds(g.Results) > 1, fmt.Sprintf("%d; each point of a curve is their median", mostRounds(g.Results))))
 	l.add("Fingerprint", g.Results[0].Fingerprint)
 	return l

@@ -20,6 +20,7 @@ func Table(w io.Writer, r analysis.Report) error {
 		table := g.ranking()
 		blocks = append(blocks, headingLines(g.title(), g.workload()), rankingLines(table), textfmt.Wrap(g.ratesNote(), textfmt.TerminalWidth),
 			roundLines(g), explanations(table), neighbourLines(g.neighbours()))
+		blocks = append(blocks, seq.Map(slices.Concat(g.mixTables(Pens{}.names(g)), g.eventTables(Pens{}.names(g))), partTable.lines)...)
 		blocks = append(blocks, g.cpu().blocks()...)
 	}
 	for _, s := range sweeps {
@@ -75,10 +76,10 @@ func headingLines(title string, workload []string) []string {
 }
 
 func rankingLines(table ranking) []string {
-	titles := append([]string{"#", "target", "sustained " + table.Unit}, seq.Map(table.Columns, func(c column) string { return c.Short })...)
+	titles := append([]string{"#", "target", table.Short}, seq.Map(table.Columns, func(c column) string { return c.Short })...)
 	lines := [][]string{append(titles, "bottleneck", "status")}
 	for _, r := range table.Rows {
-		line := []string{r.Rank, r.Target, textfmt.When(r.AtLeast, "at least ") + r.Sustained}
+		line := []string{r.Rank, r.Target, textfmt.When(r.AtLeast, "at least ") + r.Score}
 		for i := range table.Columns {
 			line = append(line, r.figureAt(i))
 		}
@@ -179,7 +180,7 @@ func scenarioLines(suite string, s scenarioSection) [][]string {
 	if s.Unlike != "" {
 		heading = append(heading, textfmt.Hanging("not ranked: "+s.Unlike)...)
 	}
-	titles := []string{"limits", "#", "target", cmp.Or(s.Unit, "median")}
+	titles := []string{"limits", "#", "target", cmp.Or(s.Unit, textfmt.When(s.Task, "median"), s.Heading)}
 	for _, c := range s.Columns {
 		if c.Short != "" {
 			titles = append(titles, c.Short)
@@ -190,7 +191,7 @@ func scenarioLines(suite string, s scenarioSection) [][]string {
 	var notes []string
 	for _, v := range s.Variants {
 		for i, r := range v.Rows {
-			line := []string{textfmt.When(i == 0, v.Name), r.Rank, r.Target, textfmt.Bounded(r.Sustained, r.AtLeast)}
+			line := []string{textfmt.When(i == 0, v.Name), r.Rank, r.Target, textfmt.Bounded(r.Score, r.AtLeast)}
 			for j, c := range s.Columns {
 				if c.Short != "" {
 					line = append(line, r.figureAt(j))

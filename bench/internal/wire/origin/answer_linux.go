@@ -23,6 +23,8 @@ type client struct {
 	counted atomic.Bool
 }
 
+const healthMethod = "/grpc.health.v1.Health/Check"
+
 // The replies to a health check. That of gRPC is its message for SERVING.
 var healthy, healthyCall = []byte("OK"), []byte{0x08, 0x01}
 
@@ -43,7 +45,7 @@ func (p *Pool) answer(prover *proof.Prover, from *client, r protocol.Incoming) (
 		a.Length, a.Found = p.bodies.Length(r.Protocol, r.Path)
 		a.Body = prover.Content(secret, a.Length)
 		// A request that is no part of the load, for a path that has no body, is taken for a health check.
-		if !a.Found && !r.HasNonce {
+		if !a.Found && !r.HasNonce && (r.Protocol != catalog.GRPC || string(r.Path) == healthMethod) {
 			a.Body = healthy
 			if r.Protocol == catalog.GRPC {
 				a.Body = healthyCall

@@ -28,7 +28,8 @@ func TestPipelinedRequestsAreAnsweredInOrderAndCounted(t *testing.T) {
 	fmt.Fprint(conn,
 		"GET /big HTTP/1.1\r\n\r\n",
 		"POST /64?x HTTP/1.1\r\n"+nonce+"Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\n\r\n",
-		"GET /missing HTTP/1.1\r\n\r\n",
+		"GET /missing HTTP/1.1\r\nBench-Nonce: 00000000000000ab\r\n\r\n",
+		"GET /healthz HTTP/1.1\r\n\r\n",
 		"GET /64 HTTP/1.0\r\n"+nonce+"Connection: keep-alive\r\n\r\n",
 		"nonsense\r\n",
 	)
@@ -42,10 +43,10 @@ func TestPipelinedRequestsAreAnsweredInOrderAndCounted(t *testing.T) {
 		response.Body.Close()
 		got = append(got, fmt.Sprint(response.StatusCode, n, len(response.Header.Get("Bench-Proof"))))
 	}
-	if want := []string{"200 9437184 0", "200 64 16", "404 0 0", "200 64 16", "400 0 0"}; !slices.Equal(got, want) {
+	if want := []string{"200 9437184 0", "200 64 16", "404 0 16", "200 2 0", "200 64 16", "400 0 0"}; !slices.Equal(got, want) {
 		t.Errorf("status, length and proof length: %q, want %q", got, want)
 	}
-	if want := []store.OriginCounts{{}, {Requests: 2, Connections: 1, Repeats: 1, HTTP10: 1}}; !slices.Equal(pool.Counts(), want) {
+	if want := []store.OriginCounts{{}, {Requests: 3, Connections: 1, Repeats: 1, HTTP10: 1}}; !slices.Equal(pool.Counts(), want) {
 		t.Errorf("counts: %+v", pool.Counts())
 	}
 }

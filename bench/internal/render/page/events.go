@@ -1,0 +1,135 @@
+package page
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// mostFirings is how many of an event a chart marks one by one. More are marked as one stretch.
+const mostFirings = 40
+
+func describeEvent(e spec.Event, load time.Duration) string {
+	origin := fmt.Sprintf("origin %d", max(e.Origin, 1))
+	what := words(e.Action)
+	switch e.Action {
+	case spec.Reload:
+		what = "a reload"
+	case spec.StopOrigin:
+		what = origin + " stops for " + textfmt.Duration(e.Duration)
+	case spec.SlowOrigin:
+		what = origin + " takes " + textfmt.Duration(e.Delay) + " longer for " + textfmt.Duration(e.Duration)
+	}
+	if n := e.Firings(load); n > 1 {
+		return fmt.Sprintf("%s every %s from %s, %d times", what, textfmt.Duration(e.Every), textfmt.Seconds(e.At.Seconds()), n)
+	}
+	return what + " at " + textfmt.Seconds(e.At.Seconds())
+}
+
+// losses says what all events together cost each target, the least first.
+func (g group) losses() string {
+	lost := func(res analysis.Result) float64 { return figure.EventFailed.In(res).Value }
+	struck := seq.Filter(g.Results, func(res analysis.Result) bool { return res.Measured() && figure.EventFailed.In(res) != nil })
+	slices.SortStableFunc(struck, func(a, b analysis.Result) int { return int(lost(a) - lost(b)) })
+	var parts []string
+	for i, same := range seq.GroupBy(struck, lost) {
+		amount := textfmt.Trimmed(lost(same[0]))
+		switch {
+		case lost(same[0]) == 0:
+			amount = "no request"
+		case i == 0:
+			amount = textfmt.Plural(lost(same[0]), "request")
+		}
+		parts = append(parts, textfmt.Listed(seq.Map(same, targetOf), 4)+" lost "+amount)
+	}
+	races := slices.ContainsFunc(struck, func(res analysis.Result) bool { return figure.EventRaces.In(res).Value > 0 })
+	return textfmt.When(parts != nil, "To the events"+textfmt.When(mostRounds(struck) > 1, ", in the worst round")+", "+
+		strings.Join(parts, "; ")+"."+textfmt.When(races, " Races against an idle close are counted apart."))
+}
+
+// eventTables has a table for each event, with the targets that have its figures.
+func (g group) eventTables(names []chart.Label) (tables []partTable) {
+	profile := g.settings.Profile
+	for _, e := range profile.Events {
+		t := partTable{Name: textfmt.Printable(e.Name), About: describeEvent(e, profile.Ramp.Duration)}
+		for i, res := range g.Results {
+			if j := slices.IndexFunc(res.Events, func(of analysis.Event) bool { return of.Name == e.Name }); j >= 0 && res.Measured() {
+				t.add(eventRow(names[i], res, res.Events[j], e.Firings(profile.Ramp.Duration)))
+			}
+		}
+		if t.Rows != nil {
+			tables = append(tables, t)
+		}
+	}
+	return tables
+}
+
+func eventRow(name chart.Label, res analysis.Result, e analysis.Event, planned int) partRow {
+	of := func(title string, f *figure.Figure) partCell { return cellOf(title, f, e.Name, res) }
+	slowest, recovery := of("Slowest", figure.EventPeak), of("Recovery", figure.EventRecovery)
+	if e.CalmP99 != nil {
+		slowest.Detail = "usual p99 " + textfmt.Latency(float64(*e.CalmP99))
+	}
+	if e.Recovery != nil && *e.Recovery == 0 {
+		recovery.Text, recovery.Detail = "none needed", textfmt.When(e.Failed > 0, "in most rounds")
+	}
+	r := partRow{Name: name, Cells: []partCell{of("Lost", figure.EventFailed), of("Idle races", figure.EventRaces), of("Closed", figure.EventClosed), slowest, recovery}}
+	if e.Action == spec.Reload {
+		serving := of("New config", figure.ReloadTime)
+		if serving.Text == "" {
+			serving.Text = words(analysis.NotChecked)
+		}
+		r.Cells = append(r.Cells, serving, of("Memory left", figure.ReloadMemory))
+	}
+	lost := listFailures(e.FailedBy, e.Statuses)
+	r.Note = textfmt.JoinNonEmpty("; ", textfmt.When(lost != "", "lost "+lost+textfmt.When(res.Rounds > 1, " in its worst round")),
+		textfmt.When(e.Fired < planned, fmt.Sprintf("these are the figures of %d of the %d firings", e.Fired, planned)),
+		textfmt.When(len(e.Overlaps) > 0, "it overlapped with "+textfmt.Listed(e.Overlaps, 3)+", which may share the blame"))
+	return r
+}
+
+// listFailures names failures by class, and those of the class status by their code.
+func listFailures(byClass map[result.Class]int64, statuses map[int]int64) string {
+	var parts []string
+	for _, class := range result.Classes() {
+		if class == result.Status && len(statuses) > 0 {
+			for _, code := range slices.Sorted(maps.Keys(statuses)) {
+				parts = append(parts, fmt.Sprintf("%s × HTTP %d", humanize.Comma(statuses[code]), code))
+			}
+		} else if byClass[class] > 0 {
+			parts = append(parts, humanize.Comma(byClass[class])+" × "+words(class))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// eventSpans places the firings on the x axis. Only the first of an event is named.
+func (p plotter) eventSpans() (spans []chart.Span) {
+	ramp := p.settings.Profile.Ramp
+	at := func(t time.Duration) float64 {
+		return p.position(analysis.Point{Seconds: t.Seconds(), Offered: ramp.From + (ramp.To-ramp.From)*t.Seconds()/ramp.Duration.Seconds()})
+	}
+	for _, e := range p.settings.Profile.Events {
+		n, length, label := e.Firings(ramp.Duration), e.Duration, textfmt.Shorten(textfmt.Printable(e.Name), 16)
+		if n > mostFirings {
+			n, length, label = 1, time.Duration(n-1)*e.Every+e.Duration, fmt.Sprintf("%s ×%d", label, n)
+		}
+		for i := range n {
+			from := e.At + time.Duration(i)*e.Every
+			spans = append(spans, chart.Span{From: at(from), To: at(from + length), Label: textfmt.When(i == 0, label)})
+		}
+	}
+	return spans
+}
