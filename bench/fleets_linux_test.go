@@ -94,6 +94,9 @@ target "telltale" {
 		wantNoAddressOrKey(t, f, o.Dir)
 	})
 
+	t.Run("events and a mix", func(t *testing.T) { testEventsOn(t, f) })
+	t.Run("a URL needs only a generator", func(t *testing.T) { testURLFrom(t, f) })
+
 	t.Run("a pair", func(t *testing.T) {
 		v := versusOf(on(f, trial{}.options(t, "haproxy", "reference"), threeHosts...))
 		versusTogether(t, 1, v)

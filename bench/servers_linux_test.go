@@ -295,6 +295,39 @@ var behaviours = map[string]func(exchange){
 			return packed.Bytes()
 		})(e)
 	},
+	"known loss": reloading(true, refusedAtReload, droppedAtReload, honest),
+	"deaf":       reloading(false, 0, 0, honest),
+	"always lossy": reloading(true, 0, 0, func(e exchange) {
+		if e.n%10 == 0 {
+			refusing(http.StatusServiceUnavailable)(e)
+		} else {
+			honest(e)
+		}
+	}),
+	"forges at a reload": reloading(true, 0, 0, func(e exchange) {
+		if e.w.Header().Get(generationHeader) == "2" {
+			changingReplies(alter)(e)
+		} else {
+			honest(e)
+		}
+	}),
+	"half reloaded": reloading(true, 0, 0, func(e exchange) {
+		if e.n%2 == 0 {
+			e.w.Header().Set(generationHeader, "1")
+		}
+		honest(e)
+	}),
+	"no header": reloading(true, 0, 0, func(e exchange) {
+		e.w.Header().Del(generationHeader)
+		honest(e)
+	}),
+	"no assets": func(e exchange) {
+		if e.r.URL.Path == "/100k" {
+			refusing(http.StatusBadGateway)(e)
+		} else {
+			honest(e)
+		}
+	},
 	"wasteful": func(e exchange) {
 		sha256.Sum256(make([]byte, 64<<10))
 		honest(e)

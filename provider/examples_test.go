@@ -1,9 +1,13 @@
 package provider_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -82,5 +86,68 @@ func TestAccReferenceExample(t *testing.T) {
 		}`)
 		w.init()
 		w.says(w.run("plan"), "2 to add")
+	})
+}
+
+func TestAccEdgeExample(t *testing.T) {
+	accept(t, func(w workspace) {
+		w.copyExample("edge")
+		w.check(os.CopyFS(w.path("specs"), os.DirFS("../examples/edge/specs")))
+		w.init()
+		w.run("fmt", "-check")
+		w.says(w.run("plan"), `name = "traefik"`, `name = "assets"`, `action = "stop_origin"`, `delay = "20ms"`)
+
+		for from, to := range map[string]string{`"22s"`: `"4s"`, `"2s"`: `"200ms"`, "times  = 3": "times = 1", `"15s"`: `"2200ms"`, `duration = "3s"`: `duration = "300ms"`} {
+			w.edit("specs/edge.hcl", from, to)
+		}
+		w.write("figures.tf", `output "figures" {
+		  value = [for r in bench_run.this.results : "${r.events["deploy"].fired} ${r.events["outage"].fired} ${r.mix["assets"].counts.ok > 0}"][0]
+		}`)
+		w.apply("-var=rounds=1", `-var=targets=["reference"]`)
+		w.says(output[string](w, "figures"), "1 1 true")
+		w.run("destroy", "-auto-approve")
+	})
+}
+
+func TestAccURL(t *testing.T) {
+	accept(t, func(w workspace) {
+		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+		defer server.Close()
+		var paths strings.Builder
+		for i := range 20_000 {
+			fmt.Fprintf(&paths, "/page/%d\n", i)
+		}
+		w.write("paths", paths.String())
+		w.write("site.hcl", `profile "site" {
+		  connections = 4
+		  timeout     = "5s"
+		  warmup      = "0s"
+		  ramp {
+		    from     = 100
+		    to       = 100
+		    duration = "1s"
+		  }
+		  mix "pages" { paths_file = "paths" }
+		}`)
+		w.write("main.tf", `terraform {
+		  required_providers { bench = { source = "terraform.local/rampbench/bench" } }
+		}
+		variable "url" { sensitive = true }
+		data "bench_spec" "this" { paths = ["site.hcl"] }
+		resource "bench_run" "this" {
+		  targets = [{ name = "staging", kind = "service", url = var.url }]
+		  profile = data.bench_spec.this.profiles["site"]
+		}
+		resource "bench_report" "this" { runs = [bench_run.this.dir] }
+		resource "bench_gate" "this" {
+		  report     = bench_report.this.json_path
+		  thresholds = [{ metric = "error_rate.pages", max = 0 }]
+		}
+		output "ok" { value = bench_run.this.results["staging"].mix["pages"].counts.ok }`)
+		w.init()
+		address := server.Listener.Addr().String()
+		w.omits(w.apply("-var=url="+server.URL), address)
+		w.omits(w.read("results/latest/report.json"), address, "/page/1")
+		w.says(fmt.Sprint(output[int](w, "ok")), "100")
 	})
 }

@@ -81,6 +81,9 @@ func decodeTargets(list types.List, diags *diag.Diagnostics) ([]spec.Target, boo
 	for i, element := range list.Elements() {
 		target, ok := decodeValid(convert.Target, path.Root("targets").AtListIndex(i), element, diags)
 		targets, all = append(targets, target), all && ok
+		for _, warning := range target.Warnings() {
+			diags.AddAttributeWarning(path.Root("targets").AtListIndex(i), "A config for an installed program", warning)
+		}
 	}
 	return targets, all
 }

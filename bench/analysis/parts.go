@@ -29,6 +29,8 @@ type Event struct {
 	// Failed counts the requests that were lost to it, and IdleRaces the others, which crossed the close of an idle connection.
 	Failed    int64 `json:"failed"`
 	IdleRaces int64 `json:"idle_races"`
+	// MaybeRaces is the part of Failed that may have been such races too: the target had read them, and no origin saw them.
+	MaybeRaces int64 `json:"maybe_races,omitzero"`
 	// FailedBy divides Failed by class, and Statuses its class "status" by code.
 	FailedBy map[result.Class]int64 `json:"failed_by_class,omitempty"`
 	Statuses map[int]int64          `json:"statuses,omitempty"`

@@ -87,7 +87,9 @@ func asPathList(b specfile.Block) eval.Converter[[]string] {
 			if line == "" || line[0] == '#' {
 				continue
 			}
-			if why := pathProblem(line); why != "" {
+			if strings.ContainsAny(line, " \t") {
+				return nil, fmt.Errorf("names %s, whose line %d holds a space or a tab. A line has one path and nothing after it; write a space in a path as %%20", named, i+1)
+			} else if why := pathProblem(line); why != "" {
 				return nil, fmt.Errorf("names %s, whose line %d %s", named, i+1, why)
 			}
 			paths = append(paths, line)

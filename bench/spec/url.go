@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -55,6 +56,8 @@ func (t Target) urlProblems() (ps problem.List) {
 		ps.Addf("url", `must begin with http:// or https://, as in "https://staging.example.com". The profile chooses the protocol, also WebSocket and gRPC`)
 	case err != nil || address.Hostname() == "" || strings.ContainsAny(t.URL, " #"):
 		ps.Addf("url", `is not a URL such as "https://user:password@staging.example.com:8443/app". In a password or a path, percent-encode any space, #, /, ? or %%`)
+	case !validPort(address.Port()):
+		ps.Addf("url", "has a port that is not from 1 to 65535")
 	}
 	if t.Kind != Service {
 		ps.Addf("kind", "cannot be %q beside a url: bench does not see what stands behind that, so it is a service. Leave kind out", t.Kind)
@@ -71,4 +74,9 @@ func (t Target) urlProblems() (ps problem.List) {
 		ps.Addf("application", "cannot have %s beside a url, since bench has no part in that server's machine", setting)
 	}
 	return ps
+}
+
+func validPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return text == "" || err == nil && port > 0
 }

@@ -96,6 +96,8 @@ func silence(failure result.Class, given process.Port, held []int) error {
 			english.PluralWord(len(held), "port", ""), english.WordSeries(ports, "and"))
 	case slices.Contains(held, given.Number):
 		return errors.New(said + ". It listens there, so check that it does so on ${listen.address}, and with the profile's protocol and tls")
+	case len(held) == 0 && !given.UDP:
+		return errors.New(said + ", and was not seen to listen on any. Check that it reads the file that has ${listen.address}: an include by an absolute path leads it to the installed files instead")
 	}
 	return errors.New(said)
 }

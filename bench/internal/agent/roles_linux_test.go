@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/application"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/endpoint"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/generator"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
@@ -406,7 +407,7 @@ func TestLoadOutlivesItsCall(t *testing.T) {
 	a.agent.host.assignment.Load().CPUs = []int{0}
 	peers, err := a.StartOrigins(t.Context(), OriginOrder{Count: 1, Key: make([]byte, proof.KeySize)})
 	check(t, err)
-	order := generator.Order{Destination: generator.Destination{URL: "http://localhost", Peers: peers}, Shards: 1, Stage: stage.Stage{
+	order := generator.Order{Destination: generator.Destination{Endpoint: endpoint.At(peers[0]), Peers: peers}, Shards: 1, Stage: stage.Stage{
 		Schedule: result.Schedule{From: 10, To: 10, Duration: time.Minute}, Connections: 1, Threads: 1, Timeout: time.Minute,
 		Requests: []stage.Request{{Request: spec.Request{Method: "GET", Path: "/"}}},
 	}}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -67,9 +68,18 @@ func (p *program) reach(ctx context.Context) error {
 			err = cmp.Or(err, errors.New(l.Messages[class]))
 		}
 		if try == answerTries || !sleepUntil(ctx, time.Now().Add(time.Second)) {
-			return fmt.Errorf("its URL gave no answer in %d tries: %w", try, cmp.Or(err, errors.New("no reply came")))
+			return noAnswer(try, cmp.Or(err, errors.New("no reply came")))
 		}
 	}
+}
+
+// noAnswer has only the text of the last failure to go by.
+func noAnswer(tries int, last error) error {
+	err := fmt.Errorf("its URL gave no usable answer in %d tries: %w", tries, last)
+	if strings.Contains(last.Error(), "unknown authority") {
+		return fmt.Errorf("%w. Name that authority's certificate in the target's ca_file, or set insecure = true", err)
+	}
+	return err
 }
 
 // elsewhere is a server of which nothing can be read.

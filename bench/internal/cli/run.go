@@ -41,7 +41,7 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warn(cmd, options.Profile)
+			warn(cmd, options.Profile, options.Targets...)
 			options.Progress = progress.NewDisplay(cmd.ErrOrStderr()).Show
 			report, err := bench.Run(cmd.Context(), options)
 			if len(report.Results) > 0 {

@@ -123,6 +123,9 @@ func validateCommand() *cobra.Command {
 			for _, name := range slices.Sorted(maps.Keys(s.Profiles)) {
 				warn(cmd, s.Profiles[name])
 			}
+			for _, name := range slices.Sorted(maps.Keys(s.Targets)) {
+				warn(cmd, spec.Profile{}, s.Targets[name])
+			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Valid. With the built-in specs: %d targets, %d profiles, %d suites, %d limits.\n",
 				len(s.Targets), len(s.Profiles), len(s.Suites), len(s.Limits))
 			return err
@@ -130,9 +133,13 @@ func validateCommand() *cobra.Command {
 	}
 }
 
-// warn says what a profile will not be able to measure.
-func warn(cmd *cobra.Command, p spec.Profile) {
-	for _, warning := range p.Warnings() {
+// warn says what a profile will not be able to measure, and what would keep targets from starting.
+func warn(cmd *cobra.Command, p spec.Profile, targets ...spec.Target) {
+	warnings := p.Warnings()
+	for _, t := range targets {
+		warnings = append(warnings, t.Warnings()...)
+	}
+	for _, warning := range warnings {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s.\n", warning)
 	}
 }

@@ -139,6 +139,11 @@ var checkCases = []struct {
 	{"access_log", analysis.Passed, "150,000 lines", logging(150000)},
 	{"access_log", analysis.Broken, "15,000 lines", logging(15000)},
 	{"access_log", analysis.NotChecked, "no access log", unchanged},
+	{"reload", analysis.Passed, "generation 2", reloaded(2)},
+	{"reload", analysis.Broken, "still came from generation 1", reloaded(1)},
+	{"reload", analysis.Broken, "failed: no such file", func(turn *store.Turn) { reloaded(2)(turn); turn.Stages[0].Events[0].Failure = "no such file" }},
+	{"reload", analysis.Broken, "before reload 1", func(turn *store.Turn) { reloaded(2)(turn); turn.Stages[0].Generations[1].First = 0 }},
+	{"reload", analysis.NotChecked, "Bench-Generation", reloaded(0)},
 }
 
 func cell(r analysis.Result, check spec.Check) analysis.CheckResult {
@@ -169,8 +174,8 @@ func TestChecks(t *testing.T) {
 				t.Errorf("the result is %s for %v, with rate %v", r.Status, r.Reasons, r.SustainedRPS)
 			}
 			turn.Profile.Relax = []spec.Check{c.check}
-			if c.check == "proof" {
-				wantVerdict(t, resultOf(turn), analysis.Invalid, "proof")
+			if c.check == "proof" || c.check == "reload" {
+				wantVerdict(t, resultOf(turn), analysis.Invalid, string(c.check))
 			} else if r.Counts.OK == 0 {
 				wantVerdict(t, resultOf(turn), analysis.Invalid, "errors")
 			} else if relaxed := cell(resultOf(turn), c.check); relaxed.Outcome != analysis.Relaxed {

@@ -38,9 +38,9 @@ func TestEveryCheckIsDeclaredWhole(t *testing.T) {
 	}
 }
 
-// everyKindOfResult has three rounds each of a ramp of uploads that collapses, of a load scenario and of a task.
+// everyKindOfResult has three rounds each of a ramp of uploads that collapses, of a load scenario, of a task, and of a reload before slow origins.
 func everyKindOfResult() (rounds [][]analysis.Result, combined []analysis.Result) {
-	turns := make([][]store.Turn, 3)
+	turns := make([][]store.Turn, 4)
 	for _, n := range []int{1, 3, 2} {
 		ramp := honestTurn("a", unlimited)
 		ramp.Profile.Request.BodySize, ramp.Profile.RequestsPerConnection = 1000, 10
@@ -52,7 +52,13 @@ func everyKindOfResult() (rounds [][]analysis.Result, combined []analysis.Result
 		}
 		reconcile(&ramp)
 		load := loadTurn("a", func(turn *store.Turn) { turn.Scenario.Startup *= time.Duration(n) })
-		for kind, turn := range []store.Turn{ramp, load, taskTurn("a", 900, 100*n, 110*n, 120*n)} {
+		reload := edited("a", unlimited, reloaded(2))
+		reload.Profile.Origins.Delay = time.Millisecond
+		for i := range reload.Stages[0].Windows {
+			reload.Stages[0].Windows[i].Added = repeated(time.Duration(n)*time.Microsecond, 100)
+		}
+		losing(&reload, 50, 50+n, 1)
+		for kind, turn := range []store.Turn{ramp, load, taskTurn("a", 900, 100*n, 110*n, 120*n), reload} {
 			turns[kind] = append(turns[kind], turn)
 		}
 	}
@@ -71,7 +77,7 @@ func TestEveryFigureIsDeclaredWhole(t *testing.T) {
 		t.Run(string(f.Name), func(t *testing.T) {
 			partOfBlock := strings.HasPrefix(f.Path, "services.") || strings.HasPrefix(f.Path, "instance.")
 			if f.Title == "" || f.Help == "" || f.Unit == "" || f.Better == 0 || f.For == 0 || (f.Derive == nil) != partOfBlock ||
-				f.InPoints() && f.Unit != figure.Share && f.Unit != figure.Cores || orders[f.Order] || figure.Named(f.Name) != f {
+				f.InPoints() && f.Better != figure.Lower || orders[f.Order] || figure.Named(f.Name) != f {
 				t.Errorf("it lacks a part, or shares its name or its order: %+v", f)
 			}
 			orders[f.Order] = true
@@ -105,7 +111,10 @@ func wantCombined(t *testing.T, f *figure.Figure, rounds []analysis.Result, comb
 }
 
 func wantJudged(t *testing.T, f *figure.Figure, r analysis.Result) {
-	at := func(day int, level float64) analysis.Report { return night(day, having(r, f.Name, around(level)...)) }
+	scale := max(10*f.Floor, 1) // a change of 0.4 times this is above the floor
+	at := func(day int, level float64) analysis.Report {
+		return night(day, having(r, f.Name, around(scale*level)...))
+	}
 	good, bad := 0.5-0.2*float64(-f.Better), 0.5+0.2*float64(-f.Better)
 	gate := analysis.Gate{MaxRegression: 0.05, Metrics: []analysis.Metric{f.Name}}
 	wantRuling(t, compare.Gate(gate, at(1, bad), new(at(0, good)), nil), "regressed: "+f.Title)
@@ -114,13 +123,15 @@ func wantJudged(t *testing.T, f *figure.Figure, r analysis.Result) {
 	if err != nil || len(c.Changes) != 1 || c.Changes[0].Finding != analysis.Improved {
 		t.Errorf("a gain gives %+v, %v", c, err)
 	}
-	gate = analysis.Gate{Thresholds: []analysis.Threshold{{Metric: f.Name, Min: new(0.4)}}}
+	gate = analysis.Gate{Thresholds: []analysis.Threshold{{Metric: f.Name, Min: new(0.4 * scale)}}}
 	wantRuling(t, compare.Gate(gate, at(0, 0.3), nil, nil), "threshold: under the minimum")
 	wantRuling(t, compare.Gate(gate, at(0, 0.7), nil, nil))
 }
 
 func TestWhatIsJudgedByDefaultNeverGrows(t *testing.T) {
-	wantSame(t, "sustained_rps, p50_us, p99_us, cpu_per_request_us, peak_memory_bytes, task_ms, error_rate", figure.Names(figure.Select()))
+	wantSame(t, "sustained_rps, p50_us, p99_us, cpu_per_request_us, peak_memory_bytes, task_ms, error_rate", figure.Names(
+		// No earlier run had events, so their figures change no gate's verdict.
+		slices.DeleteFunc(figure.Select(), func(f *figure.Figure) bool { return f.Part == figure.OfEvent })))
 }
 
 // asReleased is six rounds of a ramp as the first release wrote them, with the spread of the sustained rate alone.

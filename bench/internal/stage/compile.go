@@ -17,6 +17,8 @@ func OfProfile(p spec.Profile) Stage {
 	s := mainStage(ScheduleOf(p.Ramp), p.Warmup, p.Connections, p.Reference.Rate)
 	s.Phase = result.Ramping
 	s.TLS, s.Threads, s.Timeout, s.Deadline, s.StopEarly, s.HoldFor = p.TLS, p.Threads, p.Timeout, p.Deadline, p.StopEarly, p.Hold
+	// What looks like a collapse may be an event's doing, and later events are still to come.
+	s.StopEarly = s.StopEarly && len(p.Events) == 0
 	s.Protocol, s.Streams, s.RequestsPerConnection, s.TLSResumption = cmp.Or(p.Protocol, s.Protocol), p.Streams, p.RequestsPerConnection, p.TLSResumption
 	s.Events = p.Events
 	for _, e := range p.Mix {

@@ -72,9 +72,9 @@ func newRequest(ctx context.Context, to endpoint.Endpoint, r spec.Request, conte
 func isSuccess(status int) bool { return status/100 == 2 }
 
 // describeStatus leaves out the query of a redirect, which may hold a credential.
-func describeStatus(response *http.Response) string {
+func describeStatus(from endpoint.Endpoint, response *http.Response) string {
 	text := strings.TrimSpace(fmt.Sprintf("status %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
-	if to, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
+	if to, err := response.Location(); err == nil && response.StatusCode/100 == 3 && !from.Private {
 		text += fmt.Sprintf(", a redirect to %.200q", to.Path)
 	}
 	return text
@@ -149,7 +149,7 @@ func probe(ctx context.Context, to endpoint.Endpoint, ready spec.Request) error 
 	}
 	defer response.Body.Close()
 	if !isSuccess(response.StatusCode) {
-		return errors.New(describeStatus(response))
+		return errors.New(describeStatus(to, response))
 	}
 	return nil
 }

@@ -62,6 +62,9 @@ func (r *StepRunner) Run(ctx context.Context, step programs.Step) error {
 	case err != nil:
 		return err
 	case got.failure != nil && !matches(step.Tolerate, got.text) && !matches(step.Tolerate, got.failure.Error()):
+		if r.to.Private {
+			return got.failure
+		}
 		return fmt.Errorf("%w%s", got.failure, quote(got.text, len(step.Command) > 0))
 	case got.failure == nil && step.Require != "" && !matches(step.Require, got.text):
 		return fmt.Errorf("its %d bytes of output do not match %q", len(got.text), step.Require)
@@ -142,7 +145,7 @@ func (r *StepRunner) ask(ctx context.Context, step programs.Step) (got answer, e
 	}
 	got.text, got.header = string(text), response.Header
 	if !isSuccess(response.StatusCode) {
-		got.failure = errors.New(describeStatus(response))
+		got.failure = errors.New(describeStatus(r.to, response))
 	}
 	return got, err
 }

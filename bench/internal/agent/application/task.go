@@ -66,7 +66,7 @@ func (t TimedRequest) Time(ctx context.Context) (run store.TaskRun) {
 	}
 	switch status := t.Wanted.Status; {
 	case run.Status != 0 && run.Status != status && (status != 0 || !isSuccess(run.Status)):
-		run.Failure = describeStatus(got.response)
+		run.Failure = describeStatus(t.To, got.response)
 	case err != nil && ctx.Err() != nil:
 		run.Failure = context.Cause(ctx).Error()
 	case err != nil:

@@ -16,13 +16,17 @@ type Endpoint struct {
 	// CA holds the certificates to trust in place of the system's, in PEM.
 	CA       string
 	Insecure bool
+	// Private is set where the URL must not be published. Its server's replies are then not quoted, since they may hold it in any form.
+	Private bool
 }
 
 // At returns the endpoint of a port that speaks plain text.
 func At(address netip.AddrPort) Endpoint { return Endpoint{URL: "http://" + address.String()} }
 
 // Of returns the endpoint of a target that has a URL.
-func Of(t spec.Target) Endpoint { return Endpoint{URL: t.URL, CA: t.CA, Insecure: t.Insecure} }
+func Of(t spec.Target) Endpoint {
+	return Endpoint{URL: t.URL, CA: t.CA, Insecure: t.Insecure, Private: true}
+}
 
 // base returns the URL without its query or a final slash, which a request's path follows.
 func (e Endpoint) base() string {

@@ -47,7 +47,9 @@ func proofOfRuns(f Facts) Finding {
 	if i := slices.IndexFunc(f.Unmet, func(unmet string) bool { return unmet != "" }); i >= 0 {
 		return broken("run %d of %d claimed success, but %s", i+1, len(f.Unmet), f.Unmet[i])
 	}
-	if !f.ChecksContent {
+	if !f.ChecksContent && f.External {
+		return unchecked("only the status was checked, since bench cannot see the files of a server that it did not start")
+	} else if !f.ChecksContent {
 		return unchecked("the task checks only the status")
 	}
 	return passed("all %d runs passed the task's check", len(f.Unmet))

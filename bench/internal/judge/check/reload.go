@@ -45,10 +45,12 @@ func testReload(f Facts) Finding {
 		return unchecked("no reply had a Bench-Generation header, so nothing shows that the target reloaded. Have its config return ${generation} in that header")
 	case seen > last:
 		return broken("a reply named generation %d, and after %s the newest is %d", seen, phrase.Count(len(reloads), "reload"), last)
-	case seen == last:
+	case f.Events.InService() == last:
 		return passed("after %s, replies came from the newest config, generation %d", phrase.Count(len(reloads), "reload"), last)
+	case f.Events.Awaited >= ReloadPatience && f.Events.Unnamed:
+		return broken("replies named generation %d and then none, and the newest is %d", seen, last)
 	case f.Events.Awaited >= ReloadPatience:
-		return broken("%v after the last of %s, replies still came from generation %d, and the newest is %d", phrase.Duration(f.Events.Awaited), phrase.Count(len(reloads), "reload"), seen, last)
+		return broken("%v after the last of %s, replies still came from generation %d, and the newest is %d", phrase.Duration(f.Events.Awaited), phrase.Count(len(reloads), "reload"), f.Events.InService(), last)
 	}
-	return unchecked("the load ended before a reply came from the newest config")
+	return unchecked("the load ended before the newest config had taken over")
 }

@@ -209,6 +209,10 @@ func lacking(r analysis.Result, f *figure.Figure) string {
 		return text
 	case f.WhyAbsent != nil:
 		return phrase.WithNote(text, f.WhyAbsent(r))
+	case f.Name != analysis.ErrorRate && f.Part == figure.OfEntry:
+		return phrase.WithNote(text, "none of its requests was tried")
+	case r.Settings.External && f.Name != analysis.ErrorRate:
+		return phrase.WithNote(text, figure.NotStarted)
 	}
 	return phrase.WithNote(text, renderAgain)
 }

@@ -143,6 +143,9 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 		if f.Part == figure.OfEvent && reloadUnproven(res) {
 			doubt(r, "reload_unproven", "%s: nothing shows that it reloaded, which %s takes for granted. Have its config return a Bench-Generation header", res.Subject(), name)
 		}
+		if f.Part == figure.OfEvent && slices.ContainsFunc(res.Reasons, func(r analysis.Reason) bool { return r.Code == "events_past_knee" }) {
+			doubt(r, "events_past_knee", "%s: some firings came when it was at its limit, and %s does not cover those. A constant rate measures them all", res.Subject(), name)
+		}
 		value, found := f.Overall(res)
 		atLeast := f.AtLeast(res)
 		reading := fmt.Sprintf("%s: %s is %s", res.Subject(), f.Title, f.Unit.Format(value, atLeast))

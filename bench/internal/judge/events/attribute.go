@@ -31,16 +31,18 @@ func (a *Analysis) ownerOf(window int, class result.Class) *Firing {
 	return nil
 }
 
-// countRaces finds the requests of each window that crossed the close of an idle connection. The target must have
-// been closing others at the time. Where it may have read a request, that must not be one which reached an origin.
+// countRaces finds the requests of each window that crossed the close of an idle connection: the target was closing
+// others at the time, and had not read them. One that it had read is at most a suspect, since it may have been dropped.
 func (a *Analysis) countRaces(lostAtOrigins int64) {
 	all := a.stage.Windows
-	a.races = make([]int64, len(all))
-	unforwarded := max(capacity.Sum(all).ClosedAtOnce-lostAtOrigins, 0)
+	a.races, a.suspects = make([]int64, len(all)), make([]int64, len(all))
+	total := capacity.Sum(all)
+	// A target can also reset a connection on purpose, after it has forwarded the request.
+	unread, unforwarded := min(total.Unread, max(total.Failures()-lostAtOrigins, 0)), max(total.ClosedAtOnce-lostAtOrigins, 0)
 	for i, w := range all {
 		if w.Unread+w.ClosedAtOnce > 0 && capacity.Sum(all[max(i-1, 0):min(i+2, len(all))]).IdleCloses > 0 {
-			closed := min(w.ClosedAtOnce, unforwarded)
-			a.races[i], unforwarded = w.Unread+closed, unforwarded-closed
+			a.races[i], a.suspects[i] = min(w.Unread, unread), min(w.ClosedAtOnce, unforwarded)
+			unread, unforwarded = unread-a.races[i], unforwarded-a.suspects[i]
 		}
 	}
 }
@@ -55,7 +57,7 @@ func (a *Analysis) attribute() {
 		closer := a.ownerOf(i, result.Reset)
 		if closer != nil && closer.isReload() {
 			lastReload = closer
-			closer.Races += a.races[i]
+			closer.Races, closer.MaybeRaces = closer.Races+a.races[i], closer.MaybeRaces+a.suspects[i]
 		}
 		// An old process may keep a connection until that has served its next request.
 		if closer == nil {

@@ -41,6 +41,8 @@ type Firing struct {
 	// Lost holds the failures that it explains, and Races how many of them crossed the close of an idle connection.
 	Lost          result.Counts
 	Races, Closed int64
+	// MaybeRaces counts those of the others that the target read and never forwarded, as it closed idle connections.
+	MaybeRaces int64
 	// Slowest is the highest latency from the firing until the recovery. It is nil if no reply was timed.
 	Slowest *Span
 	// Recovery runs from the firing to the end of the last window with failures or slow replies.
@@ -74,9 +76,9 @@ type Analysis struct {
 	stage  store.Stage
 	status int
 	// reload and upset give, for each window, the latest firing of a reload and of an origin's event that covers it.
-	reload, upset []*Firing
-	explained     []bool
-	races         []int64
+	reload, upset   []*Firing
+	explained       []bool
+	races, suspects []int64
 }
 
 // Fired returns the firings that a stage has on record.

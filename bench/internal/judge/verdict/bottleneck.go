@@ -149,7 +149,11 @@ func (m Measured) concurrency() string {
 }
 
 // warmupRate leaves out the replies that may have come after the warm-up's end.
+// If most requests waited for a connection, any number did, and it is 0.
 func (m Measured) warmupRate() float64 {
+	if !m.main.Offered.Closed && m.main.Warmup.Waited > m.main.Warmup.Sent/2 {
+		return 0
+	}
 	return stats.Ratio(float64(m.main.Warmup.OK-int64(m.inFlight())), m.Profile.Warmup.Seconds())
 }
 

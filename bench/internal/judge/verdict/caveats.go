@@ -94,6 +94,7 @@ func notePlacement(r *analysis.Result, m Measured) {
 func noteLoadCaveats(r *analysis.Result, m Measured) {
 	asked := m.asked()
 	counts, failed := m.Facts.Failures.Asked, m.Facts.Failures.Failed
+	behind := m.Capacity.Behind && !m.main.Offered.Closed
 	stolen := func(w result.Window) bool { return m.stolen(m.at(w.Index), m.at(w.Index+1)) }
 	switch over, budget := m.Facts.OverBudget(failed, counts), check.Errors.Test(m.Facts); {
 	case over && budget.Outcome == check.NotChecked && slices.ContainsFunc(asked, stolen):
@@ -101,7 +102,7 @@ func noteLoadCaveats(r *analysis.Result, m Measured) {
 	case over && budget.Outcome == check.NotChecked:
 		degradeOnce(r, "cores_busy", budget.Evidence)
 	case over || !m.Steady():
-	case (m.Facts.OverBudget(counts.Failures(), capacity.Sum(asked)) || capacity.MissedRate(m.main.Load) != "") && m.rigFellBehind():
+	case (behind || m.Facts.OverBudget(counts.Failures(), capacity.Sum(asked)) || capacity.MissedRate(m.main.Load) != "") && m.rigFellBehind():
 		_, why := m.limitIn(wholeOf(m.main.Load))
 		Note(r, analysis.Degraded, "load_not_delivered", fmt.Sprintf("the rig carried only %s of the %s req/s that were asked for. %s",
 			phrase.Number(capacity.Delivered(m.main.Load)), phrase.Number(m.main.Offered.To), strings.TrimSuffix(why, ".")))

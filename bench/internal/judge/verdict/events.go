@@ -3,7 +3,6 @@ package verdict
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -49,11 +49,8 @@ func (m *Measured) excuseEvents() {
 	}
 }
 
-// lostAtOrigins returns how many requests reached an origin and then failed. Without the origins' counts, any may have.
+// lostAtOrigins returns how many requests reached an origin and then failed. Without the origins' counts, none is known to have.
 func (m Measured) lostAtOrigins() (n int64) {
-	if len(m.Evidence.Origins) == 0 {
-		return math.MaxInt64
-	}
 	for _, o := range m.Evidence.Origins {
 		n += o.Requests - o.Repeats
 	}
@@ -81,13 +78,19 @@ func (m Measured) eventFacts() (f check.Events) {
 			f.Generation = max(f.Generation, g.Number)
 		}
 	}
+	if last := m.Stages[len(m.Stages)-1]; last.Plan.Kind == stage.Light {
+		f.Unnamed = len(last.Generations) == 0 && capacity.Sum(last.Windows).OK > 0
+		if len(last.Generations) > 0 {
+			f.Oldest = last.Generations[0].Number
+		}
+	}
 	return f
 }
 
 // awaitsGeneration reports whether the target's newest config may yet answer, which would prove its last reload.
 func (m Measured) awaitsGeneration() bool {
 	f := m.Facts.Events
-	return f.Generation > 0 && f.Generation <= len(f.Reloads) && f.Awaited < check.ReloadPatience
+	return f.Generation > 0 && f.InService() <= len(f.Reloads) && f.Awaited < check.ReloadPatience
 }
 
 // OfEvent narrows the figures of events to those of one.
@@ -130,6 +133,7 @@ func (m Measured) describeEvents() (described []analysis.Event) {
 		var races int64
 		for _, f := range firings {
 			lost.Add(f.Lost)
+			e.MaybeRaces += f.MaybeRaces
 			races, e.Overlaps = races+f.Races, append(e.Overlaps, f.Overlaps...)
 			firing := analysis.Firing{Seconds: secondsOf(f.At), Failed: f.Failed()}
 			if f.Action != spec.Reload {
@@ -164,7 +168,7 @@ func noteEvents(r *analysis.Result, m Measured) {
 	if fired, judged := len(events.Fired(m.main)), len(m.Events.Firings); judged < fired {
 		Note(r, analysis.OK, "events_past_knee", fmt.Sprintf("%d of %d firings came when it was at its limit, and are left out of the events' figures. A constant rate measures them all", fired-judged, fired))
 	}
-	if between := capacity.Sum(m.asked()).Errors(); between > 0 && slices.ContainsFunc(m.Events.Firings, func(f *events.Firing) bool { return f.Failed() > 0 }) {
-		Note(r, analysis.OK, "failures_between_events", fmt.Sprintf("it also failed %s between the events, so some of what they are said to have lost may have another cause", phrase.Count(int(between), "request")))
+	if between := capacity.Sum(m.asked()).Errors(); between > 0 && m.Events.Firings != nil {
+		Note(r, analysis.OK, "failures_between_events", fmt.Sprintf("it failed %s that no event explains, so the events may have cost it more or less than is said", phrase.Count(int(between), "request")))
 	}
 }

@@ -76,3 +76,12 @@ func (m Measured) MeanBody(generated bool) float64 {
 	}
 	return stats.Ratio(bytes, weight)
 }
+
+// noteUnsentEntries keeps a result from speaking for an entry that it never tried.
+func noteUnsentEntries(r *analysis.Result) {
+	for _, e := range r.Mix {
+		if e.Counts.Scheduled == 0 {
+			Note(r, analysis.Degraded, "entry_not_sent", fmt.Sprintf("no request of mix entry %q fell due: raise its weight, the rate or the duration", e.Name))
+		}
+	}
+}

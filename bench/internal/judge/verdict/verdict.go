@@ -71,6 +71,7 @@ func (m *Measured) judgeFinished(r *analysis.Result) {
 		return
 	}
 	noteEvents(r, *m)
+	noteUnsentEntries(r)
 	if m.Workload == workload.Scenario {
 		noteScenario(r, *m)
 	}

@@ -58,7 +58,7 @@ func (g group) loadFacts() factList {
 	l.add("Warm-up", textfmt.Duration(profile.Warmup))
 	l.add("Hold", textfmt.When(profile.Hold > 0, textfmt.Duration(profile.Hold)))
 	l.add("Cool-down", textfmt.When(profile.Cooldown > 0, textfmt.Duration(profile.Cooldown)))
-	l.add("Stops early", textfmt.When(profile.StopEarly, "once collapsed"))
+	l.add("Stops early", textfmt.When(profile.StopEarly && len(profile.Events) == 0, "once collapsed"))
 	return l
 }
 

@@ -14,7 +14,7 @@ const (
 	// NarrowestName is how far a target's name is shortened to keep the table within the width.
 	NarrowestName = 16
 	// TerminalOutputLines is enough for a program's last words; the page has more.
-	TerminalOutputLines = 5
+	TerminalOutputLines = 12
 )
 
 // Fitted aligns rows under the titles in the first, if there are any. The given columns hold names; the rest, figures.

@@ -134,8 +134,13 @@ func (s Sources) describe(diag *hcl.Diagnostic, position Position) string {
 	}
 	line := s.line(where)
 	message += cmp.Or(escapeHint(diag, s[where.Filename]), hint(diag, line, s[where.Filename]))
-	return fmt.Sprintf(string(position)+": %s\n%5d | %s", where.Filename, where.Start.Line, message, where.Start.Line, line)
+	return fmt.Sprintf(string(position)+": %s\n%5d | %s", where.Filename, where.Start.Line, message, where.Start.Line, withoutLogin(line))
 }
+
+// login finds the user and the password of a URL, also of one that is malformed.
+var login = regexp.MustCompile(`://[^"]*@`)
+
+func withoutLogin(line string) string { return login.ReplaceAllString(line, "://(hidden)@") }
 
 // hint names the likely cause where HCL's own message does not.
 func hint(diag *hcl.Diagnostic, line, text string) string {

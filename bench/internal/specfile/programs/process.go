@@ -97,3 +97,11 @@ func asMode(value cty.Value) (fs.FileMode, error) {
 	}
 	return fs.FileMode(mode), nil
 }
+
+// SampleFiles returns the files of a proxy's process block that listens on a port, or nil if it does not render.
+func (p Program) SampleFiles(port int) map[string]string {
+	scope, _ := sampleScopes(Available{Source: true, Origins: true})
+	scope.Listen.Port = port
+	launch, _ := p.Render(scope)
+	return launch.Files
+}

@@ -2,12 +2,14 @@ package engine
 
 import (
 	"errors"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/audit"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/delay"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/proof"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
@@ -100,12 +102,24 @@ func TestARequestAllocatesNothing(t *testing.T) {
 				w.step(0)
 			}
 		})
-		if counts := w.tally.Counts; allocations != 0 || counts.OK+counts.Failed[result.Status] != int64(500*w.streams) || (counts.OK > 0) != found {
+		counts := w.tally.Counts
+		for _, entry := range w.tally.entries {
+			counts.Add(entry.Counts)
+		}
+		if allocations != 0 || counts.OK+counts.Failed[result.Status] != int64(500*w.streams) || (counts.OK > 0) != found {
 			t.Errorf("%s: %v allocations, with %+v", name, allocations, counts)
 		}
 	}
 	for name, cfg := range inMemoryLoads {
 		check(name, cfg, true)
+	}
+	rules := audit.Rules{Audit: &audit.Fairness{Length: 1 << 10, Key: testKey}}
+	mix := []Entry{
+		{Weight: 3, Rules: rules, Request: protocol.Request{URL: "http://origin/"}, Paths: []Path{{"/a", 1 << 10}, {"/longer?b=c", 1 << 10}}},
+		{Weight: 1, Rules: rules, Request: protocol.Request{URL: "http://origin/", Method: "POST", BodySize: 1000}},
+	}
+	for _, spoken := range []string{"http1", "http2", "grpc"} {
+		check("a mix with a delay by "+spoken, Config{Protocol: spoken, Mix: slices.Clone(mix), Delay: delay.Distribution{Median: time.Millisecond}}, true)
 	}
 	check("an error", Config{}, false)
 	check("an error by HTTP/2", Config{Protocol: "http2"}, false)
