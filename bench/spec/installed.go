@@ -13,7 +13,7 @@ import (
 // What a config that was written for an installed program has, and one for a process of bench's must not.
 var (
 	systemPath = regexp.MustCompile(`(?:^|[\s"'=])(/(?:etc|run|var)/[^\s;"']+|/dev/log\b)`)
-	fixedPort  = regexp.MustCompile(`^\s*((?:listen|bind)\s+(?:\S*:)?\d{2,5})\b`)
+	fixedPort  = regexp.MustCompile(`^\s*((?:listen|bind)\s+(?:\S*:)?\d{2,5})(?:[\s;]|$)`)
 )
 
 // Warnings says where the config of a proxy's process would use this machine's own files or ports, and not those that bench gives it.
