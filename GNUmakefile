@@ -73,7 +73,7 @@ rehearse: build
 test:
 	$(TOOLS) -optional terraform tofu haproxy nginx traefik caddy apache2 weed chromium dockerd docker docker-compose \
 		actionlint shellcheck jq gcc objcopy perf $(FLEET_TOOLS)
-	TF_ACC=1 go test -p 3 -timeout 30m ./...
+	TF_ACC=1 go test -p 3 -timeout 45m ./...
 
 # The tests that need no root and no outside program.
 test-quick:

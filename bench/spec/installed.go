@@ -28,7 +28,7 @@ func (t Target) Warnings() (warnings []string) {
 	}
 	if paths := findIn(files, systemPath); paths != "" {
 		warnings = append(warnings, fmt.Sprintf("target %q names paths outside its workdir, so it would read the installed files, and may write over them: %s. "+
-			"Make each relative, which leads to its own copy, or remove the line", t.Name, paths))
+			"Make each relative or, in a template, begin it with ${workdir}; or remove the line", t.Name, paths))
 	}
 	return warnings
 }

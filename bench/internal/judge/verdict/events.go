@@ -3,6 +3,7 @@ package verdict
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/caps"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -31,7 +31,7 @@ func (m *Measured) excuseEvents() {
 		m.main.Windows, m.Windows = m.Events.Excused, capacity.Complete(m.Events.Excused)
 		m.Capacity, m.enough = m.estimate()
 	}
-	estimate(2 * caps.Duration)
+	estimate(math.MaxInt64)
 	if m.Events.Firings == nil {
 		return
 	}

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ import (
 // loadProfile is what the results of bench load have in place of a profile's name.
 const loadProfile = "load"
 
-// Remedy is the way from a result's broken checks to a figure. It is zero if none broke.
+// Remedy is the way from a result without a figure to one. It is empty where none is known.
 type Remedy struct {
 	// Changes says for each broken check what to change.
 	Changes []string
@@ -26,9 +27,9 @@ type Remedy struct {
 	Allow, Relax string
 }
 
-// RemedyFor advises on the checks that made a result invalid.
+// RemedyFor advises on the checks that made a result invalid, or on a start that failed.
 func RemedyFor(res analysis.Result) Remedy {
-	var r Remedy
+	r := Remedy{Changes: textfmt.NonEmpty(strayPath(res))}
 	var relaxable []spec.Check
 	for _, c := range check.All() {
 		evidence, broke := breachOf(res, c.Name)
@@ -56,6 +57,18 @@ func RemedyFor(res analysis.Result) Remedy {
 			textfmt.Listed(seq.Map(relaxable, func(name spec.Check) string { return string(name) }), len(relaxable)), res.Profile)
 	}
 	return r
+}
+
+var systemPath = regexp.MustCompile(`[\s"'](/(?:etc|run|var/(?:lib|log|run|cache))/[\w./-]+)`)
+
+// strayPath advises on a process that failed to start and spoke of one of the system's paths, or returns "".
+func strayPath(res analysis.Result) string {
+	found := systemPath.FindStringSubmatch(res.Output)
+	if found == nil || res.Runtime == spec.ContainerRuntime || !judged.HasReason(res, "start_failed") {
+		return ""
+	}
+	return fmt.Sprintf("Its output names %s, which is outside its workdir. Change that path to a relative one. "+
+		"If its config does not have it, it is the program's default: add the setting for it.", found[1])
 }
 
 // breachOf also reads the reasons, since a turn that did not finish has no checks.

@@ -77,3 +77,13 @@ func TestAnAllowedBreachNeedsNoRemedy(t *testing.T) {
 		t.Errorf("it is advised: %s", advice)
 	}
 }
+
+func TestAFailedStartThatNamesASystemPathGetsAdvice(t *testing.T) {
+	res := analysis.Result{Status: analysis.Failed, Reasons: []analysis.Reason{{Code: "start_failed"}}}
+	for output, want := range map[string]int{`mkdir() "/var/lib/proxy/body" failed`: 1, `open "/var/tmp/bench-1/etc/a.conf" failed`: 0} {
+		res.Output = output
+		if changes := page.RemedyFor(res).Changes; len(changes) != want || want > 0 && !strings.Contains(changes[0], "names /var/lib/proxy/body, which") {
+			t.Errorf("%s gets %q", output, changes)
+		}
+	}
+}
