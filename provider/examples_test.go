@@ -114,7 +114,7 @@ func TestAccURL(t *testing.T) {
 		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 		defer server.Close()
 		var paths strings.Builder
-		for i := range 2000 {
+		for i := range 50_000 {
 			fmt.Fprintf(&paths, "/page/%d\n", i)
 		}
 		w.write("paths", paths.String())

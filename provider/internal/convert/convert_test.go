@@ -182,6 +182,10 @@ func throughState(t rapid.TB, value attr.Value) attr.Value {
 // fill draws a value, leaving a quarter of its parts zero. Integers are not
 // negative, since no valid size is.
 func fill(t *rapid.T, v reflect.Value) {
+	if entry, ok := v.Addr().Interface().(*spec.MixEntry); ok {
+		// A valid path is not empty, and holds no space.
+		defer func() { entry.Paths = append([]string(nil), strings.Fields(strings.Join(entry.Paths, " "))...) }()
+	}
 	if rapid.IntRange(0, 3).Draw(t, "zero") == 0 {
 		return
 	}

@@ -73,7 +73,7 @@ var mixEntry = object(func(o *fields, e *spec.MixEntry) {
 	optional(o, "weight", number, &e.Weight, "Its part of the requests, against the other entries' weights. Null is 1.")
 	optional(o, "method", String, &e.Method, "The HTTP method. Null is `GET`, or `POST` with a body.")
 	optional(o, "path", String, &e.Path, "The path, with any query.")
-	optional(o, "paths", ListOf(String), &e.Paths, "Paths that are used in turn, in place of `path`.")
+	optional(o, "paths", words, &e.Paths, "Paths that are used in turn, in place of `path`, with spaces between them.")
 	requestContent(o, &e.Request)
 	optional(o, "expect", expect, &e.Expect, "What a reply must be to count. Null accepts any 2xx.")
 })

@@ -29,6 +29,11 @@ var Duration = formatted(formatDuration, parseDuration)
 var (
 	size = formatted(formatSize, spec.ParseSize)
 
+	// words is a list as one line, since the time that Terraform takes for a list grows with the square of its length.
+	words = formatted(func(list []string) string { return strings.Join(list, " ") }, func(text string) ([]string, error) {
+		return strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r == '\n' }), nil // a path may hold a space outside ASCII
+	})
+
 	boolean = Codec[bool]{
 		Type:   types.BoolType,
 		Encode: func(b bool) attr.Value { return types.BoolValue(b) },
