@@ -128,7 +128,12 @@ func testURLFrom(t *testing.T, f *testfleet.Fleet) {
 		}
 	}
 	nginx("")
-	defer nginx("-s stop")
+	defer func() {
+		nginx("-s stop")
+		// It removes its pid file last.
+		_, err := f.Exec(testfleet.Target, "sh", "-c", `while [ -e "$1/pid" ]; do sleep 0.05; done; rm -r "$1"`, "sh", dir)
+		check(t, err)
+	}()
 	host, _, _ := strings.Cut(on(f, o, testfleet.Target).Fleet.Hosts[0].Address, ":")
 	o.Targets = []spec.Target{{Name: "balancer", URL: "http://" + host + ":8099"}}
 	r := run(t, o)["balancer"]

@@ -32,7 +32,9 @@ func TestAccPlanShowsChanges(t *testing.T) {
 		plan := w.run("plan", "-out=saved")
 		w.says(plan, "bench_run.this must be replaced", "~ profile = { # forces replacement ~ connections = 1000 -> 2000")
 		w.omits(plan, "timeout", "ramp", "workers")
-		if lines := strings.Count(plan[strings.Index(plan, "-/+ resource"):strings.Index(plan, "Plan:")], "\n"); lines > 50 {
+		// Terraform adds a line for each figure that the old result lacks, and cannot be told to hide those.
+		change := plan[strings.Index(plan, "-/+ resource"):strings.Index(plan, "Plan:")]
+		if lines := strings.Count(change, "\n") - strings.Count(change, "  + "); lines > 29 {
 			w.Errorf("one changed field takes %d lines:\n%s", lines, plan)
 		}
 
