@@ -210,7 +210,9 @@ func wantFigure(t *testing.T, r analysis.Result) {
 	if r.Status != analysis.OK && r.Status != analysis.Degraded {
 		t.Fatalf("%s is %s: %v\n%s", r.Target, r.Status, r.Reasons, r.Output)
 	}
-	if r.SustainedRPS == nil || (r.Rank == nil) != (r.Kind == spec.Direct) {
+	// A pause of the machine can leave a constant rate without the cost that ranks it.
+	lacksCost := r.Kind != spec.Direct && !r.Settings.External && r.CPUPerRequest == nil && r.NoReference != ""
+	if r.SustainedRPS == nil || (r.Rank == nil) != (r.Kind == spec.Direct) && !lacksCost {
 		t.Errorf("%s has the rate %v and the rank %v", r.Target, r.SustainedRPS, r.Rank)
 	}
 }

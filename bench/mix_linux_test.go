@@ -54,7 +54,7 @@ func TestOtherEntriesDoNotHideOneThatFails(t *testing.T) {
 
 func TestPairsRankAConstantRateByCost(t *testing.T) {
 	need(t, "nginx")
-	o := trial{blocks: server(spec.Proxy, "wasteful")}.options(t, "wasteful", "nginx")
+	o := trial{ramp: constant(200, "3s"), blocks: server(spec.Proxy, "wasteful")}.options(t, "wasteful", "nginx")
 	o.NoPairs, o.MaxTime = false, 10*time.Second
 	results := run(t, o)
 	wantFigure(t, results["nginx"])

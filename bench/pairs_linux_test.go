@@ -197,7 +197,7 @@ func TestASideThatCheatsHasNoRatio(t *testing.T) {
 
 func TestARunSettlesTheOrderOfNeighbours(t *testing.T) {
 	need(t, "haproxy")
-	o := pairing(trial{blocks: server(spec.Proxy, "wasteful")}.options(t, "wasteful", "haproxy"))
+	o := pairing(trial{ramp: constant(200, "3s"), blocks: server(spec.Proxy, "wasteful")}.options(t, "wasteful", "haproxy"))
 	o.NoPairs, o.MaxTime, o.Profile.Connections = false, 5*time.Minute, 16
 	report, err := bench.Run(t.Context(), o)
 	check(t, err)
