@@ -168,7 +168,7 @@ func (o Options) settleOrder(ctx context.Context, r *runner, budget time.Duratio
 		below, above := due[0][0], due[0][1]
 		pair := control.Pair{
 			Base: r.planOf(below.Target, below.Limits), Target: r.planOf(above.Target, above.Limits),
-			Ranking: true, ByCost: figure.RankedBy(above) == figure.CPUPerRequest, MinEffect: rankingEffect, MaxTime: budget / time.Duration(len(due)),
+			Ranking: true, ByCost: figure.RankedByCost(above), MinEffect: rankingEffect, MaxTime: budget / time.Duration(len(due)),
 		}
 		if o.MaxTime == 0 {
 			pair.LeastRounds = stats.LeastForSequence // fewer would be time spent for nothing

@@ -223,7 +223,7 @@ func (s Summary) figures(wide bool) summaryPart {
 	}
 	workload := s.workloads()
 	anyErrors := slices.ContainsFunc(s.Report.Results, func(res analysis.Result) bool { return res.Spread[analysis.ErrorRate].Max > 0 })
-	anyByCost := slices.ContainsFunc(s.Report.Results, func(res analysis.Result) bool { return figure.RankedBy(res) == figure.CPUPerRequest })
+	anyByCost := slices.ContainsFunc(s.Report.Results, figure.RankedByCost)
 	columns := []column{
 		{"workload", true, func(res analysis.Result) string { return workload(res.Subject()) }},
 		{"target", true, func(res analysis.Result) string { return clipped(res.Target, summaryNameRunes) }},

@@ -1,5 +1,5 @@
 // Package compare says what changed between runs or targets, and rules on a run by a gate.
-// It imports analysis, result, spec, figure and judge's helpers.
+// It imports analysis, result, spec, check, figure, verdict and judge's helpers.
 package compare
 
 import (

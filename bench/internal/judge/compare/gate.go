@@ -12,6 +12,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -143,7 +144,7 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 		if f.Part == figure.OfEvent && reloadUnproven(res) {
 			doubt(r, "reload_unproven", "%s: nothing shows that it reloaded, which %s takes for granted. Have its config return a Bench-Generation header", res.Subject(), name)
 		}
-		if f.Part == figure.OfEvent && slices.ContainsFunc(res.Reasons, func(r analysis.Reason) bool { return r.Code == "events_past_knee" }) {
+		if f.Part == figure.OfEvent && verdict.HasReason(res, "events_past_knee") {
 			doubt(r, "events_past_knee", "%s: some firings came when it was at its limit, and %s does not cover those. A constant rate measures them all", res.Subject(), name)
 		}
 		value, found := f.Overall(res)

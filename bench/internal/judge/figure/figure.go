@@ -170,6 +170,9 @@ func RankedBy(r analysis.Result) *Figure {
 	return Sustained
 }
 
+// RankedByCost reports whether a result has figures, and CPU per request is the one that ranks it.
+func RankedByCost(r analysis.Result) bool { return r.Measured() && RankedBy(r) == CPUPerRequest }
+
 // AtConstantRate reports whether the load offered one rate throughout.
 func AtConstantRate(s analysis.Settings) bool {
 	return s.Profile.Ramp.To > 0 && s.Profile.Ramp.From == s.Profile.Ramp.To

@@ -29,7 +29,7 @@ func linksOf(results []analysis.Result, pairs []analysis.Pair) links {
 	for _, p := range pairs {
 		ratio := p.Deciding()
 		// An earlier release paired by throughput whatever the load.
-		decides := p.Ranking && len(results) > 0 && p.ByCost == (figure.RankedBy(results[0]) == figure.CPUPerRequest)
+		decides := p.Ranking && len(results) > 0 && p.ByCost == figure.RankedByCost(results[0])
 		if !decides || ratio.Low == nil || p.RigBound() || !ranked[p.Base] || !ranked[p.Target] || tableOfPair(p) != TableOf(results[0]) {
 			continue
 		}

@@ -24,14 +24,14 @@ const nearBaseline = 0.9
 func Rank(results []analysis.Result, pairs ...analysis.Pair) []analysis.Result {
 	var ranked, baselines, others []analysis.Result
 	slices.SortFunc(results, func(a, b analysis.Result) int { return cmp.Compare(a.Target, b.Target) })
-	byCost := func(r analysis.Result) bool { return r.Measured() && figure.RankedBy(r) == figure.CPUPerRequest }
+	byCost := slices.ContainsFunc(results, figure.RankedByCost)
 	for _, r := range results {
 		switch {
 		case !r.Measured() || figure.RankedBy(r).In(r) == nil:
 			others = append(others, r)
 		case r.Kind == spec.Direct:
 			baselines = append(baselines, r)
-		case !byCost(r) && slices.ContainsFunc(results, byCost): // it has no cost to set against theirs
+		case byCost && !figure.RankedByCost(r): // it has no cost to set against theirs
 			others = append(others, r)
 		default:
 			ranked = append(ranked, r)

@@ -149,7 +149,7 @@ func (m Measured) concurrency() string {
 }
 
 // warmupRate leaves out the replies that may have come after the warm-up's end.
-// If most requests waited for a connection, any number did, and it is 0.
+// It is 0 if most requests waited for a connection, since any number of their replies may have.
 func (m Measured) warmupRate() float64 {
 	if !m.main.Offered.Closed && m.main.Warmup.Waited > m.main.Warmup.Sent/2 {
 		return 0

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
@@ -41,7 +42,7 @@ func Shared(res analysis.Result) bool { return res.Settings.Rig.Shared }
 func (g group) steady() bool { return g.settings.Profile.Ramp.From == g.settings.Profile.Ramp.To }
 
 // byCost reports whether CPU per request ranks the results, as it does at a constant rate.
-func (g group) byCost() bool { return slices.ContainsFunc(g.Results, rankedByCost) }
+func (g group) byCost() bool { return slices.ContainsFunc(g.Results, figure.RankedByCost) }
 
 // managed reports whether bench started the targets, and so could limit and sample them.
 func (g group) managed() bool { return !g.settings.External }

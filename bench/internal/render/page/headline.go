@@ -86,20 +86,20 @@ func scoreOf(res analysis.Result) float64 {
 }
 
 func verbOf(res analysis.Result) string {
-	return cmp.Or(textfmt.When(rankedByCost(res), "uses"), "sustains")
+	return cmp.Or(textfmt.When(figure.RankedByCost(res), "uses"), "sustains")
 }
 
 // latencyBeside gives the latency of a result that is ranked by cost, since the cheapest need not be the quickest.
 func latencyBeside(res analysis.Result) string {
 	p99 := figure.Named(analysis.LatencyP99).In(res)
-	if p99 == nil || !rankedByCost(res) {
+	if p99 == nil || !figure.RankedByCost(res) {
 		return ""
 	}
 	return "The p99 latency of " + textfmt.Printable(res.Target) + " is " + textfmt.When(p99.AtLeast, "at least ") + textfmt.Latency(p99.Value) + "."
 }
 
 func scoreIn(unit string, res analysis.Result) string {
-	if rankedByCost(res) {
+	if figure.RankedByCost(res) {
 		return textfmt.Latency(scoreOf(res)) + " " + unit
 	}
 	return textfmt.When(onlyBound(res), "at least ") + textfmt.Trimmed(scoreOf(res)) + " " + unit
@@ -108,7 +108,7 @@ func scoreIn(unit string, res analysis.Result) string {
 // lead says how far first is ahead of second, which the rounds have shown it to be.
 func lead(first, second analysis.Result, unit string) string {
 	name := textfmt.Printable(second.Target)
-	if rankedByCost(first) {
+	if figure.RankedByCost(first) {
 		return fmt.Sprintf("The next, %s, uses %s.", name, textfmt.Latency(scoreOf(second)))
 	}
 	if onlyBound(first) || scoreOf(second) <= 0 {
@@ -276,7 +276,7 @@ func whyRoundsLeaveOpen(results []analysis.Result) string {
 	fewest := fewestRounds(results)
 	few := textfmt.When(fewest < rounds.ToRank, textfmt.Capitalised(roundsFallShort(fewest, "them")))
 	switch {
-	case allKeptUp(results) && !rankedByCost(results[0]):
+	case allKeptUp(results) && !figure.RankedByCost(results[0]):
 		return textfmt.JoinNonEmpty(" ", few, "Each kept up until the load ended; a higher load may tell them apart.")
 	case len(bounds) > 0:
 		return textfmt.JoinNonEmpty(" ", few, "The order stays open while there is only a lower bound for "+textfmt.Listed(bounds, 3)+".")

@@ -34,7 +34,7 @@ func describeEntry(p spec.Profile, e spec.MixEntry) string {
 
 // mixTables has a table for each entry. A result that is invalid keeps its counts, since they tell why.
 func (g group) mixTables(names []chart.Label) (tables []partTable) {
-	profile := g.settings.Profile
+	profile, delayed := g.settings.Profile, slices.ContainsFunc(g.Results, figure.AddedP50.Has)
 	for _, e := range profile.Mix {
 		t := partTable{Name: textfmt.Printable(e.Name), About: describeEntry(profile, e)}
 		if !g.steady() {
@@ -42,7 +42,7 @@ func (g group) mixTables(names []chart.Label) (tables []partTable) {
 		}
 		for i, res := range g.Results {
 			if j := slices.IndexFunc(res.Mix, func(of analysis.Entry) bool { return of.Name == e.Name }); j >= 0 {
-				t.add(entryRow(names[i], res, res.Mix[j], slices.ContainsFunc(g.Results, figure.AddedP50.Has)))
+				t.add(entryRow(names[i], res, res.Mix[j], delayed))
 			}
 		}
 		if t.Rows != nil {

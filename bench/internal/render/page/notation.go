@@ -75,13 +75,9 @@ func Score(res analysis.Result) (*figure.Figure, *analysis.Value) {
 	return f, &analysis.Value{Value: value.Value, AtLeast: f.AtLeast(res)}
 }
 
-func rankedByCost(res analysis.Result) bool {
-	return res.Measured() && figure.RankedBy(res) == figure.CPUPerRequest
-}
-
 // score is Score, except that a result without a cost has none among those that are ranked by theirs.
 func (g group) score(res analysis.Result) (*figure.Figure, *analysis.Value) {
-	if !rankedByCost(res) && g.byCost() {
+	if !figure.RankedByCost(res) && g.byCost() {
 		return figure.CPUPerRequest, nil
 	}
 	return Score(res)
