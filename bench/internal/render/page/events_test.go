@@ -55,6 +55,7 @@ func TestThePageOfAConstantRateWithEvents(t *testing.T) {
 	for _, want := range []string{
 		"<bdi>thrifty</bdi> <span>uses</span> <b>160 µs of CPU per request</b>", "The next, dear, uses 420 µs. The p99 latency of thrifty is 23.2 ms.",
 		"dear lost no request; thrifty lost 12. Races against", "lost 12 × HTTP 502", "&lt;outage&gt;</text>", `data-label="New config">not checked`,
+		"Nothing shows that dear and thrifty reloaded.",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %q", want)
