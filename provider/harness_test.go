@@ -110,9 +110,15 @@ func (w workspace) init() {
 	w.run("init", "-plugin-dir="+pluginDir)
 }
 
+// command has no time limit of its own, since an apply waits for as long as other packages' tests have the machine.
+// It is interrupted just before go test gives up, so that one that hangs shows its output.
 func (w workspace) command(args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(w.Context(), 3*time.Minute)
-	w.Cleanup(cancel)
+	ctx := w.Context()
+	if deadline, ok := w.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-30*time.Second))
+		w.Cleanup(cancel)
+	}
 	cmd := exec.CommandContext(ctx, w.program, slices.Insert(args, 1, "-no-color")...)
 	cmd.Dir, cmd.WaitDelay = w.dir, 10*time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
