@@ -81,9 +81,7 @@ func decodeTargets(list types.List, diags *diag.Diagnostics) ([]spec.Target, boo
 	for i, element := range list.Elements() {
 		target, ok := decodeValid(convert.Target, path.Root("targets").AtListIndex(i), element, diags)
 		targets, all = append(targets, target), all && ok
-		for _, warning := range target.Warnings() {
-			diags.AddAttributeWarning(path.Root("targets").AtListIndex(i), "A config for an installed program", warning)
-		}
+		warnOfArgument(diags, path.Root("targets").AtListIndex(i), fmt.Sprintf("Target %q: a config for an installed program", target.Name), target.Warnings())
 	}
 	return targets, all
 }
@@ -94,9 +92,7 @@ func (m measuringModel) profile(diags *diag.Diagnostics) (spec.Profile, bool) {
 	}
 	profile, ok := decodeValid(convert.Profile, path.Root("profile"), m.Profile, diags)
 	if ok {
-		for _, warning := range profile.Warnings() {
-			diags.AddAttributeWarning(path.Root("profile"), "Too few connections", warning)
-		}
+		warnOfArgument(diags, path.Root("profile"), fmt.Sprintf("Profile %q: few connections", profile.Name), profile.Warnings())
 	}
 	return profile, ok
 }

@@ -122,6 +122,31 @@ func TestAccUnknownValues(t *testing.T) {
 	})
 }
 
+func TestAccPlanWarns(t *testing.T) {
+	accept(t, func(w workspace) {
+		w.setUp(`
+			resource "bench_run" "this" {
+			  targets = [local.absent, merge(local.absent, { name = "copy" })]
+			  profile = local.tiny
+			}`)
+		w.omits(w.run("plan"), "Warning")
+
+		w.edit("specs/proxy.conf.tftpl", "listen ${listen.address}", "listen 8080\npid /run/proxy.pid")
+		w.edit("specs/test.hcl", "connections = 8", "connections = 8\norigins = \"embedded-20ms\"")
+		plan := squeeze(w.run("plan"))
+		for _, warning := range []string{
+			`target "absent" would listen on a fixed port`, `target "absent" names paths outside its workdir`,
+			`target "copy" would listen on a fixed port`, `target "copy" names paths outside its workdir`,
+			"carry at most 400 req/s. For 400 req/s, use at least 10 connections",
+		} {
+			if n := strings.Count(plan, warning); n != 1 {
+				w.Errorf("%q stands %d times in:\n%s", warning, n, plan)
+			}
+		}
+		w.omits(plan, "similar warning")
+	})
+}
+
 func TestAccValidation(t *testing.T) {
 	faults := []struct{ name, arguments, want string }{
 		{"falling", `profile = merge(local.tiny, { ramp = merge(local.tiny.ramp, { to = 100 }) })`, "a ramp cannot fall"},

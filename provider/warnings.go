@@ -6,12 +6,20 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	reporting "github.com/rampbench/terraform-provider-bench/bench/report"
 )
 
 // Each warning names its subject in the summary, since Terraform folds warnings with the same one.
+
+// warnOfArgument gives all that is doubtful about an argument in one warning.
+func warnOfArgument(diags *diag.Diagnostics, at path.Path, summary string, details []string) {
+	if len(details) > 0 {
+		diags.AddAttributeWarning(at, summary, strings.Join(details, ".\n\n")+".")
+	}
+}
 
 // verdictWarnings has a warning for each target that is not ok or was not cleaned up after.
 func verdictWarnings(report analysis.Report, dir string) diag.Diagnostics {
