@@ -22,6 +22,8 @@ type DigestResult struct {
 	Kind        spec.Kind `json:"kind"`
 	Fingerprint string    `json:"fingerprint"`
 	Shared      bool      `json:"shared,omitzero"`
+	// ByCost is set if CPU per request ranked the result, as it does at a constant rate.
+	ByCost bool `json:"by_cost,omitzero"`
 	// CPUModels is nil only in a digest that an earlier release made.
 	CPUModels compare.CPUModels `json:"cpu_models,omitzero"`
 	Status    analysis.Status   `json:"status"`
@@ -55,7 +57,7 @@ func DigestOf(report analysis.Report) Digest {
 	d := Digest{Started: report.Started.UTC()}
 	for _, r := range report.Results {
 		out := DigestResult{
-			Subject: r.Subject(), Kind: r.Kind, Fingerprint: r.Fingerprint, Shared: r.Settings.Rig.Shared,
+			Subject: r.Subject(), Kind: r.Kind, Fingerprint: r.Fingerprint, Shared: r.Settings.Rig.Shared, ByCost: figure.RankedByCost(r),
 			CPUModels: compare.CPUModelsOf(r.Settings.Rig), Status: r.Status, Version: r.Version, Build: digestBuild(r),
 		}
 		if r.Measured() {

@@ -64,13 +64,23 @@ func (t series) name(i int) chart.Label {
 func (t series) metrics() []*figure.Figure {
 	anywhere := func(trend.Point) bool { return true }
 	lead := figure.Sustained
-	if t.hasPoint(figure.TaskTime, anywhere) {
+	switch {
+	case t.hasPoint(figure.TaskTime, anywhere):
 		lead = figure.TaskTime
+	case t.byCost():
+		lead = figure.CPUPerRequest
 	}
 	drawn := seq.Filter(page.Charted(lead), func(f *figure.Figure) bool { return t.hasPoint(f, anywhere) })
 	return append(drawn[:1], seq.Filter(drawn[1:], func(f *figure.Figure) bool {
 		return t.hasPoint(f, func(p trend.Point) bool { return max(p.Median, p.Max) > 0 })
 	})...)
+}
+
+// byCost asks every run, since those of an earlier release do not say.
+func (t series) byCost() bool {
+	return slices.ContainsFunc(t.Targets, func(target trend.Target) bool {
+		return slices.ContainsFunc(target.Results, func(r *trend.DigestResult) bool { return r != nil && r.ByCost })
+	})
 }
 
 func (t series) hasPoint(metric *figure.Figure, wanted func(trend.Point) bool) bool {

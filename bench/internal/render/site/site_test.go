@@ -18,6 +18,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testbrowser"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 func siteOf(t *testing.T, runs []PastRun) map[string][]byte {
@@ -150,6 +151,23 @@ func TestAMetricThatWasNeverAboveZeroIsLeftOut(t *testing.T) {
 		if got := slices.Contains(newSite(runs).trends[0].metrics(), figure.Named(analysis.PeakMemory)); got != want {
 			t.Errorf("with a highest value of %v, shown is %t", value, got)
 		}
+	}
+}
+
+func TestAConstantRateLeadsWithCost(t *testing.T) {
+	settings := analysis.Settings{Profile: spec.Profile{Ramp: spec.Ramp{From: 500, To: 500}}}
+	measured := func(target string, rate, cost float64) analysis.Result {
+		r := analysis.Result{
+			Target: target, Status: analysis.OK, Fingerprint: "v1-a", Settings: settings,
+			Spread: map[analysis.Metric]analysis.Spread{analysis.SustainedRPS: {Median: rate}, analysis.CPUPerRequest: {Median: cost}},
+		}
+		r.CPUPerRequest = &cost
+		return r
+	}
+	digest := trend.DigestOf(analysis.Report{Results: []analysis.Result{measured("dear", 501, 420), measured("thrifty", 499, 160)}})
+	columns, rows := newSite([]PastRun{pastRun(0, digest.Results...)}).trends[0].table("")
+	if columns[0].Title != "CPU per request" || rows[0].Name.Text != "thrifty" {
+		t.Errorf("the table leads with %s, and with %s", columns[0].Title, rows[0].Name.Text)
 	}
 }
 
