@@ -2,19 +2,15 @@ package page
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
-	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -104,21 +100,6 @@ func eventRow(name chart.Label, res analysis.Result, e analysis.Event, planned i
 		textfmt.When(e.Fired < planned, fmt.Sprintf("these are the figures of %d of the %d firings", e.Fired, planned)),
 		textfmt.When(len(e.Overlaps) > 0, "it overlapped with "+textfmt.Listed(e.Overlaps, 3)+", which may share the blame"))
 	return r
-}
-
-// listFailures names failures by class, and those of the class status by their code.
-func listFailures(byClass map[result.Class]int64, statuses map[int]int64) string {
-	var parts []string
-	for _, class := range result.Classes() {
-		if class == result.Status && len(statuses) > 0 {
-			for _, code := range slices.Sorted(maps.Keys(statuses)) {
-				parts = append(parts, fmt.Sprintf("%s × HTTP %d", humanize.Comma(statuses[code]), code))
-			}
-		} else if byClass[class] > 0 {
-			parts = append(parts, humanize.Comma(byClass[class])+" × "+words(class))
-		}
-	}
-	return strings.Join(parts, ", ")
 }
 
 // eventSpans places the firings on the x axis. Only the first of an event is named.

@@ -54,7 +54,7 @@ func TestThePageOfAConstantRateWithEvents(t *testing.T) {
 	page := render(t, HTML, Production())
 	for _, want := range []string{
 		"<bdi>thrifty</bdi> <span>uses</span> <b>160 µs of CPU per request</b>", "The next, dear, uses 420 µs. The p99 latency of thrifty is 23.2 ms.",
-		"dear lost no request; thrifty lost 12. Races against", "lost 12 × HTTP 502", "&lt;outage&gt;</text>", `data-label="New config">not checked`,
+		"dear lost no request; thrifty lost 12. Races against", "lost 12 × 502 Bad Gateway", "&lt;outage&gt;</text>", `data-label="New config">not checked`,
 		"Nothing shows that dear and thrifty reloaded.",
 	} {
 		if !strings.Contains(page, want) {
@@ -67,6 +67,13 @@ func TestThePageOfAConstantRateWithEvents(t *testing.T) {
 	g := groupsOf(Production())[0]
 	if spans := g.charts(Pens{}.names(g))[0].Spans; len(spans) != 4 || spans[0].Width != 0 || spans[1].Label != "" || spans[3].At < 65 || spans[3].Width < 14 {
 		t.Errorf("the firings are marked as %+v", spans)
+	}
+}
+
+func TestAConstantRateWithoutFiguresHasNoColumnsOfARamp(t *testing.T) {
+	broken := ReportOf(unmeasured("broken", Production().Results[0].Settings, analysis.Invalid, "errors", "it lost too many"))
+	if table := render(t, Table, broken); !strings.Contains(table, "CPU/req") || strings.Contains(table, "sustained") {
+		t.Error(table)
 	}
 }
 

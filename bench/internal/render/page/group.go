@@ -42,7 +42,13 @@ func Shared(res analysis.Result) bool { return res.Settings.Rig.Shared }
 func (g group) steady() bool { return g.settings.Profile.Ramp.From == g.settings.Profile.Ramp.To }
 
 // byCost reports whether CPU per request ranks the results, as it does at a constant rate.
-func (g group) byCost() bool { return slices.ContainsFunc(g.Results, figure.RankedByCost) }
+// Where none has figures, it is what would have.
+func (g group) byCost() bool {
+	if !slices.ContainsFunc(g.Results, analysis.Result.Measured) {
+		return figure.AtConstantRate(g.settings) && g.managed()
+	}
+	return slices.ContainsFunc(g.Results, figure.RankedByCost)
+}
 
 // managed reports whether bench started the targets, and so could limit and sample them.
 func (g group) managed() bool { return !g.settings.External }

@@ -95,7 +95,7 @@ func newOverviewCell(res analysis.Result, r row, unit, winner string) overviewCe
 		for _, cell := range r.Cells {
 			lines = append(lines, textfmt.When(cell.Text != "", cell.Title+": "+cell.Text))
 		}
-	} else if codes := unexpectedStatuses(res); len(codes) > 0 {
+	} else if codes := mostFrequentFirst(unexpectedStatuses(res)); len(codes) > 0 {
 		c.Text = "HTTP " + strconv.Itoa(codes[0]) // in place of the figure that these replies cost it
 	}
 	for _, n := range r.Notes {
