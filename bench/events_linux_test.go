@@ -181,6 +181,7 @@ func TestRealProxiesRunTheBuiltInProfilesWithEvents(t *testing.T) {
 
 func TestContainersReload(t *testing.T) {
 	testengine.Run(t, func(t *testing.T) {
+		testengine.Import(t, testengine.Image{Reference: "haproxy:lts", Programs: []string{"haproxy"}})
 		testengine.Import(t, testengine.Image{Reference: "nginx:stable", Programs: []string{"nginx"}})
 		testengine.Import(t, testengine.Image{Reference: "traefik:v3", Programs: []string{"traefik"}})
 		testengine.Import(t, testengine.Image{Reference: "caddy:2", Programs: []string{"caddy"}})
@@ -209,7 +210,7 @@ target "by command" {
   }
 }`
 		o := trial{profile: oneReload + "retries = 1\n" + strings.Replace(outage, "300ms", "2s", 1), ramp: constant(200, "4s"), blocks: byCommand}.
-			options(t, "nginx", "traefik", "caddy", "by command")
+			options(t, "haproxy", "nginx", "traefik", "caddy", "by command")
 		o.Fleet = spec.Fleet{Runtime: spec.ContainerRuntime, NoPull: true}
 		for name, r := range run(t, o) {
 			if eventOf(t, r, "deploy").Fired != 1 || eventOf(t, r, "outage").Fired != 1 || r.Runtime != spec.ContainerRuntime {
