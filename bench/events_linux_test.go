@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -185,15 +186,19 @@ func TestContainersReload(t *testing.T) {
 		testengine.Import(t, testengine.Image{Reference: "nginx:stable", Programs: []string{"nginx"}})
 		testengine.Import(t, testengine.Image{Reference: "traefik:v3", Programs: []string{"traefik"}})
 		testengine.Import(t, testengine.Image{Reference: "caddy:2", Programs: []string{"caddy"}})
-		const byCommand = `
+		// This nginx starts only if the copied folder reaches its container.
+		copied := t.TempDir()
+		check(t, os.WriteFile(filepath.Join(copied, "main.conf"), []byte("daemon off; user root; # ${NOT_A_TEMPLATE}\n"), 0o644))
+		byCommand := `
 target "by command" {
   container {
     image       = "nginx:stable"
     working_dir = workdir
     entrypoint  = ["nginx", "-p", "./", "-c", "nginx.conf", "-e", "stderr"]
+    folder "etc" { copy = ` + strconv.Quote(copied) + ` }
     file "nginx.conf" {
       content = <<-EOT
-        daemon off; user root; pid nginx.pid; events {}
+        include etc/main.conf; pid nginx.pid; events {}
         http {
           access_log off; client_body_temp_path b; proxy_temp_path p; fastcgi_temp_path f; uwsgi_temp_path u; scgi_temp_path s;
           upstream o { %{for o in origins}server ${o.address}; %{endfor}keepalive 16; }
