@@ -17,6 +17,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testfleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -172,7 +173,9 @@ func TestRealProxiesRunTheBuiltInProfilesWithEvents(t *testing.T) {
 					}
 				}
 				wantOutcome(t, r, analysis.Passed, "proof")
-				if profile == "reload" {
+				// Traefik takes a config every 2 s, so on a machine that stalls it merges two reloads.
+				merged := target == "traefik" && strings.HasPrefix(figure.UnprovenReload(r), "the last config serves")
+				if profile == "reload" && !merged {
 					wantOutcome(t, r, analysis.Passed, "reload")
 				}
 			}

@@ -42,6 +42,8 @@ type Generation struct {
 	Number int           `json:"number"`
 	First  time.Duration `json:"first_ns"`
 	Last   time.Duration `json:"last_ns"`
+	// Replies counts the good replies that named it.
+	Replies int64 `json:"replies"`
 }
 
 // Schedule says when a load's requests fall due.

@@ -63,6 +63,22 @@ func TestARampPastWhatItsConnectionsCarryIsWarnedOf(t *testing.T) {
 	equal(t, p.Warnings(), nil)
 }
 
+func TestASlowOriginThatTakesEveryConnectionIsWarnedOf(t *testing.T) {
+	p := loadText(t, profileWith("event \"slow\" {\naction = \"slow_origin\"\nat = \"1s\"\nduration = \"3s\"\ndelay = \"400ms\"\n}")).Profiles["p"]
+	wantError(t, fmt.Errorf("%v", p.Warnings()), `during the event "slow"`, "at most 100 req/s", "at least 125 connections")
+	p.Connections = 125
+	equal(t, p.Warnings(), nil)
+}
+
+func TestAMistakeInAURLDoesNotQuoteIt(t *testing.T) {
+	for _, address := range []string{"ftp://me:secret@shop.test/secret?token=secret", "shop.test/secret", "https://shop.test/secret path"} {
+		_, err := spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": fmt.Sprintf("target \"t\" {\nurl = %q\n}", address)}))
+		if err == nil || strings.Contains(err.Error(), "secret") || strings.Contains(err.Error(), "shop.test") {
+			t.Errorf("%s gives %v", address, err)
+		}
+	}
+}
+
 func TestAConfigForAnInstalledProgramIsWarnedOf(t *testing.T) {
 	dir := writeFiles(t, t.TempDir(), files{
 		"a.hcl":                            "target \"t\" {\nprocess {\ncommand = [\"x\"]\nfolder \".\" {\ncopy = \"etc\"\n}\n}\n}",

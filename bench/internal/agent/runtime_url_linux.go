@@ -15,6 +15,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/network"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
@@ -68,16 +69,19 @@ func (p *program) reach(ctx context.Context) error {
 			err = cmp.Or(err, errors.New(l.Messages[class]))
 		}
 		if try == answerTries || !sleepUntil(ctx, time.Now().Add(time.Second)) {
-			return noAnswer(try, cmp.Or(err, errors.New("no reply came")))
+			return noAnswer(try, cfg, cmp.Or(err, errors.New("no reply came")))
 		}
 	}
 }
 
 // noAnswer has only the text of the last failure to go by.
-func noAnswer(tries int, last error) error {
+func noAnswer(tries int, cfg engine.Config, last error) error {
 	err := fmt.Errorf("its URL gave no usable answer in %d tries: %w", tries, last)
 	if strings.Contains(last.Error(), "unknown authority") {
 		return fmt.Errorf("%w. Name that authority's certificate in the target's ca_file, or set insecure = true", err)
+	}
+	if cmp.Or(cfg.Protocol, catalog.HTTP1) != catalog.HTTP1 {
+		return fmt.Errorf("%w. Check that the server speaks %s at that address", err, catalog.Title(cfg.Protocol))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -41,6 +42,22 @@ func reloaded(generation int) edit {
 		case 2:
 			s.Generations = []result.Generation{{Number: 1, Last: at}, {Number: 2, First: at + 150*time.Millisecond, Last: s.Elapsed}}
 		}
+		if generation > 0 {
+			surveyed(turn, result.Generation{Number: generation, Replies: 200})
+		}
+	}
+}
+
+// surveyed adds a light load of one request on each of 200 connections, just after the last stage.
+func surveyed(turn *store.Turn, seen ...result.Generation) {
+	const connections = 200
+	last := turn.Stages[len(turn.Stages)-1]
+	light := store.Stage{Plan: last.Plan.Light(connections, time.Second, connections)}
+	light.Start, light.Elapsed, light.Connected, light.Generations = last.Start.Add(last.Elapsed), time.Second, connections, seen
+	light.Windows = []result.Window{{Counts: result.Counts{Scheduled: connections, Sent: connections, OK: connections}}}
+	turn.Stages = append(turn.Stages, light)
+	for i := range turn.Evidence.Origins {
+		turn.Evidence.Origins[i].Requests += connections / 4
 	}
 }
 
@@ -110,8 +127,18 @@ func TestALossToAnEventIsGated(t *testing.T) {
 	wantRuling(t, compare.Gate(nothing, run(2, 1), nil, nil), "threshold: is 1 request")
 	wantRuling(t, compare.Gate(nothing, run(0, 0), nil, nil), "?reload_unproven: Bench-Generation")
 	wantRuling(t, compare.Gate(analysis.Gate{}, run(2, 3), new(run(2, 0)), nil), "regressed: loss to events")
-	nothing.Thresholds[0].Metric = "event_failed.depoly"
-	wantRuling(t, compare.Gate(nothing, run(2, 0), nil, nil), "threshold: matches no result")
+
+	late := edited("a", unlimited, reloaded(2))
+	losing(&late, 100, 101, 10)
+	wantRuling(t, compare.Gate(nothing, night(0, resultOf(late)), nil, nil), "?failures_between_events: no event explains")
+
+	const misspelt = "event_failed.depoly"
+	nothing.Thresholds[0].Metric = misspelt
+	wantRuling(t, compare.Gate(nothing, run(2, 0), nil, nil), "threshold: the run has deploy")
+	wantRuling(t, compare.Gate(analysis.Gate{Metrics: []analysis.Metric{misspelt}}, run(2, 3), new(run(2, 0)), nil), "bad_gate: the run has deploy")
+	if _, err := compare.Runs(run(2, 0), run(2, 3), 0.05, analysis.PeakMemory, misspelt); err == nil || !strings.Contains(err.Error(), "the run has deploy") {
+		t.Errorf("comparing by a misspelt event gives %v", err)
+	}
 }
 
 func TestAConstantRateIsRankedByCost(t *testing.T) {
@@ -154,6 +181,37 @@ func TestTooFewConnectionsForAConstantRateAreNeverTheTargetsFault(t *testing.T) 
 		turn.Evidence.Origins[0].Requests += 300
 		wantVerdict(t, resultOf(turn), analysis.Degraded, "load_not_delivered")
 	}
+}
+
+// One origin of four takes 500 ms longer for 15 s, in which 60 connections carry 410 of the 1,000 req/s.
+func TestASlowOriginThatTakesEveryConnectionIsNotTheTargetsFault(t *testing.T) {
+	slowed := func(otherwise time.Duration) analysis.Result {
+		turn := edited("a", unlimited, constantRate(0.1))
+		slow := spec.Event{Name: "slow", Action: spec.SlowOrigin, At: 2 * time.Second, Duration: 15 * time.Second, Delay: 500 * time.Millisecond}
+		turn.Profile.Connections, turn.Profile.Events = 60, []spec.Event{slow}
+		s := &turn.Stages[0]
+		s.Plan, s.Connected, s.Elapsed = stage.OfProfile(*turn.Profile), 60, turn.Profile.Ramp.Duration
+		s.Events = []store.Event{{Name: slow.Name, Action: slow.Action, At: slow.At, Took: slow.Duration}}
+		for i := range s.Windows {
+			w := &s.Windows[i]
+			w.Service = repeated(otherwise, w.OK)
+			if 20 <= i && i < 170 {
+				answer(w, 41)
+				w.Service, w.Failed, w.Waited = repeated(145*time.Millisecond, w.OK), nil, w.OK
+			}
+		}
+		s.Windows[169].Failed = map[result.Class]int64{result.Shed: 59}
+		s.Windows[0].Service = repeated(20*time.Millisecond, s.Windows[0].OK)
+		reconcile(&turn)
+		return resultOf(turn)
+	}
+	r := slowed(20 * time.Millisecond)
+	wantVerdict(t, r, analysis.Degraded, "load_not_delivered")
+	wantSame(t, *r.Bottleneck, analysis.AtConnections)
+	nothingLost := analysis.Gate{Thresholds: []analysis.Threshold{{Metric: analysis.EventFailed, Max: new(0.0)}}}
+	wantRuling(t, compare.Gate(nothingLost, night(0, r), nil, nil), "?load_not_delivered: only a part")
+	// This target has a queue of its own.
+	wantVerdict(t, slowed(100*time.Millisecond), analysis.Invalid, "errors")
 }
 
 func TestAnEntryWithoutARequestIsACaveat(t *testing.T) {

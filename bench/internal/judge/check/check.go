@@ -88,7 +88,9 @@ func broken(format string, args ...any) Finding {
 	return Finding{Outcome: Broken, Evidence: fmt.Sprintf(format, args...)}
 }
 
-func unchecked(why string) Finding { return Finding{Outcome: NotChecked, Evidence: why} }
+func unchecked(format string, args ...any) Finding {
+	return Finding{Outcome: NotChecked, Evidence: fmt.Sprintf(format, args...)}
+}
 
 var (
 	noSuccess  = unchecked("no request succeeded")

@@ -73,7 +73,7 @@ func testErrors(f Facts) Finding {
 	case seen.Asked.Scheduled == 0 && seen.LostPace == "":
 		return overloaded
 	case seen.Excused:
-		return unchecked(count + " while the machine was busy with other work")
+		return unchecked("%s while the machine was busy with other work", count)
 	case f.OverBudget(seen.Failed, seen.Asked):
 		return overBudget(seen.Failed, seen.Asked, failed, seen.Asked)
 	case seen.LostPace != "":

@@ -65,12 +65,9 @@ type Settings struct {
 // Events is what the events of a load did, and what they explain.
 type Events struct {
 	Reloads []Reload
-	// Generation is the highest that a reply of any load named, or 0. Awaited is how long replies were read after the last reload.
+	// Generation is the highest that a reply of any load named, or 0.
 	Generation int
-	Awaited    time.Duration
-	// Oldest is the lowest generation that the new connections of the last light load got, or 0. Unnamed is set if its replies named none.
-	Oldest  int
-	Unnamed bool
+	Survey     Survey
 	// Upsets counts the firings, each of which may cost the target its connections to the origins.
 	Upsets int
 	// Repeats is how many requests a target could have had reason to send to the origins again.
@@ -78,9 +75,6 @@ type Events struct {
 	// Before holds, for each origin that was stopped or slowed, how many requests had succeeded by the first time. It counts origins from 0.
 	Before map[int]int64
 }
-
-// InService returns the generation that has replaced all before it.
-func (e Events) InService() int { return cmp.Or(e.Oldest, e.Generation) }
 
 // Origin is what one origin served.
 type Origin struct{ Requests, Connections, Repeats, HTTP10, OtherProtocol int64 }

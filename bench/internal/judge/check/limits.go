@@ -23,7 +23,7 @@ var _ = declare(Check{
 			case slices.ContainsFunc(c.CPUs, func(cpu int) bool { return !slices.Contains(f.Cores, cpu) }):
 				return broken("it could run on cores %v, and was given %v", c.CPUs, f.Cores)
 			case c.Cgroup == "":
-				found = unchecked("pinned, but without a cgroup: " + c.Unenforced)
+				found = unchecked("pinned, but without a cgroup: %s", c.Unenforced)
 			case c.Escaped > 0:
 				return broken("%d of its processes left the cgroup", c.Escaped)
 			case math.Abs(cpus-f.CPUs) > 0.01*f.CPUs:

@@ -41,7 +41,7 @@ var _ = declare(Check{
 		}
 		evidence := "the origins served " + strings.Join(counts, " / ") + " requests"
 		if unit > 1 && len(f.Origins) > 1 && all-even <= allowed {
-			return unchecked("too few connections to tell: " + evidence)
+			return unchecked("too few connections to tell: %s", evidence)
 		}
 		return outcome("%s", evidence)
 	}),

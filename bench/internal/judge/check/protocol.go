@@ -62,7 +62,7 @@ func testProtocol(f Facts) Finding {
 		case f.Total.Connects == 0:
 			return unchecked("no connection was opened during the load, so none could resume a session")
 		case 10*f.Total.Resumed < 9*f.Total.Connects:
-			return unchecked(resumed + ", and failures may have cost the others their sessions")
+			return unchecked("%s, and failures may have cost the others their sessions", resumed)
 		}
 		spoken = append(spoken, resumed)
 	}

@@ -23,7 +23,7 @@ var _ = declare(Check{
 		case origins.Connections > needed+origins.Requests/50:
 			return broken("%s", evidence)
 		case origins.Requests == 0 || 2*origins.Connections > origins.Requests:
-			return unchecked("too few requests to tell: " + evidence)
+			return unchecked("too few requests to tell: %s", evidence)
 		}
 		return passed("%s", evidence)
 	}),

@@ -1,5 +1,5 @@
 // Package compare says what changed between runs or targets, and rules on a run by a gate.
-// It imports analysis, result, spec, check, figure, verdict and judge's helpers.
+// It imports analysis, result, spec, figure, verdict and judge's helpers.
 package compare
 
 import (
@@ -112,6 +112,9 @@ func (c *comparer) addNote(code, format string, args ...any) {
 
 func (c comparer) compare(before, after analysis.Report, minEffect float64) (Comparison, error) {
 	if err := errors.Join(append(seq.Map(c.metrics, figure.CheckName), checkShare("the minimum effect", minEffect))...); err != nil {
+		return Comparison{}, err
+	}
+	if err := errors.Join(seq.Map(c.metrics, func(m analysis.Metric) error { return figure.CheckPart(m, after.Results) })...); err != nil {
 		return Comparison{}, err
 	}
 	c.Comparison = Comparison{MinEffect: minEffect, Changes: []analysis.Change{}, Notes: []analysis.Reason{}}

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
@@ -47,6 +46,11 @@ func Gate(g analysis.Gate, run analysis.Report, baseline *analysis.Report, histo
 	judgePresence(&ruling, run, g.Require)
 	for _, threshold := range g.Thresholds {
 		judgeThreshold(&ruling, run, threshold)
+	}
+	for _, metric := range g.Metrics {
+		if err := figure.CheckPart(metric, run.Results); err != nil {
+			fail(&ruling, "bad_gate", "%v", err)
+		}
 	}
 	if g.MaxRegression > 0 || len(g.Metrics) > 0 || baseline != nil || history != nil {
 		g.MaxRegression = cmp.Or(g.MaxRegression, DefaultMinEffect)
@@ -135,17 +139,18 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 	switch {
 	case len(covered) == 0:
 		// Otherwise a misspelt name would pass for ever.
-		fail(r, "threshold", "%s matches no result that has that metric", name)
+		unmatched := name + " matches no result that has that metric"
+		if err := figure.CheckPart(t.Metric, run.Results); err != nil {
+			unmatched += ": " + err.Error()
+		}
+		fail(r, "threshold", "%s", unmatched)
 	case !slices.ContainsFunc(covered, analysis.Result.Measured):
 		fail(r, "threshold", "%s matches only results without figures: %s %s", name, covered[0].Subject(), outcomeOf(covered[0]))
 	}
 	f := figure.Named(t.Metric)
 	for _, res := range seq.Filter(covered, analysis.Result.Measured) {
-		if f.Part == figure.OfEvent && reloadUnproven(res) {
-			doubt(r, "reload_unproven", "%s: nothing shows that it reloaded, which %s takes for granted. Have its config return a Bench-Generation header", res.Subject(), name)
-		}
-		if f.Part == figure.OfEvent && verdict.HasReason(res, "events_past_knee") {
-			doubt(r, "events_past_knee", "%s: some firings came when it was at its limit, and %s does not cover those. A constant rate measures them all", res.Subject(), name)
+		if f.Part == figure.OfEvent {
+			doubtEvents(r, res, name)
 		}
 		value, found := f.Overall(res)
 		atLeast := f.AtLeast(res)
@@ -165,8 +170,18 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 	}
 }
 
-func reloadUnproven(r analysis.Result) bool {
-	return slices.ContainsFunc(r.Checks, func(c analysis.CheckResult) bool {
-		return string(c.Check) == check.Reloaded.Name && c.Outcome == analysis.NotChecked
-	})
+// doubtEvents says where the figures of a result's events may be too good.
+func doubtEvents(r *analysis.Ruling, res analysis.Result, threshold string) {
+	if why := figure.UnprovenReload(res); why != "" {
+		doubt(r, "reload_unproven", "%s: %s takes for granted that each reload happened, but %s", res.Subject(), threshold, why)
+	}
+	if verdict.HasReason(res, "events_past_knee") {
+		doubt(r, "events_past_knee", "%s: some firings came when it was at its limit, and %s does not cover those. A constant rate measures them all", res.Subject(), threshold)
+	}
+	if verdict.HasReason(res, "load_not_delivered") {
+		doubt(r, "load_not_delivered", "%s: the rig did not carry the whole load, so %s covers only a part of it", res.Subject(), threshold)
+	}
+	if verdict.HasReason(res, "failures_between_events") {
+		doubt(r, "failures_between_events", "%s: some requests failed that no event explains, and %s does not cover those. A threshold on error_rate does", res.Subject(), threshold)
+	}
 }

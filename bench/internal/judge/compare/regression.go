@@ -278,6 +278,9 @@ func (t regressionJudge) failRegressed(c analysis.Change, oldRun *analysis.Repor
 		allowed = figureOf(c).Difference(marginOf(c, t.gate.MaxRegression))
 	}
 	message := describe(c) + ", more than the " + allowed + " allowed"
+	if figureOf(c).Unit == figure.Count && marginOf(c, t.gate.MaxRegression) < 1 {
+		message = describe(c) + ", and no rise is allowed"
+	}
 	if t.now.Status == analysis.Degraded {
 		message += "; it " + outcomeOf(*t.now.Result)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/events"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
@@ -41,7 +42,7 @@ var (
 	}))
 	ReloadTime = declare(ofEvents("reload_ms", Figure{
 		Name: "reload_ms", Title: "time to reload", Order: 195, Unit: Millis, When: reloads, WhyAbsent: because("no reply had a Bench-Generation header"),
-		Help:   "The longest time from a reload until the first good reply of its config, in milliseconds.",
+		Help:   "The longest time from a reload until the first good reply of its config or a later one, in milliseconds.",
 		Derive: worstOfFirings(time.Millisecond, func(f *events.Firing) *events.Span { return f.Serving }),
 	}))
 	ReloadMemory = declare(ofEvents("memory_left_bytes", Figure{
@@ -66,6 +67,16 @@ func ofEvents(field string, f Figure) Figure {
 
 func reloads(r analysis.Result) bool {
 	return r.Settings.Profile.Has(spec.Reload) && r.Kind != spec.Direct
+}
+
+// UnprovenReload says why nothing shows that each of a result's reloads happened, or returns "".
+func UnprovenReload(r analysis.Result) string {
+	for _, c := range r.Checks {
+		if string(c.Check) == check.Reloaded.Name && c.Outcome == analysis.NotChecked {
+			return c.Evidence
+		}
+	}
+	return ""
 }
 
 func sumOfFirings(read func(*events.Firing) int64) func(verdict.Measured) *analysis.Value {

@@ -1,5 +1,5 @@
 // Package figure declares every numeric figure of a result. Rounds, comparisons, gates, trends, report.json,
-// tables, the page and Terraform all read these declarations. It imports the data types, verdict and judge's helpers.
+// tables, the page and Terraform all read these declarations. It imports the data types, check, events, verdict and judge's helpers.
 package figure
 
 import (

@@ -1,10 +1,13 @@
 package figure
 
 import (
+	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -36,6 +39,27 @@ func (f *Figure) Of(part string) *Figure {
 // OfParts lists the figures that each part of a kind has.
 func OfParts(kind PartKind) []*Figure {
 	return seq.Filter(all, func(f *Figure) bool { return f.Part == kind })
+}
+
+// CheckPart refuses the metric of an entry or an event that none of the results has, since a misspelt one would pass for ever.
+func CheckPart(name analysis.Metric, results []analysis.Result) error {
+	f := Named(name)
+	var known []string
+	for _, r := range results {
+		known = append(known, f.Part.names(r.Settings.Profile)...)
+	}
+	if f.part == "" || slices.Contains(known, f.part) {
+		return nil
+	}
+	slices.Sort(known)
+	return fmt.Errorf("%q in %s is not the name of %s; the run has %s", f.part, name, f.Part, cmp.Or(phrase.List(slices.Compact(known)), "none"))
+}
+
+func (k PartKind) names(p spec.Profile) []string {
+	if k == OfEvent {
+		return seq.Map(p.Events, func(e spec.Event) string { return e.Name })
+	}
+	return seq.Map(p.Mix, func(e spec.MixEntry) string { return e.Name })
 }
 
 // allOf lists every figure, and then those of the result's parts.

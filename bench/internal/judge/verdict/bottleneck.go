@@ -127,6 +127,8 @@ func (m Measured) limitByServiceTime(s span) (analysis.Bottleneck, string) {
 	case m.Profile.RequestsPerConnection > 0 && opening >= 0.5*float64(m.Profile.Connections):
 		return analysis.AtUnknown, fmt.Sprintf("Nothing was seen to run out of CPU, and most connections were waiting for a handshake, which took %v. Use more than %s to see whether that is its limit.",
 			phrase.Duration(s.Connect.Mean()), m.concurrency())
+	case m.waitedForSlowOrigin(s, time.Duration(queueFactor*float64(unloaded))):
+		return analysis.AtConnections, fmt.Sprintf("While an event slowed an origin, its replies kept every connection in use. At other times the target had no queue. Use more than %s.", m.concurrency())
 	case slowdown >= queueFactor:
 		return analysis.AtTarget, "Nothing was seen to run out of CPU, but requests queued inside the target: " + times + "."
 	case m.warmupRate() >= 1.5*stats.Ratio(float64(s.OK), s.to.Sub(s.from).Seconds()):
@@ -135,6 +137,22 @@ func (m Measured) limitByServiceTime(s span) (analysis.Bottleneck, string) {
 		return analysis.AtConnections, fmt.Sprintf("Every connection was in use, and the target had not slowed down: %s. Use more than %s to find its limit.", times, m.concurrency())
 	}
 	return analysis.AtUnknown, "Nothing that was read explains the limit. Nothing was seen to run out of CPU, and " + times + "."
+}
+
+// waitedForSlowOrigin reports whether requests found no free connection while an origin was slow, and took less than queued otherwise.
+func (m Measured) waitedForSlowOrigin(s span, queued time.Duration) bool {
+	var slowed result.Counts
+	var others []result.Window
+	for i, w := range m.Windows {
+		switch {
+		case !m.Events.Slowed(i):
+			others = append(others, w)
+		case !m.at(i).Before(s.from) && m.at(i).Before(s.to):
+			slowed.Add(w.Counts)
+		}
+	}
+	means := meanServiceTimes(others, 1)
+	return slowed.Waited > slowed.Sent/2 && means != nil && time.Duration(stats.Median(means)) < queued
 }
 
 // concurrency says what bounded the requests in flight.

@@ -14,14 +14,10 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
-
-// clockSlack is far more than the clocks of two hosts can be apart.
-const clockSlack = 250 * time.Millisecond
 
 // excuseEvents finds the capacity, with the failures that the events explain set aside.
 func (m *Measured) excuseEvents() {
@@ -49,6 +45,17 @@ func (m *Measured) excuseEvents() {
 	}
 }
 
+// dropRigsLosses takes out of the events' losses what the rig could not carry, as the error rate does.
+func (m *Measured) dropRigsLosses() {
+	if m.Events.Firings == nil || !m.enough || !m.Steady() || m.Facts.Main.Unanswered() == 0 || !m.rigFellBehind() {
+		return
+	}
+	for _, f := range m.Events.Firings {
+		delete(f.Lost.Failed, result.Shed)
+		delete(f.Lost.Failed, result.Unfinished)
+	}
+}
+
 // lostAtOrigins returns how many requests reached an origin and then failed. Without the origins' counts, none is known to have.
 func (m Measured) lostAtOrigins() (n int64) {
 	for _, o := range m.Evidence.Origins {
@@ -67,30 +74,8 @@ func (m Measured) eventFacts() (f check.Events) {
 	}
 	f.Upsets, f.Before = len(fired), events.Before(m.Main())
 	f.Repeats = m.repeats
-	for _, e := range seq.Filter(fired, func(e store.Event) bool { return e.Action == spec.Reload }) {
-		early := func(g result.Generation) bool { return g.Number >= len(f.Reloads)+2 && g.First < e.At-clockSlack }
-		f.Reloads = append(f.Reloads, check.Reload{Failure: e.Failure, Early: slices.ContainsFunc(m.main.Generations, early)})
-		last := m.Stages[len(m.Stages)-1]
-		f.Awaited = endOf(last.Load).Sub(m.main.Start) - e.At - e.Took
-	}
-	for _, s := range m.Stages {
-		for _, g := range s.Generations {
-			f.Generation = max(f.Generation, g.Number)
-		}
-	}
-	if last := m.Stages[len(m.Stages)-1]; last.Plan.Kind == stage.Light {
-		f.Unnamed = len(last.Generations) == 0 && capacity.Sum(last.Windows).OK > 0
-		if len(last.Generations) > 0 {
-			f.Oldest = last.Generations[0].Number
-		}
-	}
+	f.Reloads, f.Generation, f.Survey = m.describeReloads(), m.newestGeneration(), m.survey()
 	return f
-}
-
-// awaitsGeneration reports whether the target's newest config may yet answer, which would prove its last reload.
-func (m Measured) awaitsGeneration() bool {
-	f := m.Facts.Events
-	return f.Generation > 0 && f.InService() <= len(f.Reloads) && f.Awaited < check.ReloadPatience
 }
 
 // OfEvent narrows the figures of events to those of one.

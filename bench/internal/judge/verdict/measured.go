@@ -74,6 +74,7 @@ func Measure(turn store.Turn) Measured {
 		m.usage[from] = append(m.usage[from], sample)
 	}
 	m.gatherFacts()
+	m.dropRigsLosses()
 	return m
 }
 

@@ -92,7 +92,9 @@ func (m Measured) nextLight(main stage.Stage) (stage.Stage, bool) {
 	}
 	rate := min(lightShare*m.Sustained(), lightRate)
 	length := longestLight
-	if n := len(tries); n > 0 && (m.served(tries[n-1]) && !m.awaitsGeneration() || m.stillFaulty(tries[n-1]) || endOf(tries[n-1].Load).Sub(endOf(latest)) >= recoveryLimit) {
+	if n := len(tries); n > 0 && m.served(tries[n-1]) {
+		return m.nextSurvey(main)
+	} else if n > 0 && (m.stillFaulty(tries[n-1]) || endOf(tries[n-1].Load).Sub(endOf(latest)) >= recoveryLimit) {
 		return stage.Stage{}, false
 	} else if n == 0 && endedWell(latest) {
 		length = briefLight

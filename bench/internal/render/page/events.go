@@ -52,12 +52,10 @@ func (g group) losses() string {
 	}
 	races := slices.ContainsFunc(struck, func(res analysis.Result) bool { return figure.EventRaces.In(res).Value > 0 })
 	// A target that ignores a reload loses nothing to it.
-	unproven := seq.Filter(struck, func(res analysis.Result) bool {
-		return figure.ReloadTime.Applies(res) && figure.ReloadTime.In(res) == nil
-	})
+	unproven := seq.Filter(struck, func(res analysis.Result) bool { return figure.UnprovenReload(res) != "" })
 	return textfmt.When(parts != nil, "To the events"+textfmt.When(mostRounds(struck) > 1, ", in the worst round")+", "+
 		strings.Join(parts, "; ")+"."+textfmt.When(races, " Races against an idle close are counted apart.")+
-		textfmt.When(len(unproven) > 0, " Nothing shows that "+textfmt.Listed(seq.Map(unproven, targetOf), 4)+" reloaded."))
+		textfmt.When(len(unproven) > 0, " Nothing shows that "+textfmt.Listed(seq.Map(unproven, targetOf), 4)+" applied every reload."))
 }
 
 // eventTables has a table for each event, with the targets that have its figures.

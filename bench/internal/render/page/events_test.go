@@ -33,6 +33,7 @@ func Production() analysis.Report {
 				FailedBy: map[result.Class]int64{result.Status: lost}, Statuses: map[int]int64{502: lost},
 			},
 		}
+		res.Checks = []analysis.CheckResult{{Check: "reload", Outcome: analysis.NotChecked, Evidence: "no reply had a Bench-Generation header"}}
 		if lost == 0 {
 			res.Events[1].FailedBy, res.Events[1].Statuses = nil, nil
 		}
@@ -55,7 +56,7 @@ func TestThePageOfAConstantRateWithEvents(t *testing.T) {
 	for _, want := range []string{
 		"<bdi>thrifty</bdi> <span>uses</span> <b>160 µs of CPU per request</b>", "The next, dear, uses 420 µs. The p99 latency of thrifty is 23.2 ms.",
 		"dear lost no request; thrifty lost 12. Races against", "lost 12 × 502 Bad Gateway", "&lt;outage&gt;</text>", `data-label="New config">not checked`,
-		"Nothing shows that dear and thrifty reloaded.",
+		"Nothing shows that dear and thrifty applied every reload.",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %q", want)

@@ -276,6 +276,8 @@ func whyRoundsLeaveOpen(results []analysis.Result) string {
 	fewest := fewestRounds(results)
 	few := textfmt.When(fewest < rounds.ToRank, textfmt.Capitalised(roundsFallShort(fewest, "them")))
 	switch {
+	case allKeptUp(results) && results[0].Settings.External && figure.AtConstantRate(results[0].Settings):
+		return "Each held the rate, and bench cannot read their CPU to rank them. bench compare sets their latencies against each other."
 	case allKeptUp(results) && !figure.RankedByCost(results[0]):
 		return textfmt.JoinNonEmpty(" ", few, "Each kept up until the load ended; a higher load may tell them apart.")
 	case len(bounds) > 0:

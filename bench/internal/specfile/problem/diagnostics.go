@@ -134,13 +134,19 @@ func (s Sources) describe(diag *hcl.Diagnostic, position Position) string {
 	}
 	line := s.line(where)
 	message += cmp.Or(escapeHint(diag, s[where.Filename]), hint(diag, line, s[where.Filename]))
-	return fmt.Sprintf(string(position)+": %s\n%5d | %s", where.Filename, where.Start.Line, message, where.Start.Line, withoutLogin(line))
+	return fmt.Sprintf(string(position)+": %s\n%5d | %s", where.Filename, where.Start.Line, message, where.Start.Line, withoutSecrets(line))
 }
 
-// login finds the user and the password of a URL, also of one that is malformed.
-var login = regexp.MustCompile(`://[^"]*@`)
+var (
+	// login finds the user and the password of a URL, also of one that is malformed.
+	login = regexp.MustCompile(`://[^"]*@`)
+	// urlValue finds the value of a url setting, whose path or query may hold a token.
+	urlValue = regexp.MustCompile(`(\burl"?\s*[=:]\s*"(?:\w+://)?)[^"]+`)
+)
 
-func withoutLogin(line string) string { return login.ReplaceAllString(line, "://(hidden)@") }
+func withoutSecrets(line string) string {
+	return urlValue.ReplaceAllString(login.ReplaceAllString(line, "://(hidden)@"), "${1}(hidden)")
+}
 
 // hint names the likely cause where HCL's own message does not.
 func hint(diag *hcl.Diagnostic, line, text string) string {

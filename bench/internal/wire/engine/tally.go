@@ -70,7 +70,7 @@ func (t *tally) noteGeneration(number int, at time.Duration) {
 	if g.Number == 0 {
 		g.Number, g.First = number, at
 	}
-	g.Last = at
+	g.Last, g.Replies = at, g.Replies+1
 }
 
 func (t *outcomes) take(index int, partial bool) result.Window {

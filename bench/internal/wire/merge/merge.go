@@ -51,6 +51,7 @@ func Generations(seen ...[]result.Generation) (joined []result.Generation) {
 		case g.Number == 0:
 		case last >= 0 && joined[last].Number == g.Number:
 			joined[last].First, joined[last].Last = min(joined[last].First, g.First), max(joined[last].Last, g.Last)
+			joined[last].Replies += g.Replies
 		default:
 			joined = append(joined, g)
 		}
