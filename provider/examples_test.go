@@ -132,7 +132,7 @@ func TestAccURL(t *testing.T) {
 		w.write("main.tf", `terraform {
 		  required_providers { bench = { source = "terraform.local/rampbench/bench" } }
 		}
-		variable "url" { sensitive = true }
+		variable "url" {}
 		data "bench_spec" "this" { paths = ["site.hcl"] }
 		resource "bench_run" "this" {
 		  targets = [{ name = "staging", kind = "service", url = var.url }]
@@ -149,5 +149,6 @@ func TestAccURL(t *testing.T) {
 		w.omits(w.apply("-var=url="+server.URL), address)
 		w.omits(w.read("results/latest/report.json"), address, "/page/1")
 		w.says(fmt.Sprint(output[int](w, "ok")), "100")
+		w.omits(w.run("plan", "-var=url=http://shop.test/token"), address, "shop.test")
 	})
 }
