@@ -209,7 +209,7 @@ func TestASlowOriginThatTakesEveryConnectionIsNotTheTargetsFault(t *testing.T) {
 	wantVerdict(t, r, analysis.Degraded, "load_not_delivered")
 	wantSame(t, *r.Bottleneck, analysis.AtConnections)
 	nothingLost := analysis.Gate{Thresholds: []analysis.Threshold{{Metric: analysis.EventFailed, Max: new(0.0)}}}
-	wantRuling(t, compare.Gate(nothingLost, night(0, r), nil, nil), "?load_not_delivered: only a part")
+	wantRuling(t, compare.Gate(nothingLost, night(0, r), nil, nil), "?load_not_delivered: the rig carried only")
 	// This target has a queue of its own.
 	wantVerdict(t, slowed(100*time.Millisecond), analysis.Invalid, "errors")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -69,5 +70,31 @@ func TestAReloadAtTheEndOfALoadIsWatchedForFiveSeconds(t *testing.T) {
 	turn.Stages[2].Start = turn.Stages[2].Start.Add(next.Pause)
 	if next, due := judge.NextStage(turn, turn.Stages[0].Plan); due {
 		t.Errorf("200 connections are followed by %+v", next)
+	}
+}
+
+func TestAReloadThatOutlastsTheLoadIsChargedWithTheFailuresAfterIt(t *testing.T) {
+	nothingLost := analysis.Gate{Thresholds: []analysis.Threshold{{Metric: analysis.EventFailed, Max: new(0.0)}}}
+	for lost, want := range map[int64][]string{0: nil, 1: {"threshold: is 1 request"}} {
+		turn := reloadedAt(18)
+		turn.Stages[0].Generations = []result.Generation{serving(1, 0, 20)}
+		surveyed(&turn, result.Generation{Number: 2, Replies: 200 - lost})
+		light := &turn.Stages[1]
+		light.Start = light.Start.Add(3 * time.Second)
+		if w := &light.Windows[0]; lost > 0 {
+			w.OK, w.Failed = w.OK-lost, map[result.Class]int64{result.Reset: lost}
+		}
+		wantRuling(t, compare.Gate(nothingLost, night(0, resultOf(turn)), nil, nil), append(want, "?reload_cut_off: Reload earlier")...)
+	}
+}
+
+// By the reload at 5 s, 5,000 connections have had a request.
+func TestUnusedConnectionsLeaveTheTimeToReloadUnknown(t *testing.T) {
+	for connections, known := range map[int]bool{5100: true, 5101: false} {
+		turn := edited("a", unlimited, reloaded(2))
+		turn.Stages[0].Plan.Connections = connections
+		if r := resultOf(turn); (r.Events[0].Reload != nil) != known || (len(r.Reasons) == 0) != known {
+			t.Errorf("%d connections give %+v, with the reasons %v", connections, r.Events[0], r.Reasons)
+		}
 	}
 }

@@ -64,7 +64,7 @@ func testReload(f Facts) Finding {
 	case survey.Oldest < last:
 		return broken("%v after the last of %s, replies still came from generation %d, and the newest is %d", ReloadPatience, given, survey.Oldest, last)
 	case survey.Unnamed > 0:
-		return unchecked("after the last reload, some replies had no Bench-Generation header, and may have come from an old config. Have every reply carry that header")
+		return unchecked("after the last reload, some replies had no Bench-Generation header, and may have come from an old config. Have every reply carry that header, also one with an error status")
 	}
 	// A target may merge reloads that come close together, and keep open connections on their config. Neither is a fault.
 	if unseen := seq.Filter(reloads[:len(reloads)-1], func(r Reload) bool { return !r.Served }); len(unseen) > 0 {

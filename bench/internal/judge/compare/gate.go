@@ -11,7 +11,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -170,18 +169,17 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 	}
 }
 
+// eventCaveats are the codes of the reasons for which a result's events may have cost more than its figures say.
+var eventCaveats = []string{"events_past_knee", "reload_cut_off", "load_not_delivered", "failures_between_events"}
+
 // doubtEvents says where the figures of a result's events may be too good.
 func doubtEvents(r *analysis.Ruling, res analysis.Result, threshold string) {
 	if why := figure.UnprovenReload(res); why != "" {
 		doubt(r, "reload_unproven", "%s: %s takes for granted that each reload happened, but %s", res.Subject(), threshold, why)
 	}
-	if verdict.HasReason(res, "events_past_knee") {
-		doubt(r, "events_past_knee", "%s: some firings came when it was at its limit, and %s does not cover those. A constant rate measures them all", res.Subject(), threshold)
-	}
-	if verdict.HasReason(res, "load_not_delivered") {
-		doubt(r, "load_not_delivered", "%s: the rig did not carry the whole load, so %s covers only a part of it", res.Subject(), threshold)
-	}
-	if verdict.HasReason(res, "failures_between_events") {
-		doubt(r, "failures_between_events", "%s: some requests failed that no event explains, and %s does not cover those. A threshold on error_rate does", res.Subject(), threshold)
+	for _, reason := range res.Reasons {
+		if slices.Contains(eventCaveats, reason.Code) {
+			doubt(r, reason.Code, "%s: %s may not cover all that the events cost: %s", res.Subject(), threshold, reason.Message)
+		}
 	}
 }

@@ -92,6 +92,18 @@ func (a *Analysis) attributeFailures(w *result.Window, index int) {
 	}
 }
 
+// AddLateFailures gives a reload that the load's end cut off the failures of a light load that followed.
+func (a Analysis) AddLateFailures(light result.Counts) {
+	for _, f := range slices.Backward(a.Firings) {
+		if f.CutOff {
+			lost := result.Counts{Failed: maps.Clone(light.Failed), Unexpected: light.WrongStatuses(a.status), GRPCStatuses: light.GRPCStatuses}
+			maps.DeleteFunc(lost.Failed, func(class result.Class, _ int64) bool { return !slices.Contains(explainable, class) })
+			f.Lost.Add(lost)
+			return
+		}
+	}
+}
+
 // noteOverlaps names the events that fired during each other, so that a failure may have been put down to the wrong one.
 func (a *Analysis) noteOverlaps() {
 	end := func(f *Firing) int { return a.windowAt(max(f.Done, f.At+f.Recovery.Length)) }

@@ -19,6 +19,8 @@ const (
 	grace = time.Second
 	// slowGrace is the same for slow replies, which a busy machine also causes.
 	slowGrace = 300 * time.Millisecond
+	// unusedSlack is how much unused connections may add to the time until a new config serves.
+	unusedSlack = 100 * time.Millisecond
 	// A target has recovered once leastQuiet has passed without trouble, and at least quietRequests.
 	leastQuiet, quietRequests = 500 * time.Millisecond, 20
 	// longestRecovery outlasts the 10 s for which proxies commonly shun an origin that has failed.
@@ -49,6 +51,11 @@ type Firing struct {
 	Recovery Span
 	// Serving runs from a reload to the first good reply of its config. It is nil if no reply named a generation.
 	Serving *Span
+	// Unused counts the connections that had no request yet at a reload, if they can have made Serving notably longer.
+	// An old config keeps those, and the load comes to a new connection only after them.
+	Unused int64
+	// CutOff is set for a reload that was still at work, or within its grace, when the load ended.
+	CutOff bool
 	// Overlaps names the other events that were under way meanwhile.
 	Overlaps []string
 	// Done is when it had done its work, on the schedule's clock.
@@ -90,7 +97,7 @@ func Fired(s store.Stage) []store.Event {
 // or 0, and lostAtOrigins how many of the turn's requests reached an origin and then failed.
 func Analyse(s store.Stage, status int, lostAtOrigins int64, before time.Duration) Analysis {
 	a := Analysis{Grid: capacity.GridOf(s.Load), stage: s, status: status, Excused: s.Windows}
-	generation := 1
+	generation, sinceReload := 1, 0
 	for _, e := range Fired(s) {
 		planned := slices.IndexFunc(s.Plan.Events, func(p spec.Event) bool { return p.Name == e.Name })
 		if e.At >= before || planned < 0 || len(s.Windows) == 0 {
@@ -100,6 +107,8 @@ func Analyse(s store.Stage, status int, lostAtOrigins int64, before time.Duratio
 		if f.isReload() {
 			generation++
 			a.followGeneration(f, generation)
+			f.Unused, f.CutOff = a.unusedAt(f, sinceReload, generation == 2), f.Done+grace > s.Offered.Duration
+			sinceReload = a.windowAt(f.At)
 		}
 		f.first, f.last, f.lastTimeout = a.windowAt(f.At), a.windowAt(f.Done+grace-1), a.windowAt(f.Done+grace+s.Plan.Timeout-1)
 		a.Firings = append(a.Firings, f)
@@ -142,6 +151,23 @@ func (a *Analysis) followGeneration(f *Firing, number int) {
 		changed = max(changed, seen[newer-1].Last)
 	}
 	f.Done = max(f.Done, min(changed, f.At+check.ReloadPatience))
+}
+
+// unusedAt returns Firing.Unused. The reload before may have closed every connection, in the window since.
+func (a *Analysis) unusedAt(f *Firing, since int, first bool) int64 {
+	plan, window := a.stage.Plan, a.windowAt(f.At)
+	unused := int64(plan.Connections) - capacity.Sum(a.stage.Windows[since:window]).Sent
+	if first {
+		unused -= a.stage.Warmup.Sent
+	}
+	// Connections that are replaced all the time are unused for their first round.
+	if plan.RequestsPerConnection > 0 {
+		unused = max(unused, int64(plan.Connections/plan.RequestsPerConnection))
+	}
+	if f.Serving == nil || float64(unused) <= a.OfferedAt(a.stage.Offered, float64(window))*unusedSlack.Seconds() {
+		return 0
+	}
+	return unused
 }
 
 // cover notes which firings cover each window. A later one takes over from an earlier one of its kind.

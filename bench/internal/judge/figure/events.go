@@ -41,9 +41,14 @@ var (
 		Derive: worstOfFirings(time.Millisecond, func(f *events.Firing) *events.Span { return &f.Recovery }),
 	}))
 	ReloadTime = declare(ofEvents("reload_ms", Figure{
-		Name: "reload_ms", Title: "time to reload", Order: 195, Unit: Millis, When: reloads, WhyAbsent: because("no reply had a Bench-Generation header"),
-		Help:   "The longest time from a reload until the first good reply of its config or a later one, in milliseconds.",
-		Derive: worstOfFirings(time.Millisecond, func(f *events.Firing) *events.Span { return f.Serving }),
+		Name: "reload_ms", Title: "time to reload", Order: 195, Unit: Millis, When: reloads, WhyAbsent: whyNoReloadTime,
+		Help: "The longest time from a reload until the first good reply of its config or a later one, in milliseconds.",
+		Derive: func(m verdict.Measured) *analysis.Value {
+			if m.UnusedAtReload() > 0 {
+				return nil
+			}
+			return worstOfFirings(time.Millisecond, func(f *events.Firing) *events.Span { return f.Serving })(m)
+		},
 	}))
 	ReloadMemory = declare(ofEvents("memory_left_bytes", Figure{
 		Name: "reload_memory_bytes", Title: "memory left by reloads", Order: 196, Unit: Bytes, Floor: 1 << 20, When: reloads,
@@ -67,6 +72,13 @@ func ofEvents(field string, f Figure) Figure {
 
 func reloads(r analysis.Result) bool {
 	return r.Settings.Profile.Has(spec.Reload) && r.Kind != spec.Direct
+}
+
+func whyNoReloadTime(r analysis.Result) string {
+	if verdict.HasReason(r, "unused_connections") {
+		return "too many connections had no request yet at a reload"
+	}
+	return "no reply had a Bench-Generation header"
 }
 
 // UnprovenReload says why nothing shows that each of a result's reloads happened, or returns "".

@@ -136,7 +136,7 @@ func noteRecovery(r *analysis.Result, m Measured) {
 		Note(r, analysis.Degraded, "recovery_unknown", "its load ended with failures, and no light load shows that it came back")
 	case len(tries) > 1 && m.served(last) && !m.served(tries[0]):
 		first := tries[slices.IndexFunc(tries, m.served)]
-		Note(r, analysis.OK, "slow_recovery", fmt.Sprintf("it served a light load again only %v after its load", first.Start.Sub(endOf(latest)).Round(time.Second)))
+		Note(r, analysis.OK, "slow_recovery", fmt.Sprintf("it served a light load again only %v after its load", phrase.Duration(first.Start.Sub(endOf(latest)))))
 	}
 }
 

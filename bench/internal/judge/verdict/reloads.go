@@ -50,6 +50,14 @@ func (m Measured) describeReloads() (described []check.Reload) {
 	return described
 }
 
+// UnusedAtReload returns the highest Unused of the firings. Above 0, the time to reload is not known.
+func (m Measured) UnusedAtReload() (most int64) {
+	for _, f := range m.Events.Firings {
+		most = max(most, f.Unused)
+	}
+	return most
+}
+
 func (m Measured) newestGeneration() (newest int) {
 	for _, s := range m.Stages {
 		for _, g := range s.Generations {
