@@ -16,17 +16,17 @@ import (
 )
 
 // reloadedAt has reloads at some seconds of a load of 20, and no light load yet.
-func reloadedAt(seconds ...time.Duration) store.Turn {
+func reloadedAt(seconds ...int) store.Turn {
 	turn := edited("a", unlimited, reloaded(0))
 	turn.Stages[0].Events = nil
 	for _, at := range seconds {
-		turn.Stages[0].Events = append(turn.Stages[0].Events, store.Event{Name: "deploy", Action: spec.Reload, At: at * time.Second})
+		turn.Stages[0].Events = append(turn.Stages[0].Events, store.Event{Name: "deploy", Action: spec.Reload, At: time.Duration(at) * time.Second})
 	}
 	return turn
 }
 
-func serving(number int, from, to time.Duration) result.Generation {
-	return result.Generation{Number: number, First: from * time.Second, Last: to * time.Second}
+func serving(number, from, to int) result.Generation {
+	return result.Generation{Number: number, First: time.Duration(from) * time.Second, Last: time.Duration(to) * time.Second}
 }
 
 func TestEachReloadNeedsItsOwnProof(t *testing.T) {

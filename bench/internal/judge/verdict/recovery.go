@@ -92,13 +92,14 @@ func (m Measured) nextLight(main stage.Stage) (stage.Stage, bool) {
 	}
 	rate := min(lightShare*m.Sustained(), lightRate)
 	length := longestLight
-	if n := len(tries); n > 0 && m.served(tries[n-1]) {
+	switch n := len(tries); {
+	case n > 0 && m.served(tries[n-1]):
 		return m.nextSurvey(main)
-	} else if n > 0 && (m.stillFaulty(tries[n-1]) || endOf(tries[n-1].Load).Sub(endOf(latest)) >= recoveryLimit) {
+	case n > 0 && (m.stillFaulty(tries[n-1]) || endOf(tries[n-1].Load).Sub(endOf(latest)) >= recoveryLimit):
 		return stage.Stage{}, false
-	} else if n == 0 && endedWell(latest) {
+	case n == 0 && endedWell(latest):
 		length = briefLight
-	} else if rate*longestLight.Seconds() > 1 {
+	case rate*longestLight.Seconds() > 1:
 		length = max(time.Second, time.Duration(float64(time.Second)/rate))
 	}
 	requests := max(math.Floor(rate*length.Seconds()), 1)
