@@ -45,14 +45,24 @@ func withMeasuring(own attributes) attributes {
 	return own
 }
 
-func targetsAttribute(description string, size validator.List) schema.Attribute {
+func targetsAttribute(target attributes, description string, size validator.List) schema.Attribute {
 	return schema.ListNestedAttribute{
 		MarkdownDescription: description,
 		Required:            true,
-		NestedObject:        schema.NestedAttributeObject{Attributes: convert.Target.Attributes},
+		NestedObject:        schema.NestedAttributeObject{Attributes: target},
 		Validators:          []validator.List{size},
 		PlanModifiers:       []planmodifier.List{listplanmodifier.RequiresReplace()},
 	}
+}
+
+// targetWithSecretURL keeps a url, which may hold a password, out of plans. It is only for where a url can
+// be measured, since Terraform then refuses a plain output of the whole resource.
+func targetWithSecretURL() attributes {
+	target := maps.Clone(convert.Target.Attributes)
+	url := target["url"].(schema.StringAttribute)
+	url.Sensitive = true
+	target["url"] = url
+	return target
 }
 
 // common checks each argument that is known, and returns true if the options can be validated as a whole.

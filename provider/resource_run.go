@@ -34,7 +34,7 @@ func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *re
 		Version:             1,
 		MarkdownDescription: "One measurement of some targets. Only a changed argument measures again, and destroy keeps the results.",
 		Attributes: withMeasuring(attributes{
-			"targets": targetsAttribute("What to measure, from `targets` of `bench_spec`.", listvalidator.SizeAtLeast(1)),
+			"targets": targetsAttribute(targetWithSecretURL(), "What to measure, from `targets` of `bench_spec`.", listvalidator.SizeAtLeast(1)),
 			"profile": replacingObject(convert.Profile.Attributes, "The workload, from `profiles` of `bench_spec`. A run has this or `suite`.",
 				objectvalidator.ExactlyOneOf(path.MatchRoot("suite"))),
 			"suite": replacingObject(convert.Suite.Attributes,

@@ -28,7 +28,7 @@ func (*versusResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 			"A regression is a finding and no error: give `json_path` to a `bench_gate` to fail on it. " +
 			"Only a changed argument measures again, and destroy keeps the results.",
 		Attributes: withMeasuring(attributes{
-			"targets": targetsAttribute("The base and then the target to judge against it, from `targets` of `bench_spec`. With `refs`, one target.",
+			"targets": targetsAttribute(convert.Target.Attributes, "The base and then the target to judge against it, from `targets` of `bench_spec`. With `refs`, one target.",
 				listvalidator.SizeBetween(1, 2)),
 			"refs": replacingStrings(false, "The old and then the new ref of that one target's git source: whatever git resolves to a commit, or `.` for the working tree. "+
 				"One ref alone is set against the working tree. Refs are resolved, and the working tree is read, at apply.",

@@ -81,7 +81,8 @@ func TestAReloadThatOutlastsTheLoadIsChargedWithTheFailuresAfterIt(t *testing.T)
 		surveyed(&turn, result.Generation{Number: 2, Replies: 200 - lost})
 		light := &turn.Stages[1]
 		light.Start = light.Start.Add(3 * time.Second)
-		if w := &light.Windows[0]; lost > 0 {
+		if lost > 0 {
+			w := &light.Windows[0]
 			w.OK, w.Failed = w.OK-lost, map[result.Class]int64{result.Reset: lost}
 		}
 		wantRuling(t, compare.Gate(nothingLost, night(0, resultOf(turn)), nil, nil), append(want, "?reload_cut_off: Reload earlier")...)

@@ -121,7 +121,7 @@ var Target = object(func(o *fields, t *spec.Target) {
 	optional(o, "protocols", ListOf(String), &t.Protocols, "The protocols that the target speaks. Under any other it is skipped. Null tries each.")
 	optional(o, "unsupported_output", String, &t.UnsupportedOutput, "A regular expression for what the target prints when it fails to start because its build lacks the protocol. It is then skipped.")
 	optional(o, "no_failover", boolean, &t.NoFailover, "Whether the target is skipped under a profile that asks for retries or health checks.")
-	secret(o, "url", &t.URL, "The address of a service that bench does not start. It is kept out of plans, results and reports.")
+	optional(o, "url", String, &t.URL, "The address of a service that bench does not start. It is kept out of results and reports.")
 	optional(o, "ca", String, &t.CA, "The certificates, in PEM, to trust for an https `url` in place of the system's.")
 	optional(o, "insecure", boolean, &t.Insecure, "Whether any certificate is trusted for an https `url`.")
 	optional(o, "source", source, &t.Source, "What is fetched and built for `process`.")

@@ -60,14 +60,6 @@ func optional[T any](o *fields, name string, c Codec[T], value *T, description s
 	})
 }
 
-// secret adds an optional text that no plan shows.
-func secret(o *fields, name string, value *string, description string) {
-	optional(o, name, String, value, description)
-	(*o)[len(*o)-1].attribute = func() schema.Attribute {
-		return schema.StringAttribute{MarkdownDescription: description, Optional: true, Sensitive: true}
-	}
-}
-
 // object returns the codec of a struct, given a function that adds its fields. They are decoded in that order.
 func object[S any](add func(*fields, *S)) Codec[S] {
 	fieldsOf := func(s *S) (o fields) {
