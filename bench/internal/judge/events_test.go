@@ -134,6 +134,7 @@ func TestALossToAnEventIsGated(t *testing.T) {
 
 	const misspelt = "event_failed.depoly"
 	nothing.Thresholds[0].Metric = misspelt
+	wantRuling(t, compare.Gate(nothing, run(2, 0), nil, nil), "threshold: matches no result")
 	wantRuling(t, compare.Gate(nothing, run(2, 0), nil, nil), "threshold: the run has deploy")
 	wantRuling(t, compare.Gate(analysis.Gate{Metrics: []analysis.Metric{misspelt}}, run(2, 3), new(run(2, 0)), nil), "bad_gate: the run has deploy")
 	if _, err := compare.Runs(run(2, 0), run(2, 3), 0.05, analysis.PeakMemory, misspelt); err == nil || !strings.Contains(err.Error(), "the run has deploy") {

@@ -44,11 +44,14 @@ func OfParts(kind PartKind) []*Figure {
 // CheckPart refuses the metric of an entry or an event that none of the results has, since a misspelt one would pass for ever.
 func CheckPart(name analysis.Metric, results []analysis.Result) error {
 	f := Named(name)
+	if f.part == "" {
+		return nil
+	}
 	var known []string
 	for _, r := range results {
 		known = append(known, f.Part.names(r.Settings.Profile)...)
 	}
-	if f.part == "" || slices.Contains(known, f.part) {
+	if slices.Contains(known, f.part) {
 		return nil
 	}
 	slices.Sort(known)

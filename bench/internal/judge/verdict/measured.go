@@ -75,9 +75,7 @@ func Measure(turn store.Turn) Measured {
 	}
 	m.gatherFacts()
 	m.dropRigsLosses()
-	for _, l := range seq.Filter(m.lights, func(l light) bool { return l.holds == 0 }) {
-		m.Events.AddLateFailures(l.total.Counts)
-	}
+	m.addLateFailures()
 	return m
 }
 

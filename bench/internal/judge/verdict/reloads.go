@@ -50,6 +50,15 @@ func (m Measured) describeReloads() (described []check.Reload) {
 	return described
 }
 
+// addLateFailures leaves out the light loads after a hold, since their failures may be the hold's doing.
+func (m *Measured) addLateFailures() {
+	for _, l := range m.lights {
+		if l.holds == 0 {
+			m.Events.AddLateFailures(l.total.Counts)
+		}
+	}
+}
+
 // UnusedAtReload returns the highest Unused of the firings. Above 0, the time to reload is not known.
 func (m Measured) UnusedAtReload() (most int64) {
 	for _, f := range m.Events.Firings {

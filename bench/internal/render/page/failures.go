@@ -48,13 +48,11 @@ func scenarioFailures(res analysis.Result) string {
 
 // unexpectedStatuses counts a scenario's replies that had the wrong status.
 func unexpectedStatuses(res analysis.Result) map[int]int64 {
-	if res.Counts.Failed[result.Status] == 0 {
-		return nil
-	}
-	seen, wanted := maps.Clone(res.Counts.Statuses), res.Settings.Profile.Expect.Status
+	wanted := res.Settings.Profile.Expect.Status
 	if wanted == 0 && res.Settings.Scenario != nil {
 		wanted = res.Settings.Scenario.Reply.Status
 	}
-	maps.DeleteFunc(seen, func(code int, n int64) bool { return n <= 0 || code == wanted || wanted == 0 && code/100 == 2 })
-	return seen
+	wrong := res.Counts.WrongStatuses(wanted)
+	maps.DeleteFunc(wrong, func(_ int, n int64) bool { return n <= 0 })
+	return wrong
 }
