@@ -62,7 +62,7 @@ rehearse: build
 	@$(TOOLS) $(FLEET_TOOLS)
 	@$(TOOLS) -optional haproxy nginx
 	@$(call install-into,.tools/plugins)
-	@rm -rf .tools/rehearsal && mkdir .tools/rehearsal && cp examples/ssh/*.tf .tools/rehearsal
+	@rm -rf .tools/rehearsal && mkdir .tools/rehearsal && cp -R examples/ssh/*.tf examples/ssh/specs .tools/rehearsal
 	@tf=$$($(TOOLS) -any $(TF)) && export tf="$$tf -chdir=.tools/rehearsal" TF_VAR_results_dir="$(CURDIR)/.tools/rehearsal/results" && \
 	$$tf init -input=false -plugin-dir="$(CURDIR)/.tools/plugins" >/dev/null && \
 	go run ./bench/internal/dev/rehearse -- sh -c 'trap : INT; \

@@ -39,17 +39,59 @@ describe_run() {
 	results=$(absolute "${RESULTS:-results/$RUN_ID}")
 	report=$results/latest
 	history=${HISTORY:-$work/history}
-	if [[ -n ${CLOUD:-} ]]; then
-		: "${TARGETS:=zoxy,haproxy,nginx,envoy,pingora,traefik,caddy,direct}"
-	elif [[ -z ${SUITE:-} ]]; then
-		: "${TARGETS:=haproxy,nginx,traefik,caddy,direct}"
-	else
-		: "${TARGETS:=$(flows group "$SUITE" "${specs[@]}")}"
-	fi
-	: "${ROUNDS:=3}" "${MINUTES:=270}"
-	check TARGETS "$names" 'names with commas between them'
-	check ROUNDS '[1-9][0-9]*' 'a whole number'
+	[[ $history == *://* ]] || history=$(absolute "$history")
+	: "${MINUTES:=270}"
 	check MINUTES '[1-9][0-9]*' 'a whole number'
+	check BENCHMARK "$name|" 'the name of a benchmark'
+	check SUITE "$name|" 'the name of a suite, such as panels or daemons'
+	check PROFILE "$name|" 'a name'
+	check ROUNDS '[1-9][0-9]*|' 'a whole number'
+	check MAX_REGRESSION '[0-9.]*[1-9][0-9.]*%|0?\.[0-9]*[1-9][0-9]*|' 'a share above 0, such as 2% or 0.02'
+	for list in TARGETS LIMITS CONTROLS; do
+		check "$list" "$names|" 'names with commas between them'
+	done
+}
+
+# quoted writes a text as an HCL string.
+quoted() { printf '"%s"' "$(sed -e 's/[\\"]/\\&/g' -e 's/\([$%]\){/\1\1{/g' <<<"$1")"; }
+
+# listed writes names with commas between them as an HCL list.
+listed() { echo "[${1:+\"${1//,/\", \"}\"}]"; }
+
+# write_spec FOLDER adds the specs of this run to specs. Its benchmark, this-run, is
+# that of .ci/benchmarks.hcl with the history, and with what the environment sets.
+write_spec() {
+	local base=nightly${CLOUD:+-$CLOUD} targets=${TARGETS:-} required loss
+	if [[ -n ${SUITE:-} ]]; then
+		base=weekly-panels
+		: "${targets:=$(flows group "$SUITE" "${specs[@]}")}"
+	fi
+	# The direct baseline is rightly skipped under TLS.
+	required=$(tr , '\n' <<<"$targets" | { grep -vx direct || true; } | paste -sd, -)
+	loss=$(LC_ALL=C awk -v loss="${MAX_REGRESSION:-}" 'BEGIN { if (loss != "") print (loss ~ /%/ ? loss / 100 : loss + 0) }')
+	for setting in TARGETS PROFILE SUITE LIMITS ROUNDS CONTROLS MAX_REGRESSION; do
+		[[ -z ${!setting:-} ]] || echo "$setting=${!setting} takes the place of what benchmark ${BENCHMARK:-$base} says." >&2
+	done
+	mkdir -p "$1"
+	cp .ci/benchmarks.hcl "$1"
+	cat >"$1/this-run.hcl" <<-END
+		benchmark "this-run" {
+		  extends = "${BENCHMARK:-$base}"
+		  history = $(quoted "$history")
+		  ${targets:+targets = $(listed "$targets")}
+		  ${PROFILE:+profile = $(quoted "$PROFILE")}
+		  ${SUITE:+suite = $(quoted "$SUITE")}
+		  ${LIMITS:+limits = $(listed "$LIMITS")}
+		  ${ROUNDS:+rounds = $ROUNDS}
+		  ${loss:+min_effect = min($loss, 0.99)}
+		  gate {
+		    ${targets:+require = $(listed "$required")}
+		    ${CONTROLS:+controls = $(listed "$CONTROLS")}
+		    ${loss:+max_regression = $loss}
+		  }
+		}
+	END
+	specs+=("$1")
 }
 
 # within_limit interrupts a command after MINUTES, and gives it five more to stop what it started.

@@ -68,11 +68,11 @@ func (o Options) withBaselines(ctx context.Context) (Options, error) {
 	return o.resolve()
 }
 
-// lastRecord returns a target's newest result with figures. It prefers one of this profile and these
+// lastRecord returns a target's newest result with figures. It prefers one of these profiles and
 // limits, since a run of another workload may have recorded tonight's build a moment ago.
 func (o Options) lastRecord(past []analysis.Report, target string) (last analysis.Result) {
 	sameWorkload := func(r analysis.Result) bool {
-		return r.Profile == o.Profile.Name && slices.ContainsFunc(o.Limits, func(l spec.Limits) bool { return l.Name == r.Limits })
+		return slices.ContainsFunc(o.Profiles, func(p spec.Profile) bool { return p.Name == r.Profile }) && slices.ContainsFunc(o.Limits, func(l spec.Limits) bool { return l.Name == r.Limits })
 	}
 	for _, run := range past {
 		for _, r := range run.Results {

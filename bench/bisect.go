@@ -87,14 +87,16 @@ func Bisect(ctx context.Context, b BisectOptions) (analysis.Report, error) {
 		return analysis.Report{}, refusal
 	}
 	question.MinEffect, question.CPUProfile = cmp.Or(o.MinEffect, defaultBisectEffect), o.CPUProfile
-	question.Question = fingerprint.Question(question.Good, question.Bad, question.MinEffect, question.CPUProfile, target, o.Profile, o.Limits[0], o.Fleet)
+	question.Question = fingerprint.Question(question.Good, question.Bad, question.MinEffect, question.CPUProfile, target, o.Profiles[0], o.Limits[0], o.Fleet)
 	if err := store.CheckMarkdown(o.Dir); err != nil {
 		return analysis.Report{}, err
 	}
 	question.Began = unfinishedSearch(o.Dir, question.Question)
 	ends := []spec.Target{atCommit(target, question.Good), atCommit(target, question.Bad)}
 	return o.measure(ctx, ends, !question.Began.IsZero(), func(r *runner) error {
-		return r.bisect(ctx, target, o.Limits[0], question, cmp.Or(o.MaxTime, defaultBisectTime), 0)
+		subject := r.plans[0]
+		subject.Target = target
+		return r.bisect(ctx, subject, question, cmp.Or(o.MaxTime, defaultBisectTime), 0)
 	})
 }
 
@@ -123,17 +125,17 @@ func (o Options) bisectRegressions(ctx context.Context, r *runner) error {
 	}
 	deadline := time.Now().Add(o.BisectTime)
 	for i, p := range due {
-		plan := r.planOf(p.Target, p.Limits)
+		plan := r.planOf(p.Target, p.Profile, p.Limits)
 		question, err := gitrepo.History(ctx, plan.Target.Source.Git, p.BaseSide.Source.Commit, p.TargetSide.Source.Commit)
 		if err != nil {
 			question = store.Bisection{Began: time.Now().UTC(), Good: p.BaseSide.Source.Commit, Bad: p.TargetSide.Source.Commit}
-			err = r.note(plan.Target, plan.Limits, question, fmt.Errorf("its history cannot be searched: %w", err))
+			err = r.note(plan, question, fmt.Errorf("its history cannot be searched: %w", err))
 		} else {
 			// A pair that stops early overstates, so the true loss may lie a little under its minimum effect.
 			question.MinEffect, question.CPUProfile = min(p.MinEffect, defaultBisectEffect), true
 			left := time.Until(deadline)
 			share := left / time.Duration(len(due)-i)
-			err = r.bisect(ctx, plan.Target, plan.Limits, question, share, left-share)
+			err = r.bisect(ctx, plan, question, share, left-share)
 		}
 		if ctx.Err() != nil || err != nil && !errors.As(err, new(haltError)) {
 			return cmp.Or(err, ctx.Err())

@@ -10,7 +10,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/bisect"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
-	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 const (
@@ -31,8 +30,8 @@ func (e haltError) Unwrap() error { return e.error }
 type bisector struct {
 	*runner
 	search *bisect.Search
-	target spec.Target
-	limits spec.Limits
+	// subject is the target whose commits are searched, with its workload and limits.
+	subject control.Plan
 	// due is the step under way, which began at stepBegan. The ones that ended in this run took spent.
 	due       bisect.Due
 	stepBegan time.Time
@@ -41,23 +40,23 @@ type bisector struct {
 }
 
 // bisect starts a search, or resumes the one that began at question.Began. After it, the run takes the time later.
-func (r *runner) bisect(ctx context.Context, target spec.Target, limits spec.Limits, question store.Bisection, budget, later time.Duration) error {
+func (r *runner) bisect(ctx context.Context, subject control.Plan, question store.Bisection, budget, later time.Duration) error {
 	if question.Began.IsZero() {
 		question.Began = time.Now().UTC()
-		if err := r.note(target, limits, question, nil); err != nil {
+		if err := r.note(subject, question, nil); err != nil {
 			return err
 		}
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, budget, errOutOfTime)
 	defer cancel()
-	b := &bisector{runner: r, search: r.builder.Search(question.Began.UnixNano()), target: target, limits: limits}
+	b := &bisector{runner: r, search: r.builder.Search(question.Began.UnixNano()), subject: subject}
 	deadline, _ := limited.Deadline()
 	cause := b.run(limited, func(p result.Progress) {
 		p.Left = min(b.timeLeft(), max(time.Until(deadline), 0)) + later
 		r.turn, r.turns = b.due.Done+1, b.due.Done+b.due.Left
 		r.tell(p)
 	})
-	halt := func(why error) error { return r.note(target, limits, store.Bisection{Began: question.Began}, why) }
+	halt := func(why error) error { return r.note(subject, store.Bisection{Began: question.Began}, why) }
 	switch {
 	case cause == nil:
 		return nil
@@ -73,12 +72,12 @@ func (r *runner) bisect(ctx context.Context, target spec.Target, limits spec.Lim
 }
 
 // note stores what is searched, or why the search does not go on.
-func (r *runner) note(target spec.Target, limits spec.Limits, search store.Bisection, halt error) error {
+func (r *runner) note(subject control.Plan, search store.Bisection, halt error) error {
 	turn := store.Turn{
-		Target: target.Name, Kind: target.Kind, Profile: &r.planner.Visible, Limits: limits, Started: time.Now().UTC(), BenchVersion: Version, Bisection: &search,
+		Target: subject.Target.Name, Kind: subject.Target.Kind, Profile: &subject.Visible, Limits: subject.Limits, Started: time.Now().UTC(), BenchVersion: Version, Bisection: &search,
 	}
 	if halt != nil {
-		turn.Ending, turn.Cause = store.Interrupted, r.planner.Fleet.Scrub(halt.Error())
+		turn.Ending, turn.Cause = store.Interrupted, r.fleet.Scrub(halt.Error())
 	}
 	_, err := r.store.Begin(turn)
 	return errors.Join(err, r.catchUp())
@@ -120,10 +119,10 @@ func (b *bisector) step(ctx context.Context, tell func(result.Progress)) (err er
 		},
 		CPUProfile: func() bool { return asks(true) },
 	}
-	if pair.Base, err = b.planFor(ctx, atCommit(b.target, b.due.Base), b.limits, tell); err != nil {
+	if pair.Base, err = b.planFor(ctx, atCommit(b.subject.Target, b.due.Base), b.subject, tell); err != nil {
 		return err
 	}
-	if pair.Target, err = b.planFor(ctx, atCommit(b.target, b.due.Commit), b.limits, tell); err != nil {
+	if pair.Target, err = b.planFor(ctx, atCommit(b.subject.Target, b.due.Commit), b.subject, tell); err != nil {
 		return err
 	}
 	pair.Target.Progress = tell

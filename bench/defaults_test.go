@@ -152,10 +152,10 @@ func TestValuesBuiltByHandGetTheDefaultsOfASpec(t *testing.T) {
 	s := loadShortestSpec(t)
 	o := resolved(t, profileByHand())
 	wantSame(t, o, Options{
-		Targets: []spec.Target{s.Targets["t"]}, Profile: s.Profiles["p"], Limits: []spec.Limits{s.Limits["one_cpu"]}, Rounds: 1, Dir: "results",
+		Targets: []spec.Target{s.Targets["t"]}, Profiles: []spec.Profile{s.Profiles["p"]}, Limits: []spec.Limits{s.Limits["one_cpu"]}, Rounds: 1, Dir: "results",
 	})
-	wantSame(t, o.Profile.Reference, spec.Reference{Rate: 5000, Band: 0.5})
-	wantSame(t, fingerprint.Of(fingerprint.Conditions{Profile: o.Profile, Limits: o.Limits[0]}),
+	wantSame(t, o.Profiles[0].Reference, spec.Reference{Rate: 5000, Band: 0.5})
+	wantSame(t, fingerprint.Of(fingerprint.Conditions{Profile: o.Profiles[0], Limits: o.Limits[0]}),
 		fingerprint.Of(fingerprint.Conditions{Profile: s.Profiles["p"], Limits: s.Limits["one_cpu"]}))
 
 	given := suiteByHand()
@@ -170,7 +170,7 @@ func TestDefaultsChangeNoValueOfASpec(t *testing.T) {
 	s := loadShortestSpec(t)
 	var all []Options
 	for _, p := range s.Profiles {
-		all = append(all, Options{Profile: p})
+		all = append(all, Options{Profiles: []spec.Profile{p}})
 	}
 	for _, suite := range s.Suites {
 		all = append(all, Options{Suite: suite})
@@ -194,11 +194,11 @@ func TestDefaultsKeepWhatIsGiven(t *testing.T) {
 	} {
 		o := profileByHand()
 		o.Profile.Reference = given
-		wantSame(t, resolved(t, o).Profile.Reference, want)
+		wantSame(t, resolved(t, o).Profiles[0].Reference, want)
 	}
 	o := profileByHand()
 	o.Profile.Objective.P99, o.Profile.Origins.Count, o.Profile.Timeout = time.Second, 2, time.Minute
-	p := resolved(t, o).Profile
+	p := resolved(t, o).Profiles[0]
 	wantSame(t, p.Objective, spec.Objective{P99: time.Second})
 	wantSame(t, p.Origins.Count, 2)
 	wantSame(t, p.Timeout, time.Minute)

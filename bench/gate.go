@@ -16,6 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/workload"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // historyDepth leaves a series enough runs to judge by where other series share its history.
@@ -56,6 +57,8 @@ func ReadReport(path string) (analysis.Report, error) {
 
 // Gate is what a run must meet, and where the earlier runs are that it is judged against.
 type Gate struct {
+	// Benchmark gives the rules of its gate block. The other fields add to their lists, and take the place of their other values.
+	Benchmark spec.Benchmark
 	analysis.Gate
 	// Baseline is a path for ReadReport, and History a place for history.Open. A target that was paired needs neither.
 	Baseline, History string
@@ -63,6 +66,7 @@ type Gate struct {
 
 // Validate returns every reason for which the gate makes no sense. It reads nothing.
 func (g Gate) Validate() error {
+	g = g.Rules()
 	err := compare.ValidateGate(g.Gate)
 	if g.Baseline == "" && g.History == "" && len(g.Controls)+len(compare.UnpairedMetrics(g.Metrics)) > 0 {
 		return errors.Join(err, errors.New("controls, and metrics that no pair measures, need a baseline or a history to be judged against"))
@@ -75,6 +79,9 @@ func (g Gate) Judge(ctx context.Context, run analysis.Report) (analysis.Ruling, 
 	if err := g.Validate(); err != nil {
 		return analysis.Ruling{}, err
 	}
+	// A benchmark's limit is for whoever has something to judge against, so its absence is only a doubt.
+	asksForRegressions := g.MaxRegression != 0 || len(g.Metrics) > 0
+	g = g.Rules()
 	var baseline *analysis.Report
 	if g.Baseline != "" {
 		r, err := ReadReport(g.Baseline)
@@ -87,7 +94,7 @@ func (g Gate) Judge(ctx context.Context, run analysis.Report) (analysis.Ruling, 
 	if err != nil {
 		return analysis.Ruling{}, err
 	}
-	if baseline == nil && past == nil && compare.BaselinePairs(run) == nil && (g.MaxRegression != 0 || len(g.Metrics) > 0) {
+	if baseline == nil && past == nil && compare.BaselinePairs(run) == nil && asksForRegressions {
 		return analysis.Ruling{}, errors.New("no target of this run was paired with a baseline, so regressions need a baseline or a history to be judged against")
 	}
 	return compare.Gate(g.Gate, run, baseline, past), nil

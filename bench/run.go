@@ -16,6 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/rounds"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -52,13 +53,14 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	return o.measure(ctx, targets, false, func(r *runner) error {
 		turns, pairs := o.schedule(r)
 		r.turns = len(turns) + len(pairs)
-		ranking := o.rankingBudget(r.plans[0].Length())
-		later := ranking + o.samplingTime(r.plans[0])
+		_, ranking := o.ranking()
+		later := ranking + o.samplingTime() + lengthOf(turns)
 		for _, pair := range pairs {
 			later += pair.MaxTime
 		}
-		for i, plan := range turns {
-			if err := r.runTurn(ctx, plan, later+time.Duration(len(turns)-i-1)*plan.Length()); err != nil {
+		for _, plan := range turns {
+			later -= plan.Length()
+			if err := r.runTurn(ctx, plan, later); err != nil {
 				return err
 			}
 		}
@@ -79,12 +81,26 @@ func Run(ctx context.Context, o Options) (analysis.Report, error) {
 	})
 }
 
-// samplingTime returns about how long the CPU profiles of the targets take.
-func (o Options) samplingTime(plan control.Plan) time.Duration {
-	if !o.CPUProfile {
-		return 0
+func lengthOf(turns []control.Plan) (length time.Duration) {
+	for _, plan := range turns {
+		length += plan.Length()
 	}
-	return time.Duration(len(o.Targets)*len(o.Limits)) * plan.Sampled(1).Length()
+	return length
+}
+
+// started returns the targets that bench starts.
+func (o Options) started() []spec.Target {
+	return seq.Filter(o.Targets, func(t spec.Target) bool { return t.Kind != spec.Direct && !hasURL(t) })
+}
+
+// samplingTime returns about how long the CPU profiles of the targets take.
+func (o Options) samplingTime() (length time.Duration) {
+	for _, w := range control.Compile(o.Profiles, o.Suite) {
+		if o.CPUProfile {
+			length += time.Duration(len(o.started())*len(o.Limits)) * control.Plan{Workload: w}.Sampled(1).Length()
+		}
+	}
+	return length
 }
 
 // sampleResults takes a CPU profile of each target that has a process and a rate.
@@ -92,12 +108,12 @@ func sampleResults(ctx context.Context, r *runner) error {
 	var plans []control.Plan
 	for _, res := range r.builder.Report().Results {
 		if res.SustainedRPS != nil && res.Kind != spec.Direct && !res.Settings.External {
-			plans = append(plans, r.planOf(res.Target, res.Limits).Sampled(*res.SustainedRPS))
+			plans = append(plans, r.planOf(res.Target, res.Profile, res.Limits).Sampled(*res.SustainedRPS))
 		}
 	}
 	r.turns = r.turn + len(plans)
 	for i, plan := range plans {
-		if err := r.runTurn(ctx, plan, time.Duration(len(plans)-i-1)*plan.Length()); err != nil {
+		if err := r.runTurn(ctx, plan, lengthOf(plans[i+1:])); err != nil {
 			return err
 		}
 	}
@@ -114,7 +130,7 @@ func (o Options) schedule(r *runner) (turns []control.Plan, pairs []control.Pair
 	round := slices.DeleteFunc(slices.Clone(r.plans), func(p control.Plan) bool { return indexOfTarget(o.Targets, p.Target.Name) < 0 })
 	for _, plan := range round {
 		if baseline, found := o.Baselines[plan.Target.Name]; found {
-			pairs = append(pairs, o.askedPair(r.planOf(baseline.Name, plan.Limits.Name), plan))
+			pairs = append(pairs, o.askedPair(r.planOf(baseline.Name, plan.Visible.Name, plan.Limits.Name), plan))
 		}
 	}
 	for number := 1; number <= o.Rounds; number++ {
@@ -147,15 +163,16 @@ func (o Options) schedule(r *runner) (turns []control.Plan, pairs []control.Pair
 	return turns, pairs
 }
 
-// rankingBudget returns the time for all pairs of neighbours, if a turn takes length.
-func (o Options) rankingBudget(length time.Duration) time.Duration {
-	ranked := len(slices.DeleteFunc(slices.Clone(o.Targets), func(t spec.Target) bool { return t.Kind == spec.Direct || hasURL(t) }))
-	// A paired round has no events, so it cannot say who does best under them.
-	if o.NoPairs || isZero(o.Profile) || len(o.Profile.Events) > 0 || ranked < 2 {
-		return 0
+// ranking returns the number of pairs of neighbours, and the time for all of them.
+func (o Options) ranking() (pairs int, budget time.Duration) {
+	neighbours := max(len(o.started())-1, 0) * len(o.Limits)
+	for _, w := range control.Compile(o.Profiles, spec.Suite{}) {
+		if !o.NoPairs && len(w.Visible.Events) == 0 {
+			pairs += neighbours
+			budget += time.Duration(neighbours) * cmp.Or(o.MaxTime, min(max(w.Length()/2, leastRankingTime), defaultMaxTime))
+		}
 	}
-	each := cmp.Or(o.MaxTime, min(max(length/2, leastRankingTime), defaultMaxTime))
-	return time.Duration((ranked-1)*len(o.Limits)) * each
+	return pairs, budget
 }
 
 // settleOrder pairs neighbours. One pair may change who the neighbours are, so the time that is left is shared out anew after each.
@@ -167,7 +184,7 @@ func (o Options) settleOrder(ctx context.Context, r *runner, budget time.Duratio
 		}
 		below, above := due[0][0], due[0][1]
 		pair := control.Pair{
-			Base: r.planOf(below.Target, below.Limits), Target: r.planOf(above.Target, above.Limits),
+			Base: r.planOf(below.Target, below.Profile, below.Limits), Target: r.planOf(above.Target, above.Profile, above.Limits),
 			Ranking: true, ByCost: figure.RankedByCost(above), MinEffect: rankingEffect, MaxTime: budget / time.Duration(len(due)),
 		}
 		if o.MaxTime == 0 {

@@ -19,8 +19,8 @@ import (
 
 // runner takes prepared targets through turns and pairs, and keeps the report of all up to date.
 type runner struct {
-	planner control.Planner
-	// plans has one for each target under each of the limits.
+	fleet *fleet.Fleet
+	// plans has one for each target under each workload and each of the limits.
 	plans    []control.Plan
 	store    *store.Store
 	dir      string
@@ -47,14 +47,17 @@ func (o Options) measure(ctx context.Context, targets []spec.Target, resume bool
 		return analysis.Report{}, err
 	}
 	defer f.Close()
-	r := &runner{dir: o.Dir, progress: o.Progress}
+	r := &runner{fleet: f, dir: o.Dir, progress: o.Progress}
 	if r.progress == nil {
 		r.progress = func(result.Progress) {}
 	}
-	r.planner = control.Planner{Fleet: f, Targets: targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: r.progress}
-	plans, err := r.planner.Prepare(ctx)
-	if err != nil {
-		return analysis.Report{}, err
+	var plans []control.Plan
+	for _, w := range control.Compile(o.Profiles, o.Suite) {
+		more, err := control.Planner{Fleet: f, Targets: targets, Workload: w, Limits: o.Limits, Progress: r.progress}.Prepare(ctx)
+		if err != nil {
+			return analysis.Report{}, err
+		}
+		plans = append(plans, more...)
 	}
 	if resume {
 		r.store, err = store.Resume(o.Dir)
@@ -75,7 +78,7 @@ func (o Options) measure(ctx context.Context, targets []spec.Target, resume bool
 
 func (r *runner) addPlans(plans []control.Plan) {
 	for _, plan := range plans {
-		plan.Store, plan.BenchVersion = r.store, Version
+		plan.Store, plan.BenchVersion, plan.Listed = r.store, Version, len(r.plans)+1
 		r.plans = append(r.plans, plan)
 	}
 }
@@ -83,14 +86,14 @@ func (r *runner) addPlans(plans []control.Plan) {
 // catchUp analyses the turns that were stored since it was last called.
 func (r *runner) catchUp() error { return r.store.EachNew(r.builder.Add) }
 
-// planFor fetches and builds a target that the run has not met yet.
-func (r *runner) planFor(ctx context.Context, target spec.Target, limits spec.Limits, tell func(result.Progress)) (control.Plan, error) {
-	if at := slices.IndexFunc(r.plans, func(p control.Plan) bool { return p.Limits == limits && reflect.DeepEqual(p.Target, target) }); at >= 0 {
+// planFor returns a plan like another, for a target that it fetches and builds if the run has not met it yet.
+func (r *runner) planFor(ctx context.Context, target spec.Target, like control.Plan, tell func(result.Progress)) (control.Plan, error) {
+	if at := slices.IndexFunc(r.plans, func(p control.Plan) bool {
+		return p.Limits == like.Limits && p.Visible.Name == like.Visible.Name && reflect.DeepEqual(p.Target, target)
+	}); at >= 0 {
 		return r.plans[at], nil
 	}
-	planner := r.planner
-	planner.Targets, planner.Limits, planner.Progress = []spec.Target{target}, []spec.Limits{limits}, tell
-	plans, err := planner.Prepare(ctx)
+	plans, err := control.Planner{Fleet: r.fleet, Targets: []spec.Target{target}, Workload: like.Workload, Limits: []spec.Limits{like.Limits}, Progress: tell}.Prepare(ctx)
 	if err != nil {
 		return control.Plan{}, err
 	}
@@ -98,8 +101,10 @@ func (r *runner) planFor(ctx context.Context, target spec.Target, limits spec.Li
 	return r.plans[len(r.plans)-1], nil
 }
 
-func (r *runner) planOf(target, limits string) control.Plan {
-	return r.plans[slices.IndexFunc(r.plans, func(p control.Plan) bool { return p.Target.Name == target && p.Limits.Name == limits })]
+func (r *runner) planOf(target, profile, limits string) control.Plan {
+	return r.plans[slices.IndexFunc(r.plans, func(p control.Plan) bool {
+		return p.Target.Name == target && p.Visible.Name == profile && p.Limits.Name == limits
+	})]
 }
 
 func (r *runner) tell(p result.Progress) {

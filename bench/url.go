@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -20,15 +21,22 @@ func (o Options) checkURLs() (errs error) {
 			err = errUnpairable(t, baseline)
 		case !hasURL(t) && len(o.Fleet.Hosts) > 0 && countHosts(o.Fleet, spec.TargetRole) == 0:
 			err = fmt.Errorf("target %q has to be started, and the fleet's hosts must then include one with role = %q. Several hosts may share an address", t.Name, spec.TargetRole)
-		case !hasURL(t):
-		case len(o.Profile.Events) > 0:
-			err = fmt.Errorf("profile %q has events, and target %q is only a URL: bench can neither reload it nor reach its origins. Use a profile without events", o.Profile.Name, t.Name)
-		case o.Profile.TLS != "" && !strings.HasPrefix(t.URL, "https:"):
-			err = fmt.Errorf("profile %q asks for TLS, and the url of target %q does not begin with https://", o.Profile.Name, t.Name)
+		case hasURL(t):
+			err = errors.Join(seq.Map(o.Profiles, func(p spec.Profile) error { return checkURLUnder(p, t) })...)
 		}
 		errs = errors.Join(errs, err)
 	}
 	return errs
+}
+
+func checkURLUnder(p spec.Profile, t spec.Target) error {
+	switch {
+	case len(p.Events) > 0:
+		return fmt.Errorf("profile %q has events, and target %q is only a URL: bench can neither reload it nor reach its origins. Use a profile without events", p.Name, t.Name)
+	case p.TLS != "" && !strings.HasPrefix(t.URL, "https:"):
+		return fmt.Errorf("profile %q asks for TLS, and the url of target %q does not begin with https://", p.Name, t.Name)
+	}
+	return nil
 }
 
 // errUnpairable returns nil unless one of a pair's sides is only a URL.

@@ -3,6 +3,8 @@ package provider
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -10,11 +12,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 	"github.com/rampbench/terraform-provider-bench/provider/internal/convert"
 )
 
-type specDataSource struct{}
+type specDataSource struct{ planning *planning }
 
 func (specDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_spec"
@@ -32,19 +35,27 @@ func (specDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp
 				ElementType:         types.StringType,
 				Optional:            true,
 			},
-			"profiles": byName(convert.Profile.Type, "Workloads by name, each fit for `profile` in `bench_run`."),
-			"suites":   byName(convert.Suite.Type, "Workloads for applications by name, each fit for `suite` in `bench_run`."),
-			"limits":   byName(convert.Limits.Type, "Limits by name, each fit for `limits` in `bench_run`."),
-			"targets":  byName(convert.Target.Type, "Targets by name, each fit for `targets` in `bench_run`."),
-			"fleets":   byName(convert.Fleet.Type, "Fleets by name, each with the arguments of a `bench_fleet`."),
+			"vars": schema.MapAttribute{
+				MarkdownDescription: "New values for the targets' `vars`, by `NAME` or `TARGET:NAME`, as `--var` gives them. They show in plans, even if they come from a sensitive variable.",
+				ElementType:         types.StringType,
+				Optional:            true,
+			},
+			"benchmarks": byName(convert.Benchmark.Type, "Benchmarks by name, each fit for `benchmark` in `bench_run` and `bench_gate`."),
+			"profiles":   byName(convert.Profile.Type, "Workloads by name, each fit for `profile` in `bench_run`."),
+			"suites":     byName(convert.Suite.Type, "Workloads for applications by name, each fit for `suite` in `bench_run`."),
+			"limits":     byName(convert.Limits.Type, "Limits by name, each fit for `limits` in `bench_run`."),
+			"targets":    byName(convert.Target.Type, "Targets by name, each fit for `targets` in `bench_run`."),
+			"fleets":     byName(convert.Fleet.Type, "Fleets by name, each fit for `spec` in `bench_fleet`."),
 		},
 	}
 }
 
-func (specDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+func (s specDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	at := path.Root("paths")
 	var given types.List
+	var vars map[string]*string
 	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, at, &given)...)
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("vars"), &vars)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -53,22 +64,35 @@ func (specDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp
 		return
 	}
 
-	loaded, err := spec.LoadContext(ctx, paths...)
+	set := map[string]string{}
+	for name, value := range vars {
+		if value != nil {
+			set[name] = *value
+		}
+	}
+	loaded, err := spec.LoadWithVars(ctx, set, paths...)
 	if errors.Is(err, context.Canceled) {
 		resp.Diagnostics.AddError("Interrupted", "Terraform was stopped while the spec was being read.")
 		return
+	}
+	if err == nil {
+		for _, name := range slices.Sorted(maps.Keys(loaded.Benchmarks)) {
+			err = errors.Join(err, bench.ValidateBenchmark(loaded.Benchmarks[name]))
+		}
 	}
 	if err != nil {
 		resp.Diagnostics.AddAttributeError(at, "Invalid spec", err.Error())
 		return
 	}
 	for name, value := range map[string]attr.Value{
-		"profiles": convert.MapOf(convert.Profile).Encode(loaded.Profiles),
-		"suites":   convert.MapOf(convert.Suite).Encode(loaded.Suites),
-		"limits":   convert.MapOf(convert.Limits).Encode(loaded.Limits),
-		"targets":  convert.MapOf(convert.Target).Encode(loaded.Targets),
-		"fleets":   convert.MapOf(convert.Fleet).Encode(loaded.Fleets),
+		"benchmarks": convert.MapOf(convert.Benchmark).Encode(loaded.Benchmarks),
+		"profiles":   convert.MapOf(convert.Profile).Encode(loaded.Profiles),
+		"suites":     convert.MapOf(convert.Suite).Encode(loaded.Suites),
+		"limits":     convert.MapOf(convert.Limits).Encode(loaded.Limits),
+		"targets":    convert.MapOf(convert.Target).Encode(loaded.Targets),
+		"fleets":     convert.MapOf(convert.Fleet).Encode(loaded.Fleets),
 	} {
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root(name), value)...)
 	}
+	s.planning.addSpec(resp.State.Raw)
 }

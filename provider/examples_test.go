@@ -55,6 +55,7 @@ func (w workspace) copyExample(name string) {
 		w.check(err)
 		w.write(filepath.Base(file), string(text))
 	}
+	w.check(os.CopyFS(w.path("specs"), os.DirFS("../examples/"+name+"/specs")))
 }
 
 func TestAccLocalExample(t *testing.T) {
@@ -66,12 +67,14 @@ func TestAccLocalExample(t *testing.T) {
 		w.says(w.run("plan"), `name = "haproxy"`, `name = "nginx"`, `name = "reference"`, `name = "direct"`, `name = "quick"`, `name = "half_cpu"`)
 
 		w.check(os.CopyFS(w.path("specs"), os.DirFS("testdata/base/specs")))
-		w.write("terraform.tfvars", `specs = ["specs"]`+"\n"+`profile = "tiny"`)
-		out := w.apply("-var=results_dir="+w.path("out"), "-var=run_id=1", `-var=targets=["reference", "absent"]`)
+		w.edit("specs/local.hcl", `"quick"`, `"tiny"`)
+		w.edit("specs/local.hcl", `"haproxy", "nginx", "reference", "direct"`, `"reference", "absent"`)
+		out := w.apply("-var=results_dir="+w.path("out"), "-var=run_id=1")
 		w.says(out, `report = "`+w.path("out/latest/report.html"), `"absent" = "skipped"`, "req/s")
 
 		// A gate that passed judges the next run too, though the report's path is the same.
-		out = w.fail("apply", "-auto-approve", "-var=results_dir="+w.path("out"), "-var=rounds=2", `-var=targets=["broken"]`)
+		w.edit("specs/local.hcl", `["reference", "absent"]`, "[\"broken\"]\nrounds = 2")
+		out = w.fail("apply", "-auto-approve", "-var=results_dir="+w.path("out"))
 		w.says(out, "The gate failed", "broken (tiny, half_cpu) failed")
 		w.turns(w.path("out/latest"), 2)
 		w.run("destroy", "-auto-approve")
@@ -92,20 +95,35 @@ func TestAccReferenceExample(t *testing.T) {
 func TestAccEdgeExample(t *testing.T) {
 	accept(t, func(w workspace) {
 		w.copyExample("edge")
-		w.check(os.CopyFS(w.path("specs"), os.DirFS("../examples/edge/specs")))
 		w.init()
 		w.run("fmt", "-check")
 		w.says(w.run("plan"), `name = "traefik"`, `name = "assets"`, `action = "stop_origin"`, `delay = "20ms"`)
 
-		for from, to := range map[string]string{`"22s"`: `"4s"`, `"2s"`: `"200ms"`, "times  = 3": "times = 1", `"15s"`: `"2200ms"`, `duration = "3s"`: `duration = "300ms"`} {
+		for from, to := range map[string]string{`"22s"`: `"4s"`, `"2s"`: `"200ms"`, "times  = 3": "times = 1", `"15s"`: `"2200ms"`, `duration = "3s"`: `duration = "300ms"`,
+			"rounds  = 4": "", `"haproxy", "nginx", "caddy", "traefik"`: `"reference"`} {
 			w.edit("specs/edge.hcl", from, to)
 		}
 		w.write("figures.tf", `output "figures" {
 		  value = [for r in bench_run.this.results : "${r.events["deploy"].fired} ${r.events["outage"].fired} ${r.mix["assets"].counts.ok > 0}"][0]
 		}`)
-		w.apply("-var=rounds=1", `-var=targets=["reference"]`)
+		w.apply()
 		w.says(output[string](w, "figures"), "1 1 true")
 		w.run("destroy", "-auto-approve")
+	})
+}
+
+func TestAccServiceExampleAndStarterPlan(t *testing.T) {
+	accept(t, func(w workspace) {
+		w.copyExample("service")
+		w.init()
+		w.run("fmt", "-check")
+		w.says(w.run("plan"), `measures benchmark "service"`, "It takes 8 turns")
+
+		w.dir = w.TempDir()
+		w.check(os.CopyFS(w.dir, os.DirFS("../bench/internal/cli/starter")))
+		w.init()
+		w.run("fmt", "-check")
+		w.says(w.run("plan"), `measures benchmark "starter"`, "It takes 3 turns")
 	})
 }
 

@@ -25,7 +25,7 @@ func decodeFleet(ctx context.Context, config tfsdk.Config, diags *diag.Diagnosti
 	if diags.HasError() {
 		return spec.Fleet{}, false
 	}
-	fleet, ok := convert.Fleet.Decode(path.Empty(), arguments, diags)
+	fleet, ok := convert.Fleet.Decode(path.Empty(), overSpec(ctx, arguments), diags)
 	if !ok {
 		return spec.Fleet{}, false
 	}
@@ -54,6 +54,21 @@ func decodeFleet(ctx context.Context, config tfsdk.Config, diags *diag.Diagnosti
 	return fleet, true
 }
 
+// overSpec returns the arguments, with the value that spec has for each that is null.
+func overSpec(ctx context.Context, arguments types.Object) types.Object {
+	values := arguments.Attributes()
+	base := values["spec"].(types.Object)
+	if base.IsUnknown() {
+		return types.ObjectUnknown(arguments.AttributeTypes(ctx))
+	}
+	for name, value := range base.Attributes() {
+		if values[name].IsNull() {
+			values[name] = value
+		}
+	}
+	return types.ObjectValueMust(arguments.AttributeTypes(ctx), values)
+}
+
 // withStandIns fills in what a cloud knows only once its machines exist, so
 // that any other mistake fails the plan before they are paid for.
 func withStandIns(arguments tftypes.Value) tftypes.Value {
@@ -72,22 +87,27 @@ func withStandIns(arguments tftypes.Value) tftypes.Value {
 // changedArguments lists the arguments that differ, or may, in more than the way in.
 func changedArguments(state, plan tftypes.Value) path.Paths {
 	arguments := func(resource tftypes.Value) (byName map[string]tftypes.Value) {
-		_ = rewrite(resource, func(name string, value tftypes.Value) tftypes.Value {
-			if slices.Contains(accessArguments, name) {
-				return tftypes.NewValue(value.Type(), nil)
-			}
-			return value
-		}).As(&byName) // a resource is an object
+		_ = clearAccess(resource).As(&byName) // a resource is an object
 		return byName
 	}
 	before, after := arguments(state), arguments(plan)
 	var changed path.Paths
-	for _, name := range slices.Sorted(maps.Keys(convert.Fleet.Attributes)) {
+	for _, name := range append(slices.Sorted(maps.Keys(convert.Fleet.Attributes)), "spec") {
 		if !before[name].Equal(after[name]) {
 			changed.Append(path.Root(name))
 		}
 	}
 	return changed
+}
+
+// clearAccess makes the accessArguments null, at any depth.
+func clearAccess(root tftypes.Value) tftypes.Value {
+	return rewrite(root, func(name string, value tftypes.Value) tftypes.Value {
+		if slices.Contains(accessArguments, name) {
+			return tftypes.NewValue(value.Type(), nil)
+		}
+		return value
+	})
 }
 
 // rewrite passes each attribute, at any depth, through change, which must keep its type.

@@ -16,6 +16,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -25,6 +27,7 @@ type measuring struct{ logical }
 // measure calls run with the way into the fleet and a new folder. It returns that folder, and whether the run finished.
 // A resource stores nothing unless it did, so the next apply measures afresh.
 func (m *measuring) measure(fleet spec.Fleet, diags *diag.Diagnostics, run func(access bench.Access, dir string) error) (string, bool) {
+	m.planning.beginApply()
 	access, ok := m.settings.access(fleet, diags)
 	if !ok {
 		return "", false
@@ -84,4 +87,28 @@ func unfinished(dir string, err error) diag.Diagnostic {
 		return diag.NewErrorDiagnostic("The run was interrupted", "The next apply starts it afresh. "+kept)
 	}
 	return diag.NewErrorDiagnostic("The run did not finish", validUTF8(fmt.Sprintf("%v\n\n%s", err, kept)))
+}
+
+// A measurement is a finished run, and the options that it was asked with.
+type measurement struct {
+	options  bench.Options
+	subjects []analysis.Subject
+	dir      string
+	report   analysis.Report
+}
+
+// measureRun is measure for a bench_run. Progress may be nil.
+func (m *measuring) measureRun(ctx context.Context, options bench.Options, progress func(result.Progress), diags *diag.Diagnostics) (made measurement, ok bool) {
+	plan, err := options.Plan()
+	if err != nil {
+		diags.AddError("Invalid run", err.Error())
+		return made, false
+	}
+	made.options, made.subjects = options, plan.Subjects
+	made.dir, ok = m.measure(plan.Fleet, diags, func(access bench.Access, dir string) (err error) {
+		options.Dir, options.Fleet, options.Keys, options.Agent, options.Progress = dir, access.Fleet, access.Keys, access.Agent, progress
+		made.report, err = bench.Run(ctx, options)
+		return err
+	})
+	return made, ok
 }

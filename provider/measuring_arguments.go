@@ -45,7 +45,7 @@ func withMeasuring(own attributes) attributes {
 	return own
 }
 
-func targetsAttribute(target attributes, description string, size validator.List) schema.Attribute {
+func targetsAttribute(target attributes, description string, size validator.List) schema.ListNestedAttribute {
 	return schema.ListNestedAttribute{
 		MarkdownDescription: description,
 		Required:            true,
@@ -91,7 +91,7 @@ func decodeTargets(list types.List, diags *diag.Diagnostics) ([]spec.Target, boo
 	for i, element := range list.Elements() {
 		target, ok := decodeValid(convert.Target, path.Root("targets").AtListIndex(i), element, diags)
 		targets, all = append(targets, target), all && ok
-		warnOfArgument(diags, path.Root("targets").AtListIndex(i), fmt.Sprintf("Target %q: a config for an installed program", target.Name), target.Warnings())
+		warnOfTarget(diags, path.Root("targets").AtListIndex(i), target)
 	}
 	return targets, all
 }
@@ -102,7 +102,7 @@ func (m measuringModel) profile(diags *diag.Diagnostics) (spec.Profile, bool) {
 	}
 	profile, ok := decodeValid(convert.Profile, path.Root("profile"), m.Profile, diags)
 	if ok {
-		warnOfArgument(diags, path.Root("profile"), fmt.Sprintf("Profile %q: few connections", profile.Name), profile.Warnings())
+		warnOfProfile(diags, path.Root("profile"), profile)
 	}
 	return profile, ok
 }

@@ -20,7 +20,7 @@ import (
 )
 
 // beginNights moves to a new folder with examples/ssh for three hosts of the test fleet, some specs, and a copy of the command.
-func (w *workspace) beginNights(specs, variables string) {
+func (w *workspace) beginNights(specs string) {
 	w.dir = w.TempDir()
 	w.copyExample("ssh")
 	w.check(os.CopyFS(w.path("specs"), os.DirFS(specs)))
@@ -29,11 +29,9 @@ func (w *workspace) beginNights(specs, variables string) {
 		bastion          = %s
 		private_key_file = %q
 		specs            = ["specs/night.hcl"]
-		profile          = "night"
-		history          = "site"
+		benchmark        = "night"
 		shared           = true
-		%s
-		`, os.Getenv("TF_VAR_hosts"), os.Getenv("TF_VAR_bastion"), os.Getenv("TF_VAR_private_key_file"), variables))
+		`, os.Getenv("TF_VAR_hosts"), os.Getenv("TF_VAR_bastion"), os.Getenv("TF_VAR_private_key_file")))
 	w.write("fleet_override.tf", `
 		resource "bench_fleet" "this" {
 		  hosts = [for host in slice(var.hosts, 0, 3) : merge(host, { private_key_file = var.private_key_file })]
@@ -48,11 +46,7 @@ func (w *workspace) beginNights(specs, variables string) {
 func TestAccThreeNights(t *testing.T) {
 	onTestFleet(t, func(w workspace, fleet spec.Fleet) {
 		findProgram(w.T, "haproxy")
-		w.beginNights("testdata/nights", `
-			targets        = ["tardy"]
-			require        = ["tardy"]
-			max_regression = 1`)
-		w.write("gate_override.tf", `resource "bench_gate" "this" { metrics = ["p50_us"] }`)
+		w.beginNights("testdata/nights")
 
 		heard := make(chan string, 8)
 		webhook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -65,7 +59,7 @@ func TestAccThreeNights(t *testing.T) {
 
 		night := func(number, status int) (applied, message string) {
 			applied = w.bench(status, "watch", "results", "--", w.program, "apply", "-auto-approve", "-json", fmt.Sprint("-var=run_id=", number))
-			w.bench(0, "notify", "results/latest", "--history=site", "--metric=p50_us", "--max-regression=100%")
+			w.bench(0, "notify", "results/latest", "specs/night.hcl", "--benchmark=night")
 			w.omits(w.run("destroy", "-auto-approve"), "Warning")
 			if len(heard) != 1 {
 				w.Fatalf("the webhook heard %d messages in night %d", len(heard), number)
@@ -110,10 +104,8 @@ func TestAccThreePairedNights(t *testing.T) {
 	w.copyExample("local")
 	w.check(os.CopyFS(w.path("specs"), os.DirFS("testdata/paired")))
 	w.write("terraform.tfvars", `
-		specs   = ["specs/night.hcl"]
-		profile = "night"
-		targets = ["burner"]
-		history = "site"
+		specs     = ["specs/night.hcl"]
+		benchmark = "night"
 		`)
 	w.init()
 	commit := func(microseconds string) {
@@ -136,7 +128,9 @@ func TestAccThreePairedNights(t *testing.T) {
 	// A harmless commit passes on a machine of a third of the speed. To show it unchanged within 2% could take minutes.
 	w.write("slowdown", "3")
 	commit("400")
-	w.omits(w.run("apply", "-auto-approve", "-var=run_id=2", "-var=min_effect=0.2"), "earlier run")
+	w.edit("specs/night.hcl", "min_effect = 0.02", "min_effect = 0.2")
+	w.omits(w.run("apply", "-auto-approve", "-var=run_id=2"), "earlier run")
+	w.edit("specs/night.hcl", "min_effect = 0.2", "min_effect = 0.02")
 	second := latest()
 	if before, after := *first.Results[0].CPUPerRequest, *second.Results[0].CPUPerRequest; after < 2*before {
 		w.Errorf("a request took %g µs, and %g on the slower machine", before, after)

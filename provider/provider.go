@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
@@ -23,9 +24,9 @@ const defaultResultsDir = "results"
 
 // New returns the provider. A program that serves it must call
 // bench.RunAgentIfAsked first, unless every configuration names an agent.
-func New() provider.Provider { return benchProvider{} }
+func New() provider.Provider { return benchProvider{newPlanning()} }
 
-type benchProvider struct{}
+type benchProvider struct{ planning *planning }
 
 // settings is the provider block. It may be unknown at plan, so only apply
 // reads it: Terraform configures the provider again before that.
@@ -79,23 +80,30 @@ func (benchProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *p
 func (benchProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	var s settings
 	resp.Diagnostics.Append(req.Config.Get(ctx, &s)...)
-	resp.ResourceData = s
+	resp.ResourceData, resp.ActionData = s, s
 }
 
-func (benchProvider) DataSources(context.Context) []func() datasource.DataSource {
+func (p benchProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
-		func() datasource.DataSource { return specDataSource{} },
+		func() datasource.DataSource { return specDataSource{p.planning} },
 	}
 }
 
-func (benchProvider) Resources(context.Context) []func() resource.Resource {
+func (p benchProvider) Resources(context.Context) []func() resource.Resource {
+	named := func(name string) logical { return logical{name: name, planning: p.planning} }
 	return []func() resource.Resource{
-		func() resource.Resource { return &fleetResource{logical{name: "fleet"}} },
-		func() resource.Resource { return &runResource{measuring{logical{name: "run"}}} },
-		func() resource.Resource { return &versusResource{measuring{logical{name: "versus"}}} },
-		func() resource.Resource { return &bisectResource{measuring{logical{name: "bisect"}}} },
-		func() resource.Resource { return &reportResource{logical{name: "report"}} },
-		func() resource.Resource { return &publishResource{logical{name: "publish"}} },
-		func() resource.Resource { return &gateResource{logical{name: "gate"}} },
+		func() resource.Resource { return &fleetResource{named("fleet")} },
+		func() resource.Resource { return &runResource{measuring{named("run")}} },
+		func() resource.Resource { return &versusResource{measuring{named("versus")}} },
+		func() resource.Resource { return &bisectResource{measuring{named("bisect")}} },
+		func() resource.Resource { return &reportResource{named("report")} },
+		func() resource.Resource { return &publishResource{named("publish")} },
+		func() resource.Resource { return &gateResource{named("gate")} },
+	}
+}
+
+func (p benchProvider) Actions(context.Context) []func() action.Action {
+	return []func() action.Action{
+		func() action.Action { return &measureAction{measuring{logical{planning: p.planning}}} },
 	}
 }

@@ -74,7 +74,7 @@ func TestVerdictsWarn(t *testing.T) {
 	for _, status := range []analysis.Status{analysis.OK, analysis.Degraded, analysis.Invalid, analysis.Failed, analysis.Skipped} {
 		report.Results = append(report.Results, analysis.Result{Target: string(status), Status: status, Output: "cut \xc3"})
 	}
-	diags := verdictWarnings(report, "dir")
+	diags := verdictWarnings(report, resultKeys(nil), "dir")
 	if len(diags) != 4 || diags.HasError() {
 		t.Fatalf("got %v, want a warning for each status but ok", diags)
 	}
@@ -87,7 +87,7 @@ func TestAFailedCleanUpIsAWarning(t *testing.T) {
 	diags := verdictWarnings(analysis.Report{Results: []analysis.Result{
 		{Target: "a", Status: analysis.OK, Reasons: []analysis.Reason{{Code: "cleanup", Message: "x is a mount point"}}},
 		{Target: "b", Status: analysis.OK, Reasons: []analysis.Reason{{Code: "stepped_down"}}},
-	}}, "dir")
+	}}, resultKeys(nil), "dir")
 	if len(diags) != 1 || diags.HasError() || !strings.Contains(diags[0].Detail(), "x is a mount point") {
 		t.Errorf("got %v", diags)
 	}
@@ -109,7 +109,7 @@ func TestResultsValue(t *testing.T) {
 			Other:   map[analysis.Metric]analysis.Value{"connect_p50_us": {Value: 12}},
 			Latency: &analysis.Percentiles{P50: 50, P90: 90, P95: 95, P99: 99, P999: 999, Max: 1000, AtLeast: []string{"max"}},
 		},
-	}}})
+	}}}, resultKeys(nil))
 	const want = `{"a":{"added_p50_us":<null>,"added_p99_us":<null>,"best_window_rps":4.000000,"bottleneck":"target",` +
 		`"checks":{"failed":["cache"],"passed":1,"relaxed":["reuse"]},"collapsed_to_rps":1.000000,"connect_p50_us":12.000000,"connect_p99_us":<null>,` +
 		`"cpu_per_request_us":6.000000,"error_rate":0.250000,"events":<null>,` +
@@ -134,7 +134,7 @@ func TestScenariosAreSummedUp(t *testing.T) {
 		{Target: "b", Scenario: "zip", Status: analysis.Skipped, Reasons: skipped},
 	}}
 	var got []string
-	for _, o := range outcomes(report) {
+	for _, o := range outcomes(report, resultKeys(nil)) {
 		got = append(got, fmt.Sprintf("%s%s %s %v, zip %q", o.Target, o.Version, o.Status, o.Reasons, o.scenarios["zip"].Status))
 	}
 	want := []string{
@@ -145,7 +145,7 @@ func TestScenariosAreSummedUp(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
-	if diags := verdictWarnings(report, "dir"); len(diags) != 2 {
+	if diags := verdictWarnings(report, resultKeys(nil), "dir"); len(diags) != 2 {
 		t.Errorf("got %v, want a warning for a and one for c", diags)
 	}
 }

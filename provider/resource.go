@@ -23,6 +23,7 @@ import (
 type logical struct {
 	name     string
 	settings settings
+	planning *planning
 }
 
 func (l *logical) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -40,7 +41,9 @@ func (*logical) Update(_ context.Context, req resource.UpdateRequest, resp *reso
 	resp.State.Raw = req.Plan.Raw
 }
 
-func (*logical) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}
+func (l *logical) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {
+	l.planning.beginApply()
+}
 
 // A change to a replacing argument makes its resource anew.
 

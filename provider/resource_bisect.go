@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -132,4 +133,20 @@ func (r *bisectResource) Create(ctx context.Context, req resource.CreateRequest,
 	bisect.Dir, bisect.HTMLPath = types.StringValue(dir), types.StringValue(rendered.HTMLPath)
 	bisect.JSONPath, bisect.MarkdownPath = types.StringValue(rendered.JSONPath), types.StringValue(rendered.MarkdownPath)
 	resp.Diagnostics.Append(resp.State.Set(ctx, bisect)...)
+}
+
+// ModifyPlan sums up what will be measured.
+func (r *bisectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	var search bisectModel
+	if req.Plan.Raw.IsNull() || req.Plan.Get(ctx, &search).HasError() {
+		return
+	}
+	r.planning.addRun(plannedRun{})
+	r.summarise(req, &resp.Diagnostics, func() summary {
+		options, _ := search.options(new(diag.Diagnostics)) // what is unknown goes unnamed
+		return summary{
+			strings.TrimSpace("a bisection " + parenthesised(options.Target.Name, options.Good, options.Bad, options.Profile.Name)),
+			[]string{"It takes up to " + timeOr(search.MaxTime, "1h") + " with its builds, and is part of no trend"},
+		}
+	})
 }

@@ -55,9 +55,7 @@ func TestAccBisect(t *testing.T) {
 // Each night applies examples/ssh, and destroys. The second finds a loss, and bisects before the fleet goes.
 func TestAccANightNamesTheCommitAndTheFunction(t *testing.T) {
 	onTestFleet(t, func(w workspace, _ spec.Fleet) {
-		w.beginNights("testdata/bisected", `
-			targets     = ["signer"]
-			bisect_time = "10m"`)
+		w.beginNights("testdata/bisected")
 		w.check(os.Mkdir(w.path("specs/repository"), 0o755))
 		w.git("specs/repository", "init", "--initial-branch=main")
 		commit := func(subject string, sources ...string) string {
@@ -78,7 +76,8 @@ func TestAccANightNamesTheCommitAndTheFunction(t *testing.T) {
 
 		culprit := commit("Audit <!channel> from 10.1.2.3", "main.go", "audit.go")
 		commit("Reword")
-		w.says(w.fail("apply", "-auto-approve", "-var=run_id=2", "-var=cpu_profile=true"), "The gate failed", `Bisection of "signer": found`)
+		w.edit("specs/night.hcl", "cpu_profile = false", "cpu_profile = true")
+		w.says(w.fail("apply", "-auto-approve", "-var=run_id=2"), "The gate failed", `Bisection of "signer": found`)
 		w.omits(w.run("destroy", "-auto-approve"), "Warning")
 
 		finding := fmt.Sprintf("slower since commit %.10s, and the time went to main.auditDocument", culprit)

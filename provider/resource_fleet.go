@@ -36,6 +36,11 @@ var (
 
 func (*fleetResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := maps.Clone(convert.Fleet.Attributes)
+	attributes["spec"] = schema.SingleNestedAttribute{
+		MarkdownDescription: "A fleet of a spec, from `fleets` of `bench_spec` or the `fleet` of a benchmark. Any other argument takes the place of its value.",
+		Optional:            true,
+		Attributes:          convert.Fleet.Attributes,
+	}
 	attributes["handle"] = computedString("The value for `fleet` in `bench_run` and `bench_versus`. It is opaque, and holds no secret.")
 	attributes["machines"] = schema.ListNestedAttribute{
 		MarkdownDescription: "What each host was found to be when the fleet was made.",
@@ -71,6 +76,7 @@ func (*fleetResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 }
 
 func (r *fleetResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	r.planning.beginApply()
 	fleet, ok := decodeFleet(ctx, req.Config, &resp.Diagnostics)
 	if !ok {
 		return
@@ -115,6 +121,7 @@ func (*fleetResource) Update(ctx context.Context, req resource.UpdateRequest, re
 }
 
 func (r *fleetResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	r.planning.beginApply()
 	fleet, ok := decodeFleet(ctx, tfsdk.Config(req.State), &resp.Diagnostics)
 	if !ok {
 		return

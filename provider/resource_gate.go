@@ -2,24 +2,23 @@ package provider
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/float64validator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/float64planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/provider/internal/convert"
 )
 
 // gateResource is no data source, since one that fails would also block destroy, and leak the fleet.
@@ -27,41 +26,44 @@ type gateResource struct{ logical }
 
 var _ resource.ResourceWithValidateConfig = (*gateResource)(nil)
 
-// gateModel can be read once all but its paths are known.
+// gateModel is a bench_gate. Before apply, any part of it may be unknown.
 type gateModel struct {
-	Report          types.String      `tfsdk:"report"`
-	Baseline        types.String      `tfsdk:"baseline"`
-	History         types.String      `tfsdk:"history"`
-	Require         []string          `tfsdk:"require"`
-	Thresholds      []thresholdModel  `tfsdk:"thresholds"`
-	MaxRegression   types.Float64     `tfsdk:"max_regression"`
-	Metrics         []analysis.Metric `tfsdk:"metrics"`
-	Controls        []string          `tfsdk:"controls"`
-	RequireEvidence types.Bool        `tfsdk:"require_evidence"`
+	Report          types.String  `tfsdk:"report"`
+	Benchmark       types.Object  `tfsdk:"benchmark"`
+	Baseline        types.String  `tfsdk:"baseline"`
+	History         types.String  `tfsdk:"history"`
+	Require         types.List    `tfsdk:"require"`
+	Thresholds      types.List    `tfsdk:"thresholds"`
+	MaxRegression   types.Float64 `tfsdk:"max_regression"`
+	Metrics         types.List    `tfsdk:"metrics"`
+	Controls        types.List    `tfsdk:"controls"`
+	RequireEvidence types.Bool    `tfsdk:"require_evidence"`
 }
 
-type thresholdModel struct {
-	Target   types.String    `tfsdk:"target"`
-	Profile  types.String    `tfsdk:"profile"`
-	Scenario types.String    `tfsdk:"scenario"`
-	Limits   types.String    `tfsdk:"limits"`
-	Metric   analysis.Metric `tfsdk:"metric"`
-	Min      *float64        `tfsdk:"min"`
-	Max      *float64        `tfsdk:"max"`
-}
-
-func (m gateModel) gate() bench.Gate {
-	g := bench.Gate{Baseline: pathOrStandIn(m.Baseline), History: pathOrStandIn(m.History), Gate: analysis.Gate{
-		Require: m.Require, MaxRegression: m.MaxRegression.ValueFloat64(), Metrics: m.Metrics,
-		Controls: m.Controls, RequireEvidence: m.RequireEvidence.ValueBool(),
-	}}
-	for _, t := range m.Thresholds {
-		g.Thresholds = append(g.Thresholds, analysis.Threshold{
-			Target: t.Target.ValueString(), Profile: t.Profile.ValueString(), Scenario: t.Scenario.ValueString(),
-			Limits: t.Limits.ValueString(), Metric: t.Metric, Min: t.Min, Max: t.Max,
-		})
+// gate checks each argument that is known, and returns true if all but the paths are known and valid.
+func (m gateModel) gate(diags *diag.Diagnostics) (bench.Gate, bool) {
+	g := bench.Gate{Baseline: pathOrStandIn(m.Baseline), History: pathOrStandIn(m.History)}
+	g.MaxRegression, g.RequireEvidence = m.MaxRegression.ValueFloat64(), m.RequireEvidence.ValueBool()
+	var requireOK, controlsOK, thresholdsOK bool
+	g.Require, requireOK = optionalStrings(path.Root("require"), m.Require, diags)
+	g.Controls, controlsOK = optionalStrings(path.Root("controls"), m.Controls, diags)
+	g.Thresholds, thresholdsOK = decodeThresholds(m.Thresholds, diags)
+	metrics, metricsOK := optionalStrings(path.Root("metrics"), m.Metrics, diags)
+	for _, name := range metrics {
+		g.Metrics = append(g.Metrics, analysis.Metric(name))
 	}
-	return g
+	benchmarkOK := true
+	if !m.Benchmark.IsNull() {
+		g.Benchmark, benchmarkOK = convert.Judgement.Decode(path.Root("benchmark"), m.Benchmark, diags)
+	}
+	if !requireOK || !controlsOK || !thresholdsOK || !metricsOK || !benchmarkOK {
+		return g, false
+	}
+	err := g.Validate()
+	if err != nil {
+		diags.AddError("Invalid gate", err.Error())
+	}
+	return g, err == nil
 }
 
 // pathOrStandIn lets a path that only apply will know count as given.
@@ -80,11 +82,7 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 			defaults = append(defaults, metrics[len(metrics)-1])
 		}
 	}
-	noNulls := listvalidator.NoNullValues()
-	names := func(description string) schema.Attribute { return replacingStrings(false, description, noNulls) }
-	only := func(noun string) schema.Attribute {
-		return schema.StringAttribute{MarkdownDescription: "Bounds only the results with this " + noun + ". Default: all.", Optional: true}
-	}
+	names := func(description string) schema.Attribute { return replacingStrings(false, description) }
 	resp.Schema = schema.Schema{
 		Version: 1,
 		MarkdownDescription: "Fails the apply if a run falls short, as any failed or invalid result does. A gate that fails stores and taints nothing, " +
@@ -92,22 +90,10 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 		Attributes: map[string]schema.Attribute{
 			"report":  replacingText(true, "The `json_path` of the `bench_report` or `bench_versus` to judge."),
 			"require": names("Targets that must be present, with figures. Any other may be skipped."),
-			"thresholds": schema.ListNestedAttribute{
-				MarkdownDescription: "Absolute bounds, each on the median of a metric, or for `error_rate`, `collapsed_to_rps` and `steal` on the worst round. One fails if its figure is absent, or is a lower bound that does not prove it.",
-				Optional:            true,
-				Validators:          []validator.List{noNulls},
-				PlanModifiers:       []planmodifier.List{listplanmodifier.RequiresReplace()},
-				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-					"metric":   schema.StringAttribute{MarkdownDescription: "One of " + strings.Join(metrics, ", ") + ".", Required: true},
-					"min":      schema.Float64Attribute{MarkdownDescription: "The lowest value that passes, in the metric's unit. For `error_rate` and `steal` that is a share below 1: 0.001 is 0.1%.", Optional: true},
-					"max":      schema.Float64Attribute{MarkdownDescription: "The highest value that passes, in the metric's unit. For `error_rate` and `steal` that is a share below 1: 0.001 is 0.1%.", Optional: true},
-					"target":   only("target"),
-					"profile":  only("profile"),
-					"scenario": only("scenario"),
-					"limits":   only("name of limits"),
-				}},
-			},
-			"baseline": replacingText(false, "An earlier run's results folder or `report.json`. Regressions are judged against its rounds."),
+			"benchmark": replacingObject(convert.Judgement.Attributes,
+				"The benchmark whose `gate` block has the rules, from `benchmarks` of `bench_spec`. The other arguments add to its lists, and take the place of its other values."),
+			"thresholds": thresholdsAttribute(metrics),
+			"baseline":   replacingText(false, "An earlier run's results folder or `report.json`. Regressions are judged against its rounds."),
 			"history": replacingText(false, "A history's folder or `s3://BUCKET/PREFIX`. Regressions are judged against the spread of its runs, "+
 				"without the one being judged. Take it from `bench_publish`, so that the run is published first."),
 			"max_regression": schema.Float64Attribute{
@@ -126,23 +112,33 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 
 // ValidateConfig finds a mistake in the rules before the measurement, not after it.
 func (*gateResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	var arguments map[string]tftypes.Value
-	if err := req.Config.Raw.As(&arguments); err != nil {
-		resp.Diagnostics.AddError("Cannot read the gate", err.Error())
-		return
-	}
-	for _, argument := range arguments {
-		if !argument.IsFullyKnown() && !argument.Type().Is(tftypes.String) {
-			return
-		}
-	}
-	// Only a null in a list cannot be read, and the list's validator reports that.
 	var m gateModel
-	if req.Config.Get(ctx, &m).HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &m)...)
+	if !resp.Diagnostics.HasError() {
+		m.gate(&resp.Diagnostics)
+	}
+}
+
+// ModifyPlan warns of the rules that the planned runs cannot meet.
+func (r *gateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	resp.Diagnostics.Append(r.planning.takeUntold()...)
+	var m gateModel
+	if req.Plan.Raw.IsNull() || req.Plan.Raw.Equal(req.State.Raw) || req.Plan.Get(ctx, &m).HasError() {
 		return
 	}
-	if err := m.gate().Validate(); err != nil {
-		resp.Diagnostics.AddError("Invalid gate", err.Error())
+	var runs []bench.Options
+	for _, run := range r.planning.knownRuns() {
+		runs = append(runs, *run.options)
+	}
+	gate, ok := m.gate(new(diag.Diagnostics)) // validation has reported its faults
+	if !ok || runs == nil || !m.Report.IsUnknown() && !strings.HasPrefix(filepath.Base(m.Report.ValueString()), "report-") {
+		return // only a bench_report names its file so
+	}
+	if err := gate.Foresee(runs...); err != nil {
+		resp.Diagnostics.AddWarning("The gate will fail", validUTF8(err.Error())+".")
+	}
+	if why := gate.Unjudged(runs...); why != "" {
+		resp.Diagnostics.AddWarning("The gate cannot judge regressions", strings.ToUpper(why[:1])+why[1:]+".")
 	}
 }
 
@@ -152,11 +148,12 @@ func (*gateResource) Create(ctx context.Context, req resource.CreateRequest, res
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	run, ok := readReport(m.Report, &resp.Diagnostics)
-	if !ok {
+	gate, gateOK := m.gate(&resp.Diagnostics)
+	run, runOK := readReport(m.Report, &resp.Diagnostics)
+	if !gateOK || !runOK {
 		return
 	}
-	ruling, err := m.gate().Judge(ctx, run)
+	ruling, err := gate.Judge(ctx, run)
 	if err != nil {
 		resp.Diagnostics.AddError("The gate cannot judge the run", err.Error())
 		return

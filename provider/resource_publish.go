@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -36,6 +37,18 @@ func (*publishResource) Schema(_ context.Context, _ resource.SchemaRequest, resp
 			"run_id": createdText("The run's name in the history. Null if the run was left out."),
 			"page":   createdText("The path of the run's report, from the top of the site. Null if the run was left out."),
 		},
+	}
+}
+
+// ModifyPlan warns of a run that the history will leave out, before that is measured.
+func (p *publishResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	var m publishModel
+	if req.Plan.Raw.IsNull() || req.Plan.Get(ctx, &m).HasError() || !m.Report.IsUnknown() || m.Shared.IsUnknown() || m.Shared.ValueBool() {
+		return
+	}
+	if runs := p.planning.knownRuns(); runs != nil && !slices.ContainsFunc(runs, func(r plannedRun) bool { return !r.shared }) {
+		resp.Diagnostics.AddWarning("The history will decline this run",
+			"Its load generator shares a machine with the target. To publish it as a series of its own, set shared = true. Or give the run a fleet of several machines.")
 	}
 }
 

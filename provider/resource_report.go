@@ -50,6 +50,7 @@ func (*reportResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 }
 
 func (r *reportResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	r.planning.beginApply()
 	var report reportModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &report)...)
 	if resp.Diagnostics.HasError() {
@@ -105,4 +106,9 @@ func (*reportResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 			"Another report has taken this one's place in "+dir+", so apply renders it again. To keep both pages, give each bench_report its own dir.")
 	}
 	resp.State.RemoveResource(ctx)
+}
+
+// ModifyPlan passes on the summary of a run that is replaced on request.
+func (r *reportResource) ModifyPlan(_ context.Context, _ resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	resp.Diagnostics.Append(r.planning.takeUntold()...)
 }

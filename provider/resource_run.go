@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int32validator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
@@ -12,11 +13,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/listplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/mapplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/objectplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/rampbench/terraform-provider-bench/bench"
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 	"github.com/rampbench/terraform-provider-bench/provider/internal/convert"
 )
@@ -30,13 +31,17 @@ var (
 )
 
 func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	targets := targetsAttribute(targetWithSecretURL(), "What to measure, from `targets` of `bench_spec`. A run has this or `benchmark`.", listvalidator.SizeAtLeast(1))
+	targets.Required, targets.Optional = false, true
+	targets.Validators = append(targets.Validators, listvalidator.AtLeastOneOf(path.MatchRoot("benchmark")))
 	resp.Schema = schema.Schema{
 		Version:             1,
 		MarkdownDescription: "One measurement of some targets. Only a changed argument measures again, and destroy keeps the results.",
 		Attributes: withMeasuring(attributes{
-			"targets": targetsAttribute(targetWithSecretURL(), "What to measure, from `targets` of `bench_spec`.", listvalidator.SizeAtLeast(1)),
-			"profile": replacingObject(convert.Profile.Attributes, "The workload, from `profiles` of `bench_spec`. A run has this or `suite`.",
-				objectvalidator.ExactlyOneOf(path.MatchRoot("suite"))),
+			"benchmark": benchmarkAttribute(),
+			"targets":   targets,
+			"profile": replacingObject(convert.Profile.Attributes, "The workload, from `profiles` of `bench_spec`. A run has this, `suite` or `benchmark`.",
+				objectvalidator.ExactlyOneOf(path.MatchRoot("suite"), path.MatchRoot("benchmark"))),
 			"suite": replacingObject(convert.Suite.Attributes,
 				"The scenarios to measure services with, from `suites` of `bench_spec`."),
 			"scenarios": scenarioFilter("Take only the suite's scenarios with these names or tags, in which `*` matches any text. Default: all."),
@@ -78,12 +83,35 @@ func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *re
 				PlanModifiers:       []planmodifier.List{listplanmodifier.UseStateForUnknown()},
 			},
 			"results": schema.MapNestedAttribute{
-				MarkdownDescription: "The verdict and figures of each target, by name. An absent figure is null.",
+				MarkdownDescription: "The verdict and figures of each target, by name. Under several profiles or limits, a slash and their name follow it. An absent figure is null.",
 				Computed:            true,
 				NestedObject:        resultSchema,
 				PlanModifiers:       []planmodifier.Map{mapplanmodifier.UseStateForUnknown()},
 			},
 		}),
+	}
+}
+
+func benchmarkAttribute() schema.Attribute {
+	const replaces = "A new name, or new credentials for its fleet, replace nothing."
+	parts := maps.Clone(convert.Measurement.Attributes)
+	targets := parts["targets"].(schema.ListNestedAttribute)
+	targets.NestedObject.Attributes = targetWithSecretURL()
+	parts["targets"] = targets
+	var others []path.Expression
+	for _, name := range []string{"targets", "limits", "rounds", "no_pairs", "baselines", "baseline_refs", "history", "min_effect", "max_time", "cpu_profile", "bisect_time"} {
+		others = append(others, path.MatchRoot(name))
+	}
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "What to measure and how, from `benchmarks` of `bench_spec`. It takes the place of every argument but `fleet`, `triggers` and `prune`.",
+		Optional:            true,
+		Attributes:          parts,
+		Validators:          []validator.Object{objectvalidator.ConflictsWith(others...)},
+		PlanModifiers: []planmodifier.Object{objectplanmodifier.RequiresReplaceIf(func(ctx context.Context, req planmodifier.ObjectRequest, resp *objectplanmodifier.RequiresReplaceIfFuncResponse) {
+			before, beforeErr := req.StateValue.ToTerraformValue(ctx)
+			after, afterErr := req.PlanValue.ToTerraformValue(ctx)
+			resp.RequiresReplace = beforeErr != nil || afterErr != nil || !whatIsMeasured(before).Equal(whatIsMeasured(after))
+		}, replaces, replaces)},
 	}
 }
 
@@ -99,22 +127,6 @@ func (*runResource) ValidateConfig(ctx context.Context, req resource.ValidateCon
 	}
 }
 
-// ModifyPlan gives a new run the keys of its results, so that for_each can
-// use them, and a mistyped key fails before the measurement, not after it.
-func (*runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || !req.State.Raw.IsNull() {
-		return
-	}
-	var run runModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &run)...)
-	if resp.Diagnostics.HasError() {
-		return
-	}
-	if names, all := run.targetNames(); all {
-		resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("results"), pendingResults(names))...)
-	}
-}
-
 // Create takes a bad verdict for no error, since that would taint a finished run.
 func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var run runModel
@@ -126,22 +138,21 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 	if !ok {
 		return
 	}
-	var report analysis.Report
-	dir, ok := r.measure(options.Fleet, &resp.Diagnostics, func(access bench.Access, dir string) (err error) {
-		options.Dir, options.Fleet, options.Keys, options.Agent = dir, access.Fleet, access.Keys, access.Agent
-		report, err = bench.Run(ctx, options)
-		return err
-	})
+	made, ok := r.planning.takeMeasurement(options, &resp.Diagnostics)
+	if !ok {
+		made, ok = r.measureRun(ctx, options, nil, &resp.Diagnostics)
+	}
 	if !ok {
 		return
 	}
-	resp.Diagnostics.Append(verdictWarnings(report, dir)...)
+	report, dir, key := made.report, made.dir, resultKeys(made.subjects)
+	resp.Diagnostics.Append(verdictWarnings(report, key, dir)...)
 	resp.Diagnostics.Append(pairWarnings(report, dir)...)
 
 	resp.Diagnostics.Append(samplingWarnings(report, dir)...)
 	resp.Diagnostics.Append(searchWarnings(report, dir)...)
 	bisections, bisectionsErr := bisectionsValue(ctx, report.Bisections)
-	results, resultsErr := resultsValue(ctx, report)
+	results, resultsErr := resultsValue(ctx, report, key)
 	pairs, pairsErr := pairsValue(ctx, report.Pairs)
 	if err := errors.Join(resultsErr, pairsErr, bisectionsErr); err != nil {
 		resp.Diagnostics.AddError("Cannot store the results", err.Error())

@@ -2,9 +2,12 @@ package provider
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -100,4 +103,24 @@ func (r *versusResource) Create(ctx context.Context, req resource.CreateRequest,
 	versus.Dir, versus.HTMLPath = types.StringValue(dir), types.StringValue(rendered.HTMLPath)
 	versus.JSONPath, versus.MarkdownPath = types.StringValue(rendered.JSONPath), types.StringValue(rendered.MarkdownPath)
 	resp.Diagnostics.Append(resp.State.Set(ctx, versus)...)
+}
+
+// ModifyPlan sums up what will be measured.
+func (r *versusResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	var versus versusModel
+	if req.Plan.Raw.IsNull() || req.Plan.Get(ctx, &versus).HasError() {
+		return
+	}
+	r.planning.addRun(plannedRun{})
+	r.summarise(req, &resp.Diagnostics, func() summary {
+		options, _ := versus.options(new(diag.Diagnostics)) // what is unknown goes unnamed
+		var names []string
+		for _, t := range options.Targets {
+			names = append(names, t.Name)
+		}
+		return summary{
+			strings.TrimSpace(fmt.Sprintf("the pair %s %s", strings.Join(names, " and "), parenthesised(append(options.Refs, options.Profile.Name)...))),
+			[]string{"It takes up to " + timeOr(versus.MaxTime, "2m") + " after its builds, and is part of no trend"},
+		}
+	})
 }

@@ -15,6 +15,7 @@ import (
 // runModel is a bench_run. Before apply, any part of it may be unknown.
 type runModel struct {
 	measuringModel
+	Benchmark    types.Object `tfsdk:"benchmark"`
 	Targets      types.List   `tfsdk:"targets"`
 	Suite        types.Object `tfsdk:"suite"`
 	Scenarios    types.List   `tfsdk:"scenarios"`
@@ -35,6 +36,9 @@ type runModel struct {
 // options checks each argument that is known, and at apply returns true if
 // all are valid. Dir, Keys and Agent are for the caller to set.
 func (m runModel) options(diags *diag.Diagnostics) (bench.Options, bool) {
+	if !m.Benchmark.IsNull() {
+		return m.benchmarkOptions(diags)
+	}
 	options, commonOK := m.common(diags)
 	targets, targetsOK := decodeTargets(m.Targets, diags)
 	bisectTime, bisectTimeOK := decodeTime("bisect_time", m.BisectTime, diags)
@@ -53,6 +57,32 @@ func (m runModel) options(diags *diag.Diagnostics) (bench.Options, bool) {
 	if err := options.Validate(); err != nil {
 		diags.AddError("Invalid run", err.Error())
 		return bench.Options{}, false
+	}
+	return options, true
+}
+
+func (m runModel) benchmarkOptions(diags *diag.Diagnostics) (bench.Options, bool) {
+	at := path.Root("benchmark")
+	benchmark, benchmarkOK := convert.Measurement.Decode(at, m.Benchmark, diags)
+	fleet, fleetOK := m.fleet(diags)
+	if !benchmarkOK || !fleetOK {
+		return bench.Options{}, false
+	}
+	options := bench.Options{Benchmark: benchmark, Prune: m.Prune.ValueBool(), Dir: defaultResultsDir}
+	if m.Fleet.IsUnknown() {
+		options.Benchmark.Fleet = spec.Fleet{} // apply holds the two against each other
+	} else if !m.Fleet.IsNull() {
+		options.Fleet = fleet
+	}
+	if err := options.Validate(); err != nil {
+		diags.AddError("Invalid run", err.Error())
+		return bench.Options{}, false
+	}
+	for _, p := range benchmark.Profiles {
+		warnOfProfile(diags, at, p)
+	}
+	for _, t := range benchmark.Targets {
+		warnOfTarget(diags, at, t)
 	}
 	return options, true
 }

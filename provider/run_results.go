@@ -86,10 +86,10 @@ func (o outcome) fields() (resultFields, error) {
 // validUTF8 guards text that came from a target, since Terraform's protocol takes nothing else.
 func validUTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
-func resultsValue(ctx context.Context, report analysis.Report) (_ types.Map, err error) {
+func resultsValue(ctx context.Context, report analysis.Report, key func(analysis.Subject) string) (_ types.Map, err error) {
 	results := map[string]resultFields{}
-	for _, o := range outcomes(report) {
-		if results[o.Target], err = o.fields(); err != nil {
+	for _, o := range outcomes(report, key) {
+		if results[o.key], err = o.fields(); err != nil {
 			return types.Map{}, err
 		}
 	}
@@ -129,31 +129,33 @@ func orNull(s string) *string {
 	return new(validUTF8(s))
 }
 
-// An outcome is all that a run says of one target.
+// An outcome is all that a run says of one target, under one workload and one set of limits.
 type outcome struct {
+	key string
 	// Result is that of the profile, or sums up the scenarios without figures.
 	analysis.Result
 	scenarios map[string]analysis.Result
 }
 
-// outcomes has one element for each target, in the order of the report.
-func outcomes(report analysis.Report) []outcome {
+// outcomes has one element for each key, in the order of the report.
+func outcomes(report analysis.Report, key func(analysis.Subject) string) []outcome {
 	var names []string
-	byTarget := map[string][]analysis.Result{}
+	byKey := map[string][]analysis.Result{}
 	for _, r := range report.Results {
-		if byTarget[r.Target] == nil {
-			names = append(names, r.Target)
+		name := key(r.Subject())
+		if byKey[name] == nil {
+			names = append(names, name)
 		}
-		byTarget[r.Target] = append(byTarget[r.Target], r)
+		byKey[name] = append(byKey[name], r)
 	}
 	all := make([]outcome, len(names))
 	for i, name := range names {
-		results := byTarget[name]
-		all[i].Result = results[0]
+		results := byKey[name]
+		all[i].key, all[i].Result = name, results[0]
 		if results[0].Scenario == "" {
 			continue
 		}
-		all[i] = outcome{sumUp(results), map[string]analysis.Result{}}
+		all[i] = outcome{name, sumUp(results), map[string]analysis.Result{}}
 		for _, r := range results {
 			all[i].scenarios[r.Scenario] = r
 		}

@@ -10,9 +10,18 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	reporting "github.com/rampbench/terraform-provider-bench/bench/report"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // Each warning names its subject in the summary, since Terraform folds warnings with the same one.
+
+func warnOfTarget(diags *diag.Diagnostics, at path.Path, t spec.Target) {
+	warnOfArgument(diags, at, fmt.Sprintf("Target %q: a config for an installed program", t.Name), t.Warnings())
+}
+
+func warnOfProfile(diags *diag.Diagnostics, at path.Path, p spec.Profile) {
+	warnOfArgument(diags, at, fmt.Sprintf("Profile %q: few connections", p.Name), p.Warnings())
+}
 
 // warnOfArgument gives all that is doubtful about an argument in one warning.
 func warnOfArgument(diags *diag.Diagnostics, at path.Path, summary string, details []string) {
@@ -22,9 +31,10 @@ func warnOfArgument(diags *diag.Diagnostics, at path.Path, summary string, detai
 }
 
 // verdictWarnings has a warning for each target that is not ok or was not cleaned up after.
-func verdictWarnings(report analysis.Report, dir string) diag.Diagnostics {
+func verdictWarnings(report analysis.Report, key func(analysis.Subject) string, dir string) diag.Diagnostics {
 	var diags diag.Diagnostics
-	for _, o := range outcomes(report) {
+	for _, o := range outcomes(report, key) {
+		o.Target = o.key
 		warnOfVerdict(&diags, o.Result, dir)
 	}
 	return diags

@@ -6,13 +6,11 @@ on:
   workflow_dispatch:
     inputs:
       profile:
-        description: The workload
-        default: c1k
+        description: The workload; empty is that of .ci/benchmarks.hcl
       targets:
-        description: Names with commas between them; empty is the usual roster
+        description: Names with commas between them; empty is those of .ci/benchmarks.hcl
       rounds:
-        description: How often each target is measured
-        default: "3"
+        description: How often each target is measured; empty is as in .ci/benchmarks.hcl
 
 permissions: {}
 
@@ -35,17 +33,13 @@ jobs:
       LINK: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
       CLOUD: ${{ vars.AWS_ROLE_ARN && 'aws' || '' }}
       AWS_REGION: ${{ vars.AWS_REGION || 'us-east-2' }}
-      PROFILE: ${{ inputs.profile || 'c1k' }}
+      HISTORY: ${{ vars.BENCH_HISTORY }}
+      # .ci/benchmarks.hcl says what is measured. Any of these that is set takes the place of its setting.
+      PROFILE: ${{ inputs.profile }}
       TARGETS: ${{ inputs.targets || vars.BENCH_TARGETS }}
       ROUNDS: ${{ inputs.rounds || vars.BENCH_ROUNDS }}
-      HISTORY: ${{ vars.BENCH_HISTORY }}
       CONTROLS: ${{ vars.BENCH_CONTROLS }}
       MAX_REGRESSION: ${{ vars.BENCH_MAX_REGRESSION }}
-      BASELINES: ${{ vars.BENCH_BASELINES }}
-      BASELINE_REFS: ${{ vars.BENCH_BASELINE_REFS }}
-      MAX_TIME: ${{ vars.BENCH_MAX_TIME }}
-      BISECT_TIME: ${{ vars.BENCH_BISECT_TIME }}
-      CPU_PROFILE: ${{ vars.BENCH_CPU_PROFILE }}
     steps:
       - uses: actions/checkout@v5
         timeout-minutes: 2

@@ -3,7 +3,7 @@ name: review
 # It runs the pull request's code, so it gets no secret and can write nothing but its own summary.
 on:
   pull_request:
-    paths: ["specs/**", "proxies/**", "backend/**"]
+    paths: ["specs/**", "proxies/**", "backend/**", ".ci/benchmarks.hcl"]
 
 permissions:
   contents: read

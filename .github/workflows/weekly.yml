@@ -22,12 +22,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        suite: [panels, daemons]
+        benchmark: [weekly-panels, weekly-daemons]
     env:
       MINUTES: 330
-      SUITE: ${{ matrix.suite }}
-      ROUNDS: 3
-      RUN_ID: ${{ github.run_id }}-${{ matrix.suite }}
+      BENCHMARK: ${{ matrix.benchmark }}
+      RUN_ID: ${{ github.run_id }}-${{ matrix.benchmark }}
     steps:
       - uses: actions/checkout@v5
         timeout-minutes: 2
@@ -47,7 +46,7 @@ jobs:
         timeout-minutes: 5
         uses: actions/upload-artifact@v4
         with:
-          name: results-${{ matrix.suite }}
+          name: results-${{ matrix.benchmark }}
           path: results
           overwrite: true
 
@@ -62,10 +61,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        suite: [panels, daemons]
+        benchmark: [weekly-panels, weekly-daemons]
     env:
-      SUITE: ${{ matrix.suite }}
-      RUN_ID: ${{ github.run_id }}-${{ matrix.suite }}
+      BENCHMARK: ${{ matrix.benchmark }}
+      RUN_ID: ${{ github.run_id }}-${{ matrix.benchmark }}
       LINK: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
       HISTORY: ${{ vars.BENCH_HISTORY }}
       MAX_REGRESSION: ${{ vars.BENCH_MAX_REGRESSION }}
@@ -76,7 +75,7 @@ jobs:
       - uses: ./.github/actions/setup
       - uses: actions/download-artifact@v5
         with:
-          name: results-${{ matrix.suite }}
+          name: results-${{ matrix.benchmark }}
           path: results
       - if: env.HISTORY && vars.AWS_ROLE_ARN
         uses: aws-actions/configure-aws-credentials@v5

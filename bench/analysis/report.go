@@ -68,6 +68,12 @@ type Result struct {
 	Source  result.Source  `json:"source,omitzero"`
 	// Definition changes with the spec's build command, process block and templates. Only a target with a commit or a release has one.
 	Definition string `json:"definition,omitzero"`
+	// VariantOf names the block whose for_each has made the target.
+	VariantOf string `json:"variant_of,omitzero"`
+	// Vars holds the target's vars as text. One that may be a secret is hidden, or is a digest.
+	Vars map[string]string `json:"vars,omitempty"`
+	// Listed counts from 1 in the order in which its run was given the profiles, the limits and the targets.
+	Listed int `json:"listed,omitzero"`
 	// A result has a Profile, or else a Suite and a Scenario.
 	Profile  string `json:"profile,omitzero"`
 	Suite    string `json:"suite,omitzero"`

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-
-	"github.com/zclconf/go-cty/cty"
+	"maps"
+	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/backend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile"
@@ -14,7 +14,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/specs"
 )
 
-var fileSchema = specfile.Schema{Named: []string{"profile", "limits", "target", "origins", "fleet", "suite", "template"}}
+var fileSchema = specfile.Schema{Named: []string{"profile", "limits", "target", "origins", "fleet", "suite", "template", "benchmark"}}
 
 var builtinSpecs = map[string]fs.FS{"specs": specs.FS, "proxies": proxies.FS, "backend": backend.FS}
 
@@ -27,13 +27,23 @@ func Load(paths ...string) (*Spec, error) {
 
 // LoadContext is Load, but returns as soon as ctx ends, with an error that wraps ctx's.
 func LoadContext(ctx context.Context, paths ...string) (*Spec, error) {
+	return LoadWithVars(ctx, nil, paths...)
+}
+
+// LoadWithVars is LoadContext with new values for some of the targets' vars. A key is a var's name, which sets
+// it in every target that has it, or TARGET:NAME. A value is written as in HCL, but a text needs no quotes.
+func LoadWithVars(ctx context.Context, vars map[string]string, paths ...string) (*Spec, error) {
 	var s *Spec
 	var err error
 	// Evaluation ends with ctx, but a read from a pipe or a terminal cannot.
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		s, err = decodeSpec(specfile.Read(ctx.Done(), fileSchema, builtinSpecs, paths))
+		l := specfile.Read(ctx.Done(), fileSchema, builtinSpecs, paths)
+		if len(vars) > 0 {
+			l.Overrides, l.Overridden = vars, map[string][]string{}
+		}
+		s, err = decodeSpec(l)
 	}()
 	select {
 	case <-done:
@@ -52,34 +62,25 @@ func decodeSpec(l *specfile.Loader) (*Spec, error) {
 		Suites:  specfile.DecodeAll(l, "suite", suiteSchema, decodeSuite),
 		Fleets:  specfile.DecodeAll(l, "fleet", fleetSchema, decodeFleet),
 	}
-	specfile.DecodeAll(l, "template", targetSchema, decodeTemplate)
+	s.TargetVariants, s.ProfileVariants, s.Overridden = l.Expand("target"), l.Expand("profile"), l.Overridden
+	specfile.DecodeAll(l, "template", templateSchema, decodeTemplate)
 	s.Targets = specfile.DecodeAll(l, "target", targetSchema, decodeTarget)
-	s.Profiles = specfile.DecodeAll(l, "profile", profileSchema, func(b specfile.Block) Profile { return decodeProfile(b, s.Origins) })
+	s.Profiles = specfile.DecodeAll(l, "profile", profileSchema.Lenient(), func(b specfile.Block) Profile { return decodeProfile(b, s.Origins) })
+	// A benchmark would repeat the problems of the blocks that it names.
+	if !l.Diags.HasErrors() {
+		s.Benchmarks = specfile.DecodeAll(l, "benchmark", benchmarkSchema, s.decodeBenchmark)
+	}
 	if err := l.Sources.Err(l.Diags, problem.InFile); err != nil {
 		return nil, err
 	}
-	return s, nil
-}
-
-// Profile returns the profile of that name, or an error that suggests one.
-func (s *Spec) Profile(name string) (Profile, error) { return lookup("profile", name, s.Profiles) }
-
-// Limit returns the limits of that name, or an error that suggests some.
-func (s *Spec) Limit(name string) (Limits, error) { return lookup("limits", name, s.Limits) }
-
-// Target returns the target of that name, or an error that suggests one.
-func (s *Spec) Target(name string) (Target, error) { return lookup("target", name, s.Targets) }
-
-// Suite returns the suite of that name, or an error that suggests one.
-func (s *Spec) Suite(name string) (Suite, error) { return lookup("suite", name, s.Suites) }
-
-// Fleet returns the fleet of that name, or an error that suggests one.
-func (s *Spec) Fleet(name string) (Fleet, error) { return lookup("fleet", name, s.Fleets) }
-
-func lookup[T any](kind, name string, blocks map[string]T) (T, error) {
-	value, ok := blocks[cty.NormalizeString(name)]
-	if !ok {
-		return value, fmt.Errorf("unknown %s %q. %s", kind, name, problem.ChoicesIn(name, blocks))
+	for _, key := range slices.Sorted(maps.Keys(l.Overrides)) {
+		if s.Overridden[key] == nil {
+			return nil, fmt.Errorf("the var %q changes no target. It must be in the vars of one that reads it, and not be set by for_each. %s", key, problem.ChoicesIn(key, l.Settable(key)))
+		}
 	}
-	return value, nil
+	for name, suite := range s.Suites {
+		suite.Targets = withVariants(suite.Targets, s.TargetVariants)
+		s.Suites[name] = suite
+	}
+	return s, nil
 }

@@ -74,7 +74,7 @@ func asPathList(b specfile.Block) eval.Converter[[]string] {
 			return nil, err
 		}
 		var text string
-		named, err := b.File.Sibling(name)
+		named, err := b.FileOf("paths_file").Sibling(name)
 		if err == nil {
 			text, err = named.Text()
 		}

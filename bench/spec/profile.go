@@ -26,22 +26,35 @@ var (
 		Optional: []string{
 			"threads", "deadline", "warmup", "cooldown", "hold", "stop_early", "reference_rate", "reference_band",
 			"protocol", "upstream_protocol", "streams", "requests_per_connection", "tls_resumption",
-			"tls", "access_log", "error_budget", "relax", "origins", "retries", "health_check",
+			"tls", "access_log", "error_budget", "relax", "origins", "retries", "health_check", "extends", "for_each",
 		},
 		Single: []string{"ramp", "objective", "request", "expect"},
 		Named:  []string{"mix", "event"},
 	}
 	rampSchema      = specfile.Schema{Required: []string{"from", "to", "duration"}, Optional: []string{"arrivals", "seed"}}
 	objectiveSchema = specfile.Schema{Optional: []string{"p99", "errors"}}
+
+	profileAlternatives = specfile.Displaces{
+		"mix": {"request", "expect"}, "request": {"mix"},
+		"body": {"body_file", "body_size"}, "body_file": {"body", "body_size"}, "body_size": {"body", "body_file"},
+		"path": {"paths", "paths_file"}, "paths": {"path", "paths_file"}, "paths_file": {"path", "paths"},
+	}
 )
 
-func decodeProfile(b specfile.Block, pools map[string]OriginPool) Profile {
+func decodeProfile(own specfile.Block, pools map[string]OriginPool) Profile {
+	earlier := len(own.Diags)
+	layers, whole := own.Layers("profile")
+	if !whole {
+		return Profile{Name: own.Name}
+	}
+	b := layers.Merged(profileSchema, profileAlternatives)
 	if !b.Has("ramp") {
 		b.Refusef("ramp", "is missing. Add a ramp block with from, to and duration")
 	}
 	objective := b.Nested("objective", objectiveSchema)
 	p := Profile{
 		Name:        b.Name,
+		VariantOf:   b.VariantOf,
 		Connections: specfile.Get(b, "connections", 0, eval.AsInt),
 		Threads:     specfile.Get(b, "threads", 0, eval.AsInt),
 		Timeout:     specfile.Get(b, "timeout", 0, eval.AsDuration),
@@ -72,6 +85,10 @@ func decodeProfile(b specfile.Block, pools map[string]OriginPool) Profile {
 	p.Events = decodeEvents(b, p.Timeout)
 	band := specfile.Get(b, "reference_band", nil, eval.PointerTo(eval.AsFloat))
 	rate := specfile.Get(b, "reference_rate", nil, eval.PointerTo(eval.AsFloat))
+	if rate != nil && !own.Has("reference_rate") && (*rate < p.Ramp.From || *rate > p.Ramp.To) {
+		// It was chosen for another ramp, and so was any band beside it.
+		rate, band = nil, specfile.Get(own, "reference_band", nil, eval.PointerTo(eval.AsFloat))
+	}
 	p.Reference = Reference(defaults.ReferenceOn(defaults.Ramp(p.Ramp), rate, band))
 	for _, name := range specfile.Get(b, "relax", nil, eval.AsStrings) {
 		p.Relax = append(p.Relax, Check(name))
@@ -86,6 +103,9 @@ func decodeProfile(b specfile.Block, pools map[string]OriginPool) Profile {
 	p.Origins.Process.Templates = maps.Clone(pool.Process.Templates)
 
 	b.Report(p.problems())
+	if len(b.Diags) == earlier {
+		b.CheckEach()
+	}
 	return p
 }
 

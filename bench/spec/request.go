@@ -54,7 +54,7 @@ func asContents(b specfile.Block) eval.Converter[[]byte] {
 			return nil, err
 		}
 		var data []byte
-		named, err := b.File.Sibling(name)
+		named, err := b.FileOf("body_file").Sibling(name)
 		if err == nil {
 			data, err = named.Bytes(programs.MaxStoredBody)
 		}

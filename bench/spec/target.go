@@ -13,14 +13,17 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 )
 
-// targetSchema is a template's too.
-var targetSchema = specfile.Schema{
-	Optional: []string{"description", "kind", "requires", "protocols", "unsupported_output", "no_failover", "url", "ca_file", "insecure", "extends", "vars"},
-	Single:   []string{"source", "process", "container", "application"},
-}
+var (
+	templateSchema = specfile.Schema{
+		Optional: []string{"description", "kind", "requires", "protocols", "unsupported_output", "no_failover", "url", "ca_file", "insecure", "extends", "vars"},
+		Single:   []string{"source", "process", "container", "application"},
+	}
+	targetSchema = specfile.Schema{Optional: slices.Concat(templateSchema.Optional, []string{"for_each"}), Single: templateSchema.Single}
+)
 
 func decodeTarget(b specfile.Block) Target {
-	layers, whole := b.Layers()
+	earlier := len(b.Diags)
+	layers, whole := b.Layers("template", "target")
 	vars, sound := layers.Vars()
 	if !whole || !sound {
 		// Any other complaint would only follow from that.
@@ -32,6 +35,7 @@ func decodeTarget(b specfile.Block) Target {
 	}
 	t := Target{
 		Name:        b.Name,
+		VariantOf:   b.VariantOf,
 		Description: specfile.Get(layers.Nearest("description"), "description", "", eval.AsString),
 		Kind:        Kind(specfile.Get(layers.Nearest("kind"), "kind", string(kind), eval.AsString)),
 		Requires:    specfile.Get(layers.Nearest("requires"), "requires", nil, eval.AsStrings),
@@ -49,6 +53,9 @@ func decodeTarget(b specfile.Block) Target {
 	set := programs.Decode(layers, vars, with)
 	t.Process, t.Container, t.Application = Program(set.Process), Program(set.Container), Program(set.Application)
 	b.Report(t.problems())
+	if len(b.Diags) == earlier {
+		layers.CheckUse(set.Texts()...)
+	}
 	return t
 }
 
@@ -56,7 +63,7 @@ func decodeTarget(b specfile.Block) Target {
 // blocks are read with each target that does, since they depend on its vars.
 func decodeTemplate(b specfile.Block) struct{} {
 	b.Report(problem.OfName(b.Name))
-	layers, _ := b.Layers()
+	layers, _ := b.Layers("template", "target")
 	layers.Vars()
 	return struct{}{}
 }
@@ -67,11 +74,14 @@ func (t Target) Validate() error {
 	if err := t.problems().Err("target", t.Name); err != nil || t.Kind == Direct {
 		return err
 	}
-	set := programs.Set{Process: programs.Program(t.Process), Container: programs.Program(t.Container), Application: programs.Program(t.Application)}
-	if err := set.Validate(programs.Available{Origins: t.Kind == Proxy, Source: !t.Source.IsZero()}); err != nil {
+	if err := t.programs().Validate(programs.Available{Origins: t.Kind == Proxy, Source: !t.Source.IsZero()}); err != nil {
 		return fmt.Errorf("target %q: %w", t.Name, err)
 	}
 	return nil
+}
+
+func (t Target) programs() programs.Set {
+	return programs.Set{Process: programs.Program(t.Process), Container: programs.Program(t.Container), Application: programs.Program(t.Application)}
 }
 
 func (t Target) problems() problem.List {

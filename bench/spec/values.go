@@ -1,5 +1,5 @@
-// Package spec reads HCL into validated values: profiles, suites, limits, targets, origin pools
-// and fleets. It imports the built-in specs, internal/specfile with its sub-packages,
+// Package spec reads HCL into validated values: profiles, suites, limits, targets, origin pools,
+// fleets and benchmarks. It imports the built-in specs, internal/specfile with its sub-packages,
 // check and phrase of internal/judge, and caps, catalog and delay of internal/wire.
 //
 // Values are self-contained. They hold no path of the checkout and no
@@ -16,12 +16,20 @@ type Spec struct {
 	Origins  map[string]OriginPool
 	Fleets   map[string]Fleet
 	Suites   map[string]Suite
+	// Benchmarks hold a copy of every block that they name.
+	Benchmarks map[string]Benchmark
+	// TargetVariants and ProfileVariants list, for each block with for_each, the names that it makes, in order.
+	TargetVariants, ProfileVariants map[string][]string
+	// Overridden lists, for each var that LoadWithVars was given, the targets that it has changed.
+	Overridden map[string][]string
 }
 
 // Profile is a workload. In one that Load returns, every field holds its effective
 // value, or zero where its comment says what that means. bench.Options says which defaults one that is built by hand gets.
 type Profile struct {
-	Name        string `json:"name"`
+	Name string `json:"name"`
+	// VariantOf names the block whose for_each has made this profile, if one has.
+	VariantOf   string `json:"variant_of,omitzero"`
 	Connections int    `json:"connections"`
 	// Protocol is what clients speak: "http2", "http3", "grpc" or "websocket". Empty is "http1".
 	Protocol string `json:"protocol,omitzero"`
@@ -178,7 +186,9 @@ const (
 
 // Target is a subject of the benchmark.
 type Target struct {
-	Name        string
+	Name string
+	// VariantOf names the block whose for_each has made this target, if one has.
+	VariantOf   string
 	Description string
 	Kind        Kind
 	// Requires names programs without which the target is skipped, not failed.
@@ -224,7 +234,7 @@ type Program struct {
 	Source string `json:"source,omitzero"`
 	// Templates holds the text of each template that Source names.
 	Templates map[string]string `json:"templates,omitzero"`
-	// Vars is the target's vars, as a JSON object. It is empty if there are none.
+	// Vars is the target's vars, as a JSON object, which in a variant also holds each. It is empty if there are none.
 	Vars string `json:"vars,omitzero"`
 }
 

@@ -25,7 +25,7 @@ check-aws: build $(AWS_CHECK)/providers/.complete
 	@printf 'provider_installation {\n  filesystem_mirror { path = "%s" }\n}\n' \
 		"$(CURDIR)/$(AWS_CHECK)/providers/plugins" >$(AWS_CHECK)/mirror.tfrc
 	@rm -rf $(AWS_CHECK)/example && mkdir $(AWS_CHECK)/example
-	@cp -R $(addprefix examples/aws/,main.tf variables.tf outputs.tf modules tests) $(AWS_CHECK)/example
+	@cp -R $(addprefix examples/aws/,main.tf variables.tf outputs.tf specs modules tests) .ci/benchmarks.hcl $(AWS_CHECK)/example
 	@$(AWS_TF) fmt -check -recursive -diff
 	@$(AWS_TF) init -input=false >/dev/null
 	@$(AWS_TF) validate

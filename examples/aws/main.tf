@@ -1,5 +1,5 @@
-# Makes a fleet on AWS, measures on it, and renders one report. It costs money,
-# and has never been applied to a real account: read docs/aws.md first.
+# Makes the fleet of the benchmark in specs/ on AWS, measures on it, and renders one report.
+# It costs money, and has never been applied to a real account: read docs/aws.md first.
 
 terraform {
   required_version = ">= 1.9"
@@ -21,15 +21,13 @@ provider "bench" {
 }
 
 data "bench_spec" "this" {
-  paths = var.specs
+  paths = var.specs != null ? var.specs : ["${path.module}/specs"]
 }
 
 locals {
-  fleet   = data.bench_spec.this.fleets[var.fleet]
-  runtime = var.runtime != null ? var.runtime : local.fleet.runtime
-  targets = [for name in var.targets : data.bench_spec.this.targets[name]]
-
-  baselines = { for name, other in var.baselines : name => data.bench_spec.this.targets[other] }
+  benchmark = data.bench_spec.this.benchmarks[var.benchmark]
+  fleet     = local.benchmark.fleet
+  targets   = concat(local.benchmark.targets, try(values(local.benchmark.baselines), []))
 }
 
 resource "tls_private_key" "client" {
@@ -46,18 +44,15 @@ module "fleet" {
   ttl_minutes    = var.ttl_minutes
   packages       = var.packages
   docker = anytrue([
-    for target in concat(local.targets, values(local.baselines)) :
-    target.container != null && (target.process == null || local.runtime == "container")
+    for target in local.targets :
+    target.container != null && (target.process == null || local.fleet.runtime == "container")
   ])
 }
 
 resource "bench_fleet" "this" {
-  name    = local.fleet.name
+  spec    = local.fleet
   hosts   = module.fleet.hosts
   bastion = module.fleet.bastion
-  sizes   = local.fleet.sizes
-  runtime = local.runtime
-  no_pull = local.fleet.no_pull
 
   # The machines are made for this run, so nobody minds their sysctls changing.
   tune = true
@@ -66,21 +61,9 @@ resource "bench_fleet" "this" {
 }
 
 resource "bench_run" "this" {
-  fleet    = bench_fleet.this.handle
-  targets  = local.targets
-  profile  = data.bench_spec.this.profiles[var.profile]
-  limits   = data.bench_spec.this.limits[var.limits]
-  rounds   = var.rounds
-  triggers = { run_id = var.run_id }
-
-  # A target without a named baseline is paired with the build that the history last recorded.
-  baselines     = local.baselines
-  baseline_refs = var.baseline_refs
-  history       = var.history
-  min_effect    = var.min_effect
-  max_time      = var.max_time
-  bisect_time   = var.bisect_time
-  cpu_profile   = var.cpu_profile
+  benchmark = local.benchmark
+  fleet     = bench_fleet.this.handle
+  triggers  = { run_id = var.run_id }
 }
 
 resource "bench_report" "this" {

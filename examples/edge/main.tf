@@ -18,11 +18,8 @@ data "bench_spec" "this" {
 }
 
 resource "bench_run" "this" {
-  targets  = [for name in var.targets : data.bench_spec.this.targets[name]]
-  profile  = data.bench_spec.this.profiles["edge"]
-  limits   = data.bench_spec.this.limits["one_cpu"]
-  rounds   = var.rounds
-  triggers = { run_id = var.run_id }
+  benchmark = data.bench_spec.this.benchmarks["edge"]
+  triggers  = { run_id = var.run_id }
 }
 
 resource "bench_report" "this" {
@@ -31,5 +28,6 @@ resource "bench_report" "this" {
 
 # Fails the apply if a proxy crashed or broke a rule. What an event costs it is a result, and fails nothing here.
 resource "bench_gate" "this" {
-  report = bench_report.this.json_path
+  report    = bench_report.this.json_path
+  benchmark = data.bench_spec.this.benchmarks["edge"]
 }

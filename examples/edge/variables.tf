@@ -9,15 +9,3 @@ variable "run_id" {
   type        = string
   default     = null
 }
-
-variable "targets" {
-  description = "The proxies to choose from."
-  type        = list(string)
-  default     = ["haproxy", "nginx", "caddy", "traefik"]
-}
-
-variable "rounds" {
-  description = "Fresh instances of each proxy. It takes four to rank them."
-  type        = number
-  default     = 4
-}

@@ -44,3 +44,19 @@ resource "terraform_data" "fleet" {
   for_each         = data.bench_spec.this.fleets
   triggers_replace = each.value
 }
+
+# The blocks that a benchmark names are above, so it has only their names here.
+resource "terraform_data" "benchmark" {
+  for_each = data.bench_spec.this.benchmarks
+  triggers_replace = merge(each.value, {
+    targets   = each.value.targets[*].name
+    profile   = try(each.value.profile[*].name, null)
+    limits    = try(each.value.limits[*].name, null)
+    suite     = try(each.value.suite.name, null)
+    scenarios = try(each.value.suite.scenarios[*].name, null)
+    task_runs = try({ for scenario in each.value.suite.scenarios : scenario.name => scenario.task.runs if scenario.task != null }, null)
+    fleet     = try(each.value.fleet.name, null)
+    baselines = try({ for name, other in each.value.baselines : name => other.name }, null)
+    files     = null
+  })
+}

@@ -9,9 +9,3 @@ variable "run_id" {
   type        = string
   default     = null
 }
-
-variable "limits" {
-  description = "The sweep. Limits that leave the generator no core of this machine are skipped by name."
-  type        = list(string)
-  default     = ["half_cpu", "one_cpu", "two_cpus", "four_cpus"]
-}

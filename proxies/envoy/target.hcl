@@ -2,13 +2,22 @@
 # then both the bootstrap and the xDS reply, and each reader skips the other's keys.
 # Neither reloads nor failover have ever run.
 target "envoy" {
-  description = "Envoy with one worker"
+  description = "Envoy with ${vars.workers == 1 ? "one worker" : "${vars.workers} workers"}"
   requires    = ["envoy"]
+
+  vars = {
+    workers     = 1
+    backlog     = 4096
+    buffer_size = null
+
+    listener_config = []
+    cluster_config  = []
+  }
 
   process {
     # Hot restart would keep state in shared memory, outside workdir.
     command = concat(
-      ["envoy", "--config-path", "envoy.yaml", "--concurrency", "1", "--disable-hot-restart", "--log-level", "error"],
+      ["envoy", "--config-path", "envoy.yaml", "--concurrency", tostring(vars.workers), "--disable-hot-restart", "--log-level", "error"],
       profile.reloads ? ["--allow-unknown-static-fields"] : [],
     )
 
@@ -28,7 +37,7 @@ target "envoy" {
     image       = "envoyproxy/envoy:v1.39-latest"
     working_dir = workdir
     entrypoint = concat(
-      ["envoy", "--config-path", "envoy.yaml", "--concurrency", "1", "--disable-hot-restart", "--log-level", "error"],
+      ["envoy", "--config-path", "envoy.yaml", "--concurrency", tostring(vars.workers), "--disable-hot-restart", "--log-level", "error"],
       profile.reloads ? ["--allow-unknown-static-fields"] : [],
     )
 

@@ -1,8 +1,20 @@
 # A reload needs a master process (-W). Since 2.5 that hands the listening socket
 # to the new worker, so no connection is refused in spite of noreuseport.
 target "haproxy" {
-  description = "HAProxy with one thread"
+  description = "HAProxy with ${vars.workers == 1 ? "one thread" : "${vars.workers} threads"}"
   requires    = ["haproxy"]
+
+  vars = {
+    workers     = 1
+    backlog     = 4096
+    pool        = null
+    buffer_size = null
+
+    global_config   = []
+    defaults_config = []
+    frontend_config = []
+    backend_config  = []
+  }
 
   # Debian's build has no HTTP/3.
   unsupported_output = "QUIC is not compiled in"

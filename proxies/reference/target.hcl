@@ -3,12 +3,17 @@ target "reference" {
   description = "A reverse proxy on Go's standard library"
   protocols   = ["http1", "http2", "grpc", "websocket"]
 
+  vars = {
+    workers = 1
+    pool    = null
+  }
+
   process {
     command = concat(
       [agent, "bench-reference-proxy"],
       ["-listen", listen.address],
       ["-origins", join(",", origins[*].address)],
-      ["-pool", tostring(profile.connections * profile.streams)],
+      ["-pool", tostring(coalesce(vars.pool, profile.connections * profile.streams))],
       contains(["http2", "grpc"], profile.protocol) ? ["-http2-streams", tostring(max(250, profile.streams))] : [],
       contains(["http2", "grpc"], profile.upstream_protocol) ? ["-http2-origins"] : [],
       tls == null ? [] : ["-tls", tls.version, "-pem", tls.pem_file],
@@ -18,7 +23,7 @@ target "reference" {
       profile.retries == 0 ? [] : ["-retries", tostring(profile.retries)],
       profile.health_check == null ? [] : ["-health-path", profile.health_check.path, "-health-interval", "${profile.health_check.interval_ms}ms"],
     )
-    env = { GOMAXPROCS = "1" }
+    env = { GOMAXPROCS = tonumber(vars.workers) }
 
     reload {
       signal = "SIGHUP"

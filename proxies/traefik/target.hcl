@@ -2,12 +2,21 @@
 # It reloads by watching routes.yml. That watches all of workdir, where each line
 # of an access log would wake it, so with a log it gets a signal instead.
 target "traefik" {
-  description = "Traefik with one Go processor"
+  description = "Traefik with ${vars.workers == 1 ? "one Go processor" : "${vars.workers} Go processors"}"
   requires    = ["traefik"]
+
+  vars = {
+    workers = 1
+    pool    = null
+
+    static_config     = []
+    entrypoint_config = []
+    service_config    = []
+  }
 
   process {
     command = ["traefik", "--configFile=traefik.yml"]
-    env     = { GOMAXPROCS = "1", NO_PROXY = "*" }
+    env     = { GOMAXPROCS = tonumber(vars.workers), NO_PROXY = "*" }
 
     file "traefik.yml" {
       template = "traefik.yml.tftpl"
@@ -31,7 +40,7 @@ target "traefik" {
     image       = "traefik:v3"
     working_dir = workdir
     entrypoint  = ["traefik", "--configFile=traefik.yml"]
-    env         = { GOMAXPROCS = "1", NO_PROXY = "*" }
+    env         = { GOMAXPROCS = tonumber(vars.workers), NO_PROXY = "*" }
 
     file "traefik.yml" {
       template = "traefik.yml.tftpl"

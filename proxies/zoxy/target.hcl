@@ -10,6 +10,10 @@
 target "zoxy" {
   description = "zoxy, which has one event loop"
 
+  vars = {
+    main_config = []
+  }
+
   # The commands below print this.
   unsupported_output = "zoxy issues no session tickets over QUIC"
 

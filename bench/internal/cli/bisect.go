@@ -38,7 +38,7 @@ func bisectCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warn(cmd, options.Profile)
+			warn(cmd, []spec.Profile{options.Profile})
 			options.Progress = progress.NewDisplay(cmd.ErrOrStderr()).Show
 			report, err := bench.Bisect(cmd.Context(), options)
 			if isRefusal(err) {
@@ -97,7 +97,7 @@ func (f bisectFlags) resolve(cmd *cobra.Command, paths []string) (bench.BisectOp
 	if o.Dir == "" {
 		return o, errors.New("--out must not be empty")
 	}
-	return o, o.Validate()
+	return o, errors.Join(checkVars(s, o.Target), o.Validate())
 }
 
 func (f bisectFlags) print(out io.Writer, r analysis.Report) error {

@@ -65,6 +65,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	for _, cmd := range root.Commands() {
 		if strings.Contains(cmd.Use, "SPEC") {
 			completeNames(cmd)
+			cmd.Flags().Var(varsFlag{}, "var", "set one of the targets' vars, as `[TARGET:]NAME=VALUE`; repeatable")
 		}
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/comparison"
 )
 
@@ -30,8 +31,8 @@ func compareCommand() *cobra.Command {
 	formats := slices.Sorted(maps.Keys(comparisonFormats))
 	cmd := &cobra.Command{
 		Use:   "compare OLD [NEW]",
-		Short: "Say what changed between two runs, or between two targets",
-		Long: `Say what changed between two runs, or between two targets. A run is a results folder or a report.json.
+		Short: "Say what changed between two runs, or how targets differ from the first",
+		Long: `Say what changed between two runs, or how targets differ from the first. A run is a results folder or a report.json.
 It takes 4 rounds a side to tell a change from chance. A figure is unchanged only if it is shown to have
 moved by less than the minimum effect. If it is inconclusive, the table says how many rounds would tell.
 
@@ -61,7 +62,7 @@ The exit status is 1 if a result regressed, failed or is invalid, and 2 if the r
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&format, "format", format, "one of "+strings.Join(formats, ", "))
-	flags.StringSliceVar(&targets, "target", nil, "compare target `A,B`: B of NEW against A of OLD, or both of one run")
+	flags.StringSliceVar(&targets, "target", nil, "compare the `TARGETS` with the first: those of NEW with that of OLD, or all of one run")
 	flags.Func("metric", metricsUsage("to compare"), appendNames(&metrics))
 	flags.Func("min-effect", "the `SHARE` by which a figure must move to count as changed (default 5%)", func(text string) (err error) {
 		minEffect, err = parseShare(text)
@@ -72,12 +73,6 @@ The exit status is 1 if a result regressed, failed or is invalid, and 2 if the r
 }
 
 func compareRuns(paths, targets []string, minEffect float64, metrics []analysis.Metric) (compare.Comparison, error) {
-	switch {
-	case len(targets) > 2:
-		return compare.Comparison{}, fmt.Errorf("--target takes the old target and the new one, not %d", len(targets))
-	case len(paths) == 1 && (len(targets) < 2 || targets[0] == targets[1]):
-		return compare.Comparison{}, errors.New("name a second run, or two targets of this one with --target A,B")
-	}
 	var runs []analysis.Report
 	for _, path := range paths {
 		run, err := bench.ReadReport(path)
@@ -87,8 +82,37 @@ func compareRuns(paths, targets []string, minEffect float64, metrics []analysis.
 		runs = append(runs, run)
 	}
 	before, after := runs[0], runs[len(runs)-1]
-	if len(targets) == 0 {
+	targets = withVariants(trimmed(targets), after)
+	switch {
+	case len(paths) == 1 && len(targets) < 2:
+		return compare.Comparison{}, errors.New("name a second run, or two targets of this one with --target A,B")
+	case len(targets) == 0:
 		return compare.Runs(before, after, minEffect, metrics...)
 	}
-	return compare.Targets(before, after, targets[0], targets[len(targets)-1], minEffect, metrics...)
+	var all compare.Comparison
+	for _, target := range targets[min(1, len(targets)-1):] {
+		if len(paths) == 1 && target == targets[0] {
+			return all, fmt.Errorf("%s cannot be compared with itself: name a second run, or another target", target)
+		}
+		one, err := compare.Targets(before, after, targets[0], target, minEffect, metrics...)
+		if err != nil {
+			return all, err
+		}
+		all.Add(one)
+	}
+	return all, nil
+}
+
+// withVariants replaces the name of a block with for_each by those of its variants in a run.
+func withVariants(names []string, run analysis.Report) (all []string) {
+	listed := slices.SortedStableFunc(slices.Values(run.Results), func(a, b analysis.Result) int { return a.Listed - b.Listed })
+	for _, name := range names {
+		variants := seq.Filter(listed, func(r analysis.Result) bool { return r.VariantOf == name })
+		if variants == nil || slices.ContainsFunc(listed, func(r analysis.Result) bool { return r.Target == name }) {
+			all = append(all, name)
+		} else {
+			all = append(all, seq.Distinct(variants, func(r analysis.Result) string { return r.Target })...)
+		}
+	}
+	return all
 }

@@ -73,7 +73,7 @@ func TestCompare(t *testing.T) {
 		{exitUsage, "profile.connections (8, then 16)", []string{old, storedRounds(t, 1, 16, map[string]int64{"a": 10})}},
 		{exitUsage, "name a second run", []string{old}},
 		{exitUsage, `no target "c"; it has a, b`, []string{old, "--target", "a,c"}},
-		{exitUsage, "not 3", []string{old, "--target", "a,b,c"}},
+		{exitUsage, `no target "c"`, []string{old, "--target", "a,b,c"}},
 		{exitUsage, "one of benchmark, json, markdown, table", []string{old, old, "--format", "csv"}},
 		{exitUsage, "write 5% or", []string{old, old, "--min-effect", "5"}},
 		{exitUsage, "is not a results folder", []string{old, t.TempDir()}},

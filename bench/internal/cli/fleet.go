@@ -25,13 +25,13 @@ import (
 
 func doctorCommand() *cobra.Command {
 	// The options are a run's, which is never begun.
-	f := runFlags{options: bench.Options{Rounds: 1, Dir: "."}}
+	f := runFlags{profiles: []string{""}, options: bench.Options{Rounds: 1, Dir: "."}}
 	cmd := &cobra.Command{
 		Use:   "doctor [SPEC...] [--fleet f] [--profile p | --suite s]",
 		Short: "Check that a fleet has what a run needs",
 		Long:  "Check that a fleet has what a run needs, as every run does first.\nIt exits with 1 if the run would be refused.",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			o, err := f.resolve(cmd, paths)
+			o, err := f.resolveOne(cmd, paths)
 			if err != nil {
 				return err
 			}
@@ -52,17 +52,30 @@ func doctorCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.targets, "target", []string{"reference"}, "targets of the run; with --suite, its group by default")
-	flags.StringVar(&f.profile, "profile", "c1k", "the run's load profile")
+	flags.StringVar(&f.profiles[0], "profile", "c1k", "the run's load profile")
 	flags.StringSliceVar(&f.limits, "limits", []string{spec.DefaultLimits}, "the run's limits")
 	f.suite.addChoice(cmd)
 	fleetFlags(cmd, &f.fleet, &f.options.Agent)
 	return cmd
 }
 
+// resolveOne is resolve for a command that takes one workload.
+func (f runFlags) resolveOne(cmd *cobra.Command, paths []string) (bench.Options, error) {
+	o, err := f.resolve(cmd, paths)
+	switch {
+	case err != nil:
+	case len(o.Profiles) > 1:
+		err = fmt.Errorf("profile %q has for_each: name one of its variants, such as %q", f.profiles[0], o.Profiles[0].Name)
+	case len(o.Targets) > 1 && cmd.Name() == "up":
+		err = fmt.Errorf("target %q has for_each: name one of its variants, such as %q", f.targets[0], o.Targets[0].Name)
+	}
+	return o, err
+}
+
 // connect reaches the fleet of a run that is not measured. The caller closes the planner's Fleet.
 func connect(ctx context.Context, o bench.Options, show func(result.Progress)) (control.Planner, error) {
 	hosts, err := fleet.Connect(ctx, fleet.Access{Fleet: o.Fleet, Agents: fleet.Agents{Named: o.Agent, SelfServes: true}})
-	return control.Planner{Fleet: hosts, Targets: o.Targets, Workload: control.Compile(o.Profile, o.Suite), Limits: o.Limits, Progress: show}, err
+	return control.Planner{Fleet: hosts, Targets: o.Targets, Workload: control.Compile(o.Profiles, o.Suite)[0], Limits: o.Limits, Progress: show}, err
 }
 
 func fleetFlags(cmd *cobra.Command, name, agent *string) {
@@ -111,14 +124,14 @@ func destroyCommand() *cobra.Command {
 
 func upCommand() *cobra.Command {
 	// The options are a run's, which sends no load and stores nothing.
-	f := runFlags{targets: make([]string, 1), limits: make([]string, 1), options: bench.Options{Rounds: 1, Dir: "."}}
+	f := runFlags{profiles: []string{""}, targets: make([]string, 1), limits: make([]string, 1), options: bench.Options{Rounds: 1, Dir: "."}}
 	cmd := &cobra.Command{
 		Use:     "up [SPEC...] --target NAME",
 		Short:   "Start the origins and one target, to try it by hand",
 		Long:    "Start the origins and one target as a turn does, and print its config and address.\nAn application is set up first; with --suite it gets its fixtures, and each scenario's request is printed.\nCtrl-C stops everything. It exits with 1 if the target does not start, or dies.",
 		Example: "  bench up --target nginx --profile c1k-tls",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			o, err := f.resolve(cmd, paths)
+			o, err := f.resolveOne(cmd, paths)
 			if err != nil {
 				return err
 			}
@@ -134,7 +147,7 @@ func upCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.targets[0], "target", "", "the target to start")
-	flags.StringVar(&f.profile, "profile", "quick", "the profile that its config is rendered for")
+	flags.StringVar(&f.profiles[0], "profile", "quick", "the profile that its config is rendered for")
 	flags.StringVar(&f.limits[0], "limits", spec.DefaultLimits, "the limits to run under")
 	f.suite.addChoice(cmd)
 	fleetFlags(cmd, &f.fleet, &f.options.Agent)

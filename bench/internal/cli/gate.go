@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -16,16 +17,21 @@ import (
 )
 
 func gateCommand() *cobra.Command {
-	var gate bench.Gate
+	var rules gateFlags
 	cmd := &cobra.Command{
-		Use:   "gate DIR",
+		Use:   "gate DIR [SPEC...]",
 		Short: "Judge a run by its pairs, or against thresholds, a baseline or a history",
 		Long: "Judge a run by its pairs, or against thresholds, a baseline or a history.\n" +
 			"A failed or invalid result always fails, and so does a threshold that no figure is shown to meet.\n" +
 			"It exits with 1 if the gate fails, and with 2 if it cannot judge.",
-		Example: "  bench gate results/latest --require nginx --min nginx:sustained_rps=20k --max error_rate=0.1% --history site",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
+		Example: "  bench gate results/latest --require nginx --min nginx:sustained_rps=20k --max error_rate=0.1% --history site\n" +
+			"  bench gate results/latest bench.hcl --benchmark nightly",
+		Args: rules.checkArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			gate, err := rules.resolve(cmd, args[1:])
+			if err != nil {
+				return err
+			}
 			var s report.Summary
 			if s.Report, err = bench.ReadReport(args[0]); err != nil {
 				return err
@@ -35,22 +41,53 @@ func gateCommand() *cobra.Command {
 			}
 			// A run that was refused leaves an earlier one in its folder.
 			fmt.Fprintf(cmd.OutOrStdout(), "The run of %s\n\n", s.Report.Started.UTC().Format("2 January 2006, 15:04:05 MST"))
-			for _, section := range s.Sections(nil) {
-				fmt.Fprintf(cmd.OutOrStdout(), "%s:\n  %s\n\n", section.Title, strings.ReplaceAll(section.Text, "\n", "\n  "))
-			}
-			fmt.Fprintln(cmd.OutOrStdout(), strings.TrimSpace(s.Banner()+"\n"+s.Title()+"."))
+			printRuling(cmd.OutOrStdout(), s)
 			if !s.Ruling.Passed() {
 				return errReported
 			}
 			return nil
 		},
 	}
-	gateFlags(cmd, &gate)
+	rules.add(cmd)
 	return cmd
 }
 
-func gateFlags(cmd *cobra.Command, g *bench.Gate) {
-	flags := cmd.Flags()
+func printRuling(out io.Writer, s report.Summary) {
+	for _, section := range s.Sections(nil) {
+		fmt.Fprintf(out, "%s:\n  %s\n\n", section.Title, strings.ReplaceAll(section.Text, "\n", "\n  "))
+	}
+	fmt.Fprintln(out, strings.TrimSpace(s.Banner()+"\n"+s.Title()+"."))
+}
+
+// gateFlags are the rules of a command that judges a run.
+type gateFlags struct {
+	own       bench.Gate
+	benchmark string
+}
+
+func (f *gateFlags) checkArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 1 && f.benchmark == "" {
+		return errors.New("give one run to judge. A SPEC may follow it only with --benchmark")
+	}
+	return cobra.MinimumNArgs(1)(cmd, args)
+}
+
+// resolve returns the flags' own rules even with an error.
+func (f *gateFlags) resolve(cmd *cobra.Command, paths []string) (bench.Gate, error) {
+	g := f.own
+	if !cmd.Flags().Changed("benchmark") {
+		return g, nil
+	}
+	s, err := loadSpec(cmd, paths)
+	if err == nil {
+		g.Benchmark, err = s.Benchmark(f.benchmark)
+	}
+	return g, err
+}
+
+func (f *gateFlags) add(cmd *cobra.Command) {
+	flags, g := cmd.Flags(), &f.own
+	flags.StringVar(&f.benchmark, "benchmark", "", "take the rules of this benchmark's gate, to which the other flags add")
 	flags.Func("require", "`TARGETS` that must be present, with figures", appendNames(&g.Require))
 	flags.Func("min", "the lowest value that passes, as `[TARGET:]METRIC=V`; repeatable", appendThreshold(&g.Thresholds, true))
 	flags.Func("max", "the highest value that passes, as `[TARGET:]METRIC=V`; repeatable", appendThreshold(&g.Thresholds, false))

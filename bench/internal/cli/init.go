@@ -15,7 +15,7 @@ var starterFiles embed.FS
 
 const firstSteps = `Wrote main.tf and specs/starter.hcl in %s. There, measure with one of:
 
-  bench run specs --target my-proxy --profile starter --limits half_cpu --out results/first
+  bench run specs --benchmark starter --out results/first
   terraform init && bench watch results -- terraform apply
 `
 

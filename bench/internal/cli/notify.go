@@ -19,7 +19,7 @@ import (
 )
 
 type notifyFlags struct {
-	gate                       bench.Gate
+	rules                      gateFlags
 	summaryFile, link, failure string
 	dryRun                     bool
 }
@@ -27,22 +27,22 @@ type notifyFlags struct {
 func notifyCommand() *cobra.Command {
 	var f notifyFlags
 	cmd := &cobra.Command{
-		Use:   "notify DIR",
+		Use:   "notify DIR [SPEC...]",
 		Short: "Tell Discord, Slack and a GitHub job how a run went",
 		Long: "Judge a run as gate does, and post a summary to the webhooks in DISCORD_WEBHOOK_URL and SLACK_WEBHOOK_URL.\n" +
 			"It exits with 1 if a summary was not delivered, whatever the verdict.",
 		Example: `  bench notify results/latest --history site --summary "$GITHUB_STEP_SUMMARY"`,
-		Args:    cobra.ExactArgs(1),
+		Args:    f.rules.checkArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			hooks := notify.Webhooks()
-			s, err := f.summarise(cmd.Context(), args[0], hooks)
+			s, err := f.summarise(cmd, args[0], args[1:], hooks)
 			if err != nil {
 				return err
 			}
 			return failed(f.deliver(cmd.Context(), cmd.OutOrStdout(), s, hooks))
 		},
 	}
-	gateFlags(cmd, &f.gate)
+	f.rules.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.summaryFile, "summary", "", "a `FILE` to append the summary to, as Markdown")
 	flags.StringVar(&f.link, "link", "", "a `URL` with more, such as the job's or the site's")
@@ -51,9 +51,10 @@ func notifyCommand() *cobra.Command {
 	return cmd
 }
 
-// summarise turns a baseline or history that cannot be read into a failure to tell of.
-func (f notifyFlags) summarise(ctx context.Context, dir string, hooks []notify.Webhook) (report.Summary, error) {
-	if err := f.gate.Validate(); err != nil {
+// summarise turns a spec, baseline or history that cannot be read into a failure to tell of.
+func (f notifyFlags) summarise(cmd *cobra.Command, dir string, paths []string, hooks []notify.Webhook) (report.Summary, error) {
+	gate, specErr := f.rules.resolve(cmd, paths)
+	if err := gate.Validate(); err != nil {
 		return report.Summary{}, err
 	}
 	link, err := notify.Link(f.link)
@@ -66,6 +67,11 @@ func (f notifyFlags) summarise(ctx context.Context, dir string, hooks []notify.W
 	if text := strings.TrimSpace(f.failure); text != "" {
 		fail(text)
 	}
+	if specErr != nil {
+		// The error quotes the spec, which may be private.
+		fmt.Fprintln(cmd.ErrOrStderr(), "bench:", specErr)
+		fail(fmt.Sprintf("benchmark %q cannot be read, so its gate was not applied", f.rules.benchmark))
+	}
 	own, err := bench.ReadReport(dir)
 	s.Report = judge.Public(own)
 	if err != nil {
@@ -73,9 +79,10 @@ func (f notifyFlags) summarise(ctx context.Context, dir string, hooks []notify.W
 			return s, err
 		}
 		fail(err.Error())
-	} else if s.Ruling, err = f.gate.Judge(ctx, s.Report); err != nil {
+	} else if s.Ruling, err = gate.Judge(cmd.Context(), s.Report); err != nil {
 		fail("the gate cannot judge regressions: " + err.Error())
-		s.Ruling = compare.Gate(analysis.Gate{Require: f.gate.Require, Thresholds: f.gate.Thresholds}, s.Report, nil, nil)
+		rules := gate.Rules()
+		s.Ruling = compare.Gate(analysis.Gate{Require: rules.Require, Thresholds: rules.Thresholds}, s.Report, nil, nil)
 	}
 	s.Ruling.Failures = append(failures, s.Ruling.Failures...)
 	for _, hook := range hooks {

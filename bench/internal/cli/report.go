@@ -5,31 +5,59 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/history"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
 func reportCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "report DIR",
-		Short: "Analyse a run's raw results, and render its report again",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			rendered, err := bench.Report(args[0])
+	var out string
+	cmd := &cobra.Command{
+		Use:   "report DIR... [--out DIR]",
+		Short: "Render a run's report again, or one report of several runs",
+		Long: "Analyse a run's raw results, and render its report again.\n" +
+			"Several runs are copied into one folder, and get one report there. The runs themselves are left as they are.",
+		Example: "  bench report results/latest\n  bench report results/before results/after --out results/both",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, runs []string) (err error) {
+			switch {
+			case out != "":
+			case len(runs) == 1:
+				out, runs = runs[0], nil
+			default:
+				if out, err = folderBeside(runs); err != nil {
+					return err
+				}
+			}
+			rendered, err := bench.Report(out, runs...)
 			if err != nil {
 				return err
 			}
-			err = printReport(cmd.OutOrStdout(), rendered.Report, args[0])
+			err = printReport(cmd.OutOrStdout(), rendered.Report, out)
 			return cmp.Or(failed(err), verdict(rendered.Report))
 		},
 	}
+	cmd.Flags().StringVar(&out, "out", "", "folder for the report of several runs (default: A+B, beside the first)")
+	return cmd
+}
+
+// folderBeside names a folder after some runs, next to the first.
+func folderBeside(runs []string) (string, error) {
+	first, err := filepath.Abs(runs[0])
+	names := append([]string{filepath.Base(first)}, seq.Map(seq.First(runs[1:], 2), filepath.Base)...)
+	if len(runs) > len(names) {
+		names = append(names, fmt.Sprint(len(runs)-len(names), "-more"))
+	}
+	return filepath.Join(filepath.Dir(first), strings.Join(names, "+")), err
 }
 
 func printReport(out io.Writer, r analysis.Report, dir string) error {

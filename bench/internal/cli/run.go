@@ -8,54 +8,56 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rampbench/terraform-provider-bench/bench"
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/gitrepo"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 type runFlags struct {
-	targets, limits []string
-	profile, fleet  string
-	baselines       map[string]string
-	suite           suiteFlags
-	options         bench.Options
+	targets, profiles, limits, benchmarks []string
+	fleet                                 string
+	baselines                             map[string]string
+	noGate                                bool
+	suite                                 suiteFlags
+	options                               bench.Options
 }
 
 func runCommand() *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
-		Use:   "run [SPEC...] --target a,b (--profile p | --suite s) --out DIR",
+		Use:   "run [SPEC...] (--benchmark a,b | --target a,b (--profile p,q | --suite s)) --out DIR",
 		Short: "Measure each target and write the report, without Terraform",
-		Long:  "Measure each target and write the report, without Terraform.\nA SPEC is a file or a folder; the built-in specs are always loaded.",
-		Example: "  bench run --target haproxy,nginx --profile quick --limits half_cpu --out results/first\n" +
+		Long: "Measure each target and write the report, without Terraform.\nA SPEC is a file or a folder; the built-in specs are always loaded.\n" +
+			"A benchmark is also judged by its gate, and the command exits with 1 if that fails.",
+		Example: "  bench run bench.hcl --benchmark nightly --out results/tonight\n" +
+			"  bench run --target haproxy,nginx --profile quick --limits half_cpu --out results/first\n" +
 			"  bench run --suite daemons --scenario 'list-*' --limits one_cpu,two_cpus --out results/daemons",
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if cmd.Flags().Changed("benchmark") {
+				return f.runBenchmarks(cmd, paths)
+			}
 			options, err := f.resolve(cmd, paths)
 			if err != nil {
 				return err
 			}
-			warn(cmd, options.Profile, options.Targets...)
-			options.Progress = progress.NewDisplay(cmd.ErrOrStderr()).Show
-			report, err := bench.Run(cmd.Context(), options)
-			if len(report.Results) > 0 {
-				err = errors.Join(err, printReport(cmd.OutOrStdout(), report, options.Dir))
-			}
-			if isRefusal(err) {
-				return err
-			}
-			return cmp.Or(failed(err), verdict(report))
+			warn(cmd, options.Profiles, options.Targets...)
+			report, err := measure(cmd, options)
+			return cmp.Or(err, verdict(report))
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.targets, "target", nil, "targets to measure (default: the suite's group)")
-	flags.StringVar(&f.profile, "profile", "", "the load profile")
+	flags.StringSliceVar(&f.benchmarks, "benchmark", nil, "benchmarks to run and judge; each of several gets a folder in --out")
+	flags.BoolVar(&f.noGate, "no-gate", false, "leave a benchmark's gate to a later bench gate")
+	flags.StringSliceVar(&f.profiles, "profile", nil, "load profiles to measure under, each in turn")
 	flags.StringSliceVar(&f.limits, "limits", []string{spec.DefaultLimits}, "limits to measure under, each in turn")
 	flags.IntVar(&f.options.Rounds, "rounds", 1, "how often to measure each target")
 	flags.BoolVar(&f.options.NoPairs, "no-pairs", false, "do not settle the order of neighbours with paired rounds")
@@ -77,10 +79,23 @@ func runCommand() *cobra.Command {
 	f.suite.addChoice(cmd)
 	f.suite.addOverrides(cmd)
 	fleetFlags(cmd, &f.fleet, &f.options.Agent)
-	cmd.MarkFlagsOneRequired("profile", "suite")
-	cmd.MarkFlagsOneRequired("target", "suite")
+	cmd.MarkFlagsOneRequired("profile", "suite", "benchmark")
+	cmd.MarkFlagsOneRequired("target", "suite", "benchmark")
 	require(cmd, "out")
 	return cmd
+}
+
+// measure runs, and prints the report. Its error carries the exit status.
+func measure(cmd *cobra.Command, o bench.Options) (analysis.Report, error) {
+	o.Progress = progress.NewDisplay(cmd.ErrOrStderr()).Show
+	report, err := bench.Run(cmd.Context(), o)
+	if len(report.Results) > 0 {
+		err = errors.Join(err, printReport(cmd.OutOrStdout(), report, o.Dir))
+	}
+	if isRefusal(err) {
+		return report, err
+	}
+	return report, failed(err)
 }
 
 // isRefusal reports whether a run was turned away before anything was measured, which is wrong usage.
@@ -101,7 +116,7 @@ func (f runFlags) resolve(cmd *cobra.Command, paths []string) (bench.Options, er
 	}
 	var profileErr, fleetErr, targetsErr, limitsErr error
 	if o.Suite.Name == "" {
-		o.Profile, profileErr = s.Profile(f.profile)
+		o.Profiles, profileErr = s.ProfilesNamed(trimmed(f.profiles)...)
 	} else if !cmd.Flags().Changed("target") {
 		f.targets = o.Suite.Targets
 		if len(f.targets) == 0 {
@@ -109,7 +124,7 @@ func (f runFlags) resolve(cmd *cobra.Command, paths []string) (bench.Options, er
 		}
 	}
 	o.Fleet, fleetErr = s.Fleet(f.fleet)
-	o.Targets, targetsErr = lookUp(f.targets, s.Target)
+	o.Targets, targetsErr = s.TargetsNamed(trimmed(f.targets)...)
 	o.Limits, limitsErr = lookUp(f.limits, s.Limit)
 	errs := []error{profileErr, fleetErr, targetsErr, limitsErr}
 	o.Baselines = map[string]spec.Target{}
@@ -123,10 +138,10 @@ func (f runFlags) resolve(cmd *cobra.Command, paths []string) (bench.Options, er
 	switch {
 	case o.Rounds == 0:
 		return o, errors.New("rounds must be at least 1")
-	case len(o.Targets) == 0 || len(o.Limits) == 0 || o.Dir == "":
-		return o, errors.New("--target, --limits and --out must not be empty")
+	case len(o.Targets) == 0 || len(o.Limits) == 0 || o.Dir == "" || len(o.Profiles) == 0 && o.Suite.Name == "":
+		return o, errors.New("--target, --profile, --limits and --out must not be empty")
 	}
-	return o, o.Validate()
+	return o, errors.Join(checkVars(s, slices.AppendSeq(slices.Clone(o.Targets), maps.Values(o.Baselines))...), o.Validate())
 }
 
 // setBaseline reads TARGET=VALUE into a map.
@@ -146,67 +161,12 @@ func setBaseline(baselines *map[string]string) func(string) error {
 	}
 }
 
+func trimmed(names []string) []string { return seq.Map(names, strings.TrimSpace) }
+
 func lookUp[T any](names []string, find func(string) (T, error)) (values []T, errs error) {
 	for _, name := range names {
 		value, err := find(strings.TrimSpace(name))
 		values, errs = append(values, value), errors.Join(errs, err)
 	}
 	return values, errs
-}
-
-// suiteFlags choose a suite's scenarios, and override their settings.
-type suiteFlags struct {
-	name              string
-	only, except      []string
-	runs, connections int
-	duration          time.Duration
-}
-
-// addChoice needs the command's profile flag.
-func (f *suiteFlags) addChoice(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringVar(&f.name, "suite", "", "a suite of scenarios, in place of a profile")
-	flags.StringSliceVar(&f.only, "scenario", nil, "take only the scenarios with these names or tags; * matches any text")
-	flags.StringSliceVar(&f.except, "skip", nil, "leave out the scenarios with these names or tags")
-	cmd.MarkFlagsMutuallyExclusive("profile", "suite")
-}
-
-func (f *suiteFlags) addOverrides(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.IntVar(&f.runs, "task-runs", 0, "timed runs of each task, after the one that is discarded")
-	flags.DurationVar(&f.duration, "duration", 0, "length of each load scenario")
-	flags.IntVar(&f.connections, "connections", 0, "connections of each load scenario")
-}
-
-// resolve returns the zero Suite if none is named.
-func (f suiteFlags) resolve(cmd *cobra.Command, s *spec.Spec) (spec.Suite, error) {
-	given := cmd.Flags().Changed
-	if !given("suite") {
-		needy := []string{"scenario", "skip", "task-runs", "duration", "connections"}
-		if i := slices.IndexFunc(needy, given); i >= 0 {
-			return spec.Suite{}, fmt.Errorf("--%s needs --suite", needy[i])
-		}
-		return spec.Suite{}, nil
-	}
-	suite, err := s.Suite(f.name)
-	if err == nil {
-		suite, err = suite.Select(f.only, f.except)
-	}
-	if err != nil {
-		return suite, err
-	}
-	// The spec was loaded for this command alone, so its values may be changed.
-	for _, scenario := range suite.Scenarios {
-		if scenario.Task != nil && given("task-runs") {
-			scenario.Task.Runs = f.runs
-		}
-		if scenario.Load != nil && given("duration") {
-			scenario.Load.Ramp.Duration, scenario.Load.Requests = f.duration, 0
-		}
-		if scenario.Load != nil && given("connections") {
-			scenario.Load.Connections = f.connections
-		}
-	}
-	// A flag that is zero is refused here, since Options would take it for unset.
-	return suite, suite.Validate()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
@@ -22,7 +23,7 @@ import (
 func listCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list [SPEC...]",
-		Short: "Show the built-in targets, profiles, suites, limits, origins and fleets, and your own",
+		Short: "Show the built-in targets, profiles, suites, limits, origins and fleets, and your own, with your benchmarks",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			s, err := loadSpec(cmd, paths)
 			if err != nil {
@@ -40,6 +41,7 @@ func listCommand() *cobra.Command {
 				return bodies + textfmt.When(p.Delay > 0, ", after "+p.Delay.String())
 			})
 			listBlocks(out, "\nFleets", s.Fleets, describeFleet)
+			listBlocks(out, "\nBenchmarks", s.Benchmarks, describeBenchmark)
 			return out.Flush()
 		},
 	}
@@ -111,6 +113,13 @@ func describeFleet(f spec.Fleet) string {
 	return "this machine"
 }
 
+func describeBenchmark(b spec.Benchmark) string {
+	targets := seq.Map(b.Targets, func(t spec.Target) string { return t.Name })
+	workloads := append(seq.Map(b.Profiles, func(p spec.Profile) string { return p.Name }), textfmt.NonEmpty(b.Suite.Name)...)
+	what := textfmt.Listed(targets, 4) + " under " + textfmt.Listed(workloads, 4) + textfmt.When(b.Fleet.Name != "", " on "+b.Fleet.Name)
+	return textfmt.JoinNonEmpty(": ", b.Description, what)
+}
+
 func validateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "validate [SPEC...]",
@@ -120,25 +129,24 @@ func validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, name := range slices.Sorted(maps.Keys(s.Profiles)) {
-				warn(cmd, s.Profiles[name])
+			if err := errors.Join(seq.Map(inOrder(s.Benchmarks), bench.ValidateBenchmark)...); err != nil {
+				return err
 			}
-			for _, name := range slices.Sorted(maps.Keys(s.Targets)) {
-				warn(cmd, spec.Profile{}, s.Targets[name])
-			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Valid. With the built-in specs: %d targets, %d profiles, %d suites, %d limits.\n",
-				len(s.Targets), len(s.Profiles), len(s.Suites), len(s.Limits))
+			warn(cmd, inOrder(s.Profiles), inOrder(s.Targets)...)
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Valid. With the built-in specs: %d targets, %d profiles, %d suites, %d limits%s.\n",
+				len(s.Targets), len(s.Profiles), len(s.Suites), len(s.Limits), textfmt.When(len(s.Benchmarks) > 0, ", "+textfmt.Plural(len(s.Benchmarks), "benchmark")))
 			return err
 		},
 	}
 }
 
-// warn says what a profile will not be able to measure, and what would keep targets from starting.
-func warn(cmd *cobra.Command, p spec.Profile, targets ...spec.Target) {
-	warnings := p.Warnings()
-	for _, t := range targets {
-		warnings = append(warnings, t.Warnings()...)
-	}
+func inOrder[T any](blocks map[string]T) []T {
+	return seq.Map(slices.Sorted(maps.Keys(blocks)), func(name string) T { return blocks[name] })
+}
+
+// warn says what profiles will not be able to measure, and what would keep targets from starting.
+func warn(cmd *cobra.Command, profiles []spec.Profile, targets ...spec.Target) {
+	warnings := slices.Concat(append(seq.Map(profiles, spec.Profile.Warnings), seq.Map(targets, spec.Target.Warnings)...)...)
 	for _, warning := range warnings {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s.\n", warning)
 	}
@@ -146,7 +154,7 @@ func warn(cmd *cobra.Command, p spec.Profile, targets ...spec.Target) {
 
 // loadSpec reads the specs, unless the command is interrupted first.
 func loadSpec(cmd *cobra.Command, paths []string) (*spec.Spec, error) {
-	s, err := spec.LoadContext(cmd.Context(), paths...)
+	s, err := spec.LoadWithVars(cmd.Context(), cmd.Flag("var").Value.(varsFlag), paths...)
 	if errors.Is(err, context.Canceled) {
 		return nil, exitError{exitFailed, errors.New("interrupted while reading the spec")}
 	}
@@ -155,11 +163,12 @@ func loadSpec(cmd *cobra.Command, paths []string) (*spec.Spec, error) {
 
 func blockNames(s *spec.Spec) map[string][]string {
 	return map[string][]string{
-		"target":  slices.Sorted(maps.Keys(s.Targets)),
-		"profile": slices.Sorted(maps.Keys(s.Profiles)),
-		"suite":   slices.Sorted(maps.Keys(s.Suites)),
-		"limits":  slices.Sorted(maps.Keys(s.Limits)),
-		"fleet":   slices.Sorted(maps.Keys(s.Fleets)),
+		"benchmark": slices.Sorted(maps.Keys(s.Benchmarks)),
+		"target":    slices.AppendSeq(slices.Sorted(maps.Keys(s.Targets)), maps.Keys(s.TargetVariants)),
+		"profile":   slices.AppendSeq(slices.Sorted(maps.Keys(s.Profiles)), maps.Keys(s.ProfileVariants)),
+		"suite":     slices.Sorted(maps.Keys(s.Suites)),
+		"limits":    slices.Sorted(maps.Keys(s.Limits)),
+		"fleet":     slices.Sorted(maps.Keys(s.Fleets)),
 	}
 }
 

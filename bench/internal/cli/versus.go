@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/gitrepo"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -43,7 +41,7 @@ func versusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warn(cmd, options.Profile)
+			warn(cmd, []spec.Profile{options.Profile})
 			options.Progress = progress.NewDisplay(cmd.ErrOrStderr()).Show
 			report, err := bench.Versus(cmd.Context(), options)
 			if len(report.Pairs) > 0 {
@@ -85,19 +83,19 @@ func (f versusFlags) resolve(cmd *cobra.Command, paths []string) (bench.VersusOp
 	var profileErr, fleetErr, targetsErr, limitsErr error
 	o.Profile, profileErr = s.Profile(f.profile)
 	o.Fleet, fleetErr = s.Fleet(f.fleet)
-	o.Targets, targetsErr = lookUp(f.targets, s.Target)
+	o.Targets, targetsErr = s.TargetsNamed(trimmed(f.targets)...)
 	o.Limits, limitsErr = s.Limit(f.limits)
 	if err := errors.Join(profileErr, fleetErr, targetsErr, limitsErr); err != nil {
 		return o, err
 	}
-	o.Refs = seq.Map(f.refs, strings.TrimSpace)
+	o.Refs = trimmed(f.refs)
 	if o.MinEffect, err = checkBounds(cmd, f.minEffect, o.MaxTime); err != nil {
 		return o, err
 	}
 	if o.Dir == "" || slices.Contains(o.Refs, "") {
 		return o, errors.New("--out and each ref must not be empty")
 	}
-	return o, o.Validate()
+	return o, errors.Join(checkVars(s, o.Targets...), o.Validate())
 }
 
 // checkBounds reads --min-effect. It refuses that and --max-time if they are zero, which the options would take for unset.

@@ -16,8 +16,10 @@ type Plan struct {
 	Workload
 	BenchVersion string
 	Round        int
-	Place        store.Place
-	Fleet        *fleet.Fleet
+	// Listed is the turn's place in a round that is not shuffled, from 1.
+	Listed int
+	Place  store.Place
+	Fleet  *fleet.Fleet
 	// TLS is the run's certificate, or nil for plain text.
 	TLS   *agent.Certificate
 	Store *store.Store
@@ -37,6 +39,8 @@ type Subject struct {
 	Limits spec.Limits
 	// Engine is what runs containers on the target's host, if the run has any.
 	Engine string
+	// vars is what results say of the target's.
+	vars map[string]string
 	// needs is what the target's host said of it when the run began.
 	needs agent.Needs
 	// leftover is what could not be cleaned up after preparing.

@@ -32,6 +32,10 @@ func (p Planner) Prepare(ctx context.Context) (plans []Plan, err error) {
 		certificate, err = agent.NewCertificate()
 	}
 	for _, s := range subjects {
+		s.vars = recordedVars(s.Target)
+		for name, value := range s.vars {
+			s.vars[name] = p.Fleet.Scrub(value)
+		}
 		plans = append(plans, Plan{Subject: s, Workload: p.Workload, Fleet: p.Fleet, TLS: certificate, Progress: p.Progress})
 	}
 	return plans, err

@@ -98,6 +98,7 @@ func (a *attempt) begin(part Part) error {
 	turn := store.Turn{
 		Target: a.Target.Name, Kind: a.Target.Kind, Round: a.Round, Instance: a.id, Repeats: a.repeats, Place: a.Place, Pairing: a.pairing, Profile: part.Profile,
 		Limits: a.Limits, Runtime: a.Runtime, Images: a.Images, Source: a.Source, Definition: fingerprint.Definition(a.Target),
+		VariantOf: a.Target.VariantOf, Vars: a.vars, Listed: a.Listed, Config: fingerprint.Config(a.Target),
 		External: a.external(), Started: time.Now().UTC(), Rig: a.rig(), BenchVersion: a.BenchVersion,
 	}
 	if part.Scenario != nil {

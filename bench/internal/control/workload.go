@@ -50,11 +50,18 @@ func (p Part) scenario() string {
 	return p.Scenario.Definition.Name
 }
 
-// Compile takes the suite if it has scenarios, and otherwise the profile.
-func Compile(profile spec.Profile, suite spec.Suite) Workload {
-	if len(suite.Scenarios) == 0 {
-		return Workload{Parts: []Part{{Profile: &profile, Stage: stage.OfProfile(profile)}}, Visible: profile, Cooldown: profile.Cooldown}
+// Compile returns a workload for each profile, and one for the suite if it has scenarios.
+func Compile(profiles []spec.Profile, suite spec.Suite) (all []Workload) {
+	for _, profile := range profiles {
+		all = append(all, Workload{Parts: []Part{{Profile: &profile, Stage: stage.OfProfile(profile)}}, Visible: profile, Cooldown: profile.Cooldown})
 	}
+	if len(suite.Scenarios) > 0 {
+		all = append(all, compileSuite(suite))
+	}
+	return all
+}
+
+func compileSuite(suite spec.Suite) Workload {
 	w := Workload{
 		Visible:  spec.Profile{Name: suite.Name, Connections: 1, Request: spec.Request{Method: "GET", Path: "/"}},
 		Fixtures: suite.Fixtures, Settle: suite.Settle, Idle: suite.Idle, OnlyApplications: true, Sweep: true,

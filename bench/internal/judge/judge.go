@@ -26,7 +26,7 @@ import (
 type Builder struct {
 	started time.Time
 	// rounds holds a result for each turn that counts, in order.
-	rounds []analysis.Result
+	rounds []rounds.Round
 	// places says where in rounds each result is, and lost why each instance that lost a link was repeated.
 	places map[place]int
 	lost   map[string]string
@@ -73,11 +73,12 @@ func (b *Builder) addResult(turn store.Turn) {
 	if turn.Repeats != "" {
 		verdict.Note(&r, analysis.OK, "repeated", "this is the second try: "+b.lost[turn.Repeats])
 	}
+	round := rounds.Round{Result: r, Run: turn.Place.Run.UnixNano(), Config: turn.Config}
 	if i, found := b.places[place{turn.Repeats, r.Scenario}]; found && turn.Repeats != "" {
-		b.rounds[i] = r
+		b.rounds[i] = round
 		return
 	}
-	b.places[place{turn.Instance, r.Scenario}], b.rounds = len(b.rounds), append(b.rounds, r)
+	b.places[place{turn.Instance, r.Scenario}], b.rounds = len(b.rounds), append(b.rounds, round)
 	if turn.Ending == store.LinkLost && b.lost[turn.Instance] == "" {
 		b.lost[turn.Instance] = turn.Cause
 	}
@@ -130,7 +131,12 @@ func (b *Builder) Report() analysis.Report {
 			report.Incomplete = fmt.Sprintf("it was stopped while %s was paired with %s", pair.Target, pair.Base)
 		}
 	}
-	for _, table := range seq.GroupBy(b.rounds, rounds.TableOf) {
+	// Rounds are shuffled, so the order of the turns is no order for tables.
+	var listed []rounds.Round
+	for _, run := range seq.GroupBy(b.rounds, func(r rounds.Round) int64 { return r.Run }) {
+		listed = append(listed, slices.SortedStableFunc(slices.Values(run), func(a, b rounds.Round) int { return a.Listed - b.Listed })...)
+	}
+	for _, table := range seq.GroupBy(rounds.NameApart(listed), rounds.TableOf) {
 		results := seq.Map(seq.GroupBy(table, analysis.Result.Subject), rounds.Combine)
 		report.Results = append(report.Results, rounds.Rank(results, report.Pairs...)...)
 	}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/cpu"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
@@ -28,13 +30,13 @@ var ownWords = regexp.MustCompile(`^(?:(?:in \d+ of \d+ rounds|not reached, afte
 var folder = regexp.MustCompile(`(?i)^(?:file:|[a-z]:[/\\]|[^:]*(?:[/\\]|$))`)
 
 // Public returns the report for a history or a message that others read. It lacks the paths of repositories,
-// and what the targets and their tools printed, which may be anything.
+// the texts of vars, and what the targets and their tools printed, which may be anything.
 func Public(r analysis.Report) analysis.Report {
 	r.Results, r.Pairs = slices.Clone(r.Results), slices.Clone(r.Pairs)
 	for i := range r.Results {
 		res := &r.Results[i]
 		res.Output, res.Settings, res.Reasons = "", verdict.PublishableSettings(res.Settings), publicReasons(res.Reasons)
-		res.Source = publicSource(res.Source)
+		res.Source, res.Vars = publicSource(res.Source), publicVars(*res)
 	}
 	for i := range r.Pairs {
 		p := &r.Pairs[i]
@@ -59,6 +61,16 @@ func Public(r analysis.Report) analysis.Report {
 		}
 	}
 	return r
+}
+
+func publicVars(r analysis.Result) map[string]string {
+	vars := maps.Clone(r.Vars)
+	for name, value := range vars {
+		if !scrub.IsPlainVar(r.Target, value) {
+			vars[name] = scrub.Digest(value)
+		}
+	}
+	return vars
 }
 
 func publicSource(s result.Source) result.Source {

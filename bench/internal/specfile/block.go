@@ -130,8 +130,12 @@ type Block struct {
 	Budget *eval.Budget
 	// ExtendedBy names the target for which a template is read.
 	ExtendedBy string
+	// VariantOf names the block whose for_each has made this one.
+	VariantOf string
 
-	schema Schema
+	declaration declaration
+	scope       *scope
+	schema      Schema
 	// field is the block's own path from the top-level block, and the maps below are keyed by such paths.
 	field  string
 	ranges map[string]hcl.Range
@@ -209,7 +213,7 @@ func Get[T any](b Block, name string, fallback T, as eval.Converter[T]) T {
 	if !b.Has(name) {
 		return fallback
 	}
-	value, diags := b.Budget.Evaluate(b.Expr(name), eval.Context(nil))
+	value, diags := b.evaluate(b.Expr(name))
 	switch {
 	case b.Add(diags):
 		b.Mute(name)
@@ -229,6 +233,9 @@ func Get[T any](b Block, name string, fallback T, as eval.Converter[T]) T {
 func (b Block) Collector(inner hcl.Range) *files.Collector {
 	return &files.Collector{Spec: b.File, Sources: b.Sources, Budget: b.Budget, Block: inner}
 }
+
+// FileOf returns the file in which an attribute is written, which its paths are relative to.
+func (b Block) FileOf(name string) files.File { return b.files[b.Expr(name).Range().Filename] }
 
 // AsPath makes a path absolute without opening it: a key may not exist until the fleet does.
 func (b Block) AsPath(value cty.Value) (string, error) {

@@ -75,14 +75,25 @@ func PinnedJSONPath(dir string, text []byte) string {
 
 var plainName = regexp.MustCompile(`^[\w][\w.-]{0,99}$`)
 
-// TargetPath returns where one target's part of the figures goes. A name that
-// is not safe for a file is cut down, and told from others by its digest.
-func TargetPath(dir, target string) string {
-	if !plainName.MatchString(target) {
-		digest := sha256.Sum256([]byte(target))
-		target = fmt.Sprintf("%.40s-%x", unsafeInName.ReplaceAllString(target, "_"), digest[:4])
+// fileName cuts down a name that is not safe for a file, and tells it from others by its digest.
+func fileName(name string) string {
+	if plainName.MatchString(name) {
+		return name
 	}
-	return filepath.Join(dir, targetsDir, target+".json")
+	return fmt.Sprintf("%.40s-%.4x", unsafeInName.ReplaceAllString(name, "_"), sha256.Sum256([]byte(name)))
+}
+
+// TargetPath returns where one target's part of the figures goes.
+func TargetPath(dir, target string) string {
+	return filepath.Join(dir, targetsDir, fileName(target)+".json")
+}
+
+// Subfolder returns the folder in dir for a run with a name. It keeps clear of any run in dir itself.
+func Subfolder(dir, name string) string {
+	if slices.Contains([]string{turnsDir, targetsDir, earlierDir}, name) {
+		name += "-run"
+	}
+	return filepath.Join(dir, fileName(name))
 }
 
 // targetsOf returns the targets of the turns in the given folders.

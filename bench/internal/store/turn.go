@@ -49,6 +49,12 @@ type Turn struct {
 	Source result.Source `json:"source,omitzero"`
 	// Definition changes with the spec's build command, process block and templates. Only a target with a commit or a release has one.
 	Definition string `json:"definition,omitzero"`
+	// Config changes with any target's blocks and templates, but not with its vars.
+	Config string `json:"config,omitzero"`
+	// VariantOf, Vars and Listed are as in a result.
+	VariantOf string            `json:"variant_of,omitzero"`
+	Vars      map[string]string `json:"vars,omitempty"`
+	Listed    int               `json:"listed,omitzero"`
 	// Ending is empty while the turn runs, and so in one that was cut off.
 	Ending Ending `json:"ending,omitzero"`
 	// Cause says why a turn did not end as Completed or Collapsed.

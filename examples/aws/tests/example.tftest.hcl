@@ -34,7 +34,7 @@ run "the_standard_fleet" {
   }
 
   assert {
-    condition     = bench_fleet.this.sizes["origin"].count == 4
+    condition     = bench_fleet.this.spec.sizes["origin"].count == 4
     error_message = "Preflight is not given the sizes to check."
   }
 
@@ -56,8 +56,8 @@ run "the_standard_fleet" {
 
 run "a_fleet_of_ones_own" {
   variables {
-    specs = ["./tests/specs"]
-    fleet = "wide"
+    specs     = ["./tests/specs"]
+    benchmark = "wide"
   }
 
   assert {
@@ -71,19 +71,20 @@ run "a_fleet_of_ones_own" {
   }
 
   assert {
-    condition     = bench_fleet.this.runtime == "container" && bench_fleet.this.boot_timeout == "30m"
+    condition     = bench_fleet.this.spec.runtime == "container" && bench_fleet.this.boot_timeout == "30m"
     error_message = "The fleet's settings are not passed on."
   }
 }
 
+# make check-aws copies the nightly's spec here.
 run "the_nightly_roster" {
   variables {
-    targets = ["zoxy", "haproxy", "nginx", "envoy", "pingora", "traefik", "caddy", "direct"]
-    runtime = "container"
+    specs     = ["./benchmarks.hcl"]
+    benchmark = "nightly-aws"
   }
 
   assert {
-    condition     = bench_fleet.this.runtime == "container" && length(bench_run.this.targets) == 8
+    condition     = bench_fleet.this.spec.runtime == "container" && length(bench_run.this.benchmark.targets) == 8
     error_message = "The roster does not run in containers."
   }
 }

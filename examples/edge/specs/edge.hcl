@@ -1,5 +1,11 @@
-# Put your own traffic here: the rate, the weights, the paths and how long the origins take.
+benchmark "edge" {
+  targets = ["haproxy", "nginx", "caddy", "traefik"]
+  profile = "edge"
+  limits  = "one_cpu"
+  rounds  = 4 # it takes four to rank them
+}
 
+# Put your own traffic here: the rate, the weights, the paths and how long the origins take.
 profile "edge" {
   protocol     = "http2"
   tls          = "1.3"

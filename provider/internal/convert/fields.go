@@ -7,6 +7,7 @@ import (
 // Profile is the codec of a workload.
 var Profile = object(func(o *fields, p *spec.Profile) {
 	required(o, "name", String, &p.Name, "The name under which results are reported.")
+	optional(o, "variant_of", String, &p.VariantOf, "The name of the block whose `for_each` has made the profile.")
 	required(o, "connections", integer[int](), &p.Connections, "Client connections.")
 	optional(o, "protocol", String, &p.Protocol, "What clients speak: `http1`, `http2`, `http3`, `grpc` or `websocket`. Null is `http1`.")
 	optional(o, "upstream_protocol", String, &p.UpstreamProtocol, "What a proxy speaks to the origins: `http1` or `http2`. Null is `http1`, or the clients' protocol under `grpc` and `websocket`.")
@@ -115,6 +116,7 @@ var Limits = object(func(o *fields, l *spec.Limits) {
 // Target is the codec of a subject of the benchmark.
 var Target = object(func(o *fields, t *spec.Target) {
 	requiredInList(o, "name", String, &t.Name, "The target's key in `results`.")
+	optional(o, "variant_of", String, &t.VariantOf, "The name of the block whose `for_each` has made the target.")
 	optional(o, "description", String, &t.Description, "What the target is.")
 	optional(o, "kind", word[spec.Kind](), &t.Kind, "`proxy`, `service`, or `direct` for load that goes straight to the origins. Required, except beside a `url`.")
 	optional(o, "requires", ListOf(String), &t.Requires, "Programs without which the target is skipped.")
@@ -146,7 +148,7 @@ var release = object(func(o *fields, r *spec.Release) {
 
 var program = object(func(o *fields, p *spec.Program) {
 	required(o, "source", String, &p.Source, "The block's HCL, unevaluated because ports and folders are known only at run time.")
-	optional(o, "vars", String, &p.Vars, "The target's `vars`, merged with those of its templates, as a JSON object.")
+	optional(o, "vars", String, &p.Vars, "The target's `vars`, merged with those of what it extends, as a JSON object. In a variant it also holds `each`.")
 	optional(o, "templates", MapOf(String), &p.Templates, "The text of each template that `source` names.")
 })
 

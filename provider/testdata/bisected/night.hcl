@@ -1,3 +1,13 @@
+benchmark "night" {
+  targets     = ["signer"]
+  profile     = "night"
+  limits      = "half_cpu"
+  history     = "../site"
+  min_effect  = 0.02
+  bisect_time = "10m"
+  cpu_profile = false
+}
+
 profile "night" {
   connections = 8
   timeout     = "20s"

@@ -1,3 +1,16 @@
+benchmark "night" {
+  targets = ["tardy"]
+  profile = "night"
+  limits  = "half_cpu"
+  history = "../site"
+
+  gate {
+    require        = ["tardy"]
+    metrics        = ["p50_us"]
+    max_regression = 1
+  }
+}
+
 # So slow that the rate holds whatever the proxy's delay, and through a stall of the machine.
 profile "night" {
   connections = 16

@@ -1,3 +1,11 @@
+benchmark "night" {
+  targets    = ["burner"]
+  profile    = "night"
+  limits     = "half_cpu"
+  history    = "../site"
+  min_effect = 0.02
+}
+
 profile "night" {
   connections = 8
   timeout     = "20s"

@@ -1,35 +1,23 @@
 terraform {
-  required_providers {
-    bench = { source = "terraform.local/rampbench/bench" }
-  }
+  required_providers { bench = { source = "terraform.local/rampbench/bench" } }
 }
 
-variable "run_id" {
-  description = "Any text. A new value measures again."
-  type        = string
-  default     = null
-}
+data "bench_spec" "this" { paths = ["${path.module}/specs"] }
+locals { benchmark = data.bench_spec.this.benchmarks["starter"] }
 
-data "bench_spec" "this" {
-  paths = ["${path.module}/specs"]
-}
+resource "bench_fleet" "this" { spec = local.benchmark.fleet }
 
-# Without hosts, the fleet is this machine.
-resource "bench_fleet" "this" {}
-
-# A target whose program is not installed is skipped.
+# A change to the benchmark measures again, and so does: terraform apply -replace=bench_run.this
 resource "bench_run" "this" {
-  fleet    = bench_fleet.this.handle
-  targets  = [for name in ["my-proxy", "haproxy", "nginx"] : data.bench_spec.this.targets[name]]
-  profile  = data.bench_spec.this.profiles["starter"]
-  limits   = data.bench_spec.this.limits["half_cpu"]
-  triggers = { run_id = var.run_id }
+  benchmark = local.benchmark
+  fleet     = bench_fleet.this.handle
 }
 
-resource "bench_report" "this" {
-  runs = [bench_run.this.dir]
+resource "bench_report" "this" { runs = [bench_run.this.dir] }
+
+resource "bench_gate" "this" {
+  benchmark = local.benchmark
+  report    = bench_report.this.json_path
 }
 
-output "report" {
-  value = bench_report.this.html_path
-}
+output "report" { value = bench_report.this.html_path }

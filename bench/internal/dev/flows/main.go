@@ -1,7 +1,7 @@
 // Flows does for the workflows' make targets what is too much for a script.
 //
 //	flows sweep                   remove from AWS what examples/aws made and is past its time
-//	flows record                  print the built-in specs, resolved
+//	flows record                  print the built-in specs and the workflows' benchmarks, resolved
 //	flows review RECORD <PLAN     say in Markdown what the change from a record does to the trends
 //	flows subjects                print each container target and its suite, as a job matrix
 //	flows group SUITE [SPEC...]   print the targets of a suite
@@ -23,6 +23,9 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
+// benchmarksFile is relative to the top of the checkout, where the scripts run.
+const benchmarksFile = ".ci/benchmarks.hcl"
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdin, os.Stdout, os.Args[1:])
@@ -41,7 +44,7 @@ func run(ctx context.Context, stdin io.Reader, stdout io.Writer, args []string) 
 	if len(args) >= 2 && args[0] == "group" {
 		return printGroup(stdout, args[1], args[2:])
 	}
-	builtin, err := spec.Load()
+	builtin, err := spec.Load(benchmarksFile)
 	switch {
 	case err != nil:
 		return err

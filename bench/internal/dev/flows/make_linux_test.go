@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testengine"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -135,7 +137,8 @@ func TestNightAndWeekOnTheRunner(t *testing.T) {
 
 // Terraform is a script here. `make check-aws` applies the example under a mock provider.
 func TestNightInTheCloudThatFails(t *testing.T) {
-	j := newJob(t, "CLOUD=aws", "AWS_REGION=eu-west-1", "MINUTES=100", "MAX_REGRESSION=3.5%", "MAX_TIME=90s", "BASELINES=nginx=haproxy,a=b", "SPECS=/a \"b\"")
+	const history = `/a "b" ${c} %{d} \e`
+	j := newJob(t, "CLOUD=aws", "AWS_REGION=eu-west-1", "MINUTES=100", "MAX_REGRESSION=3.5%", "CONTROLS=haproxy", "HISTORY="+history, "SPECS=/a \"b\"")
 	j.env = append(j.env, "TERRAFORM="+j.path("bin/terraform"))
 	j.fake("terraform", `cd "${1#-chdir=}"; case $2 in apply) touch terraform.tfstate terraform.tfstate.backup; exit 1;; destroy) exit "$STATUS";; esac`)
 	j.makeFails("nightly-apply")
@@ -146,23 +149,24 @@ func TestNightInTheCloudThatFails(t *testing.T) {
 		says(t, j.read("work/runs/7-1/variables.tf"), `variable "`+name+`"`)
 	}
 	for name, want := range map[string]string{
-		"run_id": `"7-1"`, "profile": `"c1k"`, "rounds": "3", "region": `"eu-west-1"`, "runner_cidr": `"192.0.2.7/32"`, "ttl_minutes": "130", "specs": `["/a \"b\""]`,
-		"baselines": `{"nginx": "haproxy", "a": "b"}`, "baseline_refs": "{}", "min_effect": "0.035", "max_time": `"90s"`, "bisect_time": `"20m"`, "cpu_profile": "null",
+		"run_id": `"7-1"`, "benchmark": `"this-run"`, "region": `"eu-west-1"`, "runner_cidr": `"192.0.2.7/32"`, "ttl_minutes": "130", "specs": `["specs", "/a \"b\""]`,
 	} {
 		if got := string(variables[name]); got != want {
 			t.Errorf("%s is %s, want %s", name, got, want)
 		}
 	}
-	var targets []string
-	check(t, json.Unmarshal(variables["targets"], &targets))
-	for _, name := range targets {
-		_, err := builtin(t).Target(name)
-		check(t, err)
+	s, err := spec.Load(j.path("work/runs/7-1/specs"))
+	check(t, err)
+	want := s.Benchmarks["nightly-aws"]
+	want.Name, want.History, want.MinEffect = "this-run", history, 0.035
+	want.Gate.History, want.Gate.MaxRegression, want.Gate.Controls = history, 0.035, []string{"haproxy"}
+	if diff := cmp.Diff(want, s.Benchmarks["this-run"]); diff != "" || len(want.Targets) != 8 {
+		t.Errorf("tonight's benchmark (-want +got):\n%s", diff)
 	}
 
 	says(t, j.makeFails("publish"), "left no report")
 	j.make("notify", "OUTCOMES=apply=cancelled")
-	says(t, j.read("summary"), "The apply step was cancelled.")
+	says(t, j.read("summary"), "The apply step was cancelled.", "cannot be read, so its gate was not applied")
 	j.makeFails("nightly-destroy", "STATUS=1")
 	if states := j.states(); len(states) != 2 || !strings.HasPrefix(states[0], "work/") {
 		t.Errorf("after a failed destroy, the states are %v", states)
@@ -194,13 +198,9 @@ func TestNoStepTakesAnotherRunsReport(t *testing.T) {
 
 func TestDispatchInputsStayText(t *testing.T) {
 	j := newJob(t)
-	for _, setting := range []string{`TARGETS=a", "b`, "TARGETS=$(shell echo nginx)", "ROUNDS=0", "RUN_ID=../x", "RUN_ID=", "CLOUD=other"} {
+	for _, setting := range []string{`TARGETS=a", "b`, "TARGETS=$(shell echo nginx)", "ROUNDS=0", "RUN_ID=../x", "RUN_ID=", "CLOUD=other", "MAX_REGRESSION=5", `PROFILE=a"`, `BENCHMARK=a"`, `CONTROLS=a"`} {
 		name, value, _ := strings.Cut(setting, "=")
 		says(t, j.makeFails("nightly-destroy", setting), name+" must be", `not "`+value+`"`)
-	}
-	for _, setting := range []string{`BASELINES=a=b", "c`, "BASELINE_REFS=main", "MAX_REGRESSION=5", `MAX_TIME=1s"`, `BISECT_TIME=1s"`, "CPU_PROFILE=yes"} {
-		name, _, _ := strings.Cut(setting, "=")
-		says(t, j.run(false, []string{setting}, ".ci/nightly", "apply"), name+" must be")
 	}
 }
 
@@ -221,6 +221,7 @@ func TestMakeReview(t *testing.T) {
 	j.run(true, nil, "cp", "-R", "--parents", "examples/review/main.tf", "GNUmakefile", "go.mod", "go.sum", ".ci", "bench", "provider", "specs", "proxies", "backend", j.path("base"))
 	for name, change := range map[string][2]string{
 		"base/specs/upload.hcl":               {"connections    = 8", "connections = 5"},
+		"base/.ci/benchmarks.hcl":             {`profile = "c1k"`, `profile = "c100"`},
 		"base/proxies/nginx/nginx.conf.tftpl": {"daemon off;", "daemon on;"},
 	} {
 		check(t, os.WriteFile(j.path(name), []byte(strings.Replace(j.read(name), change[0], change[1], 1)), 0o644))
@@ -229,8 +230,9 @@ func TestMakeReview(t *testing.T) {
 
 	j.make("review", "BASE="+j.path("base"))
 	says(t, strings.Join(strings.Fields(j.read("summary")), " "),
-		"trends of: profile upload: profile.connections (5, then 8) The trends", "may move: target nginx ##",
-		"~ connections = 5 -> 8", "- daemon on; + daemon off;", `profile["quick"] will be created`, "3 to add, 0 to change, 2 to destroy")
+		"trends of: profile upload: profile.connections (5, then 8) benchmark nightly: It ends the trends of haproxy, nginx, traefik, caddy and direct under c100 (one_cpu)",
+		"may move: target nginx ## Benchmarks nightly takes 15 turns, about 78 min", `"c100" -> "c1k"`,
+		"~ connections = 5 -> 8", "- daemon on; + daemon off;", `profile["quick"] will be created`, "5 to add, 0 to change, 4 to destroy")
 }
 
 func TestSmokeCoversEveryContainer(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
@@ -42,6 +43,9 @@ func review(out io.Writer, recordFile string, change *spec.Spec, plan io.Reader)
 	if len(kept) > 0 {
 		page.WriteString("\nThe trends of these go on, and their figures may move:\n\n" + codeBlock(strings.Join(kept, "\n")))
 	}
+	if costs := benchmarkCosts(base, change); costs != nil {
+		page.WriteString("\n## Benchmarks\n\n" + codeBlock(strings.Join(costs, "\n")))
+	}
 	page.WriteString("\n## Plan\n\n" + codeBlock(string(text)))
 	_, err = io.WriteString(out, page.String())
 	return err
@@ -63,6 +67,13 @@ func trendEffects(base, change *spec.Spec) (broken, kept []string) {
 		breaks("scenario", scenarios(base), scenarios(change), bySettings(func(s analysis.Settings) analysis.Settings { return s })),
 		breaks("limits", base.Limits, change.Limits, bySettings(func(l spec.Limits) analysis.Settings { return analysis.Settings{Limits: l} })),
 		breaks("fleet", base.Fleets, change.Fleets, byMachines),
+		breaks("benchmark", base.Benchmarks, change.Benchmarks, func(before, after spec.Benchmark) []string {
+			why := planOf(after).BrokenTrends(planOf(before))
+			if before.Fleet.Name != after.Fleet.Name {
+				why = append(why, byMachines(before.Fleet, after.Fleet)...)
+			}
+			return why
+		}),
 		breaks("target", base.Targets, change.Targets, func(_, _ spec.Target) []string { return nil }),
 	)
 	for _, name := range slices.Sorted(maps.Keys(base.Targets)) {
@@ -71,6 +82,24 @@ func trendEffects(base, change *spec.Spec) (broken, kept []string) {
 		}
 	}
 	return broken, kept
+}
+
+// planOf leaves out the fleet, whose machines may be yet to be made. The plan of a benchmark that is wrong is empty, and Terraform has refused it.
+func planOf(b spec.Benchmark) bench.Plan {
+	b.Fleet = spec.Fleet{}
+	plan, _ := bench.Options{Benchmark: b, Dir: "."}.Plan()
+	return plan
+}
+
+// benchmarkCosts gives the turns and the time of each benchmark that is new or changes.
+func benchmarkCosts(base, change *spec.Spec) (lines []string) {
+	for _, name := range slices.Sorted(maps.Keys(change.Benchmarks)) {
+		before, existed := base.Benchmarks[name]
+		if now := change.Benchmarks[name]; !existed || !sameJSON(before, now) {
+			lines = append(lines, fmt.Sprintf("%s takes %s", name, planOf(now)))
+		}
+	}
+	return lines
 }
 
 func breaks[T any](kind string, base, change map[string]T, differences func(before, after T) []string) (broken []string) {

@@ -75,7 +75,7 @@ func (u user) start(cli string) {
 func (u user) measure(cli string) {
 	u.Helper()
 	u.start(cli)
-	u.run(cli, "run", "specs", "--target", "my-proxy", "--profile", "starter", "--limits", "half_cpu", "--out", "results/first")
+	u.run(cli, "run", "specs", "--benchmark", "starter", "--out", "results/first")
 	u.hasMeasured("results/first", "my-proxy")
 }
 

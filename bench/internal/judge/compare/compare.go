@@ -39,6 +39,12 @@ func (c Comparison) Passed() bool {
 		})
 }
 
+// Add joins another comparison of the same minimum effect to c.
+func (c *Comparison) Add(other Comparison) {
+	c.MinEffect, c.Changes = other.MinEffect, append(append([]analysis.Change{}, c.Changes...), other.Changes...)
+	c.Notes = append([]analysis.Reason{}, seq.Distinct(slices.Concat(c.Notes, other.Notes), func(note analysis.Reason) analysis.Reason { return note })...)
+}
+
 // Runs sets each result of after against its like in before. Results with
 // different fingerprints are an error that names the fields that differ.
 // Without metrics, it compares the default ones.

@@ -125,11 +125,15 @@ func checkThreshold(t analysis.Threshold) error {
 	return nil
 }
 
-// covers leaves out the direct baseline unless it is named, and results that by their nature lack the metric.
+// covers leaves out the results that by their nature lack the metric.
 func covers(t analysis.Threshold, r analysis.Result) bool {
-	matches := func(want, got string) bool { return want == "" || want == got }
-	return figure.Named(t.Metric).Applies(r) && (t.Target == r.Target || t.Target == "" && r.Kind != spec.Direct) &&
-		matches(t.Profile, r.Profile) && matches(t.Scenario, r.Scenario) && matches(t.Limits, r.Limits)
+	return figure.Named(t.Metric).Applies(r) && matches(t, r)
+}
+
+// matches leaves out the direct baseline unless it is named.
+func matches(t analysis.Threshold, r analysis.Result) bool {
+	fits := func(want, got string) bool { return want == "" || want == got }
+	return (t.Target == r.Target || t.Target == "" && r.Kind != spec.Direct) && fits(t.Profile, r.Profile) && fits(t.Scenario, r.Scenario) && fits(t.Limits, r.Limits)
 }
 
 func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshold) {

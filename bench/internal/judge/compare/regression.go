@@ -63,6 +63,8 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 		for _, r := range unpaired {
 			doubt(ruling, "no_baseline", "%s has no pair, and the gate no baseline or history, so it was not judged for regressions", r.Subject())
 		}
+	case baseline == nil && history == nil:
+		doubt(ruling, "no_history", "the gate has no baseline and no history, so no regression was judged")
 	case len(earlier) == 0 && (baseline == nil || len(history) > 0):
 		doubt(ruling, "no_history", "there is no earlier run in the history, so no regression was judged against it")
 	}

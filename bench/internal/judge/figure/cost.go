@@ -23,7 +23,7 @@ const notMeasured = "not measured"
 var CPUPerRequest = declare(Figure{
 	Name: analysis.CPUPerRequest, Title: "CPU per request", Order: 130, Unit: Micros, Better: Lower, Path: "cpu_per_request_us",
 	Help: "CPU time per request at the rate of `latency_us`, in microseconds.",
-	For:  workload.Any, Default: true, Charted: true, Benchstat: "cpu-ns/req",
+	For:  workload.Any, OfProcess: true, Default: true, Charted: true, Benchstat: "cpu-ns/req",
 	OfService: func(u analysis.Use) *float64 { return u.CPUPerRequest },
 	WhyAbsent: func(r analysis.Result) string { return whyUnsampled(r, noReference(r)) },
 	Columns:   []Column{{In: workload.Load, Title: "CPU/req", Short: "CPU/req", AtReference: true}},
@@ -46,14 +46,14 @@ var CPUPerRequest = declare(Figure{
 var _ = declare(Figure{
 	Name: "cpu_cores", Title: "CPU use", Order: 150, Unit: Cores, Better: Lower, Path: "services.target.cpu",
 	Help: "The CPU that the target used during a scenario, in cores.",
-	For:  workload.Suite, OfService: func(u analysis.Use) *float64 { return u.CPU },
+	For:  workload.Suite, OfProcess: true, OfService: func(u analysis.Use) *float64 { return u.CPU },
 	Columns: []Column{{In: workload.Suite, Title: "CPU", Hint: "cores"}},
 })
 
 var _ = declare(Figure{
 	Name: analysis.PeakMemory, Title: "memory", Order: 160, Unit: Bytes, Better: Lower, Path: "peak_memory_bytes",
 	Help: "The most memory that the target used up to the knee.",
-	For:  workload.Any, Default: true, Charted: true, Benchstat: "peak-B",
+	For:  workload.Any, OfProcess: true, Default: true, Charted: true, Benchstat: "peak-B",
 	OfService: func(u analysis.Use) *float64 {
 		if u.Heap == nil {
 			return nil

@@ -39,6 +39,8 @@ type Figure struct {
 	// For is the work that has it. When, if set, narrows that to the results that a threshold expects to have it.
 	For  workload.Kind
 	When func(analysis.Result) bool
+	// OfProcess is set if only a target that bench starts has it.
+	OfProcess bool
 	// Derive returns a turn's value, or nil. It is unset for a part of Services or Instance, which are measured and combined whole.
 	Derive func(verdict.Measured) *analysis.Value
 	// OfService is set for a figure that side services add to.

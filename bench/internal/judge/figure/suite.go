@@ -33,7 +33,7 @@ var _ = declare(Figure{
 var _ = declare(Figure{
 	Name: "cpu_per_run_ms", Title: "CPU per run", Order: 140, Unit: Millis, Better: Lower, Path: "task.cpu_per_run_ms",
 	Help: "The target's CPU time for a run, less what it uses when idle.",
-	For:  workload.Task, OfService: millisPerRun,
+	For:  workload.Task, OfProcess: true, OfService: millisPerRun,
 	Columns: []Column{{In: workload.Task, Title: "CPU/run", Short: "CPU/run"}},
 	Derive:  func(m verdict.Measured) *analysis.Value { return ifRead(millisPerRun(targetUse(m))) },
 })
@@ -74,12 +74,12 @@ var _ = declare(Figure{
 
 var _ = declare(Figure{
 	Name: "idle_cpu_cores", Title: "idle CPU use", Order: 220, Unit: Cores, Better: Lower, Path: "instance.idle.target.cpu",
-	Help: "The CPU that the target used without requests, in cores.", For: workload.Suite, Floor: 0.02, Erratic: true,
+	Help: "The CPU that the target used without requests, in cores.", For: workload.Suite, OfProcess: true, Floor: 0.02, Erratic: true,
 })
 
 var _ = declare(Figure{
 	Name: "idle_heap_bytes", Title: "idle memory", Order: 230, Unit: Bytes, Better: Lower, Path: "instance.idle.target.heap_bytes",
-	Help: "The most memory that the target used without requests.", For: workload.Suite,
+	Help: "The most memory that the target used without requests.", For: workload.Suite, OfProcess: true,
 })
 
 var _ = declare(Figure{

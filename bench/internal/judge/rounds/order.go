@@ -102,7 +102,10 @@ func (l links) scores(results []analysis.Result) map[string]float64 {
 
 // Unpaired returns each two neighbours in a report's rankings under a profile that no pair has met, the lower one first.
 func Unpaired(report analysis.Report) (neighbours [][2]analysis.Result) {
-	ranked := seq.Filter(report.Results, func(r analysis.Result) bool { return r.Rank != nil && r.Profile != "" && !r.Settings.External })
+	// A paired round has no events, so it cannot say who does best under them.
+	ranked := seq.Filter(report.Results, func(r analysis.Result) bool {
+		return r.Rank != nil && r.Profile != "" && !r.Settings.External && len(r.Settings.Profile.Events) == 0
+	})
 	for _, table := range seq.GroupBy(ranked, TableOf) {
 		for i := 1; i < len(table); i++ {
 			above, below := table[i-1], table[i]

@@ -127,6 +127,7 @@ func describe(turn store.Turn, profile spec.Profile) analysis.Result {
 	r := analysis.Result{
 		Target: turn.Target, Kind: turn.Kind, Version: turn.Version, Profile: s.Profile.Name, Limits: turn.Limits.Name,
 		Runtime: turn.Runtime, Images: turn.Images, Source: turn.Source, Definition: turn.Definition, Fingerprint: turn.Fingerprinted(),
+		VariantOf: turn.VariantOf, Vars: turn.Vars, Listed: turn.Listed,
 		Status: analysis.OK, Reasons: []analysis.Reason{}, Rounds: 1, Checks: []analysis.CheckResult{}, Counts: capacity.Sum(main.Windows),
 	}
 	if place := turn.Place; !place.Run.IsZero() {

@@ -73,10 +73,12 @@ func HTML(w io.Writer, r analysis.Report) error {
 type document struct {
 	Title, Started, Warning string
 	Incomplete              string
-	Sections                []section
-	Suites                  []suiteSection
-	Pairs                   []pairSection
-	Bisections              []bisectSection
+	// ProfileSweeps stand above the sections that they sum up.
+	ProfileSweeps []variantsPart
+	Sections      []section
+	Suites        []suiteSection
+	Pairs         []pairSection
+	Bisections    []bisectSection
 	// Links lists the sections of all kinds.
 	Links []sectionLink
 	// Repeated is set if any result has several rounds.
@@ -115,6 +117,7 @@ type section struct {
 	// Losses says in a sentence what the events cost each target.
 	Losses      string
 	Ranking     ranking
+	Variants    *variantsPart
 	Events, Mix []partTable
 	// RatesNote says how far the ranking's rates can be trusted.
 	RatesNote  string
@@ -145,8 +148,9 @@ func newPage(r analysis.Report) document {
 	}
 	pens := NewPens(r.Results)
 	profiles, sweeps := splitSuites(groupsOf(r))
+	p.ProfileSweeps = profileSweeps(profiles, pens)
 	for i, g := range profiles {
-		s := newSection("s"+strconv.Itoa(i+1), g, pens.names(g))
+		s := newSection("s"+strconv.Itoa(i+1), g, pens)
 		p.Sections, p.Links = append(p.Sections, s), append(p.Links, sectionLink{s.ID, s.Title})
 	}
 	for i, sweep := range sweeps {
@@ -172,14 +176,16 @@ func newPage(r analysis.Report) document {
 
 type sectionLink struct{ ID, Title string }
 
-func newSection(id string, g group, names []chart.Label) section {
+func newSection(id string, ranked group, pens Pens) section {
+	g := ranked.asShown()
+	names := pens.names(g)
 	s := section{
 		ID: id, Title: g.title(), Workload: g.workload(), Ranking: g.ranking(), Names: names,
 		Charts: g.charts(names), Rounds: g.roundCharts(names), RoundsNote: roundsNote(g.Results), Fairness: g.fairness(id, names),
 		Endings: g.endings(names), Tallies: g.tallies(names), CPU: g.cpu(), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
 	}
-	s.Headline, s.RatesNote, s.Neighbours, s.TurnOrder = g.headline(s.Ranking.Unit), g.ratesNote(), g.neighbours(), g.turnOrder()
-	s.Losses, s.Events, s.Mix = g.losses(), g.eventTables(names), g.mixTables(names)
+	s.Headline, s.RatesNote, s.Neighbours, s.TurnOrder = ranked.headline(s.Ranking.Unit), ranked.ratesNote(), ranked.neighbours(), g.turnOrder()
+	s.Variants, s.Losses, s.Events, s.Mix = variantsOf(g.Results, targetSweeps(g.Results, "")), g.losses(), g.eventTables(names), g.mixTables(names)
 	for i, res := range g.Results {
 		if res.Measured() && len(res.Curve)+len(res.Spectrum) > 0 {
 			s.Legend = append(s.Legend, names[i])

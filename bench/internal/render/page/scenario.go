@@ -87,8 +87,9 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 		if len(g.Results) == 0 {
 			continue
 		}
-		part := scenarioVariant{variant: v, Names: namesIn(g, all)}
 		winner, _ := g.winner()
+		g = g.asShown()
+		part := scenarioVariant{variant: v, Names: namesIn(g, all)}
 		for i, res := range g.Results {
 			r := whole.newScenarioRow(res, out.Columns, longest)
 			r.Tie = g.sharedRank(res)

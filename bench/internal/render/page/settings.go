@@ -151,6 +151,7 @@ func (g group) addHosts(l *factList) {
 func addProvenance(l *factList, res analysis.Result) {
 	from := res.Source
 	l.add(res.Target+" source", textfmt.JoinNonEmpty(", ", from.URL, textfmt.JoinNonEmpty(" at ", from.Ref, textfmt.When(from.Commit != from.Ref, from.Commit))+changesOf(from), textfmt.When(from.SHA256 != "", "SHA-256 "+from.SHA256)))
+	l.add(res.Target+" vars", strings.Join(seq.Map(slices.Sorted(maps.Keys(res.Vars)), func(name string) string { return name + " = " + res.Vars[name] }), ", "))
 	env := res.Settings.Environment
 	variables := seq.Map(slices.Sorted(maps.Keys(env)), func(name string) string { return name + "=" + env[name] })
 	l.add(res.Target+" environment", strings.Join(variables, " "))

@@ -46,7 +46,8 @@ func splitSuites(groups []group) (profiles []group, sweeps []*sweep) {
 
 func (s *sweep) order() {
 	s.scenarios = seq.Distinct(s.results, func(res analysis.Result) string { return res.Scenario })
-	s.targets = slices.Sorted(slices.Values(seq.Distinct(s.results, targetOf)))
+	byName := slices.SortedStableFunc(slices.Values(s.results), func(a, b analysis.Result) int { return cmp.Compare(a.Target, b.Target) })
+	s.targets = seq.Distinct(inGivenOrder(byName), targetOf)
 	bySize := slices.SortedStableFunc(slices.Values(s.results), func(a, b analysis.Result) int {
 		return cmp.Or(cmp.Compare(a.Settings.Limits.CPUs, b.Settings.Limits.CPUs), cmp.Compare(a.Settings.Limits.Memory, b.Settings.Limits.Memory))
 	})
@@ -98,6 +99,7 @@ type suiteSection struct {
 	Legend    []chart.Label
 	Overview  []overview
 	Scaling   []chart.Chart
+	Variants  *variantsPart
 	Omissions []omission
 	Remedies  []string
 	Instances instanceTable
@@ -125,6 +127,7 @@ func newSuiteSection(id string, s *sweep, p Pens) suiteSection {
 	for i, scenario := range s.scenarios {
 		section.Scenarios = append(section.Scenarios, s.scenario(id, i, scenario, variants, names))
 	}
+	section.Variants = s.targetVariants()
 	section.Overview = overviews(section.Scenarios, variants, section.Legend)
 	return section
 }

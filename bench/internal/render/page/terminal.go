@@ -16,10 +16,12 @@ import (
 func Table(w io.Writer, r analysis.Report) error {
 	var blocks [][]string
 	profiles, sweeps := splitSuites(groupsOf(r))
-	for _, g := range profiles {
+	for _, ranked := range profiles {
+		g := ranked.asShown()
 		table := g.ranking()
-		blocks = append(blocks, headingLines(g.title(), g.workload()), rankingLines(table), textfmt.Wrap(g.ratesNote(), textfmt.TerminalWidth),
-			roundLines(g), explanations(table), neighbourLines(g.neighbours()))
+		blocks = append(blocks, headingLines(g.title(), g.workload()), rankingLines(table), textfmt.Wrap(ranked.ratesNote(), textfmt.TerminalWidth))
+		blocks = append(blocks, seq.Map(targetValues(g.Results), valueTable.lines)...)
+		blocks = append(blocks, roundLines(g), explanations(table), neighbourLines(ranked.neighbours()))
 		blocks = append(blocks, seq.Map(slices.Concat(g.mixTables(Pens{}.names(g)), g.eventTables(Pens{}.names(g))), partTable.lines)...)
 		blocks = append(blocks, g.cpu().blocks()...)
 	}
@@ -155,6 +157,9 @@ func suiteBlocks(s suiteSection) [][]string {
 	blocks = append(blocks,
 		slices.Concat(headingLines(s.Title, s.Workload), textfmt.Wrap(s.Standing.Sentence(), textfmt.TerminalWidth)),
 		instanceLines(s.Instances))
+	if s.Variants != nil {
+		blocks = append(blocks, seq.Map(s.Variants.Tables, valueTable.lines)...)
+	}
 	if len(s.Scenarios) > 1 && len(s.Overview) > 0 {
 		for _, o := range s.Overview {
 			blocks = append(blocks, overviewLines(o)...)

@@ -151,7 +151,7 @@ func withoutSecrets(line string) string {
 // hint names the likely cause where HCL's own message does not.
 func hint(diag *hcl.Diagnostic, line, text string) string {
 	switch diag.Summary {
-	case "Missing newline after argument", "Variables not allowed", "Invalid expression", "Invalid character":
+	case "Missing newline after argument", "Variables not allowed", "Unknown variable", "Invalid expression", "Invalid character":
 	default:
 		return ""
 	}

@@ -39,6 +39,14 @@ func Decode(target specfile.Layers, vars string, with Available) Set {
 	return s
 }
 
+// Texts returns the blocks and the files that they name.
+func (s Set) Texts() (texts []string) {
+	for _, p := range []Program{s.Process, s.Container, s.Application} {
+		texts = slices.AppendSeq(append(texts, p.Source), maps.Values(p.Templates))
+	}
+	return texts
+}
+
 // Validate dry-runs programs that come from Go or Terraform.
 func (s Set) Validate(with Available) error {
 	if s.Application.Source != "" {
@@ -166,7 +174,7 @@ func unknownNames(expr hcl.Expression, ctx *hcl.EvalContext) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for _, traversal := range expr.Variables() {
 		// vars are the same in every run, and a branch may guard one that is absent.
-		if traversal.RootName() == "vars" {
+		if root := traversal.RootName(); root == "vars" || root == "each" && ctx.Variables["each"] != cty.NilVal {
 			continue
 		}
 		// Whether an index exists depends on the run.

@@ -42,6 +42,8 @@ type parser struct {
 	budget *eval.Budget
 	// exprs holds those that can refer to the whole scope, and to nothing else.
 	exprs []hcl.Expression
+	// private holds those whose values are never stored.
+	private []hcl.Expression
 }
 
 // literals are the attributes that parsing evaluates, before any variable has a value.
@@ -53,6 +55,9 @@ func (p *parser) open(b *hcl.Block, s specfile.Schema) specfile.Body {
 	for _, name := range slices.Concat(s.Required, s.Optional) {
 		if expr := body.Expr(name); expr != nil && !slices.Contains(literals, name) {
 			p.exprs = append(p.exprs, expr)
+			if slices.Contains([]string{"env", "args", "headers", "body", "path", "contains"}, name) {
+				p.private = append(p.private, expr)
+			}
 		}
 	}
 	return body

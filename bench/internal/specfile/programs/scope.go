@@ -103,6 +103,9 @@ func (s Scope) variables(vars cty.Value) object {
 		"generation": cty.NumberIntVal(int64(s.Reloads + 1)),
 		"vars":       vars,
 	}
+	if vars.Type().HasAttribute("each") {
+		variables["each"] = vars.GetAttr("each")
+	}
 	if s.SourceDir != "" {
 		variables["source"] = cty.ObjectVal(object{"dir": cty.StringVal(s.SourceDir)})
 	}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,6 +76,13 @@ func Definition(t spec.Target) string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text)))
 }
 
+// Config returns a short digest of how a spec builds and starts any target, whatever its vars.
+func Config(t spec.Target) string {
+	t.Process.Vars, t.Container.Vars, t.Application.Vars = "", "", ""
+	text := fmt.Sprintf("%q %q %q %x %x %x", t.Source.Build, t.Source.Env, t.Source.Files, Digest(t.Process), Digest(t.Container), Digest(t.Application))
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text)))
+}
+
 // Question returns a digest of what a bisection asks, by which a later run knows that it asks the same.
 func Question(good, bad string, minEffect float64, sampled bool, t spec.Target, p spec.Profile, l spec.Limits, f spec.Fleet) string {
 	machines := ""
@@ -130,7 +136,7 @@ func (c Conditions) covered() covered {
 
 // canonical spells equal profiles alike: without names, and with what is empty or the default as unset.
 func canonical(p spec.Profile) spec.Profile {
-	p.Name, p.Origins.Name = "", ""
+	p.Name, p.VariantOf, p.Origins.Name = "", "", ""
 	if p.Protocol == catalog.HTTP1 {
 		p.Protocol = ""
 	}
@@ -196,21 +202,19 @@ func (c Conditions) Fields() map[string]string {
 	return fields
 }
 
-var credential = regexp.MustCompile(`(?i)auth($|[^o]|oriz)|cookie|token|secret|passw|credential|session|signature|jwt|(api|access|\b|_)key$`)
-
 // withoutCredentials keeps all other values, since they tell one workload from
 // another. Rotating a credential thus leaves results comparable.
 func withoutCredentials(request spec.Request) spec.Request {
 	request.Headers = maps.Clone(request.Headers)
 	for name := range request.Headers {
-		if credential.MatchString(name) {
+		if scrub.Credential.MatchString(name) {
 			request.Headers[name] = scrub.Hidden
 		}
 	}
 	if path, query, found := strings.Cut(request.Path, "?"); found {
 		parameters := strings.Split(query, "&")
 		for i, parameter := range parameters {
-			if name, _, hasValue := strings.Cut(parameter, "="); hasValue && credential.MatchString(name) {
+			if name, _, hasValue := strings.Cut(parameter, "="); hasValue && scrub.Credential.MatchString(name) {
 				parameters[i] = name + "=" + scrub.Hidden
 			}
 		}

@@ -13,3 +13,9 @@ fleet "wide" {
     memory = "16GiB"
   }
 }
+
+benchmark "wide" {
+  targets = ["haproxy"]
+  profile = "c1k"
+  fleet   = "wide"
+}

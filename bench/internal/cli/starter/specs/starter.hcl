@@ -1,5 +1,18 @@
 # The built-in specs are loaded beside this one; `bench list specs` shows them all.
 
+benchmark "starter" {
+  # A target whose program is not installed is skipped.
+  targets = ["my-proxy", "haproxy", "nginx"]
+  profile = "starter"
+  limits  = "half_cpu"
+  fleet   = "local"
+
+  # A target that crashes or cheats always fails the gate. A threshold block adds a bound of your own.
+  gate {
+    require = ["my-proxy"]
+  }
+}
+
 profile "starter" {
   connections = 100
   timeout     = "1s"

@@ -1,0 +1,70 @@
+# What the nightly and the weekly measure, and what passes. docs/nightly.md says how they are run.
+
+# Without a cloud, on the runner itself.
+benchmark "nightly" {
+  targets = ["haproxy", "nginx", "traefik", "caddy", "direct"]
+  profile = "c1k"
+  limits  = "one_cpu"
+  fleet   = "local"
+  rounds  = 3
+
+  # Well under the loss of 5% that must be caught.
+  min_effect  = 0.02
+  bisect_time = "20m"
+
+  gate {
+    # The direct baseline is rightly skipped under TLS.
+    require = ["haproxy", "nginx", "traefik", "caddy"]
+  }
+}
+
+benchmark "nightly-aws" {
+  extends = "nightly"
+  targets = ["zoxy", "haproxy", "nginx", "envoy", "pingora", "traefik", "caddy", "direct"]
+  fleet   = "nightly-aws"
+
+  gate {
+    require = ["zoxy", "haproxy", "nginx", "envoy", "pingora", "traefik", "caddy"]
+  }
+}
+
+fleet "nightly-aws" {
+  runtime = "container"
+
+  size "generator" {
+    cores  = 4
+    memory = "8GB"
+  }
+
+  size "target" {
+    cores  = 4
+    memory = "8GB"
+  }
+
+  size "origin" {
+    count  = 4
+    cores  = 2
+    memory = "4GB"
+  }
+}
+
+# Each weekly runs a suite's whole group on one runner, so that its targets can be compared.
+benchmark "weekly-panels" {
+  suite  = "panels"
+  limits = ["one_cpu", "two_cpus", "four_cpus"]
+  fleet  = "local"
+  rounds = 3
+
+  gate {
+    require = ["pterodactyl", "pelican", "featherpanel", "hydrodactyl"]
+  }
+}
+
+benchmark "weekly-daemons" {
+  extends = "weekly-panels"
+  suite   = "daemons"
+
+  gate {
+    require = ["pterodactyl-wings", "pelican-wings", "featherwings"]
+  }
+}

@@ -1,0 +1,156 @@
+package convert
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+// Terraform drops the attributes that a schema lacks. So a resource takes a whole
+// benchmark, and its plan and state hold only the part that concerns it.
+var (
+	// Benchmark is the codec of a whole benchmark.
+	Benchmark = packing(func(o *fields, b *packed) {
+		optional(o, "description", String, &b.Description, "What the benchmark is for.")
+		measurement(o, b)
+		optional(o, "gate", gate, &b.Gate, gateHelp)
+	})
+	// Measurement is that of a benchmark without its gate.
+	Measurement = packing(measurement)
+	// Judgement is that of a benchmark's name and gate.
+	Judgement = object(func(o *fields, b *spec.Benchmark) {
+		required(o, "name", String, &b.Name, "The benchmark's name.")
+		optional(o, "gate", gate, &b.Gate, gateHelp)
+	})
+)
+
+const gateHelp = "What a run must meet. Null fails only what every gate fails."
+
+func measurement(o *fields, b *packed) {
+	required(o, "name", String, &b.Name, "The benchmark's name.")
+	required(o, "targets", ListOf(Target), &b.Targets, "What is measured. The text of a block or a file stands in `files`, and the target has its key.")
+	optional(o, "profile", ListOf(Profile), &b.Profiles, "The workloads. A benchmark has these or `suite`.")
+	optional(o, "suite", Suite, &b.Suite, "The suite, with only the chosen scenarios.")
+	optional(o, "limits", ListOf(Limits), &b.Limits, "The limits under each of which every target is measured. Null is the built-in `"+spec.DefaultLimits+"`.")
+	optional(o, "fleet", Fleet, &b.Fleet, "The only fleet that it runs on. Null is any.")
+	optional(o, "rounds", integer[int](), &b.Rounds, "How many times each target is measured. Null is once.")
+	optional(o, "no_pairs", boolean, &b.NoPairs, "Whether the paired rounds between neighbours are left out.")
+	optional(o, "baselines", MapOf(Target), &b.Baselines, "By a target's name, another target that it is paired with.")
+	optional(o, "baseline_refs", MapOf(String), &b.BaselineRefs, "By a target's name, a ref of its own git source that it is paired with.")
+	optional(o, "history", String, &b.History, "The history whose last recorded build each other target is paired with.")
+	optional(o, "min_effect", number, &b.MinEffect, "The smallest change against a baseline that counts, as a share.")
+	optional(o, "max_time", Duration, &b.MaxTime, "How long each pair may take.")
+	optional(o, "cpu_profile", boolean, &b.CPUProfile, "Whether each target is also sampled.")
+	optional(o, "bisect_time", Duration, &b.BisectTime, "How long to search for the commits that made targets slower.")
+	optional(o, "files", MapOf(String), &b.files, "The text of every block and file that the targets and origins have, once each.")
+}
+
+var gate = object(func(o *fields, g *spec.Gate) {
+	optional(o, "require", ListOf(String), &g.Require, "Targets that must have figures.")
+	optional(o, "threshold", ListOf(threshold), &g.Thresholds, "Absolute bounds.")
+	optional(o, "max_regression", number, &g.MaxRegression, "The largest loss that passes, as a share.")
+	optional(o, "metrics", ListOf(String), &g.Metrics, "The metrics that regressions are judged on.")
+	optional(o, "controls", ListOf(String), &g.Controls, "Targets that are taken not to change.")
+	optional(o, "require_evidence", boolean, &g.RequireEvidence, "Whether too little evidence fails the gate.")
+	optional(o, "baseline", String, &g.Baseline, "An earlier run to judge regressions against.")
+	optional(o, "history", String, &g.History, "A history to judge regressions against.")
+})
+
+var threshold = object(func(o *fields, t *spec.Threshold) {
+	requiredInList(o, "metric", String, &t.Metric, "The metric.")
+	optional(o, "min", pointerTo(number), &t.Min, "The lowest value that passes.")
+	optional(o, "max", pointerTo(number), &t.Max, "The highest value that passes.")
+	optional(o, "target", String, &t.Target, "Bounds only this target's results.")
+	optional(o, "profile", String, &t.Profile, "Bounds only the results under this profile.")
+	optional(o, "scenario", String, &t.Scenario, "Bounds only the results of this scenario.")
+	optional(o, "limits", String, &t.Limits, "Bounds only the results under these limits.")
+})
+
+// packed is a benchmark in which a key of files stands for each long text, so that a plan shows that once.
+type packed struct {
+	spec.Benchmark
+	files map[string]string
+}
+
+func packing(add func(*fields, *packed)) Codec[spec.Benchmark] {
+	c := object(add)
+	return Codec[spec.Benchmark]{
+		Type:       c.Type,
+		Attributes: c.Attributes,
+		Encode:     func(b spec.Benchmark) attr.Value { return c.Encode(pack(b)) },
+		decode: func(d *decoder, at path.Path, value attr.Value, into *spec.Benchmark) {
+			var p packed
+			c.decode(d, at, value, &p)
+			*into = mapTexts(p.Benchmark, func(_, key string) string {
+				text, found := p.files[key]
+				if !found && !d.incomplete {
+					d.refuse(at.AtName("files"), fmt.Sprintf("lacks the key %.60q. In a benchmark, a target has the keys of its texts, so add a target in the spec, and not with merge", key))
+				}
+				return text
+			})
+		},
+	}
+}
+
+func pack(b spec.Benchmark) (p packed) {
+	keyOf := map[string]string{}
+	p.Benchmark = mapTexts(b, func(name, text string) string {
+		if keyOf[text] == "" {
+			if p.files == nil {
+				p.files = map[string]string{}
+			}
+			key := name
+			for n := 2; ; n++ {
+				if _, taken := p.files[key]; !taken {
+					break
+				}
+				key = fmt.Sprintf("%s (%d)", name, n)
+			}
+			keyOf[text], p.files[key] = key, text
+		}
+		return keyOf[text]
+	})
+	return p
+}
+
+// mapTexts returns a copy of b in which change has replaced each block and file. It gets a name for the text, such as "nginx/nginx.conf.tftpl".
+func mapTexts(b spec.Benchmark, change func(name, text string) string) spec.Benchmark {
+	files := func(owner string, texts map[string]string) map[string]string {
+		texts = maps.Clone(texts)
+		for _, name := range slices.Sorted(maps.Keys(texts)) {
+			texts[name] = change(owner+"/"+name, texts[name])
+		}
+		return texts
+	}
+	program := func(owner, block string, p *spec.Program) {
+		if p.Source != "" {
+			p.Source, p.Templates = change(owner+"/"+block, p.Source), files(owner, p.Templates)
+		}
+	}
+	target := func(t spec.Target) spec.Target {
+		owner := cmp.Or(t.VariantOf, t.Name)
+		program(owner, "process", &t.Process)
+		program(owner, "container", &t.Container)
+		program(owner, "application", &t.Application)
+		t.Source.Files = files(owner, t.Source.Files)
+		return t
+	}
+	b.Targets, b.Baselines, b.Profiles = slices.Clone(b.Targets), maps.Clone(b.Baselines), slices.Clone(b.Profiles)
+	for i, t := range b.Targets {
+		b.Targets[i] = target(t)
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.Baselines)) {
+		b.Baselines[name] = target(b.Baselines[name])
+	}
+	for i := range b.Profiles {
+		origins := &b.Profiles[i].Origins
+		program("origins "+origins.Name, "process", &origins.Process)
+	}
+	return b
+}
