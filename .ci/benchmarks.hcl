@@ -8,6 +8,9 @@ benchmark "nightly" {
   fleet   = "local"
   rounds  = 3
 
+  # Where make history copies the results branch to. HISTORY takes its place.
+  history = "../.tools/flows/history"
+
   # Well under the loss of 5% that must be caught.
   min_effect  = 0.02
   bisect_time = "20m"

@@ -16,11 +16,11 @@ check-dist: dist
 
 # tfplugindocs finds a schema only under the provider's bare name.
 $(REFERENCE)/provider: build
-	@$(TOOLS) terraform tfplugindocs
+	@$(TOOLS) terraform-actions tfplugindocs
 	@rm -rf $(REFERENCE) && $(call install-into,$(REFERENCE)/plugins)
 	@cp -R bench/internal/cli/starter/main.tf provider/examples $(REFERENCE)
-	@cd $(REFERENCE) && ../bin/terraform init -input=false -plugin-dir=plugins >/dev/null && \
-		../bin/terraform providers schema -json >named.json && \
+	@cd $(REFERENCE) && ../bin/terraform-actions init -input=false -plugin-dir=plugins >/dev/null && \
+		../bin/terraform-actions providers schema -json >named.json && \
 		sed 's|"terraform.local/rampbench/bench"|"bench"|' named.json >schema.json && \
 		../bin/tfplugindocs generate --provider-name bench --providers-schema schema.json --rendered-website-dir provider >/dev/null
 

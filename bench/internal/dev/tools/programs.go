@@ -31,6 +31,8 @@ func newProgram(name, versionFlag, banner string, sources ...source) program {
 
 var catalog = []program{
 	newProgram("terraform", "version", `(?m)^(Terraform|OpenTofu) v[1-9]`, conda{"terraform"}, terraformRelease{"1.15.5"}),
+	// A Terraform that has actions, whichever one is on PATH.
+	newProgram("terraform-actions", "version", `(?m)^Terraform v1\.(1[4-9]|[2-9]\d)`, renamed{conda{"terraform=1.15.5"}, "terraform"}, terraformRelease{"1.15.5"}),
 	newProgram("tofu", "version", `(?m)^OpenTofu v`, conda{"opentofu"}),
 	// Debian's usr/bin/chromium is a script that only knows the system-wide paths.
 	newProgram("chromium", "--version", `Chrom(e|ium) \d`, debian{"chromium", "usr/lib/chromium/chromium"}),

@@ -50,6 +50,16 @@ func (c conda) install(ctx context.Context, b *toolbox, name, dir string) (insta
 	return installed{path: filepath.Join(prefix, "bin", name)}, err
 }
 
+// renamed is a source whose program has another name than the one that it is asked for by.
+type renamed struct {
+	source
+	name string
+}
+
+func (r renamed) install(ctx context.Context, b *toolbox, _, dir string) (installed, error) {
+	return r.source.install(ctx, b, r.name, dir)
+}
+
 // goModule is a main package at a pinned version.
 type goModule struct{ query string }
 
