@@ -85,6 +85,9 @@ func (s *Spec) decodeBenchmark(own specfile.Block) Benchmark {
 		CPUProfile:  specfile.Get(b, "cpu_profile", false, eval.AsBool),
 		BisectTime:  specfile.Get(b, "bisect_time", 0, asTime),
 	}
+	if usual, found := s.Limits[DefaultLimits]; found && m.Limits == nil {
+		m.Limits = []Limits{usual} // the spec may have its own of that name
+	}
 	if m.Targets == nil && m.Suite.Targets != nil && !b.Muted("targets") {
 		var err error
 		if m.Targets, err = s.TargetsNamed(m.Suite.Targets...); err != nil {

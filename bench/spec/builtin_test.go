@@ -55,7 +55,7 @@ func TestBuiltins(t *testing.T) {
 }
 
 func TestDocumentedExamples(t *testing.T) {
-	for _, name := range []string{"spec.md", "protocols.md", "suites.md", "containers.md", "sources.md"} {
+	for _, name := range []string{"spec.md", "protocols.md", "suites.md", "containers.md", "sources.md", "benchmarks.md", "sweeps.md"} {
 		page, err := os.ReadFile("../../docs/" + name)
 		if err != nil {
 			t.Fatal(err)

@@ -71,9 +71,6 @@ func (s *Spec) decodeThreshold(b specfile.Block, m Benchmark) (all []Threshold) 
 		return among(b, field, field, withVariants([]string{*name}, variants), known)
 	}
 	limits := namesOf(m.Limits, func(l Limits) string { return l.Name })
-	if limits == nil {
-		limits = []string{DefaultLimits}
-	}
 	t := Threshold{
 		Metric:   specfile.Get(b, "metric", "", eval.AsString),
 		Min:      specfile.Get(b, "min", nil, eval.PointerTo(eval.AsFloat)),

@@ -2,10 +2,7 @@ package spec
 
 import (
 	"fmt"
-	"math"
-	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
@@ -15,26 +12,7 @@ import (
 // ParseSize reads a count of bytes. "4GiB" counts in powers of 1024 and "512MB"
 // in powers of 1000. A lone letter, as in "512m", counts in powers of 1024, as
 // in Docker and nginx. A number without a unit is bytes.
-func ParseSize(s string) (int64, error) {
-	text := strings.ToLower(strings.TrimSpace(s))
-	if strings.Contains(text, ",") {
-		return 0, fmt.Errorf(`the comma in the size %q is ambiguous; write "1.5GiB" or "1500MiB"`, s)
-	}
-	unit := strings.TrimLeft(text, "0123456789. ")
-	switch unit {
-	case "k", "m", "g", "t":
-		text += "ib"
-	case "", "b":
-		if strings.Contains(text, ".") {
-			return 0, fmt.Errorf(`the size %q is not a whole number of bytes; add a unit, as in "1.5MiB"`, s)
-		}
-	}
-	n, err := humanize.ParseBytes(text)
-	if err != nil || n > math.MaxInt64 {
-		return 0, fmt.Errorf(`%q is not a size; write one like "64", "512MB" or "4GiB"`, s)
-	}
-	return int64(n), nil
-}
+func ParseSize(s string) (int64, error) { return eval.ParseSize(s) }
 
 func asSize(value cty.Value) (int64, error) {
 	text, err := eval.Primitive[string](value, cty.String, `a size, such as "4GiB"`)

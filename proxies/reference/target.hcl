@@ -23,7 +23,7 @@ target "reference" {
       profile.retries == 0 ? [] : ["-retries", tostring(profile.retries)],
       profile.health_check == null ? [] : ["-health-path", profile.health_check.path, "-health-interval", "${profile.health_check.interval_ms}ms"],
     )
-    env = { GOMAXPROCS = tonumber(vars.workers) }
+    env = { GOMAXPROCS = vars.workers == "auto" ? "" : tonumber(vars.workers) }
 
     reload {
       signal = "SIGHUP"

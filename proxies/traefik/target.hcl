@@ -16,7 +16,7 @@ target "traefik" {
 
   process {
     command = ["traefik", "--configFile=traefik.yml"]
-    env     = { GOMAXPROCS = tonumber(vars.workers), NO_PROXY = "*" }
+    env     = { GOMAXPROCS = vars.workers == "auto" ? "" : tonumber(vars.workers), NO_PROXY = "*" }
 
     file "traefik.yml" {
       template = "traefik.yml.tftpl"
@@ -40,7 +40,7 @@ target "traefik" {
     image       = "traefik:v3"
     working_dir = workdir
     entrypoint  = ["traefik", "--configFile=traefik.yml"]
-    env         = { GOMAXPROCS = tonumber(vars.workers), NO_PROXY = "*" }
+    env         = { GOMAXPROCS = vars.workers == "auto" ? "" : tonumber(vars.workers), NO_PROXY = "*" }
 
     file "traefik.yml" {
       template = "traefik.yml.tftpl"

@@ -143,7 +143,8 @@ func (f runFlags) adjust(cmd *cobra.Command, s *spec.Spec, b spec.Benchmark) (_ 
 	if given("cpu-profile") {
 		b.CPUProfile = f.options.CPUProfile
 	}
-	if named := b.Fleet.Name; given("fleet") {
+	if given("fleet") {
+		named := b.Fleet.Name
 		b.Fleet, err = s.Fleet(f.fleet)
 		if err == nil && named != "" && named != b.Fleet.Name {
 			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: benchmark %q names the fleet %q, and --fleet runs it on %q instead.\n", b.Name, named, b.Fleet.Name)

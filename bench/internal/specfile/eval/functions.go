@@ -20,7 +20,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// functions are named as in Terraform. None reads a file, the clock or the
+// functions are named as in Terraform, which has all but tobytes. None reads a file, the clock or the
 // environment, so a program renders at apply as it did at plan. Every call pays for the
 // size of its arguments and its result. One that can build more, or work longer, needs a price.
 var functions = map[string]struct {
@@ -67,6 +67,7 @@ var functions = map[string]struct {
 	"strlen":       {stdlib.StrlenFunc, slow(2)},
 	"substr":       {stdlib.SubstrFunc, slow(5)},
 	"tobool":       {stdlib.MakeToFunc(cty.Bool), nil},
+	"tobytes":      {toBytes, slow(10)},
 	"tonumber":     {stdlib.MakeToFunc(cty.Number), func(b *Budget, args []operand) { b.chargeNumberParsing(args[0].value) }},
 	"tostring":     {stdlib.MakeToFunc(cty.String), printing(0)},
 	"trim":         {stdlib.TrimFunc, func(b *Budget, args []operand) { b.Spend(times(args[0].steps, args[1].steps) / 100) }},

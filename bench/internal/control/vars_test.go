@@ -1,0 +1,35 @@
+package control
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
+)
+
+func TestResultsRecordEveryVarAndNoSecret(t *testing.T) {
+	got := recordedVars(spec.Target{
+		Name: "mine-fast", Source: spec.Source{Env: map[string]string{"A": "for the build"}},
+		Process: spec.Program{
+			Source: `process {
+			  command = ["x"]
+			  env     = { N = vars.workers, MODE = vars.mode, X = "${vars.odd}" }
+			}`,
+			Vars: `{"workers": 2, "size": "16k", "on": true, "unset": null, "balance": "leastconn", "lines": ["gzip on;"], "none": [], "mode": "fast",
+			  "odd": "hunter two", "build": "for the build", "db": {"user": "bench", "password": 123456}, "pw": "short", "api_token": "Bearer opensesame",
+			  "peer": "postgres://u:p@h/db", "id": "f3a9c27be81d4c05", "extra": "proxy_set_header Authorization x;",
+			  "each": {"key": "fast", "value": "opensesame"}}`,
+		},
+	})
+	want := map[string]string{
+		"workers": "2", "size": "16k", "on": "true", "balance": "leastconn", "lines": `["gzip on;"]`, "mode": "fast", "db.user": "bench",
+		"db.password": scrub.Hidden, "pw": scrub.Hidden, "api_token": scrub.Hidden, "each.value": scrub.Hidden,
+		"odd": scrub.Digest("hunter two"), "build": scrub.Digest("for the build"), "peer": scrub.Digest("postgres://u:p@h/db"),
+		"id": scrub.Digest("f3a9c27be81d4c05"), "extra": scrub.Digest("proxy_set_header Authorization x;"),
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
