@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -31,11 +30,9 @@ func (o Options) resolveBenchmark() (Options, error) {
 	}
 	fleet, err := fleetOf(b, o.Fleet)
 	if err == nil {
-		o, err = Options{
-			Targets: b.Targets, Profiles: b.Profiles, Suite: b.Suite, Limits: b.Limits, Rounds: b.Rounds, NoPairs: b.NoPairs, Baselines: b.Baselines,
-			BaselineRefs: b.BaselineRefs, History: b.History, MinEffect: b.MinEffect, MaxTime: b.MaxTime, CPUProfile: b.CPUProfile, BisectTime: b.BisectTime,
-			Fleet: fleet, Keys: o.Keys, Dir: o.Dir, Prune: o.Prune, Agent: o.Agent, Progress: o.Progress,
-		}.resolve()
+		o = o.unwrapped()
+		o.Fleet = fleet
+		o, err = o.resolve()
 	}
 	rules := Gate{Benchmark: b}.Rules().Gate
 	if err == nil {
@@ -48,6 +45,21 @@ func (o Options) resolveBenchmark() (Options, error) {
 		return o, fmt.Errorf("benchmark %q: %w", b.Name, err)
 	}
 	return o, nil
+}
+
+// unwrapped returns the options with what they measure in Targets, Profiles and the fields that follow, and not in Benchmark or Profile.
+func (o Options) unwrapped() Options {
+	if b := o.Benchmark; !isZero(b) {
+		return Options{
+			Targets: b.Targets, Profiles: b.Profiles, Suite: b.Suite, Limits: b.Limits, Rounds: b.Rounds, NoPairs: b.NoPairs, Baselines: b.Baselines,
+			BaselineRefs: b.BaselineRefs, History: b.History, MinEffect: b.MinEffect, MaxTime: b.MaxTime, CPUProfile: b.CPUProfile, BisectTime: b.BisectTime,
+			Fleet: o.Fleet, Keys: o.Keys, Dir: o.Dir, Prune: o.Prune, Agent: o.Agent, Progress: o.Progress,
+		}
+	}
+	if !isZero(o.Profile) {
+		o.Profile, o.Profiles = spec.Profile{}, append([]spec.Profile{o.Profile}, o.Profiles...)
+	}
+	return o
 }
 
 // fleetOf returns the fleet that a benchmark runs on. One that is given must be the one that it names, with the way in or the machines added.
@@ -77,58 +89,6 @@ func fleetOf(b spec.Benchmark, given spec.Fleet) (spec.Fleet, error) {
 		return given, nil
 	}
 	return given, fmt.Errorf("it names the fleet %q, and the one that it was given %s. Give it the fleet that it names, or change the fleet in its spec", named.Name, why)
-}
-
-// Rules returns a gate without a benchmark that judges alike.
-func (g Gate) Rules() Gate {
-	of := g.Benchmark.Gate
-	metric := func(name string) analysis.Metric { return analysis.Metric(name) }
-	thresholds := seq.Map(of.Thresholds, func(t spec.Threshold) analysis.Threshold {
-		return analysis.Threshold{Target: t.Target, Profile: t.Profile, Scenario: t.Scenario, Limits: t.Limits, Metric: metric(t.Metric), Min: t.Min, Max: t.Max}
-	})
-	return Gate{Baseline: cmp.Or(g.Baseline, of.Baseline), History: cmp.Or(g.History, of.History), Gate: analysis.Gate{
-		Require:         union(of.Require, g.Require),
-		Thresholds:      slices.Concat(thresholds, g.Thresholds),
-		MaxRegression:   cmp.Or(g.MaxRegression, of.MaxRegression),
-		Metrics:         union(seq.Map(of.Metrics, metric), g.Metrics),
-		Controls:        union(of.Controls, g.Controls),
-		RequireEvidence: of.RequireEvidence || g.RequireEvidence,
-	}}
-}
-
-func union[T comparable](a, b []T) []T {
-	return seq.Distinct(slices.Concat(a, b), func(item T) T { return item })
-}
-
-// Foresee returns every rule of the gate that no report of these runs can meet, whatever they measure. It reads nothing.
-func (g Gate) Foresee(runs ...Options) error {
-	var results []analysis.Result
-	var baselines []string
-	for _, run := range runs {
-		o, err := run.resolve()
-		if err != nil {
-			return err
-		}
-		results, baselines = append(results, o.expectedResults()...), append(baselines, o.baselineNames()...)
-	}
-	rules := g.Rules().Gate
-	if err := compare.ValidateGate(rules); err != nil {
-		return err
-	}
-	return compare.Foresee(rules, results, baselines)
-}
-
-// Unjudged says why the gate's limit on regressions would judge nothing in these runs, or returns "".
-func (g Gate) Unjudged(runs ...Options) string {
-	g = g.Rules()
-	paired := func(o Options) bool {
-		o, err := o.resolve()
-		return err != nil || len(o.Baselines)+len(o.BaselineRefs) > 0 || o.History != ""
-	}
-	if g.MaxRegression == 0 && len(g.Metrics) == 0 || g.Baseline+g.History != "" || slices.ContainsFunc(runs, paired) {
-		return ""
-	}
-	return "the gate limits regressions, and has nothing to judge them against: give it a history or a baseline, or pair the targets with baselines"
 }
 
 func (o Options) baselineNames() []string {

@@ -153,18 +153,23 @@ func TestWhichChangesBreakATrend(t *testing.T) {
 	}
 }
 
-func TestABenchmarksLimitOnRegressionsIsADoubtWithoutAPast(t *testing.T) {
+func TestAGateNeedsItsBenchmarksRunAndDoubtsWithoutAPast(t *testing.T) {
 	b := benchmarkOf(t, "targets = [\"nginx\"]\nprofile = \"c1k\"\ngate { max_regression = 0.05 }")
 	run, err := ReadReport("testdata/format1")
 	if err != nil {
 		t.Fatal(err)
 	}
 	gate := Gate{Benchmark: b}
+	_, err = gate.Judge(t.Context(), run)
+	wantRefusal(t, err, `this is not a run of benchmark "b": it lacks 1 result, such as that of nginx (c1k, one_cpu)`)
+
+	run.Results = run.Results[:1]
+	run.Results[0].Target, run.Results[0].Profile, run.Results[0].Suite, run.Results[0].Scenario, run.Results[0].Limits = "nginx", "c1k", "", "", "one_cpu"
 	ruling, err := gate.Judge(t.Context(), run)
 	if err != nil || len(ruling.Doubts) == 0 || !strings.Contains(ruling.Doubts[0].Message, "no baseline and no history") {
 		t.Errorf("got %+v, %v", ruling.Doubts, err)
 	}
-	if gate.Unjudged(Options{Benchmark: b, Dir: "."}) == "" {
+	if len(gate.Warnings(Options{Benchmark: b, Dir: "."})) != 1 {
 		t.Error("nothing warns of it beforehand")
 	}
 }

@@ -74,9 +74,12 @@ func (g Gate) Validate() error {
 	return err
 }
 
-// Judge rules on a run. A baseline or a history that cannot be read is an error, never a pass.
+// Judge rules on a run. A baseline or a history that cannot be read, and a run of another benchmark, are errors, never a pass.
 func (g Gate) Judge(ctx context.Context, run analysis.Report) (analysis.Ruling, error) {
 	if err := g.Validate(); err != nil {
+		return analysis.Ruling{}, err
+	}
+	if err := g.checkCoverage(run.Results); err != nil && run.Incomplete == "" {
 		return analysis.Ruling{}, err
 	}
 	// A benchmark's limit is for whoever has something to judge against, so its absence is only a doubt.

@@ -72,9 +72,7 @@ func (o Options) resolve() (Options, error) {
 	if !isZero(o.Benchmark) {
 		return o.resolveBenchmark()
 	}
-	if !isZero(o.Profile) {
-		o.Profile, o.Profiles = spec.Profile{}, append([]spec.Profile{o.Profile}, o.Profiles...)
-	}
+	o = o.unwrapped()
 	var errs []error
 	refuse := func(when bool, format string, args ...any) {
 		if when {

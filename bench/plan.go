@@ -122,7 +122,7 @@ func (o Options) expectedResults() (results []analysis.Result) {
 }
 
 func expectedResult(t spec.Target, part control.Part, limits spec.Limits) analysis.Result {
-	r := analysis.Result{Target: t.Name, Kind: t.Kind, Limits: limits.Name, Settings: analysis.Settings{Limits: limits, External: hasURL(t)}}
+	r := analysis.Result{Target: t.Name, VariantOf: t.VariantOf, Kind: t.Kind, Limits: limits.Name, Settings: analysis.Settings{Limits: limits, External: hasURL(t)}}
 	if t.Container.Source != "" {
 		r.Images = []result.Image{{}}
 	}

@@ -95,7 +95,7 @@ func TestAccBenchmark(t *testing.T) {
 		w.edit("bench.hcl", "min    = 1", "min    = 1000000")
 		w.edit("bench.hcl", "Every night", "Each night")
 		out := w.fail("apply", "-auto-approve")
-		w.says(out, "1 to add, 0 to change, 1 to destroy", "The gate failed", "the minimum of 1,000,000 req/s")
+		w.says(out, "1 to add, 0 to change, 1 to destroy", "tiny offers at most 400 req/s", "The gate failed", "the minimum of 1,000,000 req/s")
 		w.omits(out, "This plan measures", "bench_run.this: Creating")
 		w.edit("bench.hcl", "min    = 1000000", "min    = 1")
 
@@ -147,7 +147,7 @@ func TestAccWhatThePlanKnows(t *testing.T) {
 			  max_regression = 0.1
 			  thresholds     = [{ target = "refrence", metric = "p99_us", max = 1 }, { metric = "startup_ms", max = 1 }]
 			}`)
-		w.says(w.run("plan"), "The history will decline this run", "The gate will fail", `names the target "refrence"`, "startup_ms can never be met", "The gate cannot judge regressions")
+		w.says(w.run("plan"), "The history will decline this run", "The gate will fail", `names the target "refrence"`, "startup_ms can never be met", "nothing to judge them against")
 		w.edit("bench.hcl", `fleet       = "local"`, `fleet = "lab"`)
 		w.omits(w.run("plan"), "will decline")
 

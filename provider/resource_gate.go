@@ -137,9 +137,7 @@ func (r *gateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	if err := gate.Foresee(runs...); err != nil {
 		resp.Diagnostics.AddWarning("The gate will fail", validUTF8(err.Error())+".")
 	}
-	if why := gate.Unjudged(runs...); why != "" {
-		resp.Diagnostics.AddWarning("The gate cannot judge regressions", strings.ToUpper(why[:1])+why[1:]+".")
-	}
+	warnOfArgument(&resp.Diagnostics, path.Root("report"), "A rule of the gate is of no use", gate.Warnings(runs...))
 }
 
 func (*gateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {

@@ -167,7 +167,10 @@ func TestSweepMistakes(t *testing.T) {
 		{text: target(`for_each = { a = 1, a = 2 }` + workers), line: "3", want: "has a key twice"},
 		{text: target(`for_each = [{ a = 1 }]` + workers), line: "3", want: "Give each a key"},
 		{text: target(`for_each = ["a,b"]` + workers), line: "3", want: "must not hold a comma"},
-		{text: target(`for_each = [1]`+workers) + `target "t-1" { kind = "direct" }`, line: "3", want: "also declared at"},
+		{text: target(`validation {
+			condition     = vars.workers > 1
+			error_message = "workers is ${vars.workers}, and must be more"
+		}` + "\nvars = { workers = 0 }"), line: "7", want: `workers is 0, and must be more`},
 		{text: target(`for_each = [1]`+workers) + `target "u" { extends = "t" }`, line: "10", want: "Extend one of its variants"},
 		{text: target(`for_each = [1]`+workers) + "target \"u\" {\nextends = \"t-1\"\nfor_each = [2]\n}", line: "11", want: "each would have two values"},
 		{text: "profile \"q\" {\nextends = \"p\"\nfor_each = [5, 0, -1]\nconnections = each.value\n}\n" + profileWith(""), line: "4", want: `For profile "q-0": connections must be`},
@@ -177,6 +180,21 @@ func TestSweepMistakes(t *testing.T) {
 		{text: `profile "q" { extends = "q" }`, line: "1", want: "extend itself"},
 		{text: target("for_each = [" + tooWide + "]"), line: "3", want: refusal},
 	})
+}
+
+func TestAVariantTakesNoOtherBlocksName(t *testing.T) {
+	_, err := spec.LoadQuickly(writeFiles(t, t.TempDir(), files{"a.hcl": profileWith("for_each = toset([1])\nthreads = each.value") + `profile "p-1" { extends = "p" }`}))
+	wantError(t, err, `for_each makes profile "p-1", which is also declared at`)
+}
+
+func TestTheBuiltInProxiesRefuseAValueThatTheyWouldIgnore(t *testing.T) {
+	for vars, want := range map[string]string{
+		"workers = 0": "workers must be", "workers = 1.5": "workers must be", "workers = null": "workers must be", `workers = "two"`: "workers must be",
+		"pool = -1": "pool must be", "backlog = null": "backlog must be", `buffer_size = "large"`: "buffer_size must be",
+	} {
+		_, err := spec.Load(writeFiles(t, t.TempDir(), files{"a.hcl": "target \"t\" {\nextends = \"nginx\"\nvars = { " + vars + " }\n}"}))
+		wantError(t, err, "a.hcl:3: ", want)
+	}
 }
 
 func TestVariantsShareABudget(t *testing.T) {

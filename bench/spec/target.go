@@ -17,15 +17,16 @@ var (
 	templateSchema = specfile.Schema{
 		Optional: []string{"description", "kind", "requires", "protocols", "unsupported_output", "no_failover", "url", "ca_file", "insecure", "extends", "vars"},
 		Single:   []string{"source", "process", "container", "application"},
+		Repeated: []string{"validation"},
 	}
-	targetSchema = specfile.Schema{Optional: slices.Concat(templateSchema.Optional, []string{"for_each"}), Single: templateSchema.Single}
+	targetSchema = specfile.Schema{Optional: slices.Concat(templateSchema.Optional, []string{"for_each"}), Single: templateSchema.Single, Repeated: templateSchema.Repeated}
 )
 
 func decodeTarget(b specfile.Block) Target {
 	earlier := len(b.Diags)
 	layers, whole := b.Layers("template", "target")
 	vars, sound := layers.Vars()
-	if !whole || !sound {
+	if !whole || !sound || !layers.Validate() {
 		// Any other complaint would only follow from that.
 		return Target{Name: b.Name}
 	}

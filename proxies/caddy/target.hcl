@@ -4,6 +4,7 @@
 # SIGUSR1 reloads without the admin port. Releases before 2.11 ignore it.
 # A reload would close every WebSocket but for stream_close_delay.
 target "caddy" {
+  extends     = "proxy-vars"
   description = "Caddy with ${vars.workers == 1 ? "one Go processor" : "${vars.workers} Go processors"}"
   requires    = ["caddy"]
 
@@ -19,7 +20,7 @@ target "caddy" {
   process {
     command = ["caddy", "run", "--config", "caddy.json"]
     # Caddy keeps its state under these, and otherwise in the user's home.
-    env = { GOMAXPROCS = vars.workers == "auto" ? "" : tonumber(vars.workers), NO_PROXY = "*", XDG_CONFIG_HOME = workdir, XDG_DATA_HOME = workdir }
+    env = { GOMAXPROCS = vars.workers == "auto" ? "" : vars.workers, NO_PROXY = "*", XDG_CONFIG_HOME = workdir, XDG_DATA_HOME = workdir }
 
     file "caddy.json" {
       template = "caddy.json.tftpl"
@@ -40,7 +41,7 @@ target "caddy" {
     working_dir = workdir
     entrypoint  = ["caddy", "run", "--config", "caddy.json"]
     # Its state stays in the container: an agent that is not root could not remove it from workdir.
-    env = { GOMAXPROCS = vars.workers == "auto" ? "" : tonumber(vars.workers), NO_PROXY = "*", XDG_CONFIG_HOME = "/tmp", XDG_DATA_HOME = "/tmp" }
+    env = { GOMAXPROCS = vars.workers == "auto" ? "" : vars.workers, NO_PROXY = "*", XDG_CONFIG_HOME = "/tmp", XDG_DATA_HOME = "/tmp" }
 
     file "caddy.json" {
       template = "caddy.json.tftpl"

@@ -2,6 +2,7 @@
 # then both the bootstrap and the xDS reply, and each reader skips the other's keys.
 # Neither reloads nor failover have ever run.
 target "envoy" {
+  extends     = "proxy-vars"
   description = "Envoy with ${vars.workers == 1 ? "one worker" : "${vars.workers} workers"}"
   requires    = ["envoy"]
 

@@ -1,6 +1,7 @@
 # A reload needs a master process (-W). Since 2.5 that hands the listening socket
 # to the new worker, so no connection is refused in spite of noreuseport.
 target "haproxy" {
+  extends     = "proxy-vars"
   description = "HAProxy with ${vars.workers == 1 ? "one thread" : "${vars.workers} threads"}"
   requires    = ["haproxy"]
 

@@ -1,4 +1,5 @@
 target "nginx" {
+  extends     = "proxy-vars"
   description = "nginx with ${vars.workers == 1 ? "one worker" : "${vars.workers} workers"}"
   requires    = ["nginx"]
 

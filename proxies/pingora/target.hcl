@@ -1,5 +1,6 @@
 # Pingora is a library. The proxy that is measured is the one in program/.
 target "pingora" {
+  extends     = "proxy-vars"
   description = "A minimal Pingora proxy with one thread"
   requires    = ["bench-pingora"]
   protocols   = ["http1", "http2", "grpc", "websocket"]

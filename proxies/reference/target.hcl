@@ -1,5 +1,6 @@
 # Part of the agent, so it runs on a machine with no proxy installed.
 target "reference" {
+  extends     = "proxy-vars"
   description = "A reverse proxy on Go's standard library"
   protocols   = ["http1", "http2", "grpc", "websocket"]
 
@@ -23,7 +24,7 @@ target "reference" {
       profile.retries == 0 ? [] : ["-retries", tostring(profile.retries)],
       profile.health_check == null ? [] : ["-health-path", profile.health_check.path, "-health-interval", "${profile.health_check.interval_ms}ms"],
     )
-    env = { GOMAXPROCS = vars.workers == "auto" ? "" : tonumber(vars.workers) }
+    env = { GOMAXPROCS = vars.workers == "auto" ? "" : vars.workers }
 
     reload {
       signal = "SIGHUP"

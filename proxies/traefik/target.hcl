@@ -2,6 +2,7 @@
 # It reloads by watching routes.yml. That watches all of workdir, where each line
 # of an access log would wake it, so with a log it gets a signal instead.
 target "traefik" {
+  extends     = "proxy-vars"
   description = "Traefik with ${vars.workers == 1 ? "one Go processor" : "${vars.workers} Go processors"}"
   requires    = ["traefik"]
 
@@ -16,7 +17,7 @@ target "traefik" {
 
   process {
     command = ["traefik", "--configFile=traefik.yml"]
-    env     = { GOMAXPROCS = vars.workers == "auto" ? "" : tonumber(vars.workers), NO_PROXY = "*" }
+    env     = { GOMAXPROCS = vars.workers == "auto" ? "" : vars.workers, NO_PROXY = "*" }
 
     file "traefik.yml" {
       template = "traefik.yml.tftpl"
@@ -40,7 +41,7 @@ target "traefik" {
     image       = "traefik:v3"
     working_dir = workdir
     entrypoint  = ["traefik", "--configFile=traefik.yml"]
-    env         = { GOMAXPROCS = vars.workers == "auto" ? "" : tonumber(vars.workers), NO_PROXY = "*" }
+    env         = { GOMAXPROCS = vars.workers == "auto" ? "" : vars.workers, NO_PROXY = "*" }
 
     file "traefik.yml" {
       template = "traefik.yml.tftpl"

@@ -126,12 +126,18 @@ func (f runFlags) resolveBenchmarks(cmd *cobra.Command, paths []string) (runs []
 			return nil, err
 		}
 		warn(cmd, b.Profiles, b.Targets...)
-		if why := gate.Unjudged(o); why != "" {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s.\n", why)
+		if !f.noGate {
+			warnOfGate(cmd, b)
 		}
 		runs, targets = append(runs, o), slices.AppendSeq(append(targets, b.Targets...), maps.Values(b.Baselines))
 	}
 	return runs, cmp.Or(checkVars(s, targets...), store.CheckFolder(f.options.Dir))
+}
+
+func warnOfGate(cmd *cobra.Command, b spec.Benchmark) {
+	for _, why := range (bench.Gate{Benchmark: b}).Warnings(bench.Options{Benchmark: b}) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: benchmark %q: %s.\n", b.Name, why)
+	}
 }
 
 // adjust lets the flags that were given take the place of a benchmark's settings.

@@ -72,6 +72,9 @@ func TestBenchmarksAreRunAndJudged(t *testing.T) {
 	exits(t, exitFine, "gate", hard)
 	exits(t, exitFailed, "gate", hard, path, "--benchmark=hard one")
 	exits(t, exitFailed, "gate", easy, path, "--benchmark=easy", "--require=nginx")
+	exits(t, exitUsage, "gate", hard, path, "--benchmark=easy")
+	exits(t, exitUsage, "gate", dir, path, "--benchmark=hard one", "--benchmark=easy")
+	exits(t, exitFine, "gate", easy, "--require=pools", "--min=pools:sustained_rps=1")
 	stdout, _ = exits(t, exitFine, "compare", easy, "--target=pools")
 	says(t, stdout, "pools-8 against pools-16", "pools-32 against pools-16")
 
@@ -79,4 +82,12 @@ func TestBenchmarksAreRunAndJudged(t *testing.T) {
 	exits(t, exitFine, "run", path, "--benchmark=hard one", "--fleet=local", "--no-gate", "--out", other)
 	stdout, _ = exits(t, exitFine, "report", other, hard)
 	says(t, stdout, "reference (workers=1)", "reference (workers=2)", "Report: "+other+"+"+filepath.Base(hard))
+	stdout, _ = exits(t, exitFine, "compare", other, hard)
+	says(t, stdout, "workers was 1, and is 2")
+
+	// The report of all holds a copy of this run, which is no second round.
+	stdout, _ = exits(t, exitFine, "report", easy, dir, "--out", t.TempDir())
+	if strings.Contains(stdout, "2 rounds") {
+		t.Errorf("a turn counts twice:\n%s", stdout)
+	}
 }

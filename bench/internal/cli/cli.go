@@ -65,6 +65,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	for _, cmd := range root.Commands() {
 		if strings.Contains(cmd.Use, "SPEC") {
 			completeNames(cmd)
+		}
+		// A command that takes a DIR first reads a run whose vars are settled.
+		if strings.HasPrefix(cmd.Use, cmd.Name()+" [SPEC") {
 			cmd.Flags().Var(varsFlag{}, "var", "set one of the targets' vars, as `[TARGET:]NAME=VALUE`; repeatable")
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/comparison"
 )
 
@@ -82,7 +81,7 @@ func compareRuns(paths, targets []string, minEffect float64, metrics []analysis.
 		runs = append(runs, run)
 	}
 	before, after := runs[0], runs[len(runs)-1]
-	targets = withVariants(trimmed(targets), after)
+	targets = compare.WithVariants(trimmed(targets), after.Results)
 	switch {
 	case len(paths) == 1 && len(targets) < 2:
 		return compare.Comparison{}, errors.New("name a second run, or two targets of this one with --target A,B")
@@ -101,18 +100,4 @@ func compareRuns(paths, targets []string, minEffect float64, metrics []analysis.
 		all.Add(one)
 	}
 	return all, nil
-}
-
-// withVariants replaces the name of a block with for_each by those of its variants in a run.
-func withVariants(names []string, run analysis.Report) (all []string) {
-	listed := slices.SortedStableFunc(slices.Values(run.Results), func(a, b analysis.Result) int { return a.Listed - b.Listed })
-	for _, name := range names {
-		variants := seq.Filter(listed, func(r analysis.Result) bool { return r.VariantOf == name })
-		if variants == nil || slices.ContainsFunc(listed, func(r analysis.Result) bool { return r.Target == name }) {
-			all = append(all, name)
-		} else {
-			all = append(all, seq.Distinct(variants, func(r analysis.Result) string { return r.Target })...)
-		}
-	}
-	return all
 }

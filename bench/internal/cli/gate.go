@@ -87,7 +87,13 @@ func (f *gateFlags) resolve(cmd *cobra.Command, paths []string) (bench.Gate, err
 
 func (f *gateFlags) add(cmd *cobra.Command) {
 	flags, g := cmd.Flags(), &f.own
-	flags.StringVar(&f.benchmark, "benchmark", "", "take the rules of this benchmark's gate, to which the other flags add")
+	flags.Func("benchmark", "take the rules of the gate of the benchmark `NAME`, to which the other flags add", func(name string) error {
+		if f.benchmark != "" || strings.Contains(name, ",") {
+			return errors.New("a run is judged by one benchmark: give each its own command")
+		}
+		f.benchmark = name
+		return nil
+	})
 	flags.Func("require", "`TARGETS` that must be present, with figures", appendNames(&g.Require))
 	flags.Func("min", "the lowest value that passes, as `[TARGET:]METRIC=V`; repeatable", appendThreshold(&g.Thresholds, true))
 	flags.Func("max", "the highest value that passes, as `[TARGET:]METRIC=V`; repeatable", appendThreshold(&g.Thresholds, false))

@@ -133,6 +133,9 @@ func validateCommand() *cobra.Command {
 				return err
 			}
 			warn(cmd, inOrder(s.Profiles), inOrder(s.Targets)...)
+			for _, b := range inOrder(s.Benchmarks) {
+				warnOfGate(cmd, b)
+			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Valid. With the built-in specs: %d targets, %d profiles, %d suites, %d limits%s.\n",
 				len(s.Targets), len(s.Profiles), len(s.Suites), len(s.Limits), textfmt.When(len(s.Benchmarks) > 0, ", "+textfmt.Plural(len(s.Benchmarks), "benchmark")))
 			return err
@@ -154,7 +157,11 @@ func warn(cmd *cobra.Command, profiles []spec.Profile, targets ...spec.Target) {
 
 // loadSpec reads the specs, unless the command is interrupted first.
 func loadSpec(cmd *cobra.Command, paths []string) (*spec.Spec, error) {
-	s, err := spec.LoadWithVars(cmd.Context(), cmd.Flag("var").Value.(varsFlag), paths...)
+	var vars varsFlag
+	if flag := cmd.Flag("var"); flag != nil {
+		vars = flag.Value.(varsFlag)
+	}
+	s, err := spec.LoadWithVars(cmd.Context(), vars, paths...)
 	if errors.Is(err, context.Canceled) {
 		return nil, exitError{exitFailed, errors.New("interrupted while reading the spec")}
 	}

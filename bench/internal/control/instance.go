@@ -58,6 +58,7 @@ func newInstance(plan Plan) *instance {
 		in.secrets.addRequest(e.Request)
 	}
 	in.secrets.addURL(plan.Target.URL)
+	in.secrets.addVars(plan.Target)
 	_, _ = rand.Read(in.key) // never fails
 	return in
 }

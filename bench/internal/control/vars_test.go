@@ -18,18 +18,26 @@ func TestResultsRecordEveryVarAndNoSecret(t *testing.T) {
 			  env     = { N = vars.workers, MODE = vars.mode, X = "${vars.odd}" }
 			}`,
 			Vars: `{"workers": 2, "size": "16k", "on": true, "unset": null, "balance": "leastconn", "lines": ["gzip on;"], "none": [], "mode": "fast",
-			  "odd": "hunter two", "build": "for the build", "db": {"user": "bench", "password": 123456}, "pw": "short", "api_token": "Bearer opensesame",
+			  "odd": "hunter two", "build": "for the build", "db": {"user": "bench", "password": 123456}, "pw": "short", "dbpass": "short", "max_tokens": 5, "api_token": "Bearer opensesame",
 			  "peer": "postgres://u:p@h/db", "id": "f3a9c27be81d4c05", "extra": "proxy_set_header Authorization x;",
 			  "each": {"key": "fast", "value": "opensesame"}}`,
 		},
 	})
 	want := map[string]string{
 		"workers": "2", "size": "16k", "on": "true", "balance": "leastconn", "lines": `["gzip on;"]`, "mode": "fast", "db.user": "bench",
-		"db.password": scrub.Hidden, "pw": scrub.Hidden, "api_token": scrub.Hidden, "each.value": scrub.Hidden,
+		"db.password": scrub.Hidden, "pw": scrub.Hidden, "dbpass": scrub.Hidden, "max_tokens": "5", "api_token": scrub.Hidden, "each.value": scrub.Hidden,
 		"odd": scrub.Digest("hunter two"), "build": scrub.Digest("for the build"), "peer": scrub.Digest("postgres://u:p@h/db"),
 		"id": scrub.Digest("f3a9c27be81d4c05"), "extra": scrub.Digest("proxy_set_header Authorization x;"),
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestAStoredConfigLacksAVarThatIsNamedLikeACredential(t *testing.T) {
+	var s secrets
+	s.addVars(spec.Target{Process: spec.Program{Source: `process { command = ["x"] }`, Vars: `{"token": "opensesame", "balance": "leastconn"}`}})
+	if got := s.Hide("opensesame leastconn"); got != scrub.Hidden+" leastconn" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -133,8 +133,15 @@ func (b *Builder) Report() analysis.Report {
 	}
 	// Rounds are shuffled, so the order of the turns is no order for tables.
 	var listed []rounds.Round
+	earlier := 0
 	for _, run := range seq.GroupBy(b.rounds, func(r rounds.Round) int64 { return r.Run }) {
-		listed = append(listed, slices.SortedStableFunc(slices.Values(run), func(a, b rounds.Round) int { return a.Listed - b.Listed })...)
+		slices.SortStableFunc(run, func(a, b rounds.Round) int { return a.Listed - b.Listed })
+		for i := range run {
+			if run[i].Listed > 0 {
+				run[i].Listed += earlier
+			}
+		}
+		listed, earlier = append(listed, run...), max(earlier, run[len(run)-1].Listed)
 	}
 	for _, table := range seq.GroupBy(rounds.NameApart(listed), rounds.TableOf) {
 		results := seq.Map(seq.GroupBy(table, analysis.Result.Subject), rounds.Combine)

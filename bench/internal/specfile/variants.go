@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/eval"
@@ -90,6 +91,10 @@ func (l *Loader) addVariant(v declaration, where hcl.Range) bool {
 
 // readForEach returns the value of each for every variant, in the order in which they are written.
 func (l *Loader) readForEach(expr hcl.Expression, budget *eval.Budget) (all []cty.Value) {
+	// Terraform needs toset here, so people write it.
+	if call, isCall := expr.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "toset" && len(call.Args) == 1 && !call.ExpandFinal {
+		expr = call.Args[0]
+	}
 	value, diags := budget.Evaluate(expr, eval.Context(nil))
 	if l.Add(diags) {
 		return nil

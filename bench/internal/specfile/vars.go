@@ -3,6 +3,7 @@ package specfile
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -206,4 +207,26 @@ func (b Block) CheckEach(texts ...string) {
 	if b.VariantOf != "" && !slices.ContainsFunc(slices.Concat(b.scope.read, texts), eachUse.MatchString) {
 		b.Refusef("for_each", "makes variants that are all the same. Use each.value or each.key in a setting")
 	}
+}
+
+var validationSchema = Schema{Required: []string{"condition", "error_message"}}
+
+// Validate holds the vars against the validation blocks of every layer, and reports whether they meet all.
+func (l Layers) Validate() bool {
+	earlier, read := len(l[0].Diags), l[0].scope.read
+	for _, layer := range l {
+		for i, declared := range layer.Blocks("validation") {
+			b := layer.Open(fmt.Sprintf("validation[%d]", i), declared, validationSchema)
+			if Get(b, "condition", true, eval.AsBool) {
+				continue
+			}
+			where := b.Where
+			if setter := l.Nearest("vars"); setter.Has("vars") {
+				where = setter.Expr("vars").Range()
+			}
+			b.Errorf(where, "For target %q: %s", l[0].Name, Get(b, "error_message", "", eval.AsString))
+		}
+	}
+	l[0].scope.read = read // a var that is only checked has no effect
+	return len(l[0].Diags) == earlier
 }

@@ -15,7 +15,7 @@ import (
 // gatherPatience lets another report in the same folder finish.
 const gatherPatience = time.Minute
 
-// Gather makes dir a run that holds a copy of every turn of the given runs. It stays so until the store is closed.
+// Gather makes dir a run that holds a copy of every turn of the given runs, once, even if several hold it. It stays so until the store is closed.
 func Gather(dir string, runs ...string) (*Store, error) {
 	sources, err := sourcesOf(dir, runs)
 	if err != nil {
@@ -39,9 +39,19 @@ func Gather(dir string, runs ...string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	type identity struct {
+		instance, target, scenario string
+		started                    int64
+	}
+	copied := map[identity]bool{}
 	for _, from := range turns {
 		turn, err := new(reader).turn(from)
-		if err == nil {
+		id := identity{instance: turn.Instance, target: turn.Target, started: turn.Started.UnixNano()}
+		if turn.Scenario != nil {
+			id.scenario = turn.Scenario.Definition.Name
+		}
+		if err == nil && (!copied[id] || turn.Instance == "") {
+			copied[id] = true
 			err = os.CopyFS(store.nextTurnDir(turn), os.DirFS(from))
 		}
 		if err != nil {

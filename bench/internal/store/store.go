@@ -90,7 +90,7 @@ func TargetPath(dir, target string) string {
 
 // Subfolder returns the folder in dir for a run with a name. It keeps clear of any run in dir itself.
 func Subfolder(dir, name string) string {
-	if slices.Contains([]string{turnsDir, targetsDir, earlierDir}, name) {
+	if slices.Contains([]string{turnsDir, targetsDir, earlierDir, manifestFile, progressFile, htmlFile, jsonFile, markdownFile}, name) {
 		name += "-run"
 	}
 	return filepath.Join(dir, fileName(name))

@@ -23,12 +23,23 @@ var (
 	})
 	// Measurement is that of a benchmark without its gate.
 	Measurement = packing(measurement)
-	// Judgement is that of a benchmark's name and gate.
+	// Judgement is that of a benchmark's gate, and of the names of what it measures.
 	Judgement = object(func(o *fields, b *spec.Benchmark) {
 		required(o, "name", String, &b.Name, "The benchmark's name.")
+		optional(o, "targets", namesOnly(func(t *spec.Target) *string { return &t.Name }), &b.Targets, "The targets that the run must have.")
+		optional(o, "profile", namesOnly(func(p *spec.Profile) *string { return &p.Name }), &b.Profiles, "The profiles that it must have.")
+		optional(o, "limits", namesOnly(func(l *spec.Limits) *string { return &l.Name }), &b.Limits, "The limits that it must have.")
+		optional(o, "suite", object(func(o *fields, s *spec.Suite) {
+			required(o, "name", String, &s.Name, "The suite's name.")
+			optional(o, "scenarios", namesOnly(func(c *spec.Scenario) *string { return &c.Name }), &s.Scenarios, "Its chosen scenarios.")
+		}), &b.Suite, "The suite that it must have.")
 		optional(o, "gate", gate, &b.Gate, gateHelp)
 	})
 )
+
+func namesOnly[T any](name func(*T) *string) Codec[[]T] {
+	return ListOf(object(func(o *fields, block *T) { requiredInList(o, "name", String, name(block), "Its name.") }))
+}
 
 const gateHelp = "What a run must meet. Null fails only what every gate fails."
 

@@ -147,6 +147,7 @@ func (c comparer) compare(before, after analysis.Report, minEffect float64) (Com
 		case match == sameNames:
 			changed = append(changed, mismatch{now.Subject(), differing(old, now)})
 		default:
+			c.noteVars(old, now)
 			c.add(old, now)
 		}
 	}

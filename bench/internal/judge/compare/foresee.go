@@ -17,6 +17,7 @@ import (
 // the results that the run will have, with their names and settings, and the names of its baselines.
 func Foresee(g analysis.Gate, results []analysis.Result, baselines []string) error {
 	targets := seq.Distinct(results, func(r analysis.Result) string { return r.Target })
+	g = overVariants(g, results)
 	var errs []error
 	for _, name := range g.Require {
 		errs = append(errs, checkAmong("require", "target", name, slices.Concat(targets, baselines)))
@@ -64,6 +65,21 @@ func foreseeThreshold(t analysis.Threshold, results []analysis.Result) error {
 		return fmt.Errorf("%s can never be met by %s, since bench starts no process for it. Give the threshold another target", what, covered[i].Target)
 	}
 	return nil
+}
+
+// Unreachable names the minimums of a gate that lie above all that a run offers.
+func Unreachable(g analysis.Gate, results []analysis.Result) (sentences []string) {
+	for _, t := range overVariants(g, results).Thresholds {
+		i := slices.IndexFunc(results, func(r analysis.Result) bool {
+			top := r.Settings.Profile.Ramp.To
+			return t.Min != nil && figure.Named(t.Metric).Unit == figure.Requests && covers(t, r) && top > 0 && *t.Min > top
+		})
+		if i >= 0 {
+			sentences = append(sentences, fmt.Sprintf("the minimum of %s is %s, and %s offers at most %s req/s: lower the one, or raise the other",
+				t.Metric, phrase.Number(*t.Min), results[i].Profile+results[i].Scenario, phrase.Number(results[i].Settings.Profile.Ramp.To)))
+		}
+	}
+	return seq.Distinct(sentences, func(s string) string { return s })
 }
 
 func lacksProcess(f *figure.Figure, r analysis.Result) bool {

@@ -41,6 +41,7 @@ func Gate(g analysis.Gate, run analysis.Report, baseline *analysis.Report, histo
 		fail(&ruling, "bad_gate", "%v", err)
 		return ruling
 	}
+	g = overVariants(g, run.Results)
 	judgePairs(g, &ruling, run, history)
 	judgePresence(&ruling, run, g.Require)
 	for _, threshold := range g.Thresholds {

@@ -24,6 +24,7 @@ func Combine(rounds []analysis.Result) analysis.Result {
 		takeWorst(&r, rounds)
 	}
 	r.Status, r.Reasons, r.Checks, r.Rounds, r.Counts, r.Order = worst.Status, worst.Reasons, worst.Checks, len(rounds), result.Counts{}, nil
+	r.Listed = rounds[0].Listed
 	for _, round := range rounds {
 		r.Counts.Add(round.Counts)
 		if len(rounds) > 1 {

@@ -77,6 +77,9 @@ func changeRows(changes []analysis.Change) [][]string {
 	rows := [][]string{{"", "old", "", "new", "", "change", "p", ""}}
 	if against := changes[0].Against; against != "" {
 		rows[0][1], rows[0][3] = textfmt.Shorten(textfmt.Printable(against), textfmt.NarrowestName), textfmt.Shorten(textfmt.Printable(changes[0].Target), textfmt.NarrowestName)
+		if rows[0][1] == rows[0][3] { // the title has them whole
+			rows[0][1], rows[0][3] = "base", "target"
+		}
 	}
 	for _, c := range changes {
 		f := figure.Named(c.Metric)

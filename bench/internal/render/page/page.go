@@ -185,6 +185,9 @@ func newSection(id string, ranked group, pens Pens) section {
 		Endings: g.endings(names), Tallies: g.tallies(names), CPU: g.cpu(), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
 	}
 	s.Headline, s.RatesNote, s.Neighbours, s.TurnOrder = ranked.headline(s.Ranking.Unit), ranked.ratesNote(), ranked.neighbours(), g.turnOrder()
+	if len(ranked.rankingPairs()) == 0 {
+		s.Headline = g.headline(s.Ranking.Unit) // the best figure of a tie is no winner
+	}
 	s.Variants, s.Losses, s.Events, s.Mix = variantsOf(g.Results, targetSweeps(g.Results, "")), g.losses(), g.eventTables(names), g.mixTables(names)
 	for i, res := range g.Results {
 		if res.Measured() && len(res.Curve)+len(res.Spectrum) > 0 {

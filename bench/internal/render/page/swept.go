@@ -117,13 +117,19 @@ func targetSweeps(results []analysis.Result, under string) (sweeps []sweepCharts
 			return textfmt.Printable(cmp.Or(text, res.VariantOf))
 		}
 		lines := seq.Distinct(family, lineOf)
-		sweeps = appendSweep(sweeps, swept, textfmt.JoinNonEmpty(", ", family[0].VariantOf, under), seq.Map(family, func(res analysis.Result) sweptResult {
+		sweeps = appendSweep(sweeps, swept, textfmt.JoinNonEmpty(", ", family[0].VariantOf, under, alsoDiffer(values, append(others, swept))), seq.Map(family, func(res analysis.Result) sweptResult {
 			i := slices.Index(lines, lineOf(res))
 			pen := cmp.Or(textfmt.When(len(lines) == 1, "only"), fmt.Sprintf("c%d d%d", i%colours, i/colours%dashes))
 			return sweptResult{res, res.Vars[swept], chart.Label{Text: lines[i], Pen: pen, Series: i}}
 		}))
 	}
 	return sweeps
+}
+
+// alsoDiffer names the values that change along a line beside those that a chart shows, and may be the cause of its slope.
+func alsoDiffer(values []variantValues, shown []string) string {
+	others := seq.Filter(differing(values), func(name string) bool { return !slices.Contains(shown, name) })
+	return textfmt.When(others != nil, "also differing in "+textfmt.Listed(others, 3))
 }
 
 // profileSweeps sets related profiles side by side: the variants of a block, or any that differ in one setting.
@@ -148,7 +154,7 @@ func profileSweeps(groups []group, pens Pens) (parts []variantsPart) {
 					all = append(all, sweptResult{res, values[i].values[swept], chart.Label{Text: textfmt.Printable(res.Target), Pen: pens[res.Target], Series: series[res.Target]}})
 				}
 			}
-			part.Sweeps = appendSweep(nil, swept, "", all)
+			part.Sweeps = appendSweep(nil, swept, alsoDiffer(values, []string{swept}), all)
 		}
 		parts = append(parts, part)
 	}

@@ -54,7 +54,7 @@ func TestTiesKeepTheirGivenOrderAndShowWhatDiffers(t *testing.T) {
 	s := newPage(r).Sections[0]
 	wantEqual(t, seq.Map(s.Ranking.Rows, func(r row) string { return r.Rank + " " + r.Target }), []string{"=1 n-1", "=1 n-2", "=1 n-3", "4 first-given"})
 	wantEqual(t, seq.Map(s.Names, func(l chart.Label) string { return l.Text }), []string{"n-1", "n-2", "n-3", "first-given"})
-	wantEqual(t, s.Headline.Target, "n-3")
+	wantEqual(t, s.Headline.Target, "n-1")
 	wantEqual(t, s.Variants.Tables[0].lines(), []string{"target  size", "n-1     16k", "n-2     4k", "n-3     1m"})
 
 	rate := s.Variants.Sweeps[0].Charts[0]
@@ -78,6 +78,9 @@ func TestWhatIsCharted(t *testing.T) {
 	}
 	wantEqual(t, lines(tiedVariants(both("1", "a"), both("2", "a"), both("1", "b"), both("2", "b"))), []string{"workers: mode = a", "workers: mode = b"})
 	wantEqual(t, lines(tiedVariants(both("1", "a"), both("1", "b"))), nil)
+
+	together := newPage(tiedVariants(both("1", "a"), both("2", "b"))).Sections[0].Variants.Sweeps[0].Charts[0]
+	wantEqual(t, together.Note, "n, also differing in mode · req/s · one round each, so a slope may be chance")
 
 	// A result without figures leaves a gap, and no point at 0.
 	r := tiedVariants(sizes("1", "2", "3")...)
