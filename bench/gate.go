@@ -57,7 +57,7 @@ func ReadReport(path string) (analysis.Report, error) {
 
 // Gate is what a run must meet, and where the earlier runs are that it is judged against.
 type Gate struct {
-	// Benchmark gives the rules of its gate block. The other fields add to their lists, and take the place of their other values.
+	// Benchmark gives the rules of its gate block. The other fields add to its lists, and where they are not zero take the place of its other values.
 	Benchmark spec.Benchmark
 	analysis.Gate
 	// Baseline is a path for ReadReport, and History a place for history.Open. A target that was paired needs neither.

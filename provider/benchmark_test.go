@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"errors"
 	"os"
 	"regexp"
 	"slices"
@@ -94,8 +95,9 @@ func TestAccBenchmark(t *testing.T) {
 		// The gate judges the stored run again, and nothing is measured.
 		w.edit("bench.hcl", "min    = 1", "min    = 1000000")
 		w.edit("bench.hcl", "Every night", "Each night")
+		w.edit("bench.hcl", "description = each.key", "description = upper(each.key)")
 		out := w.fail("apply", "-auto-approve")
-		w.says(out, "1 to add, 0 to change, 1 to destroy", "tiny offers at most 400 req/s", "The gate failed", "the minimum of 1,000,000 req/s")
+		w.says(out, "1 to add, 1 to change, 1 to destroy", "tiny offers at most 400 req/s", "The gate failed", "the minimum of 1,000,000 req/s")
 		w.omits(out, "This plan measures", "bench_run.this: Creating")
 		w.edit("bench.hcl", "min    = 1000000", "min    = 1")
 
@@ -107,6 +109,11 @@ func TestAccBenchmark(t *testing.T) {
 		w.edit("proxy.conf.tftpl", "workers 1", "workers 2")
 		w.says(w.ending(), `target "variants-a", target "variants-b": proxy.conf.tftpl - workers 1 + workers 2 It breaks no trend.`)
 		w.edit("proxy.conf.tftpl", "workers 2", "workers 1")
+
+		w.write("late.tf", `resource "terraform_data" "late" {}`)
+		w.write("late_override.tf", `data "bench_spec" "this" { paths = [trimsuffix("bench.hcl", terraform_data.late.id)] }`)
+		w.says(w.ending(), "{ benchmark = (known after apply) Its turns")
+		w.check(errors.Join(os.Remove(w.path("late.tf")), os.Remove(w.path("late_override.tf"))))
 
 		if plan := w.run("plan", "-replace=bench_run.this"); strings.Count(plan, "This plan measures") != 1 {
 			w.Errorf("no summary, or several, in:\n%s", plan)
@@ -133,7 +140,7 @@ func TestAccWhatThePlanKnows(t *testing.T) {
 		}
 		fails("bench.hcl", `target = "reference"`, `taget = "reference"`, "bench.hcl:", `Did you mean "target"?`)
 		fails("bench.hcl", `"sustained_rps"`, `"reload_ms"`, "can never be met")
-		fails("main.tf", "spec = local.benchmark.fleet", `spec = data.bench_spec.this.fleets["lab"]`, `it names the fleet "local", and the one that it was given has other hosts`)
+		fails("main.tf", "benchmark = local.benchmark\n  fleet ", "targets = local.benchmark.targets\nprofile = local.benchmark.profile[0]\nfleet ", "A target of a benchmark")
 		fails("main.tf", "fleet     = bench_fleet.this.handle", "rounds = 2", `"rounds" cannot be specified when "benchmark" is specified`)
 		fails("main.tf", "report    =", `thresholds = [{ taget = "a", metric = "p99_us", max = bench_run.this.results["reference"].rank }]`+"\nreport =", `thresholds[0] has the key "taget"`)
 
@@ -150,11 +157,25 @@ func TestAccWhatThePlanKnows(t *testing.T) {
 		w.says(w.run("plan"), "The history will decline this run", "The gate will fail", `names the target "refrence"`, "startup_ms can never be met", "nothing to judge them against")
 		w.edit("bench.hcl", `fleet       = "local"`, `fleet = "lab"`)
 		w.omits(w.run("plan"), "will decline")
+		fails("main.tf", "spec = local.benchmark.fleet", `name = "here"`, `it names the fleet "lab", and the one that it was given is this machine`)
+
+		// An error here would also stop the destroy of machines that were unknown at first.
+		w.edit("bench.hcl", `fleet = "lab"`, `fleet = "local"`)
+		w.edit("main.tf", "spec = local.benchmark.fleet", `spec = data.bench_spec.this.fleets["lab"]`)
+		w.says(w.run("plan"), "Apply will refuse this fleet", `it names the fleet "local", and the one that it was given has other hosts`)
+		w.edit("main.tf", `spec = data.bench_spec.this.fleets["lab"]`, "spec = local.benchmark.fleet")
+
+		w.write("more.tf", `
+			resource "bench_run" "more" {
+			  for_each  = { few = 2, many = 50 }
+			  benchmark = merge(local.benchmark, { rounds = each.value })
+			}`)
+		w.says(w.run("plan"), "It takes 3 turns", "It takes 6 turns", "It takes 150 turns")
 
 		// Nothing is known of a benchmark that is read at apply.
 		w.write("more.tf", `resource "terraform_data" "late" { input = "bench.hcl" }`)
 		w.edit("main.tf", `["bench.hcl"]`, "[terraform_data.late.output]")
-		w.says(w.run("plan"), "a run whose arguments are not all known yet")
+		w.says(w.run("plan"), "a run that is not settled yet")
 	})
 }
 
@@ -169,7 +190,7 @@ func TestAccTheSummaryShowsNothingSensitive(t *testing.T) {
 			}`)
 		w.apply("-var=secret=opensesame")
 		plan := w.run("plan", "-var=secret=hunter2")
-		w.says(plan, "This plan measures absent (tiny, one_cpu)", "request.path changes", "proxy.conf.tftpl changes", `triggers["a"] changes`)
+		w.says(plan, "This plan measures absent (tiny, one_cpu)", "request.path changes", "proxy.conf.tftpl changes", "triggers changes")
 		w.omits(plan, "opensesame", "hunter2")
 	})
 }
@@ -189,6 +210,14 @@ func TestAccABenchmarkRunsOnItsOwnHosts(t *testing.T) {
 			w.Errorf("%s is %s on %+v", r.Target, r.Status, r.Settings.Rig)
 		}
 		w.omits(w.run("destroy", "-auto-approve"), "Warning")
+
+		// Machines that turn out to be the wrong ones can still be destroyed.
+		w.edit("bench.hcl", `fleet = "`+fleet.Name+`"`, `fleet = "lab"`)
+		w.edit("main.tf", "depends_on = [bench_fleet.this]", "fleet = terraform_data.late.output")
+		w.edit("main.tf", "spec = local.benchmark.fleet", `spec = data.bench_spec.this.fleets["`+fleet.Name+`"]`)
+		w.write("late.tf", `resource "terraform_data" "late" { input = bench_fleet.this.handle }`)
+		w.says(w.fail("apply", "-auto-approve"), "bench_fleet.this: Creation complete", "has other hosts")
+		w.says(w.run("destroy", "-auto-approve"), "bench_fleet.this: Destruction complete")
 	})
 }
 

@@ -89,6 +89,10 @@ func decodeTargets(list types.List, diags *diag.Diagnostics) ([]spec.Target, boo
 	all := len(list.Elements()) > 0
 	var targets []spec.Target
 	for i, element := range list.Elements() {
+		if target, _ := convert.Target.Decode(path.Empty(), element, new(diag.Diagnostics)); convert.IsPacked(target) {
+			diags.AddAttributeError(path.Root("targets"), "A target of a benchmark", "It holds only the names of its texts. Pass the whole benchmark, or take the target from targets of bench_spec.")
+			return nil, false
+		}
 		target, ok := decodeValid(convert.Target, path.Root("targets").AtListIndex(i), element, diags)
 		targets, all = append(targets, target), all && ok
 		warnOfTarget(diags, path.Root("targets").AtListIndex(i), target)
@@ -187,4 +191,23 @@ func decodeValid[T interface{ Validate() error }](codec convert.Codec[T], at pat
 		diags.AddAttributeError(at, "Invalid "+at.String(), err.Error())
 	}
 	return decoded, err == nil
+}
+
+// validate calls check, which reads m. What only a fleet's hosts make wrong is a warning, and an error at apply: they may
+// have been unknown when they were made, and Terraform validates before it destroys, so an error would leave them running.
+func (m *measuringModel) validate(diags *diag.Diagnostics, check func(*diag.Diagnostics)) {
+	if fleet, ok := m.fleet(new(diag.Diagnostics)); !ok || len(fleet.Hosts) == 0 {
+		check(diags)
+		return
+	}
+	var onHosts diag.Diagnostics
+	check(&onHosts)
+	m.Fleet = types.StringUnknown()
+	check(diags)
+	if diags.HasError() {
+		return
+	}
+	for _, fault := range onHosts.Errors() {
+		diags.AddAttributeWarning(path.Root("fleet"), "Apply will refuse this fleet", fault.Detail())
+	}
 }

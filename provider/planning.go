@@ -2,6 +2,7 @@ package provider
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -21,6 +22,8 @@ type planning struct {
 	runs  []plannedRun
 	// existing holds a digest of the arguments of each run that has state, and whether its summary was given.
 	existing map[[sha256.Size]byte]bool
+	// titles counts the summaries that have each title.
+	titles map[string]int
 	// untold holds the summaries that Terraform has dropped.
 	untold diag.Diagnostics
 	// measured holds what actions have measured, and no run has taken yet.
@@ -35,7 +38,9 @@ type plannedRun struct {
 	shared  bool
 }
 
-func newPlanning() *planning { return &planning{existing: map[[sha256.Size]byte]bool{}} }
+func newPlanning() *planning {
+	return &planning{existing: map[[sha256.Size]byte]bool{}, titles: map[string]int{}}
+}
 
 func (p *planning) locked(work func()) {
 	p.mu.Lock()
@@ -101,6 +106,17 @@ func (p *planning) summarise(config tftypes.Value, hasState, changed bool, summa
 	default:
 		diags.Append(summary())
 	}
+}
+
+// distinct numbers a title that is repeated, since Terraform shows only one of the warnings that share theirs.
+func (p *planning) distinct(title string) string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.titles[title]++
+	if n := p.titles[title]; n > 1 {
+		return fmt.Sprintf("%s (run %d)", title, n)
+	}
+	return title
 }
 
 // takeUntold returns the summaries that no resource has given yet.

@@ -69,7 +69,7 @@ func (*bisectResource) ValidateConfig(ctx context.Context, req resource.Validate
 	var bisect bisectModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &bisect)...)
 	if !resp.Diagnostics.HasError() {
-		bisect.options(&resp.Diagnostics)
+		bisect.validate(&resp.Diagnostics, func(diags *diag.Diagnostics) { bisect.options(diags) })
 	}
 }
 

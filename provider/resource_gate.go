@@ -56,6 +56,9 @@ func (m gateModel) gate(diags *diag.Diagnostics) (bench.Gate, bool) {
 	if !m.Benchmark.IsNull() {
 		g.Benchmark, benchmarkOK = convert.Judgement.Decode(path.Root("benchmark"), m.Benchmark, diags)
 	}
+	if !m.RequireEvidence.IsNull() {
+		g.Benchmark.Gate.RequireEvidence = false // so that false takes its place too
+	}
 	if !requireOK || !controlsOK || !thresholdsOK || !metricsOK || !benchmarkOK {
 		return g, false
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/int32validator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/objectvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -93,7 +94,7 @@ func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *re
 }
 
 func benchmarkAttribute() schema.Attribute {
-	const replaces = "A new name, or new credentials for its fleet, replace nothing."
+	const replaces = "A new name or description, new credentials for its fleet, and a moved history replace nothing."
 	parts := maps.Clone(convert.Measurement.Attributes)
 	targets := parts["targets"].(schema.ListNestedAttribute)
 	targets.NestedObject.Attributes = targetWithSecretURL()
@@ -123,7 +124,7 @@ func (*runResource) ValidateConfig(ctx context.Context, req resource.ValidateCon
 	var run runModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &run)...)
 	if !resp.Diagnostics.HasError() {
-		run.options(&resp.Diagnostics)
+		run.validate(&resp.Diagnostics, func(diags *diag.Diagnostics) { run.options(diags) })
 	}
 }
 

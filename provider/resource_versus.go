@@ -60,7 +60,7 @@ func (*versusResource) ValidateConfig(ctx context.Context, req resource.Validate
 	var versus versusModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &versus)...)
 	if !resp.Diagnostics.HasError() {
-		versus.options(&resp.Diagnostics)
+		versus.validate(&resp.Diagnostics, func(diags *diag.Diagnostics) { versus.options(diags) })
 	}
 }
 

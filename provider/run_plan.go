@@ -37,7 +37,7 @@ func (r *runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	}
 	r.summarise(req, &resp.Diagnostics, func() summary {
 		if !known {
-			return summary{"a run whose arguments are not all known yet", []string{"Its turns, and the trends that it breaks, are known only at apply"}}
+			return summary{"a run that is not settled yet", []string{"Its turns, and the trends that it breaks, are known only once all its arguments are known and fit its fleet"}}
 		}
 		s := summary{subject: subjectOf(options, plan)}
 		if !req.State.Raw.IsNull() {

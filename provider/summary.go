@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 
 // A summary ends a plan that will measure. It is a warning, since Terraform prints nothing else after the plan.
 type summary struct {
-	// subject says what is measured. It sets the summaries of several runs apart, which Terraform would otherwise fold into one.
+	// subject says what is measured.
 	subject string
 	// sentences follow the settings that change.
 	sentences []string
@@ -46,7 +47,7 @@ func (m *measuring) summarise(req resource.ModifyPlanRequest, diags *diag.Diagno
 		for _, sentence := range s.sentences {
 			detail = append(detail, sentence+".")
 		}
-		return diag.NewWarningDiagnostic(validUTF8("This plan measures "+s.subject), validUTF8(strings.Join(detail, "\n")))
+		return diag.NewWarningDiagnostic(validUTF8(m.planning.distinct("This plan measures "+s.subject)), validUTF8(strings.Join(detail, "\n")))
 	}, diags)
 }
 
@@ -74,7 +75,7 @@ func measuringArguments(req resource.ModifyPlanRequest, resource tftypes.Value) 
 	return arguments
 }
 
-// whatIsMeasured returns a benchmark without its name and the way into its fleet.
+// whatIsMeasured returns a benchmark without its name, its descriptions, the way into its fleet, and where a history's folder is, which differs between checkouts.
 func whatIsMeasured(benchmark tftypes.Value) tftypes.Value {
 	var attributes map[string]tftypes.Value
 	if !benchmark.IsKnown() || benchmark.IsNull() || benchmark.As(&attributes) != nil {
@@ -82,7 +83,15 @@ func whatIsMeasured(benchmark tftypes.Value) tftypes.Value {
 	}
 	attributes = maps.Clone(attributes)
 	attributes["name"], attributes["fleet"] = tftypes.NewValue(tftypes.String, nil), clearAccess(attributes["fleet"])
-	return tftypes.NewValue(benchmark.Type(), attributes)
+	if history, given := textOf(attributes["history"]); given && filepath.IsAbs(history) {
+		attributes["history"] = tftypes.NewValue(tftypes.String, filepath.Base(history))
+	}
+	return rewrite(tftypes.NewValue(benchmark.Type(), attributes), func(name string, value tftypes.Value) tftypes.Value {
+		if name == "description" {
+			return tftypes.NewValue(value.Type(), nil)
+		}
+		return value
+	})
 }
 
 // parenthesised leaves out the names that are empty.

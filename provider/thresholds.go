@@ -32,7 +32,7 @@ func thresholdsAttribute(metrics []string) schema.Attribute {
 	}
 }
 
-// decodeThresholds checks each key and each value that is known, and returns true if all are known and valid.
+// decodeThresholds checks each key and each value that is known, and returns true if all are valid, and all but the bounds are known.
 func decodeThresholds(list types.List, diags *diag.Diagnostics) (thresholds []analysis.Threshold, ok bool) {
 	ok = !list.IsUnknown()
 	for i, element := range list.Elements() {
@@ -42,6 +42,7 @@ func decodeThresholds(list types.List, diags *diag.Diagnostics) (thresholds []an
 			diags.AddAttributeError(at, "Invalid threshold", at.String()+" "+fmt.Sprintf(format, args...))
 		}
 		var t analysis.Threshold
+		var open bool
 		names := map[string]*string{"metric": (*string)(&t.Metric), "target": &t.Target, "profile": &t.Profile, "scenario": &t.Scenario, "limits": &t.Limits}
 		bounds := map[string]**float64{"min": &t.Min, "max": &t.Max}
 		entries := element.(types.Map).Elements()
@@ -49,6 +50,8 @@ func decodeThresholds(list types.List, diags *diag.Diagnostics) (thresholds []an
 			switch value := entries[key].(types.String); {
 			case names[key] == nil && bounds[key] == nil:
 				refuse("has the key %q. The keys are metric, min, max, target, profile, scenario and limits.", key)
+			case value.IsUnknown() && bounds[key] != nil:
+				open = true
 			case value.IsUnknown():
 				ok = false
 			case value.IsNull():
@@ -68,6 +71,9 @@ func decodeThresholds(list types.List, diags *diag.Diagnostics) (thresholds []an
 		} else if !found || metric.IsNull() {
 			refuse("needs a metric.")
 		}
+		if open && t.Min == nil && t.Max == nil {
+			t.Min = new(0.0) // a stand-in, so that the rest is checked
+		}
 		thresholds = append(thresholds, t)
 	}
 	return thresholds, ok
@@ -84,7 +90,10 @@ func (k keepEqualThresholds) MarkdownDescription(ctx context.Context) string {
 	return k.Description(ctx)
 }
 
-func (keepEqualThresholds) PlanModifyList(_ context.Context, req planmodifier.ListRequest, resp *planmodifier.ListResponse) {
+func (keepEqualThresholds) PlanModifyList(ctx context.Context, req planmodifier.ListRequest, resp *planmodifier.ListResponse) {
+	if planned, err := req.PlanValue.ToTerraformValue(ctx); err != nil || !planned.IsFullyKnown() {
+		return
+	}
 	var ignored diag.Diagnostics // validation has reported them
 	before, beforeOK := decodeThresholds(req.StateValue, &ignored)
 	after, afterOK := decodeThresholds(req.PlanValue, &ignored)

@@ -82,6 +82,9 @@ func (f *gateFlags) resolve(cmd *cobra.Command, paths []string) (bench.Gate, err
 	if err == nil {
 		g.Benchmark, err = s.Benchmark(f.benchmark)
 	}
+	if cmd.Flags().Changed("require-evidence") {
+		g.Benchmark.Gate.RequireEvidence = false // so that false takes its place too
+	}
 	return g, err
 }
 

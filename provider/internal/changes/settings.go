@@ -55,9 +55,10 @@ func settingsOf(arguments Arguments) *settings {
 	if benchmark := arguments["benchmark"]; benchmark.IsKnown() && !benchmark.IsNull() {
 		own := fieldsOf(benchmark)
 		s.files = fieldsOf(own["files"])
-		s.add(place{"benchmark", "fleet"}, own["fleet"])
-		for _, name := range []string{"name", "files", "fleet"} {
-			delete(own, name)
+		delete(own, "name")
+		delete(own, "files")
+		if !arguments["fleet"].IsNull() {
+			delete(own, "fleet") // the handle has the same machines
 		}
 		delete(arguments, "benchmark")
 		maps.Copy(arguments, own)

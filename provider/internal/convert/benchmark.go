@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -87,6 +88,14 @@ var threshold = object(func(o *fields, t *spec.Threshold) {
 type packed struct {
 	spec.Benchmark
 	files map[string]string
+}
+
+// IsPacked reports whether a target was taken out of a benchmark's value, and so lacks its texts.
+func IsPacked(t spec.Target) bool {
+	isKey := func(source, block string) bool {
+		return !strings.Contains(source, "{") && strings.Contains(source, "/"+block)
+	}
+	return isKey(t.Process.Source, "process") || isKey(t.Container.Source, "container")
 }
 
 func packing(add func(*fields, *packed)) Codec[spec.Benchmark] {
