@@ -64,6 +64,7 @@ write_spec() {
 	local base=nightly${CLOUD:+-$CLOUD} targets=${TARGETS:-} required loss
 	if [[ -n ${SUITE:-} ]]; then
 		base=weekly-panels
+		unset PROFILE
 		: "${targets:=$(flows group "$SUITE" "${specs[@]}")}"
 	fi
 	# The direct baseline is rightly skipped under TLS.

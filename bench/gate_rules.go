@@ -80,6 +80,9 @@ func (g Gate) checkCoverage(results []analysis.Result) error {
 	workloads := slices.Concat(
 		seq.Map(b.Profiles, func(p spec.Profile) analysis.Subject { return analysis.Subject{Profile: p.Name} }),
 		seq.Map(b.Suite.Scenarios, func(c spec.Scenario) analysis.Subject { return analysis.Subject{Suite: b.Suite.Name, Scenario: c.Name} }))
+	if len(b.Limits) == 0 {
+		b.Limits = []spec.Limits{{Name: spec.DefaultLimits}}
+	}
 	var lacking []analysis.Subject
 	for _, want := range workloads {
 		for _, t := range b.Targets {

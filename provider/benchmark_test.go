@@ -152,9 +152,9 @@ func TestAccWhatThePlanKnows(t *testing.T) {
 			resource "bench_gate" "own" {
 			  report         = bench_report.this.json_path
 			  max_regression = 0.1
-			  thresholds     = [{ target = "refrence", metric = "p99_us", max = 1 }, { metric = "startup_ms", max = 1 }]
+			  thresholds     = [{ target = "ngnix", metric = "p99_us", max = 1 }, { metric = "startup_ms", max = 1 }]
 			}`)
-		w.says(w.run("plan"), "The history will decline this run", "The gate will fail", `names the target "refrence"`, "startup_ms can never be met", "nothing to judge them against")
+		w.says(w.run("plan"), "The history will decline this run", "The gate will fail", `names the target "ngnix"`, "startup_ms can never be met", "nothing to judge them against")
 		w.edit("bench.hcl", `fleet       = "local"`, `fleet = "lab"`)
 		w.omits(w.run("plan"), "will decline")
 		fails("main.tf", "spec = local.benchmark.fleet", `name = "here"`, `it names the fleet "lab", and the one that it was given is this machine`)

@@ -85,7 +85,7 @@ func (benchProvider) Configure(ctx context.Context, req provider.ConfigureReques
 
 func (p benchProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
-		func() datasource.DataSource { return specDataSource{p.planning} },
+		func() datasource.DataSource { return specDataSource(p) },
 	}
 }
 

@@ -4,9 +4,10 @@ mock_provider "aws" {
   source = "./tests/aws"
 }
 
+# This handle is not that of the benchmark's fleet, so each run warns that apply would refuse it.
 override_resource {
   target = bench_fleet.this
-  values = { handle = "{\"version\":1,\"fleet\":{\"name\":\"mock\"}}" }
+  values = { handle = "{\"version\":1,\"fleet\":{\"name\":\"mock\",\"hosts\":[{\"name\":\"a\",\"role\":\"generator\",\"address\":\"127.0.0.2:22\"}]}}" }
 }
 
 override_resource {
