@@ -189,6 +189,11 @@ func (w workspace) omits(out string, texts ...string) {
 	}
 }
 
+// withoutSummary takes away the heading of the warning that every plan of a run has.
+func withoutSummary(out string) string {
+	return strings.ReplaceAll(out, "Warning: This plan measures", "")
+}
+
 func squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 func (w workspace) path(name string) string { return filepath.Join(w.dir, name) }

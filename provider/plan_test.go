@@ -129,7 +129,7 @@ func TestAccPlanWarns(t *testing.T) {
 			  targets = [local.absent, merge(local.absent, { name = "copy" })]
 			  profile = local.tiny
 			}`)
-		w.omits(w.run("plan"), "Warning")
+		w.omits(withoutSummary(w.run("plan")), "Warning")
 
 		w.edit("specs/proxy.conf.tftpl", "listen ${listen.address}", "listen 8080\npid /run/proxy.pid")
 		w.edit("specs/test.hcl", "connections = 8", "connections = 8\norigins = \"embedded-20ms\"")

@@ -31,7 +31,9 @@ func TestAccBisect(t *testing.T) {
 		w.says(w.fail("plan", "-var=target=reference"), "has no git source")
 		w.says(w.fail("plan", "-var=bad=."), "searches commits")
 		w.says(w.fail("apply", "-auto-approve", "-var=bad=mian"), "no such branch", "Nothing was measured")
-		w.omits(w.apply(), "Warning")
+		out := w.apply()
+		w.says(out, "This plan measures a bisection (busy, main~1, main, tiny)", "It takes up to 1h")
+		w.omits(withoutSummary(out), "Warning")
 
 		got := output[struct {
 			Outcome, Dir string
