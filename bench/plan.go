@@ -57,11 +57,16 @@ func (o Options) Plan() (Plan, error) {
 			_, named := o.Baselines[t.Name]
 			recorded := o.History != "" && !o.runsInContainer(t) && (t.Source.Git != "" || len(t.Source.Releases) > 0)
 			if named || recorded || o.BaselineRefs[t.Name] != "" {
-				p.Pairs, p.PairTime = p.Pairs+len(o.Limits), p.PairTime+time.Duration(len(o.Limits))*cmp.Or(o.MaxTime, defaultMaxTime)
+				each := cmp.Or(o.MaxTime, defaultMaxTime)
+				if o.CPUProfile {
+					each += w.PairSampling()
+				}
+				p.Pairs, p.PairTime = p.Pairs+len(o.Limits), p.PairTime+time.Duration(len(o.Limits))*each
 			}
 		}
 		if o.CPUProfile {
-			p.Turns += len(o.started()) * len(o.Limits)
+			sampled := len(o.started()) * len(o.Limits)
+			p.Turns, p.TurnTime = p.Turns+sampled, p.TurnTime+time.Duration(sampled)*startAndStop
 		}
 	}
 	return p, nil

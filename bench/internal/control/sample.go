@@ -22,6 +22,11 @@ func (p Plan) Sampled(capacity float64) Plan {
 	return p
 }
 
+// PairSampling returns the longest that the CPU profiles of a pair take, which is if its sides take turns. The workload must be a profile.
+func (w Workload) PairSampling() time.Duration {
+	return 2 * paired.SampledRounds * w.Parts[0].Stage.UnderKnee(1, shortestSampling).Length()
+}
+
 // sample loads each side just under its own knee, so that both are equally busy, and batch their work alike.
 func (p *pairing) sample(ctx context.Context) (err error) {
 	mode, base, target := p.tally.Capacities()
