@@ -125,8 +125,8 @@ func TestAPlanCountsTurnsAndTime(t *testing.T) {
 		"targets = [\"haproxy\", \"nginx\"]\nprofile = \"c1k\"\nrounds = 3":                                                            "6 turns, about 31 min; then 1 pair, up to 2 min",
 		"targets = [\"nginx\", \"site\", \"direct\"]\nprofile = [\"c1k\", \"c100\"]\nlimits = [\"one_cpu\", \"two_cpus\"]\nrounds = 2": "20 turns, about 1 h 44 min",
 		"targets = [\"nginx\"]\nprofile = \"quick\"\nbaselines = { nginx = \"haproxy\" }\nmax_time = \"30s\"\nbisect_time = \"20m\"":   "1 turn, about 33 s; then 1 pair, up to 30 s; and after a regression, up to 20 min to bisect",
-		// A profile is a turn of 12 s, and for a pair eight of 4 s.
-		"targets = [\"nginx\"]\nprofile = \"quick\"\nbaselines = { nginx = \"haproxy\" }\nmax_time = \"30s\"\ncpu_profile = true": "2 turns, about 46 s; then 1 pair, up to 62 s",
+		// A CPU profile is a turn of 12 s, and for a pair eight of 3 s.
+		"targets = [\"nginx\"]\nprofile = \"quick\"\nbaselines = { nginx = \"haproxy\" }\nmax_time = \"30s\"\ncpu_profile = true": "2 turns, about 46 s; then 1 pair, up to 54 s",
 	} {
 		wantSame(t, planOf(t, body).String(), want)
 	}

@@ -17,6 +17,8 @@ type terraformLog struct {
 	pending []byte
 	// errors is held back for the caller to show.
 	errors string
+	// warned holds the warnings so far, since Terraform gives those of a plan again when it applies.
+	warned []string
 }
 
 type terraformMessage struct {
@@ -59,10 +61,15 @@ func (l *terraformLog) flush() {
 		text = m.text()
 	}
 	l.pending = l.pending[:0]
-	if m.Type == "diagnostic" && m.Level == "error" {
+	switch diagnostic := m.Type == "diagnostic"; {
+	case diagnostic && m.Level == "error":
 		l.errors += text
-	} else if text != "" {
+	case text == "", diagnostic && slices.Contains(l.warned, text):
+	default:
 		fmt.Fprint(l.out, text)
+		if diagnostic {
+			l.warned = append(l.warned, text)
+		}
 	}
 }
 

@@ -47,3 +47,11 @@ func TestTerraformLogShowsAPromptAtOnce(t *testing.T) {
 		t.Errorf("got %q, %v", &out, err)
 	}
 }
+
+func TestAWarningOfThePlanIsNotRepeatedAtApply(t *testing.T) {
+	var out strings.Builder
+	warning := `{"@level":"warn","@message":"Warning: This plan measures","type":"diagnostic"}` + "\n"
+	if _, err := (&terraformLog{out: &out}).Write([]byte(warning + warning)); err != nil || strings.Count(out.String(), "Warning") != 1 {
+		t.Errorf("got %q, %v", &out, err)
+	}
+}

@@ -113,7 +113,8 @@ func targetSweeps(results []analysis.Result, under string) (sweeps []sweepCharts
 			})
 		})
 		lineOf := func(res analysis.Result) string {
-			text := strings.Join(seq.Map(others, func(name string) string { return name + " = " + cmp.Or(res.Vars[name], "unset") }), ", ")
+			set := seq.Filter(others, func(name string) bool { return res.Vars[name] != "" })
+			text := strings.Join(seq.Map(set, func(name string) string { return name + " = " + res.Vars[name] }), ", ")
 			return textfmt.Printable(cmp.Or(text, res.VariantOf))
 		}
 		lines := seq.Distinct(family, lineOf)
