@@ -74,23 +74,14 @@ func TestAnsweringFromTheHead(t *testing.T) {
 
 func TestNginxWithItsCacheOn(t *testing.T) {
 	need(t, "nginx")
-	config, err := os.ReadFile("../proxies/nginx/nginx.conf.tftpl")
-	check(t, err)
-	caching := strings.NewReplacer(
-		"upstream origins {", "proxy_cache_path cache keys_zone=all:1m;\nupstream origins {",
-		"proxy_pass ", "proxy_cache all;\nproxy_cache_valid 200 1h;\nproxy_pass ",
-	).Replace(string(config))
-	template := filepath.Join(t.TempDir(), "nginx.conf.tftpl")
-	check(t, os.WriteFile(template, []byte(caching), 0o644))
-	tr := trial{blocks: fmt.Sprintf(`
+	tr := trial{blocks: `
 target "caching" {
-  process {
-    command = ["nginx", "-p", "./", "-c", "nginx.conf", "-e", "stderr"]
-    file "nginx.conf" {
-      template = %q
-    }
+  extends = "nginx"
+  vars = {
+    http_config     = "proxy_cache_path cache keys_zone=all:1m;"
+    location_config = ["proxy_cache all;", "proxy_cache_valid 200 1h;"]
   }
-}`, template)}
+}`}
 	wantCaught(t, run(t, tr.options(t, "caching"))["caching"], "the origins served only", "proof", "cache")
 }
 
