@@ -1,4 +1,5 @@
 # What the nightly and the weekly measure, and what passes. docs/nightly.md says how they are run.
+# A run takes a copy of this file, so a target or a profile that names other files belongs in proxies/ or specs/.
 
 # Without a cloud, on the runner itself.
 benchmark "nightly" {
@@ -51,7 +52,7 @@ fleet "nightly-aws" {
   }
 }
 
-# Each weekly runs a suite's whole group on one runner, so that its targets can be compared.
+# The weekly runs every benchmark whose name begins with "weekly-". Each gets one runner, so that its targets can be compared.
 benchmark "weekly-panels" {
   suite  = "panels"
   limits = ["one_cpu", "two_cpus", "four_cpus"]

@@ -4,7 +4,7 @@
 WORK ?= .tools/flows
 export TF WORK
 
-.PHONY: plugins sweep history nightly-apply nightly-destroy weekly publish gate notify review smoke smoke-subjects
+.PHONY: plugins sweep history nightly-apply nightly-destroy weekly weekly-benchmarks publish gate notify review smoke smoke-subjects
 
 plugins: build
 	@$(call install-into,$$WORK/plugins)
@@ -30,6 +30,9 @@ gate notify: build
 
 review: plugins
 	@.ci/review
+
+weekly-benchmarks:
+	@go run ./bench/internal/dev/flows weekly
 
 smoke-subjects:
 	@go run ./bench/internal/dev/flows subjects

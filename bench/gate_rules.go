@@ -13,7 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// Rules returns a gate without a benchmark that judges alike.
+// Rules returns the benchmark's rules joined with the gate's own, as a gate that takes any run.
 func (g Gate) Rules() Gate {
 	of := g.Benchmark.Gate
 	metric := func(name string) analysis.Metric { return analysis.Metric(name) }

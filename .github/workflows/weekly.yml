@@ -12,9 +12,27 @@ concurrency:
   cancel-in-progress: false
 
 jobs:
+  benchmarks:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: read
+    outputs:
+      names: ${{ steps.list.outputs.names }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+      - id: list
+        run: |
+          names=$(make weekly-benchmarks)
+          echo "names=$names" >>"$GITHUB_OUTPUT"
+
   # Runners differ, so targets that are compared share one. The daemons get its
   # Docker socket, and so the whole machine: this job has no secret and writes nothing.
   measure:
+    needs: benchmarks
     runs-on: ubuntu-24.04
     timeout-minutes: 360
     permissions:
@@ -22,7 +40,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        benchmark: [weekly-panels, weekly-daemons]
+        benchmark: ${{ fromJSON(needs.benchmarks.outputs.names) }}
     env:
       MINUTES: 330
       BENCHMARK: ${{ matrix.benchmark }}
@@ -51,7 +69,7 @@ jobs:
           overwrite: true
 
   publish:
-    needs: measure
+    needs: [benchmarks, measure]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
@@ -61,7 +79,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        benchmark: [weekly-panels, weekly-daemons]
+        benchmark: ${{ fromJSON(needs.benchmarks.outputs.names) }}
     env:
       BENCHMARK: ${{ matrix.benchmark }}
       RUN_ID: ${{ github.run_id }}-${{ matrix.benchmark }}

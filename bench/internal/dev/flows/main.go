@@ -4,6 +4,7 @@
 //	flows record                  print the built-in specs and the workflows' benchmarks, resolved
 //	flows review RECORD <PLAN     say in Markdown what the change from a record does to the trends
 //	flows subjects                print each container target and its suite, as a job matrix
+//	flows weekly                  print the names of the weekly's benchmarks, as a job matrix
 //	flows group SUITE [SPEC...]   print the targets of a suite
 package main
 
@@ -52,10 +53,13 @@ func run(ctx context.Context, stdin io.Reader, stdout io.Writer, args []string) 
 		return json.NewEncoder(stdout).Encode(builtin)
 	case command == "subjects":
 		return json.NewEncoder(stdout).Encode(containerSubjects(builtin))
+	case command == "weekly":
+		names := slices.Sorted(maps.Keys(builtin.Benchmarks))
+		return json.NewEncoder(stdout).Encode(slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, "weekly-") }))
 	case len(args) == 2 && args[0] == "review":
 		return review(stdout, args[1], builtin, stdin)
 	}
-	return fmt.Errorf("%q is none of: sweep, record, review RECORD, subjects, group SUITE [SPEC...]", command)
+	return fmt.Errorf("%q is none of: sweep, record, review RECORD, subjects, weekly, group SUITE [SPEC...]", command)
 }
 
 // A subject is one job of the smoke workflow. Without a suite, the target takes a profile.

@@ -235,6 +235,14 @@ func TestMakeReview(t *testing.T) {
 		"~ connections = 5 -> 8", "- daemon on; + daemon off;", `profile["quick"] will be created`, "5 to add, 0 to change, 4 to destroy")
 }
 
+func TestWeeklyTakesItsJobsFromTheSpec(t *testing.T) {
+	var names []string
+	check(t, json.Unmarshal([]byte(newJob(t).make("weekly-benchmarks")), &names))
+	if want := []string{"weekly-daemons", "weekly-panels"}; !slices.Equal(names, want) {
+		t.Errorf("got %v, want %v", names, want)
+	}
+}
+
 func TestSmokeCoversEveryContainer(t *testing.T) {
 	var subjects []subject
 	check(t, json.Unmarshal([]byte(newJob(t).make("smoke-subjects")), &subjects))
