@@ -33,6 +33,12 @@ func TestRealProxiesTakeEveryVar(t *testing.T) {
 	}
 }
 
+func TestHAProxyChoosesItsOwnThreads(t *testing.T) {
+	need(t, "haproxy")
+	tr := trial{blocks: "target \"auto\" {\nextends = \"haproxy\"\nvars = { workers = \"auto\" }\n}"}
+	wantFair(t, run(t, tr.options(t, "auto"))["auto"], "upload", "access_log")
+}
+
 func TestASweepOfTargetsAndProfilesSharesItsRounds(t *testing.T) {
 	need(t, "nginx")
 	o := trial{blocks: `target "n" {

@@ -91,6 +91,8 @@ type Result struct {
 	Rounds int      `json:"rounds"`
 	// Order says when each of several rounds ran.
 	Order []Place `json:"order,omitempty"`
+	// Runs is set in a report that gathers several runs. It names those that this result has rounds of, by their Started, oldest first.
+	Runs []time.Time `json:"runs,omitempty"`
 	Figures
 	// Spread holds each round's value of each metric that every round has, even if there is one round.
 	Spread map[Metric]Spread `json:"spread,omitempty"`

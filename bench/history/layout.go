@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/site"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -52,7 +53,7 @@ func reportData(id string) string { return runsFolder + "/" + id + "/report.json
 func recordFile(id string) string { return recordsFolder + "/" + id + ".json" }
 func monthFile(id string) string  { return monthsFolder + "/" + id[:len("2006-01")] + ".json" }
 
-// idOf knows a run by its start and by what it ran. Figures are left out, so
+// idOf knows a run by its start, or those that it gathers, and by what it ran. Figures are left out, so
 // that a later analysis of the same run does not enter as another.
 func idOf(r analysis.Report) string {
 	var names []string
@@ -60,8 +61,11 @@ func idOf(r analysis.Report) string {
 		names = append(names, fmt.Sprintf("%q", []string{res.Target, res.Profile, res.Suite, res.Scenario, res.Limits}))
 	}
 	slices.Sort(names)
+	for _, run := range compare.GatheredRuns(r.Results) {
+		names = append(names, fmt.Sprint(run.UnixNano()))
+	}
 	sum := sha256.Sum256(fmt.Append(nil, r.Started.UnixNano(), strings.Join(names, "")))
-	return fmt.Sprintf("%s-%x", r.Started.UTC().Format("2006-01-02T150405Z"), sum[:4])
+	return fmt.Sprintf("%s-%x", compare.LastStarted(r).UTC().Format("2006-01-02T150405Z"), sum[:4])
 }
 
 // checkFormat judges the version that a file states.

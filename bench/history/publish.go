@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/site"
@@ -74,7 +75,7 @@ func (e Entry) validate() error {
 	if e.Report.Started.IsZero() || len(e.Report.Results) == 0 {
 		return errors.New("the report holds no run")
 	}
-	if year := e.Report.Started.UTC().Year(); year < 0 || year > 9999 {
+	if year := compare.LastStarted(e.Report).UTC().Year(); year < 0 || year > 9999 {
 		return fmt.Errorf("the run started in the year %d", year)
 	}
 	if link, err := url.Parse(e.Link); e.Link != "" && (err != nil || !isWebURL(link)) {

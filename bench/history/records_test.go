@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -76,5 +77,25 @@ func TestEachModelOfCPUHasItsSeries(t *testing.T) {
 	reports, err := s.Reports(t.Context(), 1)
 	if err != nil || reports[0].Results[0].Settings.Rig.Hosts[0].Machine.CPUModel != "Xeon 8370C" {
 		t.Errorf("a baseline lacks its rig: %+v, %v", reports, err)
+	}
+}
+
+func TestReportsThatGatherOneOldRunAreKeptApartAndInOrder(t *testing.T) {
+	gathered := func(n int) Entry {
+		e, newer := night(0, "kept"), night(n, "a").Report
+		e.Report.Results[0].Runs, newer.Results[0].Runs = []time.Time{e.Report.Started}, []time.Time{newer.Started}
+		e.Report.Results = append(e.Report.Results, newer.Results...)
+		return e
+	}
+	s := open(t, t.TempDir())
+	publish(t, s, gathered(3), night(2, "a"), gathered(1), gathered(3))
+	reports, err := s.Reports(t.Context(), 10)
+	if err != nil || len(reports) != 3 {
+		t.Fatalf("got %d runs, %v", len(reports), err)
+	}
+	for i, r := range reports {
+		if got, want := compare.LastStarted(r), firstNight.AddDate(0, 0, i+1); !got.Equal(want) {
+			t.Errorf("run %d is of %v, want %v", i, got, want)
+		}
 	}
 }

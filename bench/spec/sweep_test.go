@@ -243,4 +243,7 @@ target "swept" {
 	wantError(t, err, `the var "wrokers" changes no target`, `Did you mean "workers"?`)
 	_, err = spec.LoadWithVars(t.Context(), map[string]string{"swept:workers": "2"}, path)
 	wantError(t, err, "not be set by for_each")
+	_, err = spec.LoadWithVars(t.Context(), map[string]string{"workers": "0"})
+	wantError(t, err, "write TARGET:workers to set it in one")
+	equal(t, strings.Count(err.Error(), "For target"), 1)
 }

@@ -18,7 +18,9 @@ target "envoy" {
   process {
     # Hot restart would keep state in shared memory, outside workdir.
     command = concat(
-      ["envoy", "--config-path", "envoy.yaml", "--concurrency", tostring(vars.workers), "--disable-hot-restart", "--log-level", "error"],
+      ["envoy", "--config-path", "envoy.yaml"],
+      vars.workers == "auto" ? [] : ["--concurrency", tostring(vars.workers)],
+      ["--disable-hot-restart", "--log-level", "error"],
       profile.reloads ? ["--allow-unknown-static-fields"] : [],
     )
 
@@ -38,7 +40,9 @@ target "envoy" {
     image       = "envoyproxy/envoy:v1.39-latest"
     working_dir = workdir
     entrypoint = concat(
-      ["envoy", "--config-path", "envoy.yaml", "--concurrency", tostring(vars.workers), "--disable-hot-restart", "--log-level", "error"],
+      ["envoy", "--config-path", "envoy.yaml"],
+      vars.workers == "auto" ? [] : ["--concurrency", tostring(vars.workers)],
+      ["--disable-hot-restart", "--log-level", "error"],
       profile.reloads ? ["--allow-unknown-static-fields"] : [],
     )
 

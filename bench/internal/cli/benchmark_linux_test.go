@@ -77,6 +77,9 @@ func TestBenchmarksAreRunAndJudged(t *testing.T) {
 	exits(t, exitFine, "gate", easy, "--require=pools", "--min=pools:sustained_rps=1")
 	stdout, _ = exits(t, exitFine, "compare", easy, "--target=pools")
 	says(t, stdout, "pools-8 against pools-16", "pools-32 against pools-16")
+	if stdout, _ = exits(t, exitFine, "compare", easy, easy, "--target=pools"); strings.Contains(stdout, "against pools") || !strings.Contains(stdout, "pools-16") {
+		t.Errorf("of two runs, a variant is not set against itself:\n%s", stdout)
+	}
 
 	other := filepath.Join(t.TempDir(), "other")
 	exits(t, exitFine, "run", path, "--benchmark=hard one", "--fleet=local", "--no-gate", "--out", other)

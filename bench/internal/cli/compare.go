@@ -81,6 +81,7 @@ func compareRuns(paths, targets []string, minEffect float64, metrics []analysis.
 		runs = append(runs, run)
 	}
 	before, after := runs[0], runs[len(runs)-1]
+	eachAgainstItself := len(paths) > 1 && len(trimmed(targets)) == 1
 	targets = compare.WithVariants(trimmed(targets), after.Results)
 	switch {
 	case len(paths) == 1 && len(targets) < 2:
@@ -89,11 +90,17 @@ func compareRuns(paths, targets []string, minEffect float64, metrics []analysis.
 		return compare.Runs(before, after, minEffect, metrics...)
 	}
 	var all compare.Comparison
-	for _, target := range targets[min(1, len(targets)-1):] {
-		if len(paths) == 1 && target == targets[0] {
+	for i, target := range targets {
+		against := targets[0]
+		switch {
+		case eachAgainstItself:
+			against = target
+		case i == 0:
+			continue
+		case len(paths) == 1 && target == against:
 			return all, fmt.Errorf("%s cannot be compared with itself: name a second run, or another target", target)
 		}
-		one, err := compare.Targets(before, after, targets[0], target, minEffect, metrics...)
+		one, err := compare.Targets(before, after, against, target, minEffect, metrics...)
 		if err != nil {
 			return all, err
 		}

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -34,7 +35,11 @@ func isCredential(v programs.Var) bool {
 func (s *secrets) addVars(t spec.Target) {
 	for _, v := range varsOf(t) {
 		if isCredential(v) {
-			s.Add(scrub.Long, v.Value)
+			var items []string
+			_ = json.Unmarshal([]byte(v.Value), &items) // there are none unless it is a list
+			for _, value := range append(items, v.Value) {
+				s.AddEncoded(value)
+			}
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package control
 
 import (
+	"encoding/base64"
+	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -39,5 +42,23 @@ func TestAStoredConfigLacksAVarThatIsNamedLikeACredential(t *testing.T) {
 	s.addVars(spec.Target{Process: spec.Program{Source: `process { command = ["x"] }`, Vars: `{"token": "opensesame", "balance": "leastconn"}`}})
 	if got := s.Hide("opensesame leastconn"); got != scrub.Hidden+" leastconn" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAStoredConfigLacksAnEncodedCredential(t *testing.T) {
+	const password = `Sw0rd&fi"sh99`
+	var s secrets
+	s.addVars(spec.Target{Process: spec.Program{Source: `process { command = ["x"] }`, Vars: `{"db_password": "Sw0rd&fi\"sh99", "tokens": ["opensesame"]}`}})
+	for _, form := range []string{`Sw0rd\u0026fi\"sh99`, `Sw0rd&fi\"sh99`, url.QueryEscape(password), base64.StdEncoding.EncodeToString([]byte(password)), "opensesame"} {
+		if got := s.Hide(form); got != scrub.Hidden {
+			t.Errorf("%s became %s", form, got)
+		}
+	}
+	for _, user := range []string{"a", "ab", "abc"} {
+		login := base64.StdEncoding.EncodeToString([]byte(user + ":" + password + "\n"))
+		before, after, found := strings.Cut(s.Hide(login), scrub.Hidden)
+		if !found || len(before) > 6 || len(after) > 5 {
+			t.Errorf("%s became %s", login, s.Hide(login))
+		}
 	}
 }

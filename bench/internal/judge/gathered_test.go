@@ -8,6 +8,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
@@ -56,5 +57,58 @@ func TestOnlyPlainVarsArePublished(t *testing.T) {
 	got := judge.Public(analysis.Report{Results: []analysis.Result{own}}).Results[0].Vars
 	if got["n"] != "2" || got["mode"] != "fast" || got["line"] != scrub.Digest(own.Vars["line"]) {
 		t.Errorf("got %v", got)
+	}
+}
+
+// runOn returns the turns of a run of one target, on a day.
+func runOn(day int, target, workers string, capacity float64) (turns []store.Turn) {
+	began := rampStart.AddDate(0, 0, day)
+	for round := range 4 {
+		turns = append(turns, edited(target, capacity+float64(20*round), func(turn *store.Turn) {
+			turn.Place, turn.Round, turn.Started = store.Place{Run: began}, round+1, began.Add(time.Duration(round+1)*time.Minute)
+			turn.Config, turn.Vars = "one", map[string]string{"workers": workers}
+		}))
+	}
+	return turns
+}
+
+func gather(runs ...[]store.Turn) analysis.Report {
+	var b judge.Builder
+	for _, turn := range slices.Concat(runs...) {
+		b.Add(turn)
+	}
+	return b.Report()
+}
+
+func TestAGatheredReportIsJudgedByItsOwnRuns(t *testing.T) {
+	kept, fast, slow, tuned := runOn(0, "kept", "1", 4000), runOn(10, "a", "1", 4000), runOn(11, "a", "1", 2000), runOn(11, "a", "4", 2000)
+	gate := analysis.Gate{Metrics: []analysis.Metric{analysis.SustainedRPS}}
+	for name, test := range map[string]struct {
+		run, baseline analysis.Report
+		want          []string
+	}{
+		"both gather one old run": {gather(kept, slow), gather(kept, fast), []string{"regressed: a ", "?no_baseline: some of the same rounds"}},
+		"the baseline holds it":   {gather(slow), gather(kept, fast, slow), []string{"?no_baseline: some of the same rounds"}},
+		"itself":                  {gather(kept, slow), gather(kept, slow), []string{"?no_baseline: the judged run itself"}},
+		"it is named apart":       {gather(runOn(10, "a", "1", 4000), tuned), gather(runOn(9, "a", "1", 4000)), []string{"regressed: a (workers=4)"}},
+	} {
+		t.Run(name, func(t *testing.T) { wantRuling(t, compare.Gate(gate, test.run, &test.baseline, nil), test.want...) })
+	}
+
+	var history, repeated []analysis.Report
+	for day := 1; day <= 6; day++ {
+		history = append(history, gather(kept, runOn(day, "a", "1", float64(4000+10*day))))
+		repeated = append(repeated, gather(fast, runOn(day, "other", "1", 4000)))
+	}
+	judged := gather(kept, slow)
+	wantRuling(t, compare.Gate(gate, judged, nil, append(history, judged)), "regressed: over 6 earlier runs", "?no_history: kept")
+	wantRuling(t, compare.Gate(gate, gather(slow), nil, append(repeated, judged)), "?too_few: the history has 1")
+
+	c, err := compare.Runs(gather(kept, fast), judged, 0.05, analysis.SustainedRPS)
+	if err != nil || len(c.Changes) != 1 || c.Changes[0].Finding != analysis.Regressed || !slices.ContainsFunc(c.Notes, func(n analysis.Reason) bool { return n.Code == "shared_rounds" }) {
+		t.Errorf("got %+v, %v", c, err)
+	}
+	if runs := gather(fast).Results[0].Runs; runs != nil {
+		t.Errorf("a single run names the runs %v", runs)
 	}
 }

@@ -25,6 +25,8 @@ import (
 // Builder makes a Report from turns, and keeps none of their raw data. The zero value is ready.
 type Builder struct {
 	started time.Time
+	// startOf holds when the first turn of each run started, by the instant at which that run began.
+	startOf map[int64]time.Time
 	// rounds holds a result for each turn that counts, in order.
 	rounds []rounds.Round
 	// places says where in rounds each result is, and lost why each instance that lost a link was repeated.
@@ -47,10 +49,13 @@ type place struct{ instance, scenario string }
 func (b *Builder) Add(turn store.Turn) {
 	if b.places == nil {
 		b.places, b.lost, b.tallyOf = map[place]int{}, map[string]string{}, map[int64]*paired.Tally{}
-		b.searchOf = map[int64]*bisect.Search{}
+		b.searchOf, b.startOf = map[int64]*bisect.Search{}, map[int64]time.Time{}
 	}
 	if b.started.IsZero() || turn.Started.Before(b.started) {
 		b.started = turn.Started
+	}
+	if start, known := b.startOf[turn.Place.Run.UnixNano()]; !known || turn.Started.Before(start) {
+		b.startOf[turn.Place.Run.UnixNano()] = turn.Started
 	}
 	b.reached = append(slices.DeleteFunc(b.reached, func(p store.Place) bool { return p.Run.Equal(turn.Place.Run) }), turn.Place)
 	switch {
@@ -133,12 +138,15 @@ func (b *Builder) Report() analysis.Report {
 	}
 	// Rounds are shuffled, so the order of the turns is no order for tables.
 	var listed []rounds.Round
-	earlier := 0
+	earlier, gathered := 0, slices.ContainsFunc(b.rounds, func(r rounds.Round) bool { return !b.startOf[r.Run].Equal(b.started) })
 	for _, run := range seq.GroupBy(b.rounds, func(r rounds.Round) int64 { return r.Run }) {
 		slices.SortStableFunc(run, func(a, b rounds.Round) int { return a.Listed - b.Listed })
 		for i := range run {
 			if run[i].Listed > 0 {
 				run[i].Listed += earlier
+			}
+			if gathered {
+				run[i].Runs = []time.Time{b.startOf[run[i].Run]}
 			}
 		}
 		listed, earlier = append(listed, run...), max(earlier, run[len(run)-1].Listed)

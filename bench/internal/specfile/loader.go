@@ -40,6 +40,8 @@ type Loader struct {
 	variants map[string]map[string]declaration
 	// settable holds every key that an override could have.
 	settable map[string]bool
+	// refused holds the overrides that a validation has refused, which is said of one target only.
+	refused map[string]bool
 	// files holds every spec file, by the name that ranges have for it.
 	files map[string]files.File
 }
@@ -66,7 +68,7 @@ func Read(cancel <-chan struct{}, s Schema, builtin map[string]fs.FS, paths []st
 	}
 	l := &Loader{
 		Sources: problem.Sources{}, Total: eval.Total{Cancel: cancel}, Scenarios: map[string]bool{},
-		declared: byKind(), replaced: byKind(), variants: byKind(), settable: map[string]bool{}, files: map[string]files.File{},
+		declared: byKind(), replaced: byKind(), variants: byKind(), settable: map[string]bool{}, refused: map[string]bool{}, files: map[string]files.File{},
 	}
 	seen := map[string]bool{}
 	readAll := func(found []files.File, err error) {

@@ -213,7 +213,7 @@ var validationSchema = Schema{Required: []string{"condition", "error_message"}}
 
 // Validate holds the vars against the validation blocks of every layer, and reports whether they meet all.
 func (l Layers) Validate() bool {
-	earlier, read := len(l[0].Diags), l[0].scope.read
+	earlier, read, valid := len(l[0].Diags), l[0].scope.read, true
 	for _, layer := range l {
 		for i, declared := range layer.Blocks("validation") {
 			b := layer.Open(fmt.Sprintf("validation[%d]", i), declared, validationSchema)
@@ -224,9 +224,29 @@ func (l Layers) Validate() bool {
 			if setter := l.Nearest("vars"); setter.Has("vars") {
 				where = setter.Expr("vars").Range()
 			}
-			b.Errorf(where, "For target %q: %s", l[0].Name, Get(b, "error_message", "", eval.AsString))
+			message := Get(b, "error_message", "", eval.AsString)
+			name := l[0].setEverywhere(b.Expr("condition"))
+			if name == "" {
+				b.Errorf(where, "For target %q: %s", l[0].Name, message)
+			} else if !b.refused[name] {
+				b.refused[name] = true
+				b.Errorf(where, "For target %q: %s. The value is given to every target that has this var: write TARGET:%s to set it in one", l[0].Name, message, name)
+			}
+			valid = false
 		}
 	}
 	l[0].scope.read = read // a var that is only checked has no effect
-	return len(l[0].Diags) == earlier
+	return valid && len(l[0].Diags) == earlier
+}
+
+// setEverywhere returns a var that an expression reads, and that is set from outside without a target's name, or "".
+func (b Block) setEverywhere(expr hcl.Expression) string {
+	for _, use := range expr.Variables() {
+		if len(use) > 1 {
+			if field, named := use[1].(hcl.TraverseAttr); named && b.scope.overrides[field.Name] == field.Name {
+				return field.Name
+			}
+		}
+	}
+	return ""
 }

@@ -52,7 +52,7 @@ func Runs(before, after analysis.Report, minEffect float64, metrics ...analysis.
 	if err := cmp.Or(checkResults(before), checkResults(after)); err != nil {
 		return Comparison{}, err
 	}
-	if !slices.ContainsFunc(after.Results, func(r analysis.Result) bool { return len(resultsOf(before, r.Target)) > 0 }) {
+	if !slices.ContainsFunc(after.Results, func(r analysis.Result) bool { return len(resultsOf(before, nameIn(before, r.Target))) > 0 }) {
 		return Comparison{}, fmt.Errorf("the runs have no target in common: the old one has %s, and the new one %s", targetNames(before), targetNames(after))
 	}
 	return comparer{oldName: "the old run", newName: "the new run", metrics: metrics}.compare(before, after, minEffect)
@@ -60,7 +60,7 @@ func Runs(before, after analysis.Report, minEffect float64, metrics ...analysis.
 
 // Targets is Runs for one target of before and one of after, which may be the same report.
 func Targets(before, after analysis.Report, oldTarget, newTarget string, minEffect float64, metrics ...analysis.Metric) (Comparison, error) {
-	before, oldErr := only(before, oldTarget)
+	before, oldErr := only(before, nameIn(before, oldTarget))
 	after, newErr := only(after, newTarget)
 	if err := cmp.Or(oldErr, newErr); err != nil {
 		return Comparison{}, err
@@ -131,7 +131,7 @@ func (c comparer) compare(before, after analysis.Report, minEffect float64) (Com
 	paired := map[int]bool{}
 	for _, now := range after.Results {
 		c.noteStatus(now, c.newName)
-		i, match := closest(before, cmp.Or(c.against, now.Target), now)
+		i, match := closest(before, nameIn(before, cmp.Or(c.against, now.Target)), now)
 		if match < sameNames {
 			c.addNote("unmatched", "%s has no like in %s", now.Subject(), c.oldName)
 			if match == sameTarget {
@@ -144,6 +144,8 @@ func (c comparer) compare(before, after analysis.Report, minEffect float64) (Com
 		c.noteStatus(old, c.oldName)
 		switch {
 		case !old.Measured() || !now.Measured():
+		case runResult{&old, &before}.sharesRounds(runResult{&now, &after}):
+			c.addNote("shared_rounds", "%s is not compared, since both sides have some of the same rounds", now.Subject())
 		case match == sameNames:
 			changed = append(changed, mismatch{now.Subject(), differing(old, now)})
 		default:
@@ -239,11 +241,12 @@ func fromZero(c analysis.Change) string {
 
 // driftWarning is empty for two runs of one sitting.
 func driftWarning(before, after analysis.Report) string {
-	if after.Started.Sub(before.Started).Abs() <= oneSitting {
+	old, now := LastStarted(before), LastStarted(after)
+	if now.Sub(old).Abs() <= oneSitting {
 		return ""
 	}
 	return fmt.Sprintf("the runs are of %s and %s, and rounds say nothing of drift between nights: judge by a history or by controls",
-		before.Started.UTC().Format(time.DateOnly), after.Started.UTC().Format(time.DateOnly))
+		old.UTC().Format(time.DateOnly), now.UTC().Format(time.DateOnly))
 }
 
 // mismatch is a pair of results whose fingerprints differ.

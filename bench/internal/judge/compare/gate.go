@@ -34,7 +34,7 @@ func ValidateGate(g analysis.Gate) error {
 
 // Gate rules on a run. A target that was paired with a baseline is judged by that pair. Any other is judged
 // against the rounds of baseline, and against the spread between the runs of history, oldest first,
-// where those are not nil. The run itself, known by when it started, is left out of both.
+// where those are not nil. The run's own rounds are left out of both.
 func Gate(g analysis.Gate, run analysis.Report, baseline *analysis.Report, history []analysis.Report) analysis.Ruling {
 	ruling := analysis.Ruling{Failures: []analysis.Reason{}, Doubts: []analysis.Reason{}, Changes: []analysis.Change{}}
 	if err := ValidateGate(g); err != nil {

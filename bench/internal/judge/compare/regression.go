@@ -31,7 +31,8 @@ type regressionJudge struct {
 }
 
 func earlierRuns(history []analysis.Report, run analysis.Report) []analysis.Report {
-	return seq.Filter(history, func(r analysis.Report) bool { return r.Started.Before(run.Started) })
+	last := LastStarted(run)
+	return seq.Filter(history, func(r analysis.Report) bool { return r.Started.Before(last) && !sameRun(r, run) })
 }
 
 // judgeRegressions judges absolute figures: all of a result without a pair, and of any other only those that the gate names and no pair measures.
@@ -56,7 +57,7 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 	}
 	noteUnpaired(ruling, unpaired)
 	switch {
-	case baseline != nil && baseline.Started.Equal(run.Started):
+	case baseline != nil && sameRun(*baseline, run):
 		baseline = nil
 		doubt(ruling, "no_baseline", "the baseline is the judged run itself, so no regression was judged against it")
 	case baseline == nil && history == nil && BaselinePairs(run) != nil:
@@ -101,16 +102,18 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 }
 
 func (t regressionJudge) againstBaseline(baseline *analysis.Report) {
-	i, match := closest(*baseline, t.now.Target, *t.now.Result)
+	i, match := closest(*baseline, nameIn(*baseline, t.now.Target), *t.now.Result)
 	if match == unrelated || !baseline.Results[i].Measured() {
 		doubt(t.ruling, "no_baseline", "%s has no figures in the baseline", t.now.Subject())
 		return
 	}
 	old := runResult{&baseline.Results[i], baseline}
-	switch match {
-	case sameTarget:
+	switch {
+	case old.sharesRounds(t.now):
+		doubt(t.ruling, "no_baseline", "%s has some of the same rounds as the baseline, so it was not judged against that: give a baseline without this run", t.now.Subject())
+	case match == sameTarget:
 		doubt(t.ruling, "no_baseline", "%s is in the baseline only with other settings: %s", t.now.Subject(), differing(*old.Result, *t.now.Result))
-	case sameNames:
+	case match == sameNames:
 		fail(t.ruling, "incomparable", "%s cannot be compared with the baseline: the fingerprints differ in %s", t.now.Subject(), differing(*old.Result, *t.now.Result))
 	default:
 		t.judge([]runResult{old}, false)
@@ -122,10 +125,13 @@ func (t regressionJudge) againstHistory(history []analysis.Report) {
 	why := ""
 	for at := range slices.Backward(history) {
 		run := &history[at]
-		switch i, match := closest(*run, t.now.Target, *t.now.Result); {
-		case match < sameNames || !run.Results[i].Measured():
+		switch i, match := closest(*run, nameIn(*run, t.now.Target), *t.now.Result); {
+		case match < sameNames || !run.Results[i].Measured() || !(runResult{&run.Results[i], run}).before(t.now):
 		case match > sameNames:
-			past = append(past, runResult{&run.Results[i], run})
+			// Several gathered reports may hold the same rounds.
+			if old := (runResult{&run.Results[i], run}); !slices.ContainsFunc(past, old.sharesRounds) {
+				past = append(past, old)
+			}
 		case why == "":
 			why = "the last one differs in " + differing(run.Results[i], *t.now.Result)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
@@ -24,7 +25,7 @@ func Combine(rounds []analysis.Result) analysis.Result {
 		takeWorst(&r, rounds)
 	}
 	r.Status, r.Reasons, r.Checks, r.Rounds, r.Counts, r.Order = worst.Status, worst.Reasons, worst.Checks, len(rounds), result.Counts{}, nil
-	r.Listed = rounds[0].Listed
+	r.Listed, r.Runs = rounds[0].Listed, compare.GatheredRuns(rounds)
 	for _, round := range rounds {
 		r.Counts.Add(round.Counts)
 		if len(rounds) > 1 {

@@ -54,7 +54,7 @@ type DigestFigure struct {
 
 // DigestOf cuts a report down to its digest.
 func DigestOf(report analysis.Report) Digest {
-	d := Digest{Started: report.Started.UTC()}
+	d := Digest{Started: compare.LastStarted(report).UTC()}
 	for _, r := range report.Results {
 		out := DigestResult{
 			Subject: r.Subject(), Kind: r.Kind, Fingerprint: r.Fingerprint, Shared: r.Settings.Rig.Shared, ByCost: figure.RankedByCost(r),

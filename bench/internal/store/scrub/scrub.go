@@ -3,11 +3,13 @@ package scrub
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -72,15 +74,29 @@ func (s *Secrets) AddPair(name, value string) {
 	}
 }
 
+// AddEncoded notes a long value, each of its lines, and its forms in JSON, YAML, a URL and base64.
+func (s *Secrets) AddEncoded(value string) {
+	if len(value) < Long {
+		return
+	}
+	inJSON, _ := json.Marshal(value) // a string cannot fail
+	quoted := strconv.Quote(value)
+	s.Add(Long, value, string(inJSON[1:len(inJSON)-1]), quoted[1:len(quoted)-1], url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value)))
+	s.Add(Long, strings.Split(value, "\n")...)
+	// Inside a longer text, its base64 depends on where it begins, and shares its first and last letter with its neighbours.
+	for before := range 3 {
+		encoded := base64.StdEncoding.EncodeToString([]byte(strings.Repeat(" ", before) + value))
+		s.Add(Long, encoded[(before*8+5)/6:(before+len(value))*8/6])
+	}
+}
+
 // AddEnv notes the values of variables, each given as NAME=value, in the forms in which programs print them.
 func (s *Secrets) AddEnv(entries ...string) {
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")
 		s.AddPair(name, value)
 		if len(value) >= Long {
-			quoted, _ := json.Marshal(value) // a string cannot fail
-			s.Add(Long, string(quoted[1:len(quoted)-1]), url.QueryEscape(value))
-			s.Add(Long, strings.Split(value, "\n")...)
+			s.AddEncoded(value)
 		} else if len(value) >= Short && !harmless.MatchString(value) {
 			s.set(value, rule{with: Hidden, alone: true})
 		}

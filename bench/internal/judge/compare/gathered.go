@@ -1,0 +1,71 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+)
+
+// GatheredRuns returns when the runs started that results have rounds of, oldest first. It is nil for the results of a single run.
+func GatheredRuns(results []analysis.Result) (runs []time.Time) {
+	for i := range results {
+		runs = append(runs, results[i].Runs...)
+	}
+	slices.SortFunc(runs, time.Time.Compare)
+	return slices.CompactFunc(runs, time.Time.Equal)
+}
+
+// LastStarted returns when the newest of a report's runs started.
+func LastStarted(r analysis.Report) time.Time {
+	return slices.MaxFunc(append(GatheredRuns(r.Results), r.Started), time.Time.Compare)
+}
+
+// sameRun takes a report that names no runs to be the same as any that started with it.
+func sameRun(a, b analysis.Report) bool {
+	if !a.Started.Equal(b.Started) {
+		return false
+	}
+	ours, theirs := GatheredRuns(a.Results), GatheredRuns(b.Results)
+	return ours == nil || theirs == nil || slices.EqualFunc(ours, theirs, time.Time.Equal)
+}
+
+// runs returns when the runs started that the result has rounds of, oldest first.
+func (s runResult) runs() []time.Time {
+	if len(s.Runs) == 0 {
+		return []time.Time{s.run.Started}
+	}
+	return s.Runs
+}
+
+// before reports whether all of a result's runs started before the first of another's.
+func (s runResult) before(other runResult) bool {
+	runs := s.runs()
+	return runs[len(runs)-1].Before(other.runs()[0])
+}
+
+// sharesRounds reports whether a gathered report has put some of the same rounds into both results.
+func (s runResult) sharesRounds(other runResult) bool {
+	if len(s.Runs)+len(other.Runs) == 0 {
+		return false
+	}
+	ours, theirs := s.Subject(), other.Subject()
+	ours.Target, theirs.Target = plainName(ours.Target), plainName(theirs.Target)
+	return ours == theirs && slices.ContainsFunc(s.runs(), func(run time.Time) bool { return slices.ContainsFunc(other.runs(), run.Equal) })
+}
+
+// plainName leaves out what a gathered report has added to tell the runs of a target apart.
+func plainName(target string) string {
+	name, _, _ := strings.Cut(target, " (")
+	return name
+}
+
+// nameIn returns the name by which an earlier report knows a target.
+func nameIn(r analysis.Report, target string) string {
+	plain := plainName(target)
+	if plain != target && resultsOf(r, target) == nil && resultsOf(r, plain) != nil {
+		return plain
+	}
+	return target
+}
