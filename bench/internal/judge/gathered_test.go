@@ -10,6 +10,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/scrub"
 )
@@ -83,6 +84,8 @@ func gather(runs ...[]store.Turn) analysis.Report {
 func TestAGatheredReportIsJudgedByItsOwnRuns(t *testing.T) {
 	kept, fast, slow, tuned := runOn(0, "kept", "1", 4000), runOn(10, "a", "1", 4000), runOn(11, "a", "1", 2000), runOn(11, "a", "4", 2000)
 	gate := analysis.Gate{Metrics: []analysis.Metric{analysis.SustainedRPS}}
+	unnamed := gather(kept, slow)
+	unnamed.Results[0].Runs, unnamed.Results[1].Runs = nil, nil
 	for name, test := range map[string]struct {
 		run, baseline analysis.Report
 		want          []string
@@ -90,6 +93,8 @@ func TestAGatheredReportIsJudgedByItsOwnRuns(t *testing.T) {
 		"both gather one old run": {gather(kept, slow), gather(kept, fast), []string{"regressed: a ", "?no_baseline: some of the same rounds"}},
 		"the baseline holds it":   {gather(slow), gather(kept, fast, slow), []string{"?no_baseline: some of the same rounds"}},
 		"itself":                  {gather(kept, slow), gather(kept, slow), []string{"?no_baseline: the judged run itself"}},
+		"its oldest run":          {gather(fast, tuned), gather(fast), []string{"regressed: a (workers=4)", "?no_baseline: some of the same rounds"}},
+		"itself, without runs":    {gather(kept, slow), unnamed, []string{"?no_baseline: the judged run itself"}},
 		"it is named apart":       {gather(runOn(10, "a", "1", 4000), tuned), gather(runOn(9, "a", "1", 4000)), []string{"regressed: a (workers=4)"}},
 	} {
 		t.Run(name, func(t *testing.T) { wantRuling(t, compare.Gate(gate, test.run, &test.baseline, nil), test.want...) })
@@ -103,6 +108,13 @@ func TestAGatheredReportIsJudgedByItsOwnRuns(t *testing.T) {
 	judged := gather(kept, slow)
 	wantRuling(t, compare.Gate(gate, judged, nil, append(history, judged)), "regressed: over 6 earlier runs", "?no_history: kept")
 	wantRuling(t, compare.Gate(gate, gather(slow), nil, append(repeated, judged)), "?too_few: the history has 1")
+
+	for _, target := range trend.Group(seq.Map(append([]analysis.Report{gather(kept)}, history...), trend.DigestOf))[0].Targets {
+		points := seq.Filter(target.Results, func(r *trend.DigestResult) bool { return r != nil })
+		if want := map[string]int{"kept": 1, "a": 6}[points[0].Target]; len(points) != want {
+			t.Errorf("%s has %d points in its trend, want %d", points[0].Target, len(points), want)
+		}
+	}
 
 	c, err := compare.Runs(gather(kept, fast), judged, 0.05, analysis.SustainedRPS)
 	if err != nil || len(c.Changes) != 1 || c.Changes[0].Finding != analysis.Regressed || !slices.ContainsFunc(c.Notes, func(n analysis.Reason) bool { return n.Code == "shared_rounds" }) {

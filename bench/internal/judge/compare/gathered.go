@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -22,13 +23,24 @@ func LastStarted(r analysis.Report) time.Time {
 	return slices.MaxFunc(append(GatheredRuns(r.Results), r.Started), time.Time.Compare)
 }
 
-// sameRun takes a report that names no runs to be the same as any that started with it.
+// sameRun goes by the results of a report that names no runs, since the first release named none in a gathered report either.
 func sameRun(a, b analysis.Report) bool {
 	if !a.Started.Equal(b.Started) {
 		return false
 	}
 	ours, theirs := GatheredRuns(a.Results), GatheredRuns(b.Results)
-	return ours == nil || theirs == nil || slices.EqualFunc(ours, theirs, time.Time.Equal)
+	if (ours == nil) != (theirs == nil) {
+		return maps.Equal(subjectsOf(a), subjectsOf(b))
+	}
+	return slices.EqualFunc(ours, theirs, time.Time.Equal)
+}
+
+func subjectsOf(r analysis.Report) map[analysis.Subject]bool {
+	subjects := map[analysis.Subject]bool{}
+	for i := range r.Results {
+		subjects[r.Results[i].Subject()] = true
+	}
+	return subjects
 }
 
 // runs returns when the runs started that the result has rounds of, oldest first.

@@ -22,6 +22,8 @@ type DigestResult struct {
 	Kind        spec.Kind `json:"kind"`
 	Fingerprint string    `json:"fingerprint"`
 	Shared      bool      `json:"shared,omitzero"`
+	// Run is when the newest run started that a result of a gathered report has rounds of.
+	Run time.Time `json:"run,omitzero"`
 	// ByCost is set if CPU per request ranked the result, as it does at a constant rate.
 	ByCost bool `json:"by_cost,omitzero"`
 	// CPUModels is nil only in a digest that an earlier release made.
@@ -59,6 +61,9 @@ func DigestOf(report analysis.Report) Digest {
 		out := DigestResult{
 			Subject: r.Subject(), Kind: r.Kind, Fingerprint: r.Fingerprint, Shared: r.Settings.Rig.Shared, ByCost: figure.RankedByCost(r),
 			CPUModels: compare.CPUModelsOf(r.Settings.Rig), Status: r.Status, Version: r.Version, Build: digestBuild(r),
+		}
+		if len(r.Runs) > 0 {
+			out.Run = r.Runs[len(r.Runs)-1].UTC()
 		}
 		if r.Measured() {
 			out.Figures, out.Pair = digestFigures(r), digestPair(report, r)

@@ -3,6 +3,7 @@
 package trend
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -72,10 +73,22 @@ type Point struct {
 func Group(runs []Digest) []Series {
 	var all []*Series
 	families := map[Key]*family{}
+	// A run that several reports have gathered was still measured only once.
+	type measurement struct {
+		Key
+		target string
+		run    int64
+	}
+	firstIn := map[measurement]int{}
 	for i, run := range runs {
 		for j := range run.Results {
 			r := &run.Results[j]
 			key := Key{r.Profile, r.Suite, r.Scenario, r.Limits, r.Fingerprint, r.Shared}
+			m := measurement{key, r.Target, cmp.Or(r.Run, run.Started).UnixNano()}
+			if first, seen := firstIn[m]; seen && first != i {
+				continue
+			}
+			firstIn[m] = i
 			if families[key] == nil {
 				families[key] = &family{}
 			}
