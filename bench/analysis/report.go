@@ -70,6 +70,8 @@ type Result struct {
 	Definition string `json:"definition,omitzero"`
 	// VariantOf names the block whose for_each has made the target.
 	VariantOf string `json:"variant_of,omitzero"`
+	// PlainTarget is set where a gathered report has added to Target what tells its runs apart. It is the name without that.
+	PlainTarget string `json:"plain_target,omitzero"`
 	// Vars holds the target's vars as text. One that may be a secret is hidden, or is a digest.
 	Vars map[string]string `json:"vars,omitempty"`
 	// Listed counts from 1 in the order in which its run was given the profiles, the limits and the targets.

@@ -95,6 +95,7 @@ func TestAGatheredReportIsJudgedByItsOwnRuns(t *testing.T) {
 		"itself":                  {gather(kept, slow), gather(kept, slow), []string{"?no_baseline: the judged run itself"}},
 		"its oldest run":          {gather(fast, tuned), gather(fast), []string{"regressed: a (workers=4)", "?no_baseline: some of the same rounds"}},
 		"itself, without runs":    {gather(kept, slow), unnamed, []string{"?no_baseline: the judged run itself"}},
+		"its name only looks so":  {gather(runOn(11, "a (old)", "1", 2000)), gather(fast), []string{"?no_baseline: has no figures in the baseline"}},
 		"it is named apart":       {gather(runOn(10, "a", "1", 4000), tuned), gather(runOn(9, "a", "1", 4000)), []string{"regressed: a (workers=4)"}},
 	} {
 		t.Run(name, func(t *testing.T) { wantRuling(t, compare.Gate(gate, test.run, &test.baseline, nil), test.want...) })

@@ -52,7 +52,7 @@ func Runs(before, after analysis.Report, minEffect float64, metrics ...analysis.
 	if err := cmp.Or(checkResults(before), checkResults(after)); err != nil {
 		return Comparison{}, err
 	}
-	if !slices.ContainsFunc(after.Results, func(r analysis.Result) bool { return len(resultsOf(before, nameIn(before, r.Target))) > 0 }) {
+	if !slices.ContainsFunc(after.Results, func(r analysis.Result) bool { return len(resultsOf(before, nameIn(before, r))) > 0 }) {
 		return Comparison{}, fmt.Errorf("the runs have no target in common: the old one has %s, and the new one %s", targetNames(before), targetNames(after))
 	}
 	return comparer{oldName: "the old run", newName: "the new run", metrics: metrics}.compare(before, after, minEffect)
@@ -60,7 +60,11 @@ func Runs(before, after analysis.Report, minEffect float64, metrics ...analysis.
 
 // Targets is Runs for one target of before and one of after, which may be the same report.
 func Targets(before, after analysis.Report, oldTarget, newTarget string, minEffect float64, metrics ...analysis.Metric) (Comparison, error) {
-	before, oldErr := only(before, nameIn(before, oldTarget))
+	earlierName := oldTarget
+	if own := resultsOf(after, oldTarget); own != nil {
+		earlierName = nameIn(before, own[0])
+	}
+	before, oldErr := only(before, earlierName)
 	after, newErr := only(after, newTarget)
 	if err := cmp.Or(oldErr, newErr); err != nil {
 		return Comparison{}, err
@@ -68,7 +72,7 @@ func Targets(before, after analysis.Report, oldTarget, newTarget string, minEffe
 	if oldTarget == newTarget {
 		return Runs(before, after, minEffect, metrics...)
 	}
-	return comparer{oldName: "the old side", newName: "the new side", against: oldTarget, metrics: metrics}.compare(before, after, minEffect)
+	return comparer{oldName: "the old side", newName: "the new side", against: earlierName, metrics: metrics}.compare(before, after, minEffect)
 }
 
 // checkResults refuses the report of bench versus or bench bisect.
@@ -131,7 +135,7 @@ func (c comparer) compare(before, after analysis.Report, minEffect float64) (Com
 	paired := map[int]bool{}
 	for _, now := range after.Results {
 		c.noteStatus(now, c.newName)
-		i, match := closest(before, nameIn(before, cmp.Or(c.against, now.Target)), now)
+		i, match := closest(before, cmp.Or(c.against, nameIn(before, now)), now)
 		if match < sameNames {
 			c.addNote("unmatched", "%s has no like in %s", now.Subject(), c.oldName)
 			if match == sameTarget {

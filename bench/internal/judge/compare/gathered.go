@@ -1,9 +1,9 @@
 package compare
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -63,21 +63,14 @@ func (s runResult) sharesRounds(other runResult) bool {
 		return false
 	}
 	ours, theirs := s.Subject(), other.Subject()
-	ours.Target, theirs.Target = plainName(ours.Target), plainName(theirs.Target)
+	ours.Target, theirs.Target = cmp.Or(s.PlainTarget, s.Target), cmp.Or(other.PlainTarget, other.Target)
 	return ours == theirs && slices.ContainsFunc(s.runs(), func(run time.Time) bool { return slices.ContainsFunc(other.runs(), run.Equal) })
 }
 
-// plainName leaves out what a gathered report has added to tell the runs of a target apart.
-func plainName(target string) string {
-	name, _, _ := strings.Cut(target, " (")
-	return name
-}
-
-// nameIn returns the name by which an earlier report knows a target.
-func nameIn(r analysis.Report, target string) string {
-	plain := plainName(target)
-	if plain != target && resultsOf(r, target) == nil && resultsOf(r, plain) != nil {
-		return plain
+// nameIn returns the name by which an earlier report knows a result's target.
+func nameIn(earlier analysis.Report, r analysis.Result) string {
+	if r.PlainTarget != "" && resultsOf(earlier, r.Target) == nil && resultsOf(earlier, r.PlainTarget) != nil {
+		return r.PlainTarget
 	}
-	return target
+	return r.Target
 }

@@ -102,7 +102,7 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 }
 
 func (t regressionJudge) againstBaseline(baseline *analysis.Report) {
-	i, match := closest(*baseline, nameIn(*baseline, t.now.Target), *t.now.Result)
+	i, match := closest(*baseline, nameIn(*baseline, *t.now.Result), *t.now.Result)
 	if match == unrelated || !baseline.Results[i].Measured() {
 		doubt(t.ruling, "no_baseline", "%s has no figures in the baseline", t.now.Subject())
 		return
@@ -125,15 +125,18 @@ func (t regressionJudge) againstHistory(history []analysis.Report) {
 	why := ""
 	for at := range slices.Backward(history) {
 		run := &history[at]
-		switch i, match := closest(*run, nameIn(*run, t.now.Target), *t.now.Result); {
-		case match < sameNames || !run.Results[i].Measured() || !(runResult{&run.Results[i], run}).before(t.now):
-		case match > sameNames:
-			// Several gathered reports may hold the same rounds.
-			if old := (runResult{&run.Results[i], run}); !slices.ContainsFunc(past, old.sharesRounds) {
-				past = append(past, old)
+		i, match := closest(*run, nameIn(*run, *t.now.Result), *t.now.Result)
+		if match < sameNames {
+			continue
+		}
+		switch old := (runResult{&run.Results[i], run}); {
+		case !old.Measured() || !old.before(t.now):
+		case match == sameNames:
+			if why == "" {
+				why = "the last one differs in " + differing(*old.Result, *t.now.Result)
 			}
-		case why == "":
-			why = "the last one differs in " + differing(run.Results[i], *t.now.Result)
+		case !slices.ContainsFunc(past, old.sharesRounds): // several gathered reports may hold the same rounds
+			past = append(past, old)
 		}
 	}
 	if past == nil {

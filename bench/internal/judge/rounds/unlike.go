@@ -36,7 +36,7 @@ func NameApart(rounds []Round) []analysis.Result {
 	}
 	return seq.Map(rounds, func(r Round) analysis.Result {
 		if note := notes[keyOf(r)][r.Run]; note != "" {
-			r.VariantOf, r.Target = cmp.Or(r.VariantOf, r.Target), fmt.Sprintf("%s (%s)", r.Target, note)
+			r.VariantOf, r.PlainTarget, r.Target = cmp.Or(r.VariantOf, r.Target), r.Target, fmt.Sprintf("%s (%s)", r.Target, note)
 		}
 		return r.Result
 	})
