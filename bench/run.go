@@ -95,10 +95,11 @@ func (o Options) started() []spec.Target {
 
 // samplingTime returns about how long the CPU profiles of the targets take.
 func (o Options) samplingTime() (length time.Duration) {
+	if !o.CPUProfile {
+		return 0
+	}
 	for _, w := range control.Compile(o.Profiles, o.Suite) {
-		if o.CPUProfile {
-			length += time.Duration(len(o.started())*len(o.Limits)) * control.Plan{Workload: w}.Sampled(1).Length()
-		}
+		length += time.Duration(len(o.started())*len(o.Limits)) * control.Plan{Workload: w}.Sampled(1).Length()
 	}
 	return length
 }

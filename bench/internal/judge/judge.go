@@ -136,8 +136,16 @@ func (b *Builder) Report() analysis.Report {
 			report.Incomplete = fmt.Sprintf("it was stopped while %s was paired with %s", pair.Target, pair.Base)
 		}
 	}
-	// Rounds are shuffled, so the order of the turns is no order for tables.
-	var listed []rounds.Round
+	for _, table := range seq.GroupBy(rounds.NameApart(b.listedRounds()), rounds.TableOf) {
+		results := seq.Map(seq.GroupBy(table, analysis.Result.Subject), rounds.Combine)
+		report.Results = append(report.Results, rounds.Rank(results, report.Pairs...)...)
+	}
+	return report
+}
+
+// listedRounds returns the rounds run by run, each in the order that it was given, since that of its turns is shuffled.
+// In a gathered report, each names its run.
+func (b *Builder) listedRounds() (listed []rounds.Round) {
 	earlier, gathered := 0, slices.ContainsFunc(b.rounds, func(r rounds.Round) bool { return !b.startOf[r.Run].Equal(b.started) })
 	for _, run := range seq.GroupBy(b.rounds, func(r rounds.Round) int64 { return r.Run }) {
 		slices.SortStableFunc(run, func(a, b rounds.Round) int { return a.Listed - b.Listed })
@@ -151,11 +159,7 @@ func (b *Builder) Report() analysis.Report {
 		}
 		listed, earlier = append(listed, run...), max(earlier, run[len(run)-1].Listed)
 	}
-	for _, table := range seq.GroupBy(rounds.NameApart(listed), rounds.TableOf) {
-		results := seq.Map(seq.GroupBy(table, analysis.Result.Subject), rounds.Combine)
-		report.Results = append(report.Results, rounds.Rank(results, report.Pairs...)...)
-	}
-	return report
+	return listed
 }
 
 // NextStage returns the light load or the hold that must follow the stages of a turn that is

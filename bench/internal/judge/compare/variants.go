@@ -11,10 +11,10 @@ import (
 
 // WithVariants replaces each name that the results have only as that of a sweep by the names of its variants, in their given order.
 func WithVariants(names []string, results []analysis.Result) (all []string) {
-	listed := slices.SortedStableFunc(slices.Values(results), func(a, b analysis.Result) int { return a.Listed - b.Listed })
 	for _, name := range names {
-		variants := seq.Filter(listed, func(r analysis.Result) bool { return r.VariantOf == name })
-		if name == "" || variants == nil || slices.ContainsFunc(listed, func(r analysis.Result) bool { return r.Target == name }) {
+		variants := seq.Filter(results, func(r analysis.Result) bool { return name != "" && r.VariantOf == name })
+		slices.SortStableFunc(variants, func(a, b analysis.Result) int { return a.Listed - b.Listed })
+		if variants == nil || slices.ContainsFunc(results, func(r analysis.Result) bool { return r.Target == name }) {
 			all = append(all, name)
 		} else {
 			all = append(all, seq.Distinct(variants, func(r analysis.Result) string { return r.Target })...)

@@ -108,7 +108,7 @@ func profileValues(groups []group) []variantValues {
 	for i, g := range groups {
 		for _, other := range groups {
 			for _, d := range analysis.Differences(analysis.Settings{Profile: other.settings.Profile}, analysis.Settings{Profile: g.settings.Profile}) {
-				name := strings.NewReplacer("reference.", "reference_").Replace(strings.TrimPrefix(d.Field, "profile."))
+				name := strings.ReplaceAll(strings.TrimPrefix(d.Field, "profile."), "reference.", "reference_")
 				all[i].values[name] = strings.TrimPrefix(cmp.Or(d.New, "differs in "+all[i].name), "unset")
 			}
 		}
