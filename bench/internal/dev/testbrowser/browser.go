@@ -21,6 +21,8 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 )
 
+const screenHeight = 800
+
 // Tab is a page in Chromium. Its test fails on any console message, or request for anything else.
 type Tab struct {
 	t   *testing.T
@@ -81,7 +83,7 @@ func OpenFile(browser context.Context, t *testing.T, path string, linked []strin
 		}
 	})
 	page := Tab{t, ctx}
-	page.Do(chromedp.EmulateViewport(width, 800, device...), chromedp.Navigate(address))
+	page.Do(chromedp.EmulateViewport(width, screenHeight, device...), chromedp.Navigate(address))
 	return page
 }
 
