@@ -57,15 +57,27 @@ func (g group) title() string {
 	return textfmt.Printable(textfmt.JoinNonEmpty(" · ", g.Results[0].Profile, g.Results[0].Limits))
 }
 
+// Workload describes a result's load and limits in a few phrases, as the head of its report does.
+func Workload(res analysis.Result) []string {
+	g := group{Results: []analysis.Result{res}, settings: res.Settings}
+	if scenario := res.Settings.Scenario; scenario != nil {
+		return append(scenarioWorkload(*scenario), textfmt.NonEmpty(g.limitsPhrase())...)
+	}
+	return g.loadPhrases()
+}
+
 // workload sums up the settings in a few phrases.
 func (g group) workload() []string {
+	return append(g.loadPhrases(), textfmt.NonEmpty(textfmt.When(mostRounds(g.Results) > 1, textfmt.Plural(mostRounds(g.Results), "round")))...)
+}
+
+func (g group) loadPhrases() []string {
 	profile := g.settings.Profile
 	return slices.Concat(requestPhrases(profile.Request), mixPhrases(profile), connectionPhrases(profile, ""), textfmt.NonEmpty(
 		scheduleOf(profile.Ramp, g.settings.ClosedLoop),
 		textfmt.When(profile.Origins.Delay > 0 && g.managed(), "origins take "+textfmt.Duration(profile.Origins.Delay)),
 		textfmt.When(len(profile.Events) > 0, textfmt.Listed(seq.Map(profile.Events, func(e spec.Event) string { return e.Name }), 3)),
 		g.limitsPhrase(),
-		textfmt.When(mostRounds(g.Results) > 1, textfmt.Plural(mostRounds(g.Results), "round")),
 	))
 }
 

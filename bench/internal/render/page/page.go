@@ -58,9 +58,31 @@ func Templates() *template.Template {
 }
 
 // HTML writes r as one page that needs no network and no script.
-func HTML(w io.Writer, r analysis.Report) error {
+func HTML(w io.Writer, r analysis.Report) error { return newPage(r).write(w) }
+
+// Published says where a report lies in a history.
+type Published struct {
+	// Site is the path of the history's first page, and Data that of the run's report.json. Both are relative to the page.
+	Site, Data string
+	// Job, if set, is the URL of the job that made the run.
+	Job string
+	// Pens, if set, has the colours that the history gives to each of the report's targets.
+	Pens Pens
+}
+
+// PublishedHTML writes r as HTML does, with links to the history that holds it.
+func PublishedHTML(w io.Writer, r analysis.Report, at Published) error {
+	if at.Pens == nil {
+		at.Pens = NewPens(r.Results)
+	}
+	p := pageWith(r, at.Pens)
+	p.Published = &at
+	return p.write(w)
+}
+
+func (p document) write(w io.Writer) error {
 	buffered := bufio.NewWriter(w)
-	err := Templates().Execute(buffered, newPage(r))
+	err := Templates().Execute(buffered, p)
 	if err == nil {
 		err = buffered.Flush()
 	}
@@ -73,6 +95,7 @@ func HTML(w io.Writer, r analysis.Report) error {
 type document struct {
 	Title, Started, Warning string
 	Incomplete              string
+	Published               *Published
 	// ProfileSweeps stand above the sections that they sum up.
 	ProfileSweeps []variantsPart
 	Sections      []section
@@ -135,7 +158,9 @@ type section struct {
 	Facts         []factList
 }
 
-func newPage(r analysis.Report) document {
+func newPage(r analysis.Report) document { return pageWith(r, NewPens(r.Results)) }
+
+func pageWith(r analysis.Report, pens Pens) document {
 	p := document{
 		Warning:    textfmt.When(slices.ContainsFunc(r.Results, Shared), SharedWarning),
 		Incomplete: textfmt.Printable(r.Incomplete),
@@ -146,7 +171,6 @@ func newPage(r analysis.Report) document {
 		Paired:     len(r.Pairs)+len(r.Bisections) > 0,
 		Inlined:    Inline(PageCSS+TablesCSS+ChartCSS+roundsCSS+pairCSS+suiteCSS+cpuCSS+bisectionCSS, ChartJS+hintJS+flameJS),
 	}
-	pens := NewPens(r.Results)
 	profiles, sweeps := splitSuites(groupsOf(r))
 	p.ProfileSweeps = profileSweeps(profiles, pens)
 	for i, g := range profiles {

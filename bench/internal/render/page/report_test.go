@@ -204,3 +204,16 @@ func TestWriteErrorsAreReturned(t *testing.T) {
 		}
 	}
 }
+
+func TestAPublishedReportLinksToItsHistoryAndTakesItsColours(t *testing.T) {
+	at := Published{Site: "../../index.html", Data: "report.json", Job: "javascript:alert(1)", Pens: Pens{"a": "c5 d0", "b": "c0 d0"}}
+	page := render(t, func(w io.Writer, r analysis.Report) error { return PublishedHTML(w, r, at) }, twoLines())
+	for _, want := range []string{`<a href="../../index.html">History</a>`, `<a href="report.json" download>`, `class="c5 d0" data-series="0" data-name="a"`} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+	if strings.Contains(page, "javascript:") || strings.Contains(render(t, HTML, twoLines()), "History") {
+		t.Error("a script became a link, or an unpublished report links to a history")
+	}
+}
