@@ -71,7 +71,7 @@ func fleetOf(b spec.Benchmark, given spec.Fleet) (spec.Fleet, error) {
 		return given, nil
 	}
 	machines := func(f spec.Fleet) []string {
-		return slices.Sorted(slices.Values(seq.Map(f.Hosts, func(h spec.Host) string { return fmt.Sprint(h.Role, " ", h.Address, " ", h.LoadAddress) })))
+		return slices.Sorted(slices.Values(seq.Map(f.Hosts, func(h spec.Host) string { return fmt.Sprint(h.Role, " ", comparableAddress(h), " ", h.LoadAddress) })))
 	}
 	var why string
 	switch made := len(named.Hosts) == 0 && len(named.Sizes) > 0; {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
+	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -28,6 +30,20 @@ func validateFleet(f spec.Fleet) error {
 	}
 	f.Name = cmp.Or(f.Name, "unnamed")
 	return f.Validate()
+}
+
+// WithSSHPorts returns the fleet with a port in each address: the one that ssh's
+// configuration gives that host, or else 22. It connects to nothing. A run finds the same ports by itself.
+func WithSSHPorts(ctx context.Context, f spec.Fleet) (spec.Fleet, error) {
+	return fleet.WithPorts(ctx, f)
+}
+
+// comparableAddress makes an address without a port equal to the same one with port 22.
+func comparableAddress(h spec.Host) string {
+	if _, _, err := net.SplitHostPort(h.Address); err != nil {
+		return net.JoinHostPort(strings.Trim(h.Address, "[]"), "22")
+	}
+	return h.Address
 }
 
 // Prepare waits for a fleet's hosts to boot, installs the agent on them, and

@@ -107,7 +107,7 @@ func (o Options) limitsOf(t spec.Target) []spec.Limits {
 func (o Options) sharesMachine() bool {
 	target := slices.IndexFunc(o.Fleet.Hosts, func(h spec.Host) bool { return h.Role == spec.TargetRole })
 	return slices.ContainsFunc(o.Targets, func(t spec.Target) bool { return !hasURL(t) }) && (target < 0 || slices.ContainsFunc(o.Fleet.Hosts, func(h spec.Host) bool {
-		return h.Role == spec.GeneratorRole && h.Address == o.Fleet.Hosts[target].Address
+		return h.Role == spec.GeneratorRole && comparableAddress(h) == comparableAddress(o.Fleet.Hosts[target])
 	}))
 }
 
@@ -190,7 +190,7 @@ func rolesOf(f spec.Fleet) []spec.Role {
 }
 
 func addressesOf(f spec.Fleet) []string {
-	return seq.Map(f.Hosts, func(h spec.Host) string { return h.Address })
+	return seq.Map(f.Hosts, comparableAddress)
 }
 
 // trendNames names results by their targets, and the workloads and limits that those share.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -30,11 +31,28 @@ type sshFleet struct{ Access }
 func (sshFleet) reservesMemory() bool { return true }
 
 func (s sshFleet) dial(ctx context.Context, h spec.Host) (*remote.Host, error) {
-	cfg := remote.Config{Name: h.Name, Login: h.Login, Keys: s.Keys, BootTimeout: s.Fleet.BootTimeout}
+	cfg := remote.Config{Name: h.Name, Login: h.Login, Direct: h.Direct, Keys: s.Keys, BootTimeout: s.Fleet.BootTimeout}
 	if !h.Direct {
 		cfg.Bastion = s.Fleet.Bastion
 	}
 	return remote.Dial(ctx, cfg)
+}
+
+// WithPorts gives each address of a fleet the port that connecting would use.
+func WithPorts(ctx context.Context, f spec.Fleet) (spec.Fleet, error) {
+	f.Hosts = slices.Clone(f.Hosts)
+	var err error
+	for i, h := range f.Hosts {
+		if f.Hosts[i].Address, err = remote.WithPort(ctx, h.Login); err != nil {
+			return f, fmt.Errorf("find the SSH port of host %q: %w", h.Name, err)
+		}
+	}
+	if f.Bastion.Address != "" {
+		if f.Bastion.Address, err = remote.WithPort(ctx, f.Bastion); err != nil {
+			return f, fmt.Errorf("find the SSH port of the bastion: %w", err)
+		}
+	}
+	return f, nil
 }
 
 func (s sshFleet) install(ctx context.Context, machine *remote.Host) (sshLink, error) {
@@ -118,6 +136,15 @@ func (s sshFleet) scrub(text string, hosts []*Host) string {
 	for _, h := range hosts {
 		for _, address := range []string{hostOf(h.Address), h.IP.String(), h.link.address().String()} {
 			text = hide(text, address, h.Name)
+		}
+	}
+	for _, h := range hosts {
+		// ssh's configuration may have led to names that the spec does not hold.
+		if l, ok := h.link.(sshLink); ok {
+			name := h.Name
+			for _, address := range slices.Backward(l.Route) {
+				text, name = hide(text, address, name), "bastion"
+			}
 		}
 	}
 	text = hide(text, hostOf(s.Fleet.Bastion.Address), "bastion")

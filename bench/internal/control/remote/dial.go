@@ -1,6 +1,6 @@
 // Package remote reaches a Linux host over SSH, installs the agent there and
 // runs it. Its errors name the host, and hold no secret and no address.
-// It imports spec.
+// It imports spec and agent/host.
 package remote
 
 import (
@@ -31,7 +31,9 @@ type Config struct {
 	Name string
 	// Bastion is unused if its Address is empty.
 	Login, Bastion spec.Login
-	// Keys are PEM private keys, tried after the login's key file and before ssh-agent's.
+	// Direct leaves out the ProxyJump and ProxyCommand of ssh's configuration.
+	Direct bool
+	// Keys are PEM private keys, tried after the login's key file and before those that ssh would try.
 	Keys [][]byte
 	// BootTimeout is how long the host may take to answer; 0 is spec.DefaultBootTimeout.
 	BootTimeout time.Duration
@@ -104,7 +106,7 @@ func dial(ctx context.Context, cfg Config, t timing) (_ *Host, err error) {
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			}
-			return nil, fmt.Errorf("%w after %v (boot_timeout): %w", errUnreachable, patience, cause)
+			return nil, fmt.Errorf("%w after %v. Check its address, or raise boot_timeout if it is still starting: %w", errUnreachable, patience, cause)
 		}
 	}
 }
@@ -112,14 +114,17 @@ func dial(ctx context.Context, cfg Config, t timing) (_ *Host, err error) {
 // attempt follows the route once. The connection to its first hop carries all
 // the others, so closing that one ends whatever is blocked.
 func attempt(ctx context.Context, name string, route []*hop, t timing) (_ *Host, err error) {
-	dialer := net.Dialer{Timeout: t.connect}
-	socket, err := dialer.DialContext(ctx, "tcp", route[0].address)
+	socket, err := route[0].connect(ctx, t.connect)
 	if err != nil {
-		return nil, route[0].blame(notYet{fmt.Errorf("connect: %w", withoutAddress(err))})
+		return nil, route[0].blame(err)
 	}
 	defer func() {
-		if err != nil {
-			_ = socket.Close()
+		if err == nil {
+			return
+		}
+		_ = socket.Close()
+		if command, ok := socket.(*commandConn); ok && command.failure != nil && errors.As(err, new(notYet)) {
+			err = route[0].blame(command.failure)
 		}
 	}()
 	var client *ssh.Client
@@ -137,6 +142,9 @@ func attempt(ctx context.Context, name string, route []*hop, t timing) (_ *Host,
 		}
 	}
 	h := &Host{name: name, link: watch(client, conn, socket, t.keepalive), exitGrace: t.exit}
+	for _, hop := range route {
+		h.Route = append(h.Route, hop.config.get("hostname"))
+	}
 	if err := h.probe(ctx, t.handshake); err != nil {
 		h.link.close()
 		return nil, err

@@ -1,14 +1,12 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"os"
-	"os/user"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -19,56 +17,52 @@ import (
 
 // A hop is one login on the way to a host.
 type hop struct {
-	bastion bool
+	// what names it in errors, unless it is the host itself.
+	what    string
+	config  sshConfig
 	address string
-	user    string
 	keys    keyring
 	trust   trust
+	// algorithms are those that both the library and ssh's configuration allow.
+	algorithms ssh.Config
 }
 
-// newRoute returns the bastion's hop, if there is one, and then the host's.
-func newRoute(ctx context.Context, cfg Config) ([]*hop, error) {
-	logins := []spec.Login{cfg.Login}
-	if cfg.Bastion.Address != "" {
-		logins = []spec.Login{cfg.Bastion, cfg.Login}
-	}
-	route := make([]*hop, len(logins))
-	for i, login := range logins {
-		route[i] = &hop{bastion: i < len(logins)-1}
-		if err := route[i].load(ctx, login, cfg.Keys); err != nil {
-			return nil, route[i].blame(err)
+func (h *hop) load(ctx context.Context, login spec.Login, config sshConfig, keys [][]byte) (err error) {
+	h.config, h.address = config, net.JoinHostPort(config.get("hostname"), config.get("port"))
+	h.algorithms.SetDefaults()
+	for keyword, list := range map[string]*[]string{"Ciphers": &h.algorithms.Ciphers, "KexAlgorithms": &h.algorithms.KeyExchanges, "MACs": &h.algorithms.MACs} {
+		if *list = config.allowed(strings.ToLower(keyword), *list); len(*list) == 0 {
+			return fmt.Errorf("bench supports none of the %s that ssh's configuration allows for it. Allow more, or %s", keyword, ignoreConfig)
 		}
 	}
-	return route, nil
-}
-
-func (h *hop) load(ctx context.Context, login spec.Login, keys [][]byte) (err error) {
-	h.address, h.user = login.Address, login.User
-	if h.address == "" {
-		return errors.New("it has no address")
-	}
-	if _, _, err := net.SplitHostPort(h.address); err != nil {
-		h.address = net.JoinHostPort(strings.Trim(h.address, "[]"), "22")
-	}
-	if h.user == "" {
-		local, err := user.Current()
-		if err != nil {
-			return fmt.Errorf("set user, since the local one has no name: %w", err)
-		}
-		h.user = local.Username[strings.LastIndex(local.Username, `\`)+1:] // Windows prefixes the domain
-	}
-	if h.trust, err = newTrust(login, h.address); err != nil {
+	if h.trust, err = newTrust(login, config); err != nil {
 		return err
 	}
-	h.keys, err = newKeyring(ctx, login.PrivateKeyFile, keys)
+	h.keys, err = newKeyring(ctx, login.PrivateKeyFile, keys, config)
 	return err
 }
 
 func (h *hop) blame(err error) error {
-	if h.bastion {
-		return fmt.Errorf("its bastion: %w", err)
+	if h.what != "" {
+		return fmt.Errorf("%s: %w", h.what, err)
 	}
 	return err
+}
+
+// connect opens the connection to the first hop of a route.
+func (h *hop) connect(ctx context.Context, timeout time.Duration) (net.Conn, error) {
+	if err := h.config.refuse("BindAddress", "BindInterface", "ProxyUseFdpass"); err != nil {
+		return nil, err
+	}
+	if command := h.config.get("proxycommand"); command != "" {
+		return startProxyCommand(h.config.expand(token, command), h.config.get("hostname"))
+	}
+	network := map[string]string{"inet": "tcp4", "inet6": "tcp6"}[h.config.get("addressfamily")]
+	socket, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, cmp.Or(network, "tcp"), h.address)
+	if err != nil {
+		return nil, notYet{fmt.Errorf("connect: %w", withoutAddress(err))}
+	}
+	return socket, nil
 }
 
 // logIn does the handshake on conn. The library sets it no deadline, and a
@@ -78,7 +72,8 @@ func (h *hop) logIn(ctx context.Context, conn net.Conn, socket io.Closer, timeou
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
 	c, channels, requests, err := ssh.NewClientConn(conn, h.address, &ssh.ClientConfig{
-		User: h.user,
+		Config: h.algorithms,
+		User:   h.config.get("user"),
 		// One method for all keys: the library tries only the first of each kind.
 		Auth:              []ssh.AuthMethod{ssh.PublicKeys(h.keys.signers...)},
 		HostKeyCallback:   h.trust.verify,
@@ -98,7 +93,7 @@ func (h *hop) explain(err error) error {
 		return distrust.error
 	}
 	if errors.As(err, new(*ssh.AlgorithmNegotiationError)) {
-		return err
+		return fmt.Errorf("bench and its SSH server have no algorithm in common: %w", err)
 	}
 	// The library has no types for these two.
 	text := strings.ToLower(err.Error())
@@ -109,17 +104,8 @@ func (h *hop) explain(err error) error {
 	case h.keys.fileErr != nil:
 		return h.keys.fileErr
 	case tooMany:
-		return notYet{fmt.Errorf("%w for user %q before the server's limit of tries: name the right one in private_key_file", errKeyRefused, h.user)}
+		return notYet{fmt.Errorf("%w for user %q before the server's limit of tries: name the right one in private_key_file", errKeyRefused, h.config.get("user"))}
 	}
-	return notYet{fmt.Errorf("%w for user %q (%d tried): check user and private_key_file, and that user's authorized_keys", errKeyRefused, h.user, len(h.keys.signers))}
-}
-
-// expandHome resolves a leading ~, which no shell has seen in a spec.
-func expandHome(path string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
+	return notYet{fmt.Errorf("%w for user %q (%d tried), and bench logs in only with keys. Check user and private_key_file, and that user's authorized_keys%s",
+		errKeyRefused, h.config.get("user"), len(h.keys.signers), h.keys.notes())}
 }

@@ -21,6 +21,8 @@ type Host struct {
 	Arch string
 	// Address is where SSH arrived, as the host sees it.
 	Address netip.Addr
+	// Route is the names or addresses that were connected to, with the host's own last.
+	Route []string
 
 	name      string
 	link      *link

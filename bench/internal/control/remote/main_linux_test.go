@@ -18,10 +18,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testfleet"
 )
 
-func TestMain(m *testing.M) {
-	_ = os.Unsetenv("SSH_AUTH_SOCK") // the developer's keys stay out of it
-	goleak.VerifyTestMain(m)
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // quick shortens only the pauses, which no starved machine can turn into a failure.
 func quick() timing {

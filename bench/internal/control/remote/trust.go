@@ -1,12 +1,13 @@
 package remote
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
@@ -24,11 +25,27 @@ type trust struct {
 // distrusted carries a verdict on a host key through the handshake.
 type distrusted struct{ error }
 
-func newTrust(login spec.Login, address string) (trust, error) {
+func newTrust(login spec.Login, config sshConfig) (trust, error) {
 	if login.HostKey != "" {
 		return pinned(login.HostKey)
 	}
-	return known(cmp.Or(login.KnownHostsFile, "~/.ssh/known_hosts"), address)
+	name := net.JoinHostPort(config.get("hostname"), config.get("port"))
+	if alias := config.get("hostkeyalias"); alias != "" {
+		name = net.JoinHostPort(alias, "22") // which is listed without a port
+	}
+	if login.KnownHostsFile != "" {
+		return known(config, name, login.KnownHostsFile)
+	}
+	if err := config.refuse("RevokedHostKeys"); err != nil {
+		return trust{}, err
+	}
+	// The usual file also serves a host that the configured ones lack, as where UserKnownHostsFile is /dev/null.
+	const usual = "~/.ssh/known_hosts"
+	files := config.knownHostsFiles()
+	if db, err := knownhosts.NewDB(files...); err == nil && len(db.HostKeys(name)) == 0 && !slices.Contains(files, expandHome(usual)) {
+		files = append(files, usual)
+	}
+	return known(config, name, files...)
 }
 
 func pinned(line string) (trust, error) {
@@ -50,23 +67,29 @@ func pinned(line string) (trust, error) {
 	return trust{verify, thenTheRest(first)}, nil
 }
 
-func known(file, address string) (trust, error) {
-	db, err := knownhosts.NewDB(expandHome(file))
-	if errors.Is(err, fs.ErrNotExist) {
-		db, err = knownhosts.NewDB()
-		file += " (which does not exist)"
+// known trusts the keys that the files list under name, which has a port.
+func known(config sshConfig, name string, files ...string) (trust, error) {
+	var paths []string
+	for i, file := range files {
+		if _, err := os.Stat(expandHome(file)); errors.Is(err, fs.ErrNotExist) {
+			files[i] += " (which does not exist)"
+		} else {
+			paths = append(paths, expandHome(file))
+		}
 	}
+	db, err := knownhosts.NewDB(paths...)
 	if err != nil {
 		return trust{}, fmt.Errorf("read the known hosts: %w", err)
 	}
-	verify := func(host string, peer net.Addr, got ssh.PublicKey) error {
-		err := db.HostKeyCallback()(host, peer, got)
+	file := strings.Join(files, " or ")
+	verify := func(_ string, peer net.Addr, got ssh.PublicKey) error {
+		err := db.HostKeyCallback()(name, peer, got)
 		switch {
 		case err == nil:
 			return nil
 		case knownhosts.IsHostUnknown(err):
-			err = fmt.Errorf("%w: %s is not in %s. Check it against the machine's own, then set host_key, or log in once with ssh",
-				errUnknownHostKey, describe(got), file)
+			err = fmt.Errorf("%w: %s is not in %s. Check it against the machine's own, then set host_key, or log in once with ssh%s",
+				errUnknownHostKey, describe(got), file, unusedTrust(config))
 		case knownhosts.IsHostKeyChanged(err):
 			err = fmt.Errorf("%w: it is %s, but %s has another. If the machine was rebuilt, drop the old key with ssh-keygen -R and add the new one; otherwise another machine is answering",
 				errChangedHostKey, describe(got), file)
@@ -75,7 +98,28 @@ func known(file, address string) (trust, error) {
 		}
 		return distrusted{err}
 	}
-	return trust{verify, thenTheRest(db.HostKeyAlgorithms(address))}, nil
+	algorithms := config.allowed("hostkeyalgorithms", thenTheRest(db.HostKeyAlgorithms(name)))
+	if len(algorithms) == 0 {
+		return trust{}, errors.New("no known key of its is of a kind that HostKeyAlgorithms allows in ssh's configuration. Set host_key")
+	}
+	return trust{verify, algorithms}, nil
+}
+
+// unusedTrust returns a sentence on the settings by which ssh may accept a key that bench does not, if there are any.
+func unusedTrust(config sshConfig) string {
+	var unused []string
+	if slices.Contains([]string{"no", "false", "accept-new"}, config.get("stricthostkeychecking")) {
+		unused = append(unused, "StrictHostKeyChecking")
+	}
+	for _, keyword := range []string{"KnownHostsCommand", "VerifyHostKeyDNS", "NoHostAuthenticationForLocalhost"} {
+		if !slices.Contains([]string{"", "no", "false"}, config.get(strings.ToLower(keyword))) {
+			unused = append(unused, keyword)
+		}
+	}
+	if unused == nil {
+		return ""
+	}
+	return ". bench accepts only keys that are listed, whatever ssh's configuration says in " + strings.Join(unused, " and ")
 }
 
 // thenTheRest lets a host that lacks the known kinds of key present another,
