@@ -3,10 +3,12 @@ package testbrowser
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -39,14 +41,26 @@ func (p Tab) Unfold() {
 	Evaluate[bool](p, `[...document.querySelectorAll("details")].every(fold => fold.open = true)`)
 }
 
+// Print lays the page out as for a sheet of A4.
+func (p Tab) Print() {
+	p.t.Helper()
+	const withinMargins = 700
+	if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "print"}); err != nil {
+		p.t.Fatal(err)
+	}
+	p.Do(chromedp.EmulateViewport(withinMargins, screenHeight))
+}
+
 // Faults adds to TextFaults the controls that are under 24 px, that Tab does not reach, or whose focus
 // has no outline or is covered. An element with a title, a data-tip or a hand cursor counts as a control.
 func (p Tab) Faults() []string {
 	p.t.Helper()
 	faults := append(p.TextFaults(), Evaluate[[]string](p, "audit.targets()")...)
-	Evaluate[bool](p, "audit.rewind(), true")
-	for more := true; more; more = Evaluate[bool](p, "audit.step()") {
-		p.Do(chromedp.KeyEvent(kb.Tab))
+	// Going backwards scrolls the focus to the top of the screen, where a sticky bar may cover it.
+	for _, direction := range [][]chromedp.KeyOption{nil, {chromedp.KeyModifiers(chromedp.ModifierShift)}} {
+		for more := Evaluate[bool](p, fmt.Sprintf("audit.start(%t)", direction != nil)); more; more = Evaluate[bool](p, "audit.step()") {
+			p.Do(chromedp.KeyEvent(kb.Tab, direction...))
+		}
 	}
 	return append(faults, Evaluate[[]string](p, "audit.keyboard()")...)
 }
@@ -56,10 +70,7 @@ func (p Tab) Faults() []string {
 func (p Tab) TextFaults() []string {
 	p.t.Helper()
 	// A page may lay itself out again in the frame after a resize.
-	p.Do(chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
-		_, err := chromedp.Evaluate[bool](`new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))`, chromedp.EvalAwaitPromise)(ctx, target)
-		return err
-	}))
+	Evaluate[bool](p, `new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))`)
 	return Evaluate[[]string](p, auditJS+"audit.text()")
 }
 

@@ -141,6 +141,7 @@ window.audit = (() => {
   }
 
   const reached = new Set();
+  const passed = new Set();
   const focusFaults = [];
 
   function focusFault(node) {
@@ -159,7 +160,8 @@ window.audit = (() => {
   // Looks at the focus after a press of Tab, and reports whether it is on something new.
   function step() {
     const node = document.activeElement;
-    if (node === document.body || reached.has(node)) return false;
+    if (node === document.body || passed.has(node)) return false;
+    passed.add(node);
     reached.add(node);
     const fault = focusFault(node);
     if (fault) focusFaults.push(`focus: ${named(node)} ${fault}`);
@@ -173,13 +175,15 @@ window.audit = (() => {
     return [...focusFaults, ...missed.map((node) => `no keyboard: Tab does not reach ${named(node)}`)];
   }
 
-  // Puts the point from which Tab starts at the top of the page.
-  function rewind() {
-    document.body.tabIndex = -1;
-    document.body.focus();
-    document.body.removeAttribute("tabindex");
-    scrollTo(0, 0);
+  // Puts the point from which Tab starts at the top of the page, or at its end.
+  function start(atEnd) {
+    const marker = Object.assign(document.createElement("span"), { tabIndex: -1 });
+    document.body[atEnd ? "append" : "prepend"](marker);
+    marker.focus();
+    marker.remove();
+    passed.clear();
+    return true;
   }
 
-  return { text, targets, rewind, step, keyboard };
+  return { text, targets, start, step, keyboard };
 })();

@@ -34,6 +34,7 @@ func TestTheAuditFindsEachFault(t *testing.T) {
 		"a skipped button":    {`<button tabindex="-1">Go</button>`, `Tab does not reach button "Go"`},
 		"a tip for the mouse": {`<span title="why">–</span>`, "Tab does not reach span"},
 		"a trap":              {`<button onkeydown="return false">In</button><button>Out</button>`, `Tab does not reach button "Out"`},
+		"a sticky bar":        {`<div style="position: sticky; top: 0; height: 100px; background: white"></div>` + strings.Repeat(`<button style="display: block; height: 90px"></button>`, 20), "is covered"},
 		"no outline":          {`<button style="outline: none">Go</button>`, "has no outline"},
 		"focus under a bar":   {`<div style="position: fixed; top: 0; width: 100%; height: 30px; background: white"></div><button aria-label="Go"></button>`, `"Go" is covered`},
 	} {

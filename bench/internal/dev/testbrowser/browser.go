@@ -87,10 +87,10 @@ func OpenFile(browser context.Context, t *testing.T, path string, linked []strin
 	return page
 }
 
-// Evaluate returns the value of a JavaScript expression.
+// Evaluate returns the value of a JavaScript expression, and waits for it if it is a promise.
 func Evaluate[T any](p Tab, expression string) T {
 	p.t.Helper()
-	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression))
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 	if err != nil {
 		p.t.Fatalf("%s: %v", expression, err)
 	}

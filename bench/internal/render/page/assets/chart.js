@@ -4,6 +4,8 @@
 
 const SEPARATOR = "|";
 const MOST_ROWS = 10;
+const NARROW_PLOT = 340;
+const SHORT_LEGEND = 100;
 
 function element(tag, ...children) {
   const node = document.createElement(tag);
@@ -24,6 +26,12 @@ function nearest(values, wanted) {
     if (Math.abs(value - wanted) < Math.abs(values[best] - wanted)) best = i;
   });
   return best;
+}
+
+// Moves the left edge of a box as far as it takes to keep the box on the screen.
+function onScreen(left, width) {
+  const margin = 8;
+  return Math.max(Math.min(left, document.documentElement.clientWidth - margin - width), margin);
 }
 
 // Positions come back as shares of the plot, from its top left.
@@ -60,7 +68,7 @@ class Readout {
     plot.addEventListener("pointerleave", (event) => event.pointerType === "touch" || this.hide());
     plot.addEventListener("pointercancel", () => this.hide());
     plot.addEventListener("keydown", (event) => this.press(event));
-    plot.addEventListener("focus", () => plot.matches(":focus-visible") && this.show());
+    plot.addEventListener("focus", () => plot.matches(":focus-visible") && this.showInView());
     plot.addEventListener("blur", () => this.hide());
     document.addEventListener("pointerdown", (event) => plot.contains(event.target) || this.hide());
   }
@@ -98,6 +106,12 @@ class Readout {
       default: return;
     }
     event.preventDefault();
+    this.showInView();
+  }
+
+  // The browser does not scroll to what it focuses if a part of it already shows.
+  showInView() {
+    this.plot.scrollIntoView({ block: "nearest" });
     this.show();
   }
 
@@ -133,13 +147,20 @@ class Readout {
     this.place(x);
   }
 
-  // Beside the cursor, on the side with more room, and never off the page.
+  // Beside the cursor, on the side with more room. On a narrow plot that would hide the lines, so it goes outside the figure.
   place(x) {
     const gap = 12;
-    const { left, width } = this.plot.getBoundingClientRect();
-    const own = this.tip.offsetWidth;
-    const wanted = x > 0.5 ? x * width - gap - own : x * width + gap;
-    this.tip.style.left = `${Math.max(Math.min(wanted, width - own), 4 - left)}px`;
+    const plot = this.plot.getBoundingClientRect();
+    const { offsetWidth: width, offsetHeight: height } = this.tip;
+    let [left, top] = [x > 0.5 ? x * plot.width - gap - width : x * plot.width + gap, 0];
+    if (plot.width < Math.max(NARROW_PLOT, 2 * (width + gap))) {
+      const figure = (this.plot.closest("figure") ?? this.plot).getBoundingClientRect();
+      const roomBelow = document.documentElement.clientHeight - figure.bottom;
+      left = x * plot.width - width / 2;
+      top = (roomBelow >= Math.min(height + gap, figure.top) ? figure.bottom + gap : figure.top - gap - height) - plot.top;
+    }
+    this.tip.style.left = `${onScreen(plot.left + left, width) - plot.left}px`;
+    this.tip.style.top = `${top}px`;
   }
 
   hide() {
@@ -168,6 +189,7 @@ function wireLegend(legend) {
   };
 
   for (const button of buttons) {
+    button.disabled = false;
     button.addEventListener("click", () => turn([button], !isOn(button)));
     button.addEventListener("pointerenter", (event) => event.pointerType === "touch" || stress(button));
     button.addEventListener("focus", () => button.matches(":focus-visible") && stress(button));
@@ -176,6 +198,7 @@ function wireLegend(legend) {
   }
   all.addEventListener("click", () => turn(buttons, !buttons.every(isOn)));
   all.hidden = false;
+  new ResizeObserver(() => legend.classList.toggle("short", legend.offsetHeight <= SHORT_LEGEND)).observe(legend);
 }
 
 document.querySelectorAll(".plot[data-stops]").forEach((plot) => new Readout(plot));
