@@ -1,4 +1,4 @@
-// Package preflight holds what a host has against what a run needs. Its
+// Package preflight compares what a host has with what a run needs. Its
 // functions are pure, and it imports only spec and the agent's types.
 package preflight
 
@@ -16,7 +16,7 @@ import (
 )
 
 // ErrUnfit is wrapped by the error for a fleet that cannot do a run.
-var ErrUnfit = errors.New("the fleet is not fit for this run")
+var ErrUnfit = errors.New("the run did not start, because the fleet lacks what it needs")
 
 const (
 	// backlog is the listen backlog that every target is given.
@@ -29,6 +29,14 @@ const (
 	udpBuffer = 7 << 20
 	// usableMemory is the share of a machine's nominal memory that the kernel leaves.
 	usableMemory = 0.85
+)
+
+// Advice that several findings share.
+const (
+	tune           = ", or set tune = true in the fleet"
+	largerMachine  = "use a larger machine, or give the target smaller limits"
+	freeSpace      = "free some space in the host's temporary folder (TMPDIR, or /tmp)"
+	raiseOpenFiles = "raise the hard limit on open files (ulimit -Hn, LimitNOFILE or limits.conf)" + tune
 )
 
 // Needs is what a run asks of one host.
@@ -106,9 +114,8 @@ func (c *checker) bytes(subject string, need, have int64, slack float64, otherwi
 	c.check(subject, float64(have) >= slack*float64(need), otherwise, humanize.IBytes(uint64(need)), humanize.IBytes(uint64(have)), fix)
 }
 
-// Check holds a host's survey against its needs.
+// Check compares a host's survey with its needs.
 func Check(n Needs, s agent.Survey) []Finding {
-	const tune = ", or set tune = true in the fleet"
 	c := checker{host: n.Host}
 	cores, memory := max(n.Size.Cores, 1), n.Size.Memory
 	// A proxy needs an upstream connection for each request in flight, and an origin gets them.
@@ -129,13 +136,17 @@ func Check(n Needs, s agent.Survey) []Finding {
 			descriptors, dials = descriptors+inFlight+min(inFlight, 1000)+spareDescriptors, inFlight
 		}
 	}
-	c.count("cores", cores, s.CPUs, "use a larger machine, or smaller limits")
+	c.count("cores", cores, s.CPUs, largerMachine)
 	if memory > 0 {
-		c.bytes("memory", memory, s.Machine.Memory, usableMemory, map[bool]Verdict{true: Refused, false: Warning}[n.ReservesMemory], "use a larger machine, or smaller limits")
+		tooLittle := Warning
+		if n.ReservesMemory {
+			tooLittle = Refused
+		}
+		c.bytes("memory", memory, s.Machine.Memory, usableMemory, tooLittle, largerMachine)
 	}
-	c.count("open files", descriptors, s.Descriptors, "raise the hard limit (ulimit -Hn, LimitNOFILE or limits.conf)"+tune)
+	c.count("open files", descriptors, s.Descriptors, raiseOpenFiles)
 	if n.UDP && s.UDPBuffer > 0 {
-		c.bytes("UDP buffers", udpBuffer, s.UDPBuffer, 1, Warning, "raise net.core.rmem_max and net.core.wmem_max; until then the kernel may drop datagrams, which each result counts")
+		c.bytes("UDP buffers", udpBuffer, s.UDPBuffer, 1, Warning, "raise net.core.rmem_max and net.core.wmem_max. Until then the kernel may drop datagrams, and each result says how many it dropped")
 	}
 	if dials > 0 {
 		c.count("local ports", dials, s.Ports, "widen net.ipv4.ip_local_port_range"+tune)
@@ -143,16 +154,17 @@ func Check(n Needs, s agent.Survey) []Finding {
 	if n.Role != spec.GeneratorRole {
 		c.count("listen backlog", min(n.Connections, backlog), s.Backlog, "raise net.core.somaxconn"+tune)
 	}
-	c.bytes("free disk", spareDisk, s.Disk, 1, Refused, "free some space in its temporary folder")
+	c.bytes("free disk", spareDisk, s.Disk, 1, Refused, freeSpace)
 	if n.Role == spec.TargetRole && n.Fixtures > 0 {
 		// Each turn makes the exact check, which knows what is cached.
-		c.bytes("disk for fixtures", n.Fixtures, s.Disk, 1, Warning, "free some space in its temporary folder, or choose fewer scenarios")
+		c.bytes("disk for fixtures", n.Fixtures, s.Disk, 1, Warning, freeSpace+", or choose fewer scenarios. Fixtures that are cached already need no further space")
 	}
 	if n.Role == spec.TargetRole {
-		c.check("cgroups", s.Cgroup != "", Warning, "v1 or v2", either(s.Cgroup, s.NoCgroup), "run as root, or give the user sudo or a systemd session; until then results are degraded")
+		c.check("cgroups", s.Cgroup != "", Warning, "v1 or v2", either(s.Cgroup, s.NoCgroup),
+			"run as root, or give the user sudo or a systemd session. Until then bench cannot enforce the CPU and memory limits, and marks the results as degraded")
 	}
 	if s.Engine != "" || s.NoEngine != "" {
-		c.check("container runtime", s.Engine != "", Refused, "Docker and Compose", either(s.Engine, s.NoEngine), "install and start them")
+		c.check("container runtime", s.Engine != "", Refused, "Docker and Compose", either(s.Engine, s.NoEngine), "install Docker and Compose on this host, and start the Docker engine")
 	}
 	return c.findings
 }
@@ -169,7 +181,7 @@ func Holds(have, need int64) bool { return float64(have) >= usableMemory*float64
 
 // UnfitLimits is the finding for limits that a run would skip.
 func UnfitLimits(host string, limits spec.Limits, why string) Finding {
-	return Finding{host, fmt.Sprintf("limits %q", limits.Name), Warning, "room for them", "too little", "they will be skipped: " + why}
+	return Finding{host, fmt.Sprintf("limits %q", limits.Name), Warning, "enough CPUs and memory", "too little", "they will be skipped: " + why}
 }
 
 // Programs is the finding for the programs that a target requires.
@@ -178,8 +190,27 @@ func Programs(host string, target spec.Target, missing []string) Finding {
 	if len(missing) > 0 {
 		have = "no " + strings.Join(missing, ", ")
 	}
-	c.check(fmt.Sprintf("target %q", target.Name), len(missing) == 0, Warning, strings.Join(target.Requires, ", "), have, "install what is missing; until then it is skipped")
+	c.check(fmt.Sprintf("target %q", target.Name), len(missing) == 0, Warning, strings.Join(target.Requires, ", "), have, "install what is missing on this host. Until then the target is skipped")
 	return c.findings[0]
+}
+
+// OpenFiles is the finding for a target that says how many open files it needs.
+func OpenFiles(host, target string, runtime spec.Runtime, need, have int) Finding {
+	c := checker{host: host}
+	c.check(fmt.Sprintf("open files of %q", target), have >= need, Warning, strconv.Itoa(need), strconv.Itoa(have), openFilesFix(runtime)+". Until then the target is skipped")
+	return c.findings[0]
+}
+
+// TooFewOpenFiles is why such a target is skipped.
+func TooFewOpenFiles(runtime spec.Runtime, need, have int) string {
+	return fmt.Sprintf("it needs %s open files, and its host allows %s: %s", humanize.Comma(int64(need)), humanize.Comma(int64(have)), openFilesFix(runtime))
+}
+
+func openFilesFix(runtime spec.Runtime) string {
+	if runtime == spec.ContainerRuntime {
+		return "raise the Docker engine's own limit (LimitNOFILE in docker.service)"
+	}
+	return raiseOpenFiles
 }
 
 // Reach is the finding for whether one host can connect to another's load address; problem is empty if it can.
@@ -192,6 +223,6 @@ func Reach(from, to string, udp bool, problem string) Finding {
 	if udp {
 		need, kind = "an answer by UDP", "UDP"
 	}
-	c.check(fmt.Sprintf("route to %q", to), problem == "", Refused, need, have, "allow "+kind+" on all ports between them, or correct load_address")
+	c.check(fmt.Sprintf("route to %q", to), problem == "", Refused, need, have, "allow "+kind+" on all ports between the two hosts, or correct load_address in the fleet")
 	return c.findings[0]
 }

@@ -45,3 +45,15 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestATargetsOwnOpenFilesOnlyWarn(t *testing.T) {
+	if f := OpenFiles("proxy", "big", spec.ProcessRuntime, 20_000, 20_000); f.Verdict != Met {
+		t.Errorf("with just enough: %v", f)
+	}
+	for runtime, fix := range map[spec.Runtime]string{spec.ProcessRuntime: "ulimit -Hn", spec.ContainerRuntime: "docker.service"} {
+		f := OpenFiles("proxy", "big", runtime, 42_936, 20_000)
+		if f.Verdict != Warning || !strings.Contains(f.String(), `open files of "big": needs 42936, has 20000`) || !strings.Contains(f.Fix, fix) {
+			t.Errorf("%s: %s, %v", runtime, f.Verdict, f)
+		}
+	}
+}
