@@ -86,12 +86,12 @@ func TestTheBaselineIsTheLastRecordedBuild(t *testing.T) {
 
 func TestBadBaselinesAreRefusedBeforeTheRun(t *testing.T) {
 	for want, edit := range map[string]func(*Options){
-		"no target of this run": func(o *Options) { o.BaselineRefs = map[string]string{"other": "main"} },
-		"is empty":              func(o *Options) { o.BaselineRefs["t"] = "" },
-		"keep one":              func(o *Options) { o.Baselines = map[string]spec.Target{"t": o.Targets[0]} },
-		"has no git source":     func(o *Options) { o.Targets[0].Source = spec.Source{} },
-		"this run has a suite":  func(o *Options) { o.Profile, o.Suite = spec.Profile{}, spec.Suite{Name: "s"} },
-		"read the history":      func(o *Options) { o.History = "baseline_test.go" },
+		"target of this run":       func(o *Options) { o.BaselineRefs = map[string]string{"other": "main"} },
+		"is empty":                 func(o *Options) { o.BaselineRefs["t"] = "" },
+		"keep one":                 func(o *Options) { o.Baselines = map[string]spec.Target{"t": o.Targets[0]} },
+		"has no git source":        func(o *Options) { o.Targets[0].Source = spec.Source{} },
+		"a suite cannot be paired": func(o *Options) { o.Profile, o.Suite = spec.Profile{}, spec.Suite{Name: "s"} },
+		"read the history":         func(o *Options) { o.History = "baseline_test.go" },
 	} {
 		o := builtFrom(t, spec.Source{Git: "https://git.example/t", Ref: "main"})
 		o.BaselineRefs = map[string]string{"t": "v1"}

@@ -56,7 +56,7 @@ func (b BisectOptions) resolve() (Options, error) {
 	case b.Good == "" || b.Bad == "":
 		return Options{}, errors.New("a bisection needs a good and a bad ref")
 	case b.Good == source.WorkingTree || b.Bad == source.WorkingTree:
-		return Options{}, errors.New("a bisection searches commits, and the working tree is none: commit it, or name HEAD")
+		return Options{}, errors.New("a bisection searches commits, and the working tree is not one: commit it, or name HEAD")
 	case isZero(b.Profile):
 		return Options{}, errors.New("there is no workload: set BisectOptions.Profile")
 	}

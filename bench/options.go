@@ -86,10 +86,10 @@ func (o Options) resolve() (Options, error) {
 	refuse(o.Rounds < 0 || o.Rounds > spec.MaxRounds, "rounds must be from 1 to %d, not %d", spec.MaxRounds, o.Rounds)
 	refuse(!(o.MinEffect >= 0 && o.MinEffect < 1), "the minimum effect is %g, and must be a share below 1, such as 0.05 for 5%%", o.MinEffect)
 	refuse(o.MaxTime < 0, "the time for a pair is %v, and must be more than 0", o.MaxTime)
-	refuse(isSuite && (len(o.Baselines)+len(o.BaselineRefs) > 0 || o.History != ""), "a baseline, named or from a history, is paired under a profile, and this run has a suite")
-	refuse(isSuite && o.CPUProfile, "a CPU profile is taken just under the knee of a profile's ramp, and this run has a suite")
+	refuse(isSuite && (len(o.Baselines)+len(o.BaselineRefs) > 0 || o.History != ""), "a suite cannot be paired with a baseline or a history: leave those out of the run, and give them to the gate")
+	refuse(isSuite && o.CPUProfile, "a CPU profile cannot be taken under a suite: leave it out, or measure under a load profile")
 	refuse(o.BisectTime < 0, "the time for bisecting is %v, and must be more than 0", o.BisectTime)
-	refuse(o.BisectTime > 0 && len(o.Baselines)+len(o.BaselineRefs) == 0 && o.History == "", "a run bisects between a target and its baseline, and this one has neither a baseline nor a history")
+	refuse(o.BisectTime > 0 && len(o.Baselines)+len(o.BaselineRefs) == 0 && o.History == "", "the run has time for bisecting, but no earlier commit to search from: give it a baseline or a history")
 	refuse(o.Dir == "", "there is no folder for the results: set Options.Dir")
 	// A name that a map of spec.Spec lacks gives a zero value.
 	noTarget, noLimits := slices.IndexFunc(o.Targets, isZero), slices.IndexFunc(o.Limits, isZero)
@@ -110,28 +110,28 @@ func (o Options) resolve() (Options, error) {
 	for i, p := range o.Profiles {
 		errs = append(errs, p.Validate())
 		refuse(slices.ContainsFunc(o.Profiles[:i], func(other spec.Profile) bool { return other.Name == p.Name }), "profile %q is named twice", p.Name)
-		refuse(generators > max(p.Connections, 1), "%d generators cannot share %d connections", generators, p.Connections)
+		refuse(generators > max(p.Connections, 1), "%d generators cannot share %d connections: give the profile at least one for each", generators, p.Connections)
 		echoes := slices.ContainsFunc(p.Entries(), func(e spec.MixEntry) bool { return e.Expect.Echo != "" })
 		for _, target := range o.Targets {
-			refuse(p.Has(spec.StopOrigin, spec.SlowOrigin) && target.Kind == spec.Service, "profile %q stops or slows an origin, and target %q is a service, which has none", p.Name, target.Name)
-			refuse(echoes && target.Kind != spec.Service, "profile %q expects an echo, which only a service gives, and target %q is not one", p.Name, target.Name)
+			refuse(p.Has(spec.StopOrigin, spec.SlowOrigin) && target.Kind == spec.Service, "profile %q stops or slows an origin, and target %q is a service, which has none: measure it under a profile without that event", p.Name, target.Name)
+			refuse(echoes && target.Kind != spec.Service, "profile %q expects an echo, which only a service gives, and target %q is not one: remove expect.echo, or measure a service", p.Name, target.Name)
 		}
 	}
 	for _, s := range o.Suite.Scenarios {
 		if s.Load != nil {
-			refuse(generators > max(s.Load.Connections, 1), "%d generators cannot share the %d connections of scenario %q", generators, s.Load.Connections, s.Name)
+			refuse(generators > max(s.Load.Connections, 1), "%d generators cannot share the %d connections of scenario %q: give it at least one for each", generators, s.Load.Connections, s.Name)
 		}
 	}
 	for i, target := range o.Targets {
 		errs = append(errs, target.Validate())
 		refuse(slices.ContainsFunc(o.Targets[:i], func(t spec.Target) bool { return t.Name == target.Name }), "target %q is named twice", target.Name)
-		refuse(isSuite && target.Kind != spec.Service, "suite %q is for services, and the kind of target %q is %q", o.Suite.Name, target.Name, target.Kind)
+		refuse(isSuite && target.Kind != spec.Service, "suite %q is for services, and the kind of target %q is %q: measure it under a profile, or set its kind to \"service\"", o.Suite.Name, target.Name, target.Kind)
 	}
 	known := slices.Clone(o.Targets)
 	for _, name := range slices.Sorted(maps.Keys(o.Baselines)) {
 		baseline := o.Baselines[name]
 		errs = append(errs, baseline.Validate())
-		refuse(indexOfTarget(o.Targets, name) < 0, "there is a baseline for %q, which is no target of this run", name)
+		refuse(indexOfTarget(o.Targets, name) < 0, "there is a baseline for %q, which is not a target of this run", name)
 		i := indexOfTarget(known, baseline.Name)
 		refuse(i >= 0 && !reflect.DeepEqual(known[i], baseline), "the baseline of %q is named %q, as is another target: give it a name of its own", name, baseline.Name)
 		known = append(known, baseline)

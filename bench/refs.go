@@ -31,7 +31,7 @@ func checkRefsMatter(target spec.Target, fleet spec.Fleet) error {
 	case target.Source.Git == "":
 		return fmt.Errorf("target %q has no refs, since it has no git source: %s", target.Name, ownRepository)
 	case !slices.ContainsFunc(process, mentionsSource.MatchString):
-		return fmt.Errorf("target %q would run the same program at every ref: have its process block start the one in ${source.dir}", target.Name)
+		return fmt.Errorf("target %q would run the same program at every ref: its command must start the program that was built, in ${source.dir}", target.Name)
 	}
 	return nil
 }

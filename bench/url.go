@@ -20,7 +20,7 @@ func (o Options) checkURLs() (errs error) {
 		case paired && (hasURL(t) || hasURL(baseline)):
 			err = errUnpairable(t, baseline)
 		case !hasURL(t) && len(o.Fleet.Hosts) > 0 && countHosts(o.Fleet, spec.TargetRole) == 0:
-			err = fmt.Errorf("target %q has to be started, and the fleet's hosts must then include one with role = %q. Several hosts may share an address", t.Name, spec.TargetRole)
+			err = fmt.Errorf("target %q has to be started, and the fleet has no host for that: add one with role = %q. Several hosts may share an address", t.Name, spec.TargetRole)
 		case hasURL(t):
 			err = errors.Join(seq.Map(o.Profiles, func(p spec.Profile) error { return checkURLUnder(p, t) })...)
 		}
@@ -34,7 +34,7 @@ func checkURLUnder(p spec.Profile, t spec.Target) error {
 	case len(p.Events) > 0:
 		return fmt.Errorf("profile %q has events, and target %q is only a URL: bench can neither reload it nor reach its origins. Use a profile without events", p.Name, t.Name)
 	case p.TLS != "" && !strings.HasPrefix(t.URL, "https:"):
-		return fmt.Errorf("profile %q asks for TLS, and the url of target %q does not begin with https://", p.Name, t.Name)
+		return fmt.Errorf("profile %q asks for TLS, and the url of target %q does not begin with https://: change the url, or use a profile without tls", p.Name, t.Name)
 	}
 	return nil
 }
@@ -45,7 +45,7 @@ func errUnpairable(sides ...spec.Target) error {
 	if i < 0 {
 		return nil
 	}
-	return fmt.Errorf("target %q is only a URL, and a pair starts both sides afresh in each round: run it with 4 rounds or more, and compare those", sides[i].Name)
+	return fmt.Errorf("target %q is only a URL, so bench cannot restart it for each paired round: run it with 4 rounds or more, and use bench compare", sides[i].Name)
 }
 
 // fleetFor leaves out the hosts that a run has no use for, which need not even be up.

@@ -28,8 +28,8 @@ func bisectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bisect [SPEC...] --target t --good REF --bad REF --profile p --out DIR",
 		Short: "Find the commit that made a target slower, and where the time went",
-		Long: "Find the commit between two refs that made a target slower. It confirms that the two differ, halves the\n" +
-			"history with paired rounds, confirms the commit against its parent, and compares their CPU profiles.\n\n" +
+		Long: "Find the commit between two refs that made a target slower. bench first confirms the loss, and then halves the\n" +
+			"range of commits until one is left. It measures that commit against its parent, and compares their CPU profiles.\n\n" +
 			"If it is interrupted or its time runs out, the same command resumes it.\n" +
 			"It exits with 0 if it names one commit, and otherwise with 1.",
 		Example: "  bench bisect bench.hcl --target mine --good v1.2.0 --bad main --profile quick --out results/bisect",
@@ -58,7 +58,7 @@ func bisectCommand() *cobra.Command {
 	flags.StringVar(&f.options.Good, "good", "", "a `REF` at which it was fast")
 	flags.StringVar(&f.options.Bad, "bad", "", "a later `REF` at which it is slower")
 	flags.StringVar(&f.profile, "profile", "", "the load profile")
-	flags.StringVar(&f.limits, "limits", spec.DefaultLimits, "the limits, of whose CPU each side of a pair gets half")
+	flags.StringVar(&f.limits, "limits", spec.DefaultLimits, "the CPU and memory limits; the two commits of a pair get half of the CPU each")
 	flags.StringVar(&f.minEffect, "min-effect", "2%", "the smallest loss to search for")
 	flags.Var((*span)(&f.options.MaxTime), "max-time", "how long the search may take, with its builds (default 1h)")
 	flags.BoolVar(&f.cpuProfile, "cpu-profile", true, "compare the CPU profiles of the commit and its parent")

@@ -24,9 +24,10 @@ func calibrateCommand() *cobra.Command {
 	ramp, asJSON := 20*time.Second, false
 	cmd := &cobra.Command{
 		Use:   "calibrate",
-		Short: "Measure this machine's ceiling, latency floor and error",
-		Long:  "Run the engine against servers of known behaviour on loopback, in HTTP/1.1 and in HTTP/2, for eight times the ramp's length.\nIt exits with 1 if a figure is further from the right answer than it may be.",
-		Args:  cobra.NoArgs,
+		Short: "Check how exactly bench measures on this machine",
+		Long: "Measure servers whose capacity and latency are known, on this machine, and compare the figures with the right answers.\n" +
+			"It takes eight times as long as --ramp, and exits with 1 if a figure is outside its tolerance.",
+		Args: takes(0, 0, "no argument"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if ramp < shortestCalibration {
 				return fmt.Errorf("--ramp must be at least %v", shortestCalibration)
@@ -54,7 +55,7 @@ func calibrateCommand() *cobra.Command {
 				}
 			}
 			if slices.ContainsFunc(readings, func(r calibrate.Reading) bool { return !r.Exact() }) {
-				return failed(errors.New("a figure is off by more than it may be: is this machine busy?"))
+				return failed(errors.New("a figure is outside its tolerance: stop other work on this machine, and try again"))
 			}
 			return nil
 		},

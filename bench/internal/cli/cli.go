@@ -53,15 +53,15 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "bench",
 		Short:         "Benchmark reverse proxies and HTTP services",
+		Example:       "  bench run --target haproxy,nginx --profile quick --out results/first\n  bench load http://localhost:8080/ --rate 2000",
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(
-		runCommand(), versusCommand(), bisectCommand(), upCommand(), loadCommand(), validateCommand(), reportCommand(), watchCommand(),
-		compareCommand(), gateCommand(), publishCommand(), notifyCommand(),
-		calibrateCommand(), doctorCommand(), destroyCommand(), initCommand(), listCommand(),
-	)
+	addGroup(root, "Measure", runCommand(), versusCommand(), bisectCommand(), loadCommand(), watchCommand())
+	addGroup(root, "Use the results", reportCommand(), compareCommand(), gateCommand(), publishCommand(), notifyCommand())
+	addGroup(root, "Write a spec", initCommand(), listCommand(), validateCommand(), upCommand())
+	addGroup(root, "Look after the machines", doctorCommand(), calibrateCommand(), destroyCommand())
 	for _, cmd := range root.Commands() {
 		if strings.Contains(cmd.Use, "SPEC") {
 			completeNames(cmd)

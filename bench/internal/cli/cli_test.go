@@ -93,7 +93,7 @@ func TestWrongUsageExitsWith2AndDoesNothing(t *testing.T) {
 	for line, want := range map[string]string{
 		"lod":                                          "Did you mean",
 		"load URL":                                     `"rate" not set`,
-		"load -R1":                                     "accepts 1 arg",
+		"load -R1":                                     "takes one URL, and was given 0\nUsage: bench load URL",
 		"load localhost -R1":                           "not a URL",
 		"load URL -R1 --nonsense":                      "bench load --help",
 		"load URL -Rfast":                              "N, FROM:TO or max",
@@ -105,7 +105,7 @@ func TestWrongUsageExitsWith2AndDoesNothing(t *testing.T) {
 		"load URL -R1 -d0":                             "duration must be above 0",
 		"load URL -R1 -dsoon":                          "such as 500ms",
 		"load URL -R1 -n5":                             "closed loop",
-		"load URL -R1 --hold 1":                        "follows a ramp",
+		"load URL -R1 --hold 1":                        "needs a ramp",
 		"load URL -R1 --arrivals odd":                  "even or poisson",
 		"load URL -R1 -H bare":                         "Name: value",
 		"load URL -R1 --body a --body-size 1":          "none of the others",
@@ -131,7 +131,7 @@ func TestWrongUsageExitsWith2AndDoesNothing(t *testing.T) {
 		"run SERVICE --suite webdav --task-runs 0 --out OUT":         "runs",
 		"run --target nginx --profile quick --task-runs 3 --out OUT": "--task-runs needs --suite",
 		"destroy --fleet nowhere":                                    `"nowhere"`,
-		"watch OUT true":                                             "usage",
+		"watch OUT true":                                             "Usage: bench watch",
 		"watch OUT -- OUT":                                           "bench:",
 	} {
 		args := strings.Fields(line)

@@ -32,12 +32,12 @@ func compareCommand() *cobra.Command {
 		Use:   "compare OLD [NEW]",
 		Short: "Say what changed between two runs, or how targets differ from the first",
 		Long: `Say what changed between two runs, or how targets differ from the first. A run is a results folder or a report.json.
-It takes 4 rounds a side to tell a change from chance. A figure is unchanged only if it is shown to have
-moved by less than the minimum effect. If it is inconclusive, the table says how many rounds would tell.
+Each side needs at least 4 rounds to tell a change from chance. A figure is called unchanged only if it is shown to have
+moved by less than the minimum effect. Where it is inconclusive, the table says how many rounds would settle it.
 
 The exit status is 1 if a result regressed, failed or is invalid, and 2 if the runs cannot be compared.`,
 		Example: "  bench compare results/before results/after\n  bench compare results/latest --target stable,candidate",
-		Args:    cobra.RangeArgs(1, 2),
+		Args:    takes(1, 2, "one or two runs"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			write, known := comparisonFormats[format]
 			if !known {
@@ -54,7 +54,7 @@ The exit status is 1 if a result regressed, failed or is invalid, and 2 if the r
 				return errReported
 			}
 			if len(comparison.Changes) == 0 {
-				return errors.New("the two sides have no figure in common")
+				return errors.New("the two sides have no figure in common: compare runs of the same targets, or name one of each with --target OLD,NEW")
 			}
 			return nil
 		},

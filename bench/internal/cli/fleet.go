@@ -51,7 +51,7 @@ func doctorCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.targets, "target", []string{"reference"}, "targets of the run; with --suite, its group by default")
+	flags.StringSliceVar(&f.targets, "target", []string{"reference"}, "the run's targets; with --suite, the suite's own by default")
 	flags.StringVar(&f.profiles[0], "profile", "c1k", "the run's load profile")
 	flags.StringSliceVar(&f.limits, "limits", []string{spec.DefaultLimits}, "the run's limits")
 	f.suite.addChoice(cmd)
@@ -79,13 +79,13 @@ func connect(ctx context.Context, o bench.Options, show func(result.Progress)) (
 }
 
 func fleetFlags(cmd *cobra.Command, name, agent *string) {
-	cmd.Flags().StringVar(name, "fleet", "local", "the fleet")
-	cmd.Flags().StringVar(agent, "agent", "", "the agent's executable (default: one beside this, or this one)")
+	cmd.Flags().StringVar(name, "fleet", "local", "the machines to use: the name of a fleet in the spec")
+	cmd.Flags().StringVar(agent, "agent", "", "the bench binary to run on the hosts (default: a bench-agent file beside this program, or this program)")
 }
 
 func printFindings(out io.Writer, findings []preflight.Finding) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "host\tcheck\tverdict\tneeds\thas")
+	fmt.Fprintln(table, "host\tcheck\tstate\tneeds\thas")
 	for _, f := range findings {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", f.Host, f.Subject, f.Verdict, f.Need, f.Have)
 	}
@@ -102,7 +102,7 @@ func destroyCommand() *cobra.Command {
 	var access bench.Access
 	cmd := &cobra.Command{
 		Use:   "destroy [SPEC...] --fleet f",
-		Short: "Remove the agent, and all that runs have left, from a fleet's hosts",
+		Short: "Remove bench's files from a fleet's hosts",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			s, err := loadSpec(cmd, paths)
 			if err == nil {
@@ -128,7 +128,7 @@ func upCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "up [SPEC...] --target NAME",
 		Short:   "Start the origins and one target, to try it by hand",
-		Long:    "Start the origins and one target as a turn does, and print its config and address.\nAn application is set up first; with --suite it gets its fixtures, and each scenario's request is printed.\nCtrl-C stops everything. It exits with 1 if the target does not start, or dies.",
+		Long:    "Start the origins and one target as a run would, and print its config and address. No load is sent.\nWith --suite, the service also gets its fixtures, and each scenario's request is printed.\nCtrl-C stops everything. It exits with 1 if the target does not start, or dies.",
 		Example: "  bench up --target nginx --profile c1k-tls",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			o, err := f.resolveOne(cmd, paths)

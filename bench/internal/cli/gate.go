@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,9 +21,9 @@ func gateCommand() *cobra.Command {
 	var rules gateFlags
 	cmd := &cobra.Command{
 		Use:   "gate DIR [SPEC...]",
-		Short: "Judge a run by its pairs, or against thresholds, a baseline or a history",
-		Long: "Judge a run by its pairs, or against thresholds, a baseline or a history.\n" +
-			"A failed or invalid result always fails, and so does a threshold that no figure is shown to meet.\n" +
+		Short: "Pass or fail a run by your rules",
+		Long: "Pass or fail a run. The gate checks your thresholds, and looks for regressions in the run's pairs or against a baseline or a history.\n" +
+			"A failed or invalid result always fails it. So does a threshold that no figure is shown to meet.\n" +
 			"It exits with 1 if the gate fails, and with 2 if it cannot judge.",
 		Example: "  bench gate results/latest --require nginx --min nginx:sustained_rps=20k --max error_rate=0.1% --history site\n" +
 			"  bench gate results/latest bench.hcl --benchmark nightly",
@@ -69,7 +70,7 @@ func (f *gateFlags) checkArgs(cmd *cobra.Command, args []string) error {
 	if len(args) > 1 && f.benchmark == "" {
 		return errors.New("give one run to judge. A SPEC may follow it only with --benchmark")
 	}
-	return cobra.MinimumNArgs(1)(cmd, args)
+	return takes(1, math.MaxInt, "the folder of a run")(cmd, args)
 }
 
 // resolve returns the flags' own rules even with an error.
@@ -90,7 +91,7 @@ func (f *gateFlags) resolve(cmd *cobra.Command, paths []string) (bench.Gate, err
 
 func (f *gateFlags) add(cmd *cobra.Command) {
 	flags, g := cmd.Flags(), &f.own
-	flags.Func("benchmark", "take the rules of the gate of the benchmark `NAME`, to which the other flags add", func(name string) error {
+	flags.Func("benchmark", "use the gate of the benchmark `NAME`; the other flags add rules to it", func(name string) error {
 		if f.benchmark != "" || strings.Contains(name, ",") {
 			return errors.New("a run is judged by one benchmark: give each its own command")
 		}
@@ -110,7 +111,7 @@ func (f *gateFlags) add(cmd *cobra.Command) {
 		return err
 	})
 	flags.Func("metric", metricsUsage("to judge regressions on"), appendNames(&g.Metrics))
-	flags.Func("control", "`TARGETS` that are taken not to change; the others are judged by their ratio to them", appendNames(&g.Controls))
+	flags.Func("control", "`TARGETS` that you did not change; their figures correct the others' for the machine's speed", appendNames(&g.Controls))
 	flags.BoolVar(&g.RequireEvidence, "require-evidence", false, "fail where there is too little evidence to judge by")
 }
 

@@ -24,7 +24,7 @@ func initCommand() *cobra.Command {
 		Use:   "init [DIR]",
 		Short: "Write a starter spec and Terraform configuration",
 		Long:  "Write a starter spec and Terraform configuration into DIR, by default this folder.\nIf one of the files is already there, nothing is written.",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1, "at most one folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := filepath.Abs(filepath.Join(args...))
 			if err != nil {
@@ -51,7 +51,7 @@ func writeStarter(dir string) error {
 		}
 		path := filepath.Join(dir, filepath.FromSlash(name))
 		if _, err := os.Lstat(path); err == nil {
-			return fmt.Errorf("%s is already there; nothing was written", path)
+			return fmt.Errorf("%s is already there, so nothing was written: name an empty folder", path)
 		}
 		return nil
 	})

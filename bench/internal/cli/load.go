@@ -34,11 +34,11 @@ func loadCommand() *cobra.Command {
 	var f loadFlags
 	cmd := &cobra.Command{
 		Use:   "load URL --rate N|FROM:TO|max",
-		Short: "Send load to a URL with the engine alone",
+		Short: "Send load to a URL, as wrk2 does",
 		Example: `  bench load -t2 -c100 -d30s -R2000 http://localhost:8080/
   bench load http://localhost:8080/ --rate 100:50k --duration 60s --connections 1000 --out results/ramp
   bench load https://localhost:8443/ --protocol http2 -c 16 --streams 32 --rate 20k`,
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1, "one URL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := f.config(args[0], cmd.Flags().Changed("duration"))
 			if err != nil {

@@ -51,10 +51,10 @@ func (f *loadFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&cfg.Protocol, "protocol", "", "http1 (default), http2, http3, grpc or websocket")
 	flags.Var((*count)(&cfg.Streams), "streams", "requests in flight on each connection (default 1)")
 	flags.Var((*count)(&cfg.RequestsPerConnection), "requests-per-connection", "close each connection after this many, and open another")
-	flags.VarP((*count)(&cfg.Threads), "threads", "t", "threads to share them among")
+	flags.VarP((*count)(&cfg.Threads), "threads", "t", "threads that share the connections")
 	flags.VarP(&f.requests, "requests", "n", "with --rate max, stop after this many")
-	flags.VarP((*span)(&cfg.Timeout), "timeout", "T", "how long a reply may take from its send")
-	flags.Var((*span)(&cfg.Deadline), "deadline", "shed requests that are still unsent this long after they fell due")
+	flags.VarP((*span)(&cfg.Timeout), "timeout", "T", "how long to wait for a reply, once its request is sent")
+	flags.Var((*span)(&cfg.Deadline), "deadline", "give up on a request that is still unsent this long after it was due")
 	flags.Var((*span)(&f.warmup), "warmup", "first send unmeasured load for this long")
 	flags.Var((*span)(&f.hold), "hold", "after a ramp, confirm the sustained rate for this long")
 	flags.StringVar(&f.arrivals, "arrivals", "even", "spacing of requests: even or poisson")
@@ -66,9 +66,9 @@ func (f *loadFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.bodySize, "body-size", "", "send a generated body of this size, such as 1MiB")
 	flags.BoolVar(&cfg.Chunked, "chunked", false, "send the body in chunks")
 	flags.IntVar(&cfg.Expect.Status, "expect-status", 0, "the one status that counts as ok (default: any 2xx)")
-	flags.StringVar(&f.contains, "expect-text", "", "text that the body of each reply must hold; under websocket, in place of the echo")
+	flags.StringVar(&f.contains, "expect-text", "", "text that each reply's body must contain; under websocket it replaces the check of the echo")
 	flags.StringVar(&f.cert, "cert", "", "present the client certificate in this PEM file")
-	flags.StringVar(&f.key, "key", "", "the PEM file with its key, if that is not in the same one")
+	flags.StringVar(&f.key, "key", "", "the PEM file with the client certificate's key, if --cert does not hold it")
 	flags.BoolVar(&cfg.TLSResumption, "tls-resumption", false, "let each new connection resume the TLS session of the one before")
 	flags.StringVar(&f.ca, "ca", "", "trust the certificates in this PEM file")
 	flags.StringVar(&f.sni, "sni", "", "server name to send and verify")
@@ -125,7 +125,7 @@ func (f *loadFlags) readSchedule() error {
 		return fmt.Errorf("--arrivals is even or poisson, not %q", f.arrivals)
 	}
 	if f.hold > 0 && s.From >= s.To {
-		return errors.New("--hold follows a ramp: give --rate FROM:TO")
+		return errors.New("--hold needs a ramp before it: give --rate FROM:TO")
 	}
 	f.cfg.Warmup = stage.WarmupFor(*s, f.warmup, f.cfg.Connections, 0)
 	return nil
@@ -136,7 +136,7 @@ func (f *loadFlags) readHeaders() error {
 		name, value, found := strings.Cut(header, ":")
 		// Where the name is wrong, it is not known where the value begins.
 		if !found || !httpguts.ValidHeaderFieldName(name) {
-			return fmt.Errorf("a header is 'Name: value', and header %d is not; it is not shown, since it may hold a credential", i+1)
+			return fmt.Errorf("header %d is not of the form 'Name: value' (it is not shown here, since it may hold a credential)", i+1)
 		}
 		f.cfg.Headers = append(f.cfg.Headers, protocol.Header{Name: name, Value: textproto.TrimString(value)})
 	}

@@ -97,7 +97,7 @@ func TestBadBaselineFlags(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--baseline nginx":                          "an equals sign",
 		"--baseline nginx=haproxi":                  "haproxi",
-		"--baseline caddy=haproxy":                  "no target of this run",
+		"--baseline caddy=haproxy":                  "not a target of this run",
 		"--baseline nginx=caddy --baseline nginx=a": "has a baseline already",
 		"--baseline-ref nginx=main":                 "no git source",
 		"--min-effect 0":                            "above 0",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func reportCommand() *cobra.Command {
 		Long: "Analyse a run's raw results, and render its report again.\n" +
 			"Several runs are copied into one folder, and get one report there. The runs themselves are left as they are.",
 		Example: "  bench report results/latest\n  bench report results/before results/after --out results/both",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    takes(1, math.MaxInt, "the folder of a run, or several"),
 		RunE: func(cmd *cobra.Command, runs []string) (err error) {
 			switch {
 			case out != "":
@@ -89,7 +90,7 @@ func verdict(r analysis.Report) error {
 	case slices.ContainsFunc(asked, func(p analysis.Pair) bool { return p.Change == nil }):
 		return failed(errors.New("no paired round counted, so nothing was compared; the reasons above say why"))
 	case !has(analysis.OK, analysis.Degraded) && len(asked) == 0:
-		return failed(errors.New("nothing was measured"))
+		return failed(errors.New("nothing was measured: the reasons above say why each target was left out"))
 	}
 	return nil
 }
@@ -103,7 +104,7 @@ func publishCommand() *cobra.Command {
 		Long: "Add a run to a history, and bring its site up to date. A run enters once, however often it is published.\n" +
 			"A bucket's endpoint, region and credentials come from the usual AWS variables.",
 		Example: "  bench publish results/latest --history site",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1, "the folder of one run"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if entry.Report, err = bench.ReadReport(args[0]); err != nil {
 				return err
@@ -128,7 +129,7 @@ func publishCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&location, "history", "", "the history's `STORE`: a folder, or s3://BUCKET/PREFIX")
-	flags.BoolVar(&entry.Shared, "shared", false, "take a run whose generator shared the target's machine, as a series of its own")
+	flags.BoolVar(&entry.Shared, "shared", false, "accept a run in which the generator and the target shared a machine; such runs get trends of their own")
 	flags.StringVar(&entry.Link, "link", "", "the `URL` of the job that made the run")
 	require(cmd, "history")
 	return cmd

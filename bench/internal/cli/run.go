@@ -54,16 +54,16 @@ func runCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.targets, "target", nil, "targets to measure (default: the suite's group)")
+	flags.StringSliceVar(&f.targets, "target", nil, "targets to measure (with --suite, the suite's own by default)")
 	flags.StringSliceVar(&f.benchmarks, "benchmark", nil, "benchmarks to run and judge; each of several gets a folder in --out")
-	flags.BoolVar(&f.noGate, "no-gate", false, "leave a benchmark's gate to a later bench gate")
+	flags.BoolVar(&f.noGate, "no-gate", false, "measure a benchmark without judging it; bench gate can do that later")
 	flags.StringSliceVar(&f.profiles, "profile", nil, "load profiles to measure under, each in turn")
 	flags.StringSliceVar(&f.limits, "limits", []string{spec.DefaultLimits}, "limits to measure under, each in turn")
-	flags.IntVar(&f.options.Rounds, "rounds", 1, "how often to measure each target")
-	flags.BoolVar(&f.options.NoPairs, "no-pairs", false, "do not settle the order of neighbours with paired rounds")
+	flags.IntVar(&f.options.Rounds, "rounds", 1, "how many times to measure each target")
+	flags.BoolVar(&f.options.NoPairs, "no-pairs", false, "skip the paired rounds that put the targets in order; they may then share a rank")
 	flags.Func("baseline", "pair a target with another, as `TARGET=OTHER`; repeatable", setBaseline(&f.baselines))
 	flags.Func("baseline-ref", "pair a target with a ref of its own git source, as `TARGET=REF`; repeatable", setBaseline(&f.options.BaselineRefs))
-	flags.StringVar(&f.options.History, "history", "", "pair each other target with the build that this `STORE` last recorded: a folder, or s3://BUCKET/PREFIX")
+	flags.StringVar(&f.options.History, "history", "", "pair each target that has no baseline with its last build in this `HISTORY`: a folder, or s3://BUCKET/PREFIX")
 	flags.Func("min-effect", "the smallest `SHARE` by which a change against a baseline counts (default 5%)", func(text string) (err error) {
 		f.options.MinEffect, err = parseShare(text)
 		if err == nil && f.options.MinEffect == 0 {
@@ -72,7 +72,7 @@ func runCommand() *cobra.Command {
 		return err
 	})
 	flags.Var((*span)(&f.options.MaxTime), "max-time", "how long each pair may take (default 2m with a baseline)")
-	flags.BoolVar(&f.options.CPUProfile, "cpu-profile", false, "also sample each target just under its knee: store pprof files, and draw flame graphs")
+	flags.BoolVar(&f.options.CPUProfile, "cpu-profile", false, "also find out where each target spends its CPU time: store pprof files, and draw flame graphs")
 	flags.Var((*span)(&f.options.BisectTime), "bisect-time", "how long to search for the commits that made targets slower than their baselines (default: not at all)")
 	flags.StringVar(&f.options.Dir, "out", "", "folder for the results and the report")
 	flags.BoolVar(&f.options.Prune, "prune", false, "free the cached fixtures after the run")
@@ -120,7 +120,7 @@ func (f runFlags) resolve(cmd *cobra.Command, paths []string) (bench.Options, er
 	} else if !cmd.Flags().Changed("target") {
 		f.targets = o.Suite.Targets
 		if len(f.targets) == 0 {
-			return o, fmt.Errorf("suite %q has no group of targets: name them with --target", o.Suite.Name)
+			return o, fmt.Errorf("suite %q lists no targets: name them with --target", o.Suite.Name)
 		}
 	}
 	o.Fleet, fleetErr = s.Fleet(f.fleet)

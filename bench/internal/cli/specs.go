@@ -23,7 +23,7 @@ import (
 func listCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list [SPEC...]",
-		Short: "Show the built-in targets, profiles, suites, limits, origins and fleets, and your own, with your benchmarks",
+		Short: "List the targets, profiles and other blocks: the built-in ones and yours",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			s, err := loadSpec(cmd, paths)
 			if err != nil {
@@ -108,7 +108,7 @@ func describeFleet(f spec.Fleet) string {
 	case len(hosts) > 0:
 		return "hosts " + strings.Join(hosts, ", ")
 	case len(f.Sizes) > 0:
-		return "sizes of machines for Terraform to make"
+		return "machines that Terraform creates"
 	}
 	return "this machine"
 }

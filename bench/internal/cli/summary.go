@@ -121,18 +121,18 @@ func summarize(cfg engine.Config, l result.Load) summary {
 	// Whatever was never sent was waiting for a connection too.
 	stuck := t.Waited + min(t.Scheduled-t.Sent-t.Failed[result.Connect], t.Unanswered())
 	lag, _ := t.Lag.Quantile(0.9)
-	note(l.Connected < cfg.Connections, "only %d of %d connections were open at the start", l.Connected, cfg.Connections)
+	note(l.Connected < cfg.Connections, "only %d of %d connections were open at the start; check how many the server allows", l.Connected, cfg.Connections)
 	allowed, slot := check.Facts{Settings: check.Settings{Streams: s.Streams}, Sessions: l.Sessions}.StreamLimit(), "connection"
 	if catalog.Multiplexed(s.Protocol) {
 		slot = "stream"
 	}
 	note(allowed < s.Streams, "the server allowed only %d of the %d streams on a connection", allowed, s.Streams)
-	note(l.Connected > 0 && stuck > t.Scheduled/100, "%s of %s requests found no free %s, and their latency includes the wait; more connections would keep more in flight",
+	note(l.Connected > 0 && stuck > t.Scheduled/100, "%s of %s requests found no free %s, and their latency includes the wait; raise --connections to keep more in flight",
 		humanize.Comma(stuck), humanize.Comma(t.Scheduled), slot)
 	note(cfg.TLSResumption && 10*t.Resumed < 9*t.Connects, "only %s of %s new connections resumed a TLS session", humanize.Comma(t.Resumed), humanize.Comma(t.Connects))
-	note(l.Dropped > 0, "the kernel dropped %s datagrams for which the generator's sockets had no room: raise net.core.rmem_max", humanize.Comma(l.Dropped))
+	note(l.Dropped > 0, "the kernel dropped %s datagrams because the generator's sockets were full: raise net.core.rmem_max", humanize.Comma(l.Dropped))
 	note(lag > 5*time.Millisecond, "the generator sent one request in ten over %s late although connections were free: it needs more threads or a quieter machine", progress.Latency(lag))
-	note(t.Latency.Clamped() > 0, "%d latencies were clamped to %v", t.Latency.Clamped(), result.MaxLatency)
+	note(t.Latency.Clamped() > 0, "%d latencies were too long to record, and count as %v", t.Latency.Clamped(), result.MaxLatency)
 	return s
 }
 
@@ -145,7 +145,7 @@ func (s *summary) addVerdict(r analysis.Result, judged bool) {
 	// A server that failed over its budget, or failed a hold, has not kept up.
 	s.FellBehind = s.FellBehind || r.Status == analysis.Invalid || r.Bottleneck != nil && *r.Bottleneck != analysis.AtNone
 	if r.CollapsedToRPS != nil {
-		s.Notes = append(s.Notes, fmt.Sprintf("past its knee the server collapsed, to %s req/s", humanize.Commaf(*r.CollapsedToRPS)))
+		s.Notes = append(s.Notes, fmt.Sprintf("under overload the server collapsed, to %s req/s", humanize.Commaf(*r.CollapsedToRPS)))
 	}
 	if r.Bottleneck != nil && *r.Bottleneck == analysis.AtNone {
 		s.bound = "the server kept up"

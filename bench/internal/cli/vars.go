@@ -35,7 +35,7 @@ func (v varsFlag) Set(text string) error {
 func checkVars(s *spec.Spec, measured ...spec.Target) (errs error) {
 	for _, key := range slices.Sorted(maps.Keys(s.Overridden)) {
 		if !slices.ContainsFunc(measured, func(t spec.Target) bool { return slices.Contains(s.Overridden[key], t.Name) }) {
-			errs = errors.Join(errs, fmt.Errorf("--var %s changes none of this run's targets: they lack that var, or for_each or another --var sets it. It is a var of %s", key, phrase.List(s.Overridden[key])))
+			errs = errors.Join(errs, fmt.Errorf("--var %s changes none of this run's targets. Either they lack that var, or for_each or another --var already sets it. It is a var of %s", key, phrase.List(s.Overridden[key])))
 		}
 	}
 	return errs

@@ -48,7 +48,7 @@ func versusCommand() *cobra.Command {
 				err = errors.Join(err, printReport(cmd.OutOrStdout(), report, options.Dir))
 			}
 			if len(options.Refs) > 0 && slices.ContainsFunc(report.Pairs, hasOneCommit) {
-				fmt.Fprintln(cmd.ErrOrStderr(), "Note: both sides were built from the same commit.")
+				fmt.Fprintln(cmd.ErrOrStderr(), "Note: both sides were built from the same commit. Check --ref, if you meant to compare a change.")
 			}
 			if isRefusal(err) {
 				return err
@@ -57,13 +57,13 @@ func versusCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.targets, "target", nil, "the base and the target to judge against it, or one target with --ref")
+	flags.StringSliceVar(&f.targets, "target", nil, "two targets, of which the second is compared with the first; or one target, with --ref")
 	flags.StringSliceVar(&f.refs, "ref", nil, "the old and the new ref of the target's git source")
 	flags.StringVar(&f.profile, "profile", "", "the load profile")
-	flags.StringVar(&f.limits, "limits", spec.DefaultLimits, "the limits, of whose CPU each side gets half")
+	flags.StringVar(&f.limits, "limits", spec.DefaultLimits, "the CPU and memory limits; each side gets half of the CPU")
 	flags.StringVar(&f.minEffect, "min-effect", "5%", "the smallest change that counts")
 	flags.Var((*span)(&f.options.MaxTime), "max-time", "how long the rounds may take, without the builds (default 2m)")
-	flags.BoolVar(&f.options.CPUProfile, "cpu-profile", false, "also sample both sides, and list the functions whose cost moved")
+	flags.BoolVar(&f.options.CPUProfile, "cpu-profile", false, "also take CPU profiles of both sides, and list the functions whose cost changed")
 	flags.StringVar(&f.options.Dir, "out", "", "folder for the results and the report")
 	fleetFlags(cmd, &f.fleet, &f.options.Agent)
 	require(cmd, "target")

@@ -33,7 +33,7 @@ func watchCommand() *cobra.Command {
 		Example: "  bench watch results -- terraform apply -auto-approve -json",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if cmd.ArgsLenAtDash() != 1 || len(args) < 2 {
-				return fmt.Errorf("usage: %s", cmd.UseLine())
+				return errors.New("watch takes a results folder, then --, and then the command to run")
 			}
 			return nil
 		},

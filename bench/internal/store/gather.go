@@ -33,7 +33,7 @@ func Gather(dir string, runs ...string) (*Store, error) {
 	if slices.Equal(names, []string{"."}) {
 		return lock(dir, gatherPatience)
 	} else if slices.Contains(names, ".") {
-		return nil, fmt.Errorf("%s is one of the runs, so it cannot also hold the report of all", dir)
+		return nil, fmt.Errorf("%s is one of the runs, so it cannot also hold the report of all: choose another folder for that", dir)
 	}
 	store, err := create(dir, targetsOf(turns), names, gatherPatience)
 	if err != nil {
@@ -83,7 +83,7 @@ func sourcesOf(dir string, runs []string) (sources []source, err error) {
 			return nil, err
 		}
 		if inside, _ := filepath.Rel(filepath.Join(resolved, turnsDir), dir); filepath.IsLocal(inside) {
-			return nil, fmt.Errorf("%s lies among the turns of %s, so it cannot hold their report", dir, run)
+			return nil, fmt.Errorf("%s lies among the turns of %s, so it cannot hold their report: choose another folder for that", dir, run)
 		}
 		name, err := filepath.Rel(dir, resolved)
 		if err != nil {

@@ -173,7 +173,7 @@ func lock(dir string, patience time.Duration) (*Store, error) {
 		case locked:
 			return s, nil
 		case !time.Now().Before(deadline):
-			return nil, fmt.Errorf("another run is writing to %s", dir)
+			return nil, fmt.Errorf("another run is writing to %s: wait for it, or choose another folder", dir)
 		}
 	}
 }

@@ -214,7 +214,7 @@ func checkSchedule(s result.Schedule) error {
 	case s.Closed:
 		return nil
 	case s.From > s.To:
-		return fmt.Errorf("the ramp falls, from %g to %g", s.From, s.To)
+		return fmt.Errorf("the ramp falls, from %g to %g: give the lower rate first", s.From, s.To)
 	case s.From >= 0 && s.To > 0 && s.To <= caps.Rate:
 		return nil
 	}
@@ -229,7 +229,7 @@ func (c Config) checkRequest() error {
 		case !httpguts.ValidHeaderFieldValue(value):
 			return fmt.Errorf("the value of header %s holds a control character", name)
 		case strings.EqualFold(name, "Content-Length") || strings.EqualFold(name, "Transfer-Encoding"):
-			return fmt.Errorf("header %s follows from the body and cannot be set", name)
+			return fmt.Errorf("header %s follows from the body and cannot be set: leave it out", name)
 		}
 	}
 	switch {
