@@ -22,10 +22,10 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
-func TestBisectGuide(t *testing.T) {
+func TestRegressionGuide(t *testing.T) {
 	r, checkout := enterEmptyFolder(t)
-	firstStep, _, _ := strings.Cut(textOf(t, checkout+"/docs/versus.md"), "## 2.")
-	statuses, printed := follow(t, r, firstStep+textOf(t, checkout+"/docs/bisect.md"))
+	firstStep, _, _ := strings.Cut(textOf(t, checkout+"/docs/guides/check-a-pull-request.md"), "## 2.")
+	statuses, printed := follow(t, r, firstStep+textOf(t, checkout+"/docs/guides/find-a-regression.md"))
 	report, err := bench.ReadReport("results")
 	check(t, err)
 	b, culprit := report.Bisections[0], r.Git("rev-parse", "main~2")

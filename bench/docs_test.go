@@ -16,6 +16,12 @@ var (
 	notInAnchor = regexp.MustCompile(`[^\w -]`)
 )
 
+func manualPages() []string {
+	reference, _ := filepath.Glob("../docs/*.md") // the patterns are valid
+	guides, _ := filepath.Glob("../docs/guides/*.md")
+	return append(reference, guides...)
+}
+
 func prose(t *testing.T, page string) string {
 	t.Helper()
 	text, err := os.ReadFile(page)
@@ -33,14 +39,14 @@ func anchors(t *testing.T, page string) (names []string) {
 }
 
 func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
-	pages, _ := filepath.Glob("../docs/*.md")
+	pages := manualPages()
 	readme := prose(t, "../README.md")
 	for _, page := range pages {
-		if !strings.Contains(readme, "(docs/"+filepath.Base(page)+")") {
+		if !strings.Contains(readme, "("+strings.TrimPrefix(filepath.ToSlash(page), "../")+")") {
 			t.Errorf("the README does not lead to %s", page)
 		}
 	}
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(pages, "../README.md", "../CHANGELOG.md") {
 		for _, found := range link.FindAllStringSubmatch(prose(t, page), -1) {
 			path, anchor := page, found[2]
 			if found[1] != "" {
@@ -59,7 +65,7 @@ func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
 var testCommand = regexp.MustCompile(`(\./bench[\w/]*) (?:-run '\^\$' )?-(?:run|bench|fuzz) (\w+)`)
 
 func TestEveryTestThatTheManualNamesExists(t *testing.T) {
-	pages, _ := filepath.Glob("../docs/*.md")
+	pages := manualPages()
 	named := 0
 	for _, page := range pages {
 		text, _ := os.ReadFile(page)

@@ -28,8 +28,7 @@ func TestGoProxiesInContainers(t *testing.T) {
 // The guide's files and commands run as they are written, under a shorter profile of the same name.
 func TestOwnProxyGuide(t *testing.T) {
 	need(t, "haproxy")
-	short := "profile \"quick\" {\nconnections = 4\ntimeout = \"5s\"\nwarmup = \"100ms\"\ncooldown = \"0s\"\nramp {\n" + constant(200, "600ms") + "\n}\n}"
-	parsed := followGuide(t, "own-proxy.md", short)
+	parsed := followGuide(t, "own-proxy.md", shortQuick)
 	if len(parsed.Results) != 2 {
 		t.Fatalf("the report has %d results", len(parsed.Results))
 	}

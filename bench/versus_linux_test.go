@@ -114,10 +114,10 @@ func follow(t *testing.T, r testgit.Repository, guide string) (statuses, printed
 	return statuses, out.String()
 }
 
-func TestVersusGuide(t *testing.T) {
+func TestPullRequestGuide(t *testing.T) {
 	need(t, "jq", "actionlint")
 	r, checkout := enterEmptyFolder(t)
-	statuses, _ := follow(t, r, textOf(t, checkout+"/docs/versus.md"))
+	statuses, _ := follow(t, r, textOf(t, checkout+"/docs/guides/check-a-pull-request.md"))
 	base := r.Git("rev-parse", "main")
 	pair := storedPair(t, store.JSONPath("results"))
 	if statuses != "1" || pair.Finding != analysis.Regressed || pair.Base != "mine@main" || pair.Target != "mine@." ||
