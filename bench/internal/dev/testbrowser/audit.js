@@ -143,6 +143,7 @@ window.audit = (() => {
   const reached = new Set();
   const passed = new Set();
   const focusFaults = [];
+  let backwards = false;
 
   function focusFault(node) {
     const outlined = (parent) => getComputedStyle(parent).outlineStyle !== "none" && parseFloat(getComputedStyle(parent).outlineWidth) > 0;
@@ -162,7 +163,7 @@ window.audit = (() => {
     const node = document.activeElement;
     if (node === document.body || passed.has(node)) return false;
     passed.add(node);
-    reached.add(node);
+    if (!backwards) reached.add(node);
     const fault = focusFault(node);
     if (fault) focusFaults.push(`focus: ${named(node)} ${fault}`);
     return true;
@@ -182,6 +183,7 @@ window.audit = (() => {
     marker.focus();
     marker.remove();
     passed.clear();
+    backwards = atEnd;
     return true;
   }
 
