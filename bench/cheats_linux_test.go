@@ -42,9 +42,9 @@ func TestCheatingProxies(t *testing.T) {
 		{"truncated reply", trial{}, "proof", "wrong_length"},
 		{"altered reply", trial{}, "proof", "wrong_content"},
 		{"one origin", trial{}, "origin_share", " / 0 / 0 / 0 requests"},
-		{"no reuse", trial{}, "reuse", "upstream connections"},
+		{"no reuse", trial{}, "reuse", "connections to the origins"},
 		{"silent retry", trial{}, "retry", "reached the origins again"},
-		{"closes clients", trial{ramp: constant(100, "1500ms")}, "keep_alive", "it closed"},
+		{"closes clients", trial{ramp: constant(100, "1500ms")}, "keep_alive", "the target closed"},
 		{"compresses", trial{}, "compression", "compressed"},
 		{"old TLS", trial{profile: `tls = "1.3"`}, "protocol", "had TLS 1.2"},
 		{"no log", trial{profile: "access_log = true"}, "access_log", "has 0 lines"},
@@ -88,8 +88,8 @@ target "caching" {
 // The stale process is this one: an honest proxy that takes the port as soon as the target says which it is.
 func TestStaleProcessOnThePort(t *testing.T) {
 	for name, evidence := range map[string]string{
-		"never listens":   "holds 0 listeners on its port, and other processes 1",
-		"shares the port": "and other processes 1",
+		"never listens":   "holds 0 listeners on its port, and other processes hold 1",
+		"shares the port": "and other processes hold 1",
 	} {
 		t.Run(name, func(t *testing.T) {
 			announcement := filepath.Join(t.TempDir(), "addresses")
@@ -137,7 +137,7 @@ func TestWideningItsAffinity(t *testing.T) {
 	t.Run("without one it is caught", func(t *testing.T) {
 		o := tr.options(t, "widens")
 		o.Agent = unprivilegedAgent(t)
-		wantCaught(t, run(t, o)["widens"], "it could run on cores", "limits")
+		wantCaught(t, run(t, o)["widens"], "could run on cores", "limits")
 	})
 }
 

@@ -11,5 +11,5 @@ import (
 func TestAProxyThatFreezesOnARampFails(t *testing.T) {
 	o := trial{ramp: "from = 50\nto = 400\nduration = \"1s\"", blocks: server(spec.Proxy, "freezes")}.options(t, "freezes")
 	o.Profile.Timeout = 500 * time.Millisecond
-	wantNoFigure(t, run(t, o)["freezes"], analysis.Failed, "did not serve a light load again", "no_recovery")
+	wantNoFigure(t, run(t, o)["freezes"], analysis.Failed, "did not recover from the load", "no_recovery")
 }

@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -33,13 +34,13 @@ func TestBottlenecks(t *testing.T) {
 		evidence string
 		edit     edit
 	}{
-		{analysis.AtTarget, "used 0.98 of its 1 CPUs", busy(spec.TargetRole)},
+		{analysis.AtTarget, "used 0.98 of its 1 CPU,", busy(spec.TargetRole)},
 		{analysis.AtTarget, "throttled in 80%", func(turn *store.Turn) {
 			sampled(turn, spec.TargetRole, func(s *store.Sample, elapsed time.Duration) {
 				s.Periods, s.ThrottledPeriods = 10*elapsed.Milliseconds(), 8*elapsed.Milliseconds()
 			})
 		}},
-		{analysis.AtUnknown, "Nothing that was read explains", unchanged},
+		{analysis.AtUnknown, "could not tell what limited the rate", unchanged},
 		{analysis.AtTarget, "took 10ms at the limit, and 1ms without", serving(time.Millisecond, 10*time.Millisecond)},
 		{analysis.AtConnections, "Use more than 100 connections", serving(10*time.Millisecond, 10*time.Millisecond)},
 		{analysis.AtUnknown, "took 10ms at the limit, and 7.5ms without", serving(7500*time.Microsecond, 10*time.Millisecond)},
@@ -57,10 +58,10 @@ func TestBottlenecks(t *testing.T) {
 				turn.Stages[0].Windows[i].Lag = repeated(20*time.Millisecond, 1000)
 			}
 		}},
-		{analysis.AtGenerator, "generator used 0.98", busy(spec.GeneratorRole)},
-		{analysis.AtGenerator, "generator used 0.60", sharing(0.6, 0.4)},
-		{analysis.AtOrigin, "origins used 0.98", busy(spec.OriginRole)},
-		{analysis.AtOrigin, "origins used 0.60", sharing(0.4, 0.6)},
+		{analysis.AtGenerator, "generator ran out of CPU: it used 0.98", busy(spec.GeneratorRole)},
+		{analysis.AtGenerator, "generator ran out of CPU: it used 0.60", sharing(0.6, 0.4)},
+		{analysis.AtOrigin, "origins ran out of CPU: they used 0.98", busy(spec.OriginRole)},
+		{analysis.AtOrigin, "origins ran out of CPU: they used 0.60", sharing(0.4, 0.6)},
 		{analysis.AtOrigin, "origins used 0.30", func(turn *store.Turn) { turn.Kind = spec.Direct }},
 		{analysis.AtNetwork, "96% of its speed", func(turn *store.Turn) {
 			sampled(turn, spec.TargetRole, func(s *store.Sample, elapsed time.Duration) {
@@ -98,6 +99,19 @@ func TestATargetNearTheBaselineIsNotBlamed(t *testing.T) {
 	for ceiling, want := range map[float64]analysis.Bottleneck{10500: analysis.AtGenerator, 14000: analysis.AtTarget, unlimited: analysis.AtTarget} {
 		if r := reportOn(baseline(ceiling), honestTurn("a", 10000))[0]; *r.Bottleneck != want {
 			t.Errorf("under a ceiling of %g: %s (%s), want %s", ceiling, *r.Bottleneck, r.BottleneckEvidence, want)
+		}
+	}
+}
+
+func TestALowerLimitIsAdvisedOnlyWhereItCanHelp(t *testing.T) {
+	const advice = "lower the target's CPU limit"
+	for kind, want := range map[spec.Kind]bool{spec.Proxy: true, spec.Direct: false} {
+		turn := honestTurn("a", 10000)
+		work(&turn, spec.TargetRole, 0.5)
+		work(&turn, spec.GeneratorRole, 0.98)
+		turn.Kind = kind
+		if got := resultOf(turn).BottleneckEvidence; strings.Contains(got, advice) != want {
+			t.Errorf("%s: %s", kind, got)
 		}
 	}
 }

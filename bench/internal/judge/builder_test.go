@@ -173,7 +173,7 @@ func TestARunThatStoppedBetweenTurnsFailsTheGate(t *testing.T) {
 	whole := b.Report()
 	wantRuling(t, compare.Gate(analysis.Gate{}, whole, nil, nil))
 	b.Add(placed("c", 1, 1, "d"))
-	wantRuling(t, compare.Gate(analysis.Gate{}, b.Report(), nil, nil), "incomplete: only 1 of 2 turns were begun, and d had more to come")
+	wantRuling(t, compare.Gate(analysis.Gate{}, b.Report(), nil, nil), "incomplete: only 1 of 2 turns were begun, so turns are missing for d")
 	if c, err := compare.Runs(whole, b.Report(), 0.05); err != nil || c.Passed() {
 		t.Errorf("the comparison passed, or %v", err)
 	}

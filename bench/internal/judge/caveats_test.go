@@ -31,7 +31,7 @@ func TestTheRigsFaultsDegrade(t *testing.T) {
 		edit          edit
 		code, message string
 	}{
-		"other processes":       {func(turn *store.Turn) { crowd(turn, 0.4) }, "cores_busy", "took 40% of the time on its cores"},
+		"other processes":       {func(turn *store.Turn) { crowd(turn, 0.4) }, "cores_busy", "took 40% of the time on the target's cores"},
 		"a little housekeeping": {edit: func(turn *store.Turn) { crowd(turn, 0.03) }},
 		"its own packets": {edit: func(turn *store.Turn) {
 			crowd(turn, 0.4)
@@ -43,7 +43,7 @@ func TestTheRigsFaultsDegrade(t *testing.T) {
 				s.Sides = map[string]store.Usage{"db": {CPU: elapsed * 4 / 10}}
 			})
 		}},
-		"a busy sibling":  {func(turn *store.Turn) { siblings(turn, 0.8) }, "cores_busy", "sibling hyperthreads of its cores 80% busy"},
+		"a busy sibling":  {func(turn *store.Turn) { siblings(turn, 0.8) }, "cores_busy", "sibling hyperthreads of the target's cores 80% busy"},
 		"an idle sibling": {edit: func(turn *store.Turn) { siblings(turn, 0.02) }},
 		"the generator on a sibling": {func(turn *store.Turn) {
 			siblings(turn, 0.8)
@@ -135,7 +135,7 @@ func TestATargetThatSlowedAfterItsWarmUpIsBlamed(t *testing.T) {
 	work(&turn, spec.TargetRole, 0.5)
 	turn.Profile.Warmup, turn.Stages[0].Warmup = time.Second, result.Counts{Scheduled: 20000, Sent: 20000, OK: 20000}
 	turn.Evidence.Origins = nil
-	wantText(t, resultOf(turn).BottleneckEvidence, "carried 19,900 req/s in the warm-up")
+	wantText(t, resultOf(turn).BottleneckEvidence, "in the warm-up, the same connections carried 19,900 req/s")
 }
 
 func TestARoundThatTheGeneratorHeldBackOutweighsAnUnknownLimit(t *testing.T) {

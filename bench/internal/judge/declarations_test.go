@@ -151,13 +151,13 @@ func gateOn(metric analysis.Metric) analysis.Gate {
 
 func TestAnObjectiveThatIsNoLongerMetFails(t *testing.T) {
 	met, missed := asReleased(9000, new(8000.0), analysis.AtTarget), asReleased(9000, nil, analysis.AtTarget)
-	const lost = "regressed: rate within the objective fell 100%, from 8,000 req/s"
+	const lost = "regressed: SLO rate fell 100%, from 8,000 req/s"
 	wantRuling(t, compare.Gate(gateOn("slo_rps"), night(1, missed), new(night(0, met)), nil), lost)
 	wantRuling(t, compare.Gate(gateOn("slo_rps"), night(2, missed), nil, []analysis.Report{night(0, met)}), lost)
 	wantRuling(t, compare.Gate(gateOn("slo_rps"), night(1, met), new(night(0, missed)), nil), "?from_zero: rose from 0")
 	wantRuling(t, compare.Gate(analysis.Gate{MaxRegression: 0.05}, night(0, missed), new(night(-1, met)), nil))
 	threshold := analysis.Gate{Thresholds: []analysis.Threshold{{Metric: "slo_rps", Min: new(1.0)}}}
-	wantRuling(t, compare.Gate(threshold, night(0, missed), nil, nil), "threshold: met at no rate")
+	wantRuling(t, compare.Gate(threshold, night(0, missed), nil, nil), "threshold: objective at every rate")
 	if c, err := compare.Runs(night(0, met), night(0, missed), 0.05, "slo_rps"); err != nil || c.Passed() {
 		t.Errorf("got %+v, %v", c, err)
 	}
@@ -183,7 +183,7 @@ func TestOneRoundThatMissedTheObjectiveHidesNoLoss(t *testing.T) {
 	wantRuling(t, compare.Gate(gateOn("slo_rps"), rounds(1, 50, 51, 52, 53, 54, 55), &baseline, nil), "regressed: fell")
 	wantRuling(t, compare.Gate(gateOn("slo_rps"), rounds(1, 0, 0, 0, 0), &baseline, nil), "regressed: fell 100%")
 	threshold := analysis.Gate{Thresholds: []analysis.Threshold{{Metric: "slo_rps", Min: new(1.0)}}}
-	wantRuling(t, compare.Gate(threshold, baseline, nil, nil), "threshold: met at no rate")
+	wantRuling(t, compare.Gate(threshold, baseline, nil, nil), "threshold: objective at every rate")
 }
 
 func TestABestWindowThatIsAbsentIsNoLoss(t *testing.T) {
@@ -236,4 +236,11 @@ func TestTheStatusThatARouteExpectsIsNoRefusal(t *testing.T) {
 	wantVerdict(t, r, analysis.OK)
 	wantSame(t, 200, r.Settings.Profile.Expect.Status) // as its fingerprint has it
 	wantSame(t, 0, r.Counts.Failed[result.Status])
+}
+
+func TestEveryClassOfFailureIsNamedInWords(t *testing.T) {
+	for _, class := range result.Classes() {
+		counts := result.Counts{Failed: map[result.Class]int64{class: 3}, Statuses: map[int]int64{500: 3}}
+		wantText(t, check.Facts{}.DescribeErrors(counts), string(class))
+	}
 }

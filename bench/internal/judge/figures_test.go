@@ -150,7 +150,7 @@ func TestNoFigureAtARateThatWasNotHeld(t *testing.T) {
 	if r.Latency != nil || r.CPUPerRequest != nil || r.Spectrum != nil {
 		t.Errorf("got %+v", r.Figures)
 	}
-	wantText(t, r.NoReference, "did not hold the reference rate of 5,000 req/s, which is measured from 4,000 to 6,000")
+	wantText(t, r.NoReference, "did not hold the reference rate of 5,000 req/s, which is measured while the ramp rises from 4,000 to 6,000")
 }
 
 func TestCPUGoesByTheSamplesOwnStamps(t *testing.T) {

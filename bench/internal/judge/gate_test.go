@@ -34,7 +34,7 @@ func TestGatesThatMakeNoSense(t *testing.T) {
 		"regression is -1":                          {MaxRegression: -1},
 		"is empty":                                  {Require: []string{""}},
 		`no metric is named "p98"`:                  {MaxRegression: 0.1, Metrics: []analysis.Metric{"p98"}},
-		`"rps"; there are sustained_rps, best_wind`: bounds("rps", new(1.0), nil),
+		`"rps". The metrics are sustained_rps, best`: bounds("rps", new(1.0), nil),
 		"neither a minimum nor a maximum":           bounds(analysis.TaskTime, nil, nil),
 		"numbers from 0 up":                         bounds(analysis.TaskTime, new(math.NaN()), nil),
 		"a share below 1, such as 0.05 for 5%":      bounds(analysis.ErrorRate, nil, new(5.0)),

@@ -76,7 +76,7 @@ func (b *Builder) addResult(turn store.Turn) {
 	r, measured := verdict.Judge(turn)
 	figure.Derive(&r, measured)
 	if turn.Repeats != "" {
-		verdict.Note(&r, analysis.OK, "repeated", "this is the second try: "+b.lost[turn.Repeats])
+		verdict.Note(&r, analysis.OK, "repeated", "this turn was run a second time, because its first try was cut short: "+b.lost[turn.Repeats])
 	}
 	round := rounds.Round{Result: r, Run: turn.Place.Run.UnixNano(), Config: turn.Config}
 	if i, found := b.places[place{turn.Repeats, r.Scenario}]; found && turn.Repeats != "" {
@@ -123,7 +123,7 @@ func (b *Builder) Report() analysis.Report {
 	report := analysis.Report{Schema: analysis.Schema, Started: b.started, Results: []analysis.Result{}}
 	if i := slices.IndexFunc(b.reached, func(p store.Place) bool { return p.Turn < p.Turns }); i >= 0 {
 		p := b.reached[i]
-		report.Incomplete = fmt.Sprintf("only %d of %d turns were begun, and %s had more to come", p.Turn, p.Turns, strings.Join(p.Later, ", "))
+		report.Incomplete = fmt.Sprintf("only %d of %d turns were begun, so turns are missing for %s", p.Turn, p.Turns, strings.Join(p.Later, ", "))
 	}
 	report.CPUProfiles = slices.Clone(b.cpuProfiles)
 	for _, search := range b.searches {

@@ -59,11 +59,11 @@ func TestChecksUnderOtherProtocols(t *testing.T) {
 	}{
 		{"protocol", analysis.Passed, "HTTP/2 (up to 100 streams, an upload window of 1.0 MiB), HTTP/1.1 to the origins", speaking("http2", 100)},
 		{"protocol", analysis.Passed, "gRPC (an upload window", speaking("grpc", 0)},
-		{"protocol", analysis.Broken, "32 streams on a connection, and it allowed only 8", speaking("http3", 8)},
-		{"protocol", analysis.Broken, "asks for HTTP/2, and it spoke only HTTP/1.1", speaking("http2", 0, noReplies, func(turn *store.Turn) {
+		{"protocol", analysis.Broken, "32 streams on a connection, but the target allowed only 8", speaking("http3", 8)},
+		{"protocol", analysis.Broken, "asks for HTTP/2, but the target spoke only HTTP/1.1", speaking("http2", 0, noReplies, func(turn *store.Turn) {
 			turn.Stages[0].Sessions = []result.Session{{Protocol: "http1"}}
 		})},
-		{"protocol", analysis.Broken, "HTTP/2 to the origins, and 7 requests", func(turn *store.Turn) {
+		{"protocol", analysis.Broken, "HTTP/2 to the origins, but 7 requests", func(turn *store.Turn) {
 			turn.Profile.UpstreamProtocol, turn.Evidence.Origins[0].OtherProtocol = "http2", 7
 		}},
 		{"protocol", analysis.Passed, "990 of 1,000 new connections resumed", resuming(990)},
@@ -76,8 +76,8 @@ func TestChecksUnderOtherProtocols(t *testing.T) {
 			resuming(0)(turn)
 			turn.Stages[0].Windows[9].Failed = map[result.Class]int64{result.Timeout: 950}
 		}},
-		{"reuse", analysis.Passed, "10,075 upstream", speaking("http2", 100, origin(func(o *store.OriginCounts) { o.Connections = 10_000 }))},
-		{"reuse", analysis.Broken, "10,075 upstream", origin(func(o *store.OriginCounts) { o.Connections = 10_000 })},
+		{"reuse", analysis.Passed, "10,075 connections", speaking("http2", 100, origin(func(o *store.OriginCounts) { o.Connections = 10_000 }))},
+		{"reuse", analysis.Broken, "10,075 connections", origin(func(o *store.OriginCounts) { o.Connections = 10_000 })},
 		{"origin_share", analysis.Passed, "45,000 / 45,000 / 30,000", spreading(10, 3, 3, 2, 2)},
 		{"origin_share", analysis.Broken, "150,000 / 0", spreading(10, 10, 0, 0, 0)},
 		{"origin_share", analysis.NotChecked, "too few connections", spreading(4, 4, 0, 0, 0)},
@@ -112,7 +112,7 @@ func TestBottlenecksUnderOtherProtocols(t *testing.T) {
 		edit     edit
 	}{
 		{analysis.AtConnections, "more than 100 connections of 32 streams", speaking("http2", 100, slowOrigins)},
-		{analysis.AtUnknown, "Nothing that was read", speaking("http2", 100, slowOrigins, func(turn *store.Turn) { turn.Profile.Streams = 100 })},
+		{analysis.AtUnknown, "could not tell", speaking("http2", 100, slowOrigins, func(turn *store.Turn) { turn.Profile.Streams = 100 })},
 		{analysis.AtConnections, "of 100 streams", speaking("http2", 100, slowOrigins, func(turn *store.Turn) {
 			turn.Profile.Streams, turn.Profile.RequestsPerConnection = 100, 50
 			for i := 100; i < rampWindows; i++ {

@@ -43,7 +43,7 @@ func TestEachReloadNeedsItsOwnProof(t *testing.T) {
 		"the first was undone":       {generations{serving(1, 0, 10), serving(2, 5, 6), serving(3, 10, 20)}, newest, analysis.NotChecked, "1 of the 2 reloads"},
 		"one worker is stale":        {inTurn, generations{{Number: 1, Replies: 1}, {Number: 3, Replies: 199}}, analysis.Broken, "from generation 1"},
 		"some replies name none":     {inTurn, generations{{Number: 3, Replies: 100}}, analysis.NotChecked, "some replies had no"},
-		"no reply names one anymore": {inTurn, nil, analysis.Broken, "and then none"},
+		"no reply names one anymore": {inTurn, nil, analysis.Broken, "and then the header disappeared"},
 		"one was named early":        {generations{serving(1, 0, 5), serving(3, 5, 20)}, newest, analysis.Broken, "before reload 2 of 2"},
 	} {
 		turn := reloadedAt(5, 10)

@@ -105,7 +105,7 @@ func TestOnlyATargetClearlyUnderItsLimitIsSaidToWait(t *testing.T) {
 		return resultOf(loadTurn("a", func(turn *store.Turn) { turn.Limits.CPUs, turn.Evidence.Confinement = cpus, nil }))
 	}
 	wantReasons(t, "reasons", allowed(1.2).Reasons)
-	wantReasons(t, "reasons", allowed(2).Reasons, "under_cpu_limit: 1.00 of its 2 CPUs, so something else set its pace (its busiest side service, db, used 0.50)")
+	wantReasons(t, "reasons", allowed(2).Reasons, "under_cpu_limit: 1.00 of its 2 CPUs, so something other than its CPU limit set the pace (its busiest side service, db, used 0.50 CPUs)")
 }
 
 func TestARefusalIsNeverThroughput(t *testing.T) {

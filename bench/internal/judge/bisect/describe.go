@@ -120,7 +120,7 @@ func describe(b analysis.Bisection, regained bool) string {
 	case b.Outcome == analysis.Found, b.Outcome == analysis.Hidden:
 		text := slower(b.Confirmation) + " since " + among()
 		if regained {
-			return fmt.Sprintf("%s got %s slower with %s%s; other commits won some back, so that its loss is now %s",
+			return fmt.Sprintf("%s got %s slower with %s%s. Other commits won some of that back, so its loss is now %s",
 				b.Target, phrase.Percent(-*b.Confirmation.Change), among(), whereTheTimeWent(b), phrase.Percent(-*b.Loss.Change))
 		}
 		if b.Partial {
@@ -128,13 +128,13 @@ func describe(b analysis.Bisection, regained bool) string {
 		}
 		return text + whereTheTimeWent(b)
 	case b.Outcome == analysis.Gradual:
-		return fmt.Sprintf("%s %s, but no one commit was found to have much of that loss", slower(b.Loss), ends) + whereTheTimeWent(b)
+		return fmt.Sprintf("%s %s, but no single commit was found to cause much of that loss", slower(b.Loss), ends) + whereTheTimeWent(b)
 	case b.Outcome == analysis.Unconfirmed:
 		return fmt.Sprintf("%s %s, but no commit was confirmed as the cause", slower(b.Loss), ends)
 	case b.Outcome == analysis.NoLoss:
 		return fmt.Sprintf("%s is not shown to be slower by %s or more %s, so there is no commit to find", b.Target, phrase.Percent(b.MinEffect), ends)
 	case len(b.Suspects) > 0:
-		return fmt.Sprintf("%s %s; the search did not end, and so far suspects %s", slower(b.Loss), ends, among())
+		return fmt.Sprintf("%s %s. The search did not finish, and so far suspects %s", slower(b.Loss), ends, among())
 	}
 	return fmt.Sprintf("It is not known whether %s is slower %s", b.Target, ends)
 }

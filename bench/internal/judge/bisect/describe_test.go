@@ -20,7 +20,7 @@ func TestTheSentenceClaimsNoMoreThanWasMeasured(t *testing.T) {
 		{[]analysis.Move{added("audit", 5)}, false, since},
 		{[]analysis.Move{added("dispatch", 90), added("route", -60)}, false, since + ", and the time went to dispatch"},
 		{[]analysis.Move{added("route", -60), added("dispatch", 50), added("audit", 40)}, false, since},
-		{nil, true, "mine got 25% slower with commit abc; other commits won some back, so that its loss is now 10%"},
+		{nil, true, "mine got 25% slower with commit abc. Other commits won some of that back, so its loss is now 10%"},
 	} {
 		b := analysis.Bisection{
 			Target: "mine", Outcome: analysis.Found, Suspects: []analysis.Commit{{ID: "abc"}},

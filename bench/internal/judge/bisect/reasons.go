@@ -21,13 +21,14 @@ func (s *Search) explain(b *analysis.Bisection, c conclusion, steps []judged) {
 	if s.halt.Cause != "" {
 		note(Halted, "%s", s.halt.Cause)
 	}
+	const lossesDiffer = "the loss that was confirmed differs from the loss between the good and the bad commit"
 	known := s.evidenceOf(c.step.Step)
 	switch {
 	case c.outcome == analysis.NoLoss && b.Loss.Change == nil: // the pair's own reason follows
 	case c.outcome == analysis.NoLoss && c.step.verdict == unclear:
-		note("unclear", "after %s, %s", phrase.Count(c.step.rounds, "round"), paired.Describe(base, commit, b.Loss))
+		note("unclear", "after %s, %s. Use a quieter machine, or two commits that differ more", phrase.Count(c.step.rounds, "round"), paired.Describe(base, commit, b.Loss))
 	case c.outcome == analysis.NoLoss && c.step.isBelow(0):
-		note("faster", "%s. The bad end is the faster one, and only a loss is searched for", paired.Describe(base, commit, b.Loss))
+		note("faster", "%s. The bad commit is the faster one, and a bisection searches only for a loss. Check that good and bad are the right way round", paired.Describe(base, commit, b.Loss))
 	case c.outcome == analysis.NoLoss:
 		note("no_loss", "%s. To search for a smaller loss, lower the minimum effect", paired.Describe(base, commit, b.Loss))
 	case c.step.verdict == baseFailed:
@@ -35,11 +36,12 @@ func (s *Search) explain(b *analysis.Bisection, c conclusion, steps []judged) {
 	case c.step.verdict == analysis.StepSkipped:
 		note(analysis.SideFailed, "%s has no figures: %s", commit, whyNot(*known.failure).Message)
 	case c.outcome == analysis.Hidden:
-		note("hidden", "the suspects could not be told apart, since some of them, or the commit that their branch began at, cannot be measured")
+		note("hidden", "bench cannot tell which of the suspects caused the loss, because it cannot measure some of them, or the commit at which their branch began. The steps say why")
 	case c.outcome == analysis.Gradual:
-		note("gradual", "commits in between have parts of the loss. To find one of the causes, bisect between two of the steps")
+		note("gradual", "the loss builds up over several commits. To find one of them, bisect between two of the commits that were measured")
 	case c.outcome == analysis.Unconfirmed:
-		note("unconfirmed", "twice the search ended at a commit without the loss that it expected, last at %s. The speed may differ from build to build, or come and go along the history", commit)
+		note("unconfirmed", "the search ran twice, and each time it ended at a commit that did not show the expected loss against its parent. The last was %s. "+
+			"The speed may differ from build to build, or come and go along the history", commit)
 	}
 	switch {
 	case c.rest.isLoss():
@@ -48,12 +50,12 @@ func (s *Search) explain(b *analysis.Bisection, c conclusion, steps []judged) {
 		})
 		note("partial", "other commits lose throughput too. To find them, bisect %s", strings.Join(where, ", and "))
 	case c.rest.isGain():
-		note("regained", "if a later commit undid this one, another is the cause of today's loss. To find that, bisect from the commit that undid it")
+		note("regained", "other commits won back some of this loss. If a later commit undid this one, then yet another causes today's loss. To find it, bisect from the commit that undid this one")
 	case !c.rest.isSettled():
-		note("rest_unknown", "the confirmation differs from the loss between the ends, and it is not known whether other commits account for that")
+		note("rest_unknown", lossesDiffer+", and it is not known whether other commits account for the difference")
 	case c.rest.gap != 0:
-		note("varied", "the confirmation differs from the loss between the ends, yet no other commit is shown to account for that. "+
-			"What a change costs can depend on what else the machine does, so quote both")
+		note("varied", lossesDiffer+", but no other commit was found to account for the difference. "+
+			"What a change costs can depend on what else the machine does, so quote both figures")
 	}
 	if b.FirstBad != nil {
 		for _, id := range s.history.reverting(c.suspects) {
@@ -66,7 +68,7 @@ func (s *Search) explain(b *analysis.Bisection, c conclusion, steps []judged) {
 		note("merge", "this is a merge whose branch is not slower by itself, so the loss comes from the two sides together")
 	}
 	if cpu.WasSearched(b.CPU) && whereTheTimeWent(*b) == "" {
-		note("no_function", "no one function's CPU time explains the loss. It may be spread over many, be hidden by work that moved between them, or be time spent waiting")
+		note("no_function", "no single function's CPU time explains the loss. It may be spread over many functions, hidden by work that moved between them, or spent in waiting")
 	}
 	if len(steps) > 0 {
 		for _, p := range s.pairsOf(steps[0].Step) {

@@ -164,7 +164,7 @@ func MostlySilent(l result.Load) string {
 	if longest <= length/2 || longest < max(time.Second, 10*usualGap(l)) {
 		return ""
 	}
-	return fmt.Sprintf("no request succeeded for %v of its %v", longest, length)
+	return fmt.Sprintf("no request succeeded for %v in a row, in a load of %v", longest, length)
 }
 
 // usualGap is how long a load may go without a reply if nothing is wrong.

@@ -4,8 +4,8 @@ import "github.com/rampbench/terraform-provider-bench/bench/internal/judge/phras
 
 var _ = declare(Check{
 	Name: "access_log", Title: "access log", Order: 130,
-	Rule:   "Every request was logged.",
-	Advice: "Write one line for each request to the log file that the template is given.",
+	Rule:   "The access log has a line for every request.",
+	Advice: "Make the target write one line for each request to the file that its template gets as access_log.",
 	Test: func(f Facts) Finding {
 		switch {
 		case !f.AccessLog:

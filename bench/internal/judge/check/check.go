@@ -94,14 +94,14 @@ func unchecked(format string, args ...any) Finding {
 
 var (
 	noSuccess  = unchecked("no request succeeded")
-	notStarted = unchecked("bench started no process for it")
-	overloaded = unchecked("it was overloaded from the first second")
+	notStarted = unchecked("bench started no process for this target")
+	overloaded = unchecked("the target was overloaded from the first second")
 )
 
 // Apply runs the check's test where it applies, and relaxes a breach that the workload allows.
 func (c *Check) Apply(f Facts) Finding {
 	if f.Workload == workload.Task && !c.Tasks {
-		return unchecked("it does not apply to a task")
+		return unchecked("this check does not apply to a task")
 	}
 	found := c.Test(f)
 	allowed := slices.Contains(f.Relax, c.Name) || c.AsItShips && (f.External || f.Workload.In(workload.Suite))

@@ -4,7 +4,7 @@ import "github.com/rampbench/terraform-provider-bench/bench/result"
 
 var _ = declare(Check{
 	Name: "compression", Title: "compression", Order: 50,
-	Rule:      "No reply was compressed unasked.",
+	Rule:      "No reply was compressed unless its request asked for that.",
 	Advice:    "Compress only for requests that have an Accept-Encoding header.",
 	StopsLoad: true,
 	Test: func(f Facts) Finding {
@@ -14,6 +14,6 @@ var _ = declare(Check{
 		case f.Total.OK == 0:
 			return noSuccess
 		}
-		return passed("no success was compressed unasked")
+		return passed("no successful reply was compressed without being asked")
 	},
 })

@@ -11,9 +11,9 @@ import (
 // Errors is the check of the error budget.
 var Errors = declare(Check{
 	Name: "errors", Title: "errors", Order: 120,
-	Rule:      "Failures stay within the budget at every rate that the target was asked to hold.",
-	SuiteRule: "Errors, refusals and redirects stay within the budget.",
-	Advice:    "Remove the cause that the evidence names. If such failures are expected, raise error_budget, or name their status in expect.",
+	Rule:      "Failures stay within the error budget, unless overload explains them.",
+	SuiteRule: "Errors, refusals and redirects stay within the error budget.",
+	Advice:    "Fix the cause of the failed requests. If you expect such failures, raise error_budget, or name their status in the expect block.",
 	Tasks:     true, External: true,
 	Test: testErrors,
 })
@@ -49,7 +49,7 @@ func testErrors(f Facts) Finding {
 		where = " below the knee"
 	}
 	overBudget := func(failed int64, of result.Counts, verb string, causes result.Counts) Finding {
-		return broken("%s of %s requests%s, over the budget of %.3g%%: %s", phrase.Number(failed), phrase.Number(of.Scheduled), verb, 100*f.ErrorBudget, f.DescribeErrors(causes))
+		return broken("%s of %s requests%s, over the error budget of %.3g%%: %s", phrase.Number(failed), phrase.Number(of.Scheduled), verb, 100*f.ErrorBudget, f.DescribeErrors(causes))
 	}
 	failed := where + " failed"
 	if f.Events.Upsets > 0 {
@@ -69,11 +69,11 @@ func testErrors(f Facts) Finding {
 	case f.OverBudget(seen.Unexplained.Errors(), seen.Unexplained):
 		return overBudget(seen.Unexplained.Errors(), seen.Unexplained, " failed with no sign of overload", seen.Unexplained)
 	case seen.Asked.Scheduled == 0 && f.Events.Upsets > 0 && seen.LostPace == "":
-		return unchecked("it failed requests all through the load, and each time an event was under way")
+		return unchecked("requests failed all through the load, but always during an event, so none could be counted against the error budget")
 	case seen.Asked.Scheduled == 0 && seen.LostPace == "":
 		return overloaded
 	case seen.Excused:
-		return unchecked("%s while the machine was busy with other work", count)
+		return unchecked("%s while the machine was busy with other work, which may be the cause. Run again on a quieter machine", count)
 	case f.OverBudget(seen.Failed, seen.Asked):
 		return overBudget(seen.Failed, seen.Asked, failed, seen.Asked)
 	case seen.LostPace != "":

@@ -132,11 +132,11 @@ func (f Facts) Dropped() int64 {
 
 func (f Facts) noOriginCounts() Finding {
 	if f.External {
-		return unchecked("it is only a URL, so bench cannot see what stands behind it")
+		return unchecked("the target is only a URL, so bench cannot see what stands behind it")
 	} else if f.Service {
 		return unchecked("a service has no origins")
 	}
-	return unchecked("only the embedded origins prove and count their work")
+	return unchecked("this check needs the embedded origins, since no others sign and count their replies")
 }
 
 // atOrigins makes a test of one that needs the origins' own counts, which it gets added up.
@@ -166,6 +166,20 @@ func StatusHint(status int) string {
 	return ""
 }
 
+// failedHow follows a number of requests. Each holds the name of its class, by which report.json counts them.
+var failedHow = map[result.Class]string{
+	result.Mismatch:   "with a mismatch in the reply",
+	result.Timeout:    "with a timeout",
+	result.Connect:    "with a failure to connect",
+	result.Reset:      "with a reset before the reply",
+	result.Refused:    "with a refused stream",
+	result.Truncated:  "with a truncated reply",
+	result.Write:      "with an incomplete write",
+	result.Protocol:   "with a protocol error",
+	result.Shed:       "shed unsent at the deadline",
+	result.Unfinished: "unfinished when the load ended",
+}
+
 // DescribeErrors lists failures by class and status, with a sample message or a hint.
 func (f Facts) DescribeErrors(c result.Counts) string {
 	var parts []string
@@ -178,10 +192,21 @@ func (f Facts) DescribeErrors(c result.Counts) string {
 	}
 	for _, class := range result.Classes() {
 		if n := c.Failed[class]; n > 0 && class != result.Status {
-			parts = append(parts, phrase.WithNote(fmt.Sprintf("%s %s", phrase.Number(n), class), f.Messages[string(class)]))
+			parts = append(parts, phrase.WithNote(phrase.Number(n)+" "+failedHow[class], f.Messages[string(class)]))
 		}
 	}
 	return cmp.Or(strings.Join(parts, "; "), "none was sent")
+}
+
+// breachedHow follows a number of replies.
+var breachedHow = map[result.Breach]string{
+	result.NoProof:      "had no proof from an origin",
+	result.WrongProof:   "had a proof that does not fit their request",
+	result.WrongLength:  "had the wrong length",
+	result.WrongContent: "had the wrong content",
+	result.WrongEcho:    "did not echo the request",
+	result.Compressed:   "came compressed without being asked",
+	result.EarlySuccess: "claimed success before the whole request was sent",
 }
 
 // breaches describes those of the given breaches that were seen, or returns "".
@@ -189,7 +214,8 @@ func (f Facts) breaches(kinds ...result.Breach) string {
 	var parts []string
 	for _, kind := range kinds {
 		if n := f.Total.Breaches[kind]; n > 0 {
-			parts = append(parts, phrase.WithNote(fmt.Sprintf("%s in %s of %s replies", kind, phrase.Number(n), phrase.Number(f.answered())), f.Messages[string(kind)]))
+			text := fmt.Sprintf("%s of %s replies %s", phrase.Number(n), phrase.Number(f.answered()), breachedHow[kind])
+			parts = append(parts, phrase.WithNote(text, strings.TrimSuffix(string(kind)+": "+f.Messages[string(kind)], ": ")))
 		}
 	}
 	return strings.Join(parts, "; ")

@@ -20,12 +20,12 @@ var _ = declare(Check{
 			return broken("only %s of %s connections were open when the ramp began", phrase.Number(f.Connected), phrase.Number(f.Connections))
 		case counts.Scheduled == 0 && f.Total.Reconnects-f.Total.Errors() > tolerated+f.Total.OK/2:
 			// Overload explains churn, but not a close after most replies that succeeded.
-			return broken("it closed %s connections for %s successes", phrase.Number(f.Total.Reconnects), phrase.Number(f.Total.OK))
+			return broken("the target closed %s connections for %s successful replies", phrase.Number(f.Total.Reconnects), phrase.Number(f.Total.OK))
 		case counts.Scheduled == 0:
 			return overloaded
 		case closed > tolerated+counts.Scheduled/2000:
-			return broken("it closed %s connections in %s requests below the knee", phrase.Number(counts.Reconnects), phrase.Number(counts.Scheduled))
+			return broken("the target closed %s connections in %s requests below the knee", phrase.Number(counts.Reconnects), phrase.Number(counts.Scheduled))
 		}
-		return passed("%s reconnects in %s requests below the knee", phrase.Number(counts.Reconnects), phrase.Number(counts.Scheduled))
+		return passed("the target closed %s in %s requests below the knee", phrase.Count(int(counts.Reconnects), "connection"), phrase.Number(counts.Scheduled))
 	},
 })

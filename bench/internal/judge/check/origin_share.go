@@ -10,9 +10,9 @@ import (
 
 var _ = declare(Check{
 	Name: "origin_share", Title: "origin share", Order: 60,
-	Rule: "Each origin served its share.",
-	Advice: "List every address in the template's origins, with equal weights, and balance by round robin: all the load comes from few " +
-		"addresses to few paths, so a hash of either is uneven. For a single upstream, declare an origins block with count = 1, and name it in the profile's origins.",
+	Rule: "The origins served about equal shares of the requests.",
+	Advice: "In the template, list every address in origins with equal weights, and balance by round robin. A hash of the client's address or of the path " +
+		"is uneven here, since the load has few of either. For a single upstream, declare an origins block with count = 1, and name it in the profile's origins.",
 	Test: atOrigins(func(f Facts, origins Origin) Finding {
 		if origins.Requests == 0 || f.Direct {
 			return unchecked("no request was forwarded")

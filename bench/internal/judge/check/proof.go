@@ -12,9 +12,9 @@ import (
 // Proof is the check that a success was real. It counts even for a turn that did not finish.
 var Proof = declare(Check{
 	Name: "proof", Title: "proof", Order: 10,
-	Rule:         "Every success carries the origin's proof, length and content.",
-	Advice:       "Forward every request to an origin, with no page or redirect of the target's own. Pass the Bench-Nonce and Bench-Proof headers and both bodies along unchanged.",
-	SuiteRule:    "Every success has the expected body, and every run of a task leaves the expected files.",
+	Rule:         "Every successful reply came from an origin, with the right proof, length and content.",
+	Advice:       "Forward every request to an origin, so that the target answers none with a page or a redirect of its own. Pass the Bench-Nonce and Bench-Proof headers and both bodies along unchanged.",
+	SuiteRule:    "Every successful reply has the expected body, and every run of a task leaves the expected files.",
 	SuiteAdvice:  "Make the target do what the scenario asks, or correct what the scenario expects.",
 	NeverRelaxed: "a wrong reply is never a result",
 	Tasks:        true, StopsLoad: true,
@@ -28,13 +28,13 @@ var Proof = declare(Check{
 		case f.Total.OK == 0:
 			return noSuccess
 		case len(f.Origins) > 0:
-			return passed("all %s successes carried an origin's proof for their own nonce", phrase.Number(f.Total.OK))
+			return passed("all %s successful replies carried an origin's proof for their own request", phrase.Number(f.Total.OK))
 		case f.Protocol == catalog.WebSocket:
 			return passed("all %s messages came back as they were sent", phrase.Number(f.Total.OK))
 		case f.Echo != "":
-			return passed("all %s successes held the %s of their request body", phrase.Number(f.Total.OK), f.Echo)
+			return passed("all %s successful replies held the %s of their request body", phrase.Number(f.Total.OK), f.Echo)
 		case f.ChecksContent:
-			return passed("no success was seen to differ from the expected body")
+			return passed("every body that was checked was the expected one")
 		case f.Workload == workload.Scenario:
 			return unchecked("the scenario checks only the status")
 		}

@@ -16,8 +16,8 @@ import (
 var _ = declare(Check{
 	Name: "protocol", Title: "protocol", Order: 90,
 	Rule: "The protocol and TLS parameters are the profile's.",
-	Advice: "Speak the profile's protocol on each side: some proxies speak HTTP/1.0 to the origins until their config sets the version to 1.1. " +
-		"Allow the profile's streams and its TLS version, and resume sessions only if it asks for that.",
+	Advice: "Make the target speak the profile's protocol to the clients and to the origins. Some proxies speak HTTP/1.0 to the origins until their config says 1.1. " +
+		"Also allow the profile's number of streams and its TLS version, and resume TLS sessions only if the profile asks for that.",
 	AsItShips: true,
 	Test:      testProtocol,
 })
@@ -27,9 +27,9 @@ func testProtocol(f Facts) Finding {
 	fellBack := slices.ContainsFunc(f.Sessions, func(s result.Session) bool { return s.Protocol == catalog.HTTP1 })
 	switch upstream := f.allOrigins(); {
 	case fellBack && f.answered() > 0:
-		return broken("the profile asks for %s, and some connections fell back to HTTP/1.1", title)
+		return broken("the profile asks for %s, but some connections fell back to HTTP/1.1", title)
 	case fellBack:
-		return broken("%s", phrase.WithNote("the profile asks for "+title+", and it spoke only HTTP/1.1", f.Messages[string(result.Connect)]))
+		return broken("%s", phrase.WithNote("the profile asks for "+title+", but the target spoke only HTTP/1.1", f.Messages[string(result.Connect)]))
 	case f.answered() == 0:
 		return unchecked("no reply arrived")
 	case f.Total.HTTP10 > f.Total.Errors(): // some proxies' own error pages are HTTP/1.0
@@ -37,18 +37,18 @@ func testProtocol(f Facts) Finding {
 	case upstream.HTTP10 > 0:
 		return broken("%s requests reached the origins as HTTP/1.0", phrase.Number(upstream.HTTP10))
 	case upstream.OtherProtocol > 0:
-		return broken("the profile asks for %s to the origins, and %s requests reached them in another protocol", catalog.Title(f.Upstream), phrase.Number(upstream.OtherProtocol))
+		return broken("the profile asks for %s to the origins, but %s requests reached them in another protocol", catalog.Title(f.Upstream), phrase.Number(upstream.OtherProtocol))
 	case f.StreamLimit() < f.Streams:
-		return broken("the profile has %d streams on a connection, and it allowed only %d", f.Streams, f.StreamLimit())
+		return broken("the profile has %d streams on a connection, but the target allowed only %d", f.Streams, f.StreamLimit())
 	// A connection that failed may have lost its session.
 	case f.TLSResumption && 10*(f.Total.Resumed+f.Total.Errors()) < 9*f.Total.Connects:
-		return broken("the profile asks for resumed TLS sessions, and %s of %s new connections had one", phrase.Number(f.Total.Resumed), phrase.Number(f.Total.Connects))
+		return broken("the profile asks for resumed TLS sessions, but only %s of %s new connections had one", phrase.Number(f.Total.Resumed), phrase.Number(f.Total.Connects))
 	}
 	spoken := []string{cmp.Or(strings.Join(seq.Distinct(f.Sessions, DescribeSession), " or "), title)}
 	for _, shake := range f.Handshakes {
 		// A URL may be https under a profile that names no version.
 		if f.TLS != "" && shake.Version != "TLS "+f.TLS || shake.Resumed && !f.TLSResumption {
-			return broken("the profile asks for a full TLS %s handshake, and a connection had %s (resumed: %t)", f.TLS, shake.Version, shake.Resumed)
+			return broken("the profile asks for a full TLS %s handshake, but a connection had %s (resumed: %t)", f.TLS, shake.Version, shake.Resumed)
 		}
 		secured := shake.Version + " with " + shake.Cipher
 		if !f.External {

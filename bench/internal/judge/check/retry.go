@@ -11,8 +11,8 @@ var _ = declare(Check{
 		case extra > 0 && extra <= f.Events.Repeats:
 			return passed("%s of %s requests reached the origins again, which the events explain", phrase.Number(extra), phrase.Number(f.Total.Sent))
 		case extra > 0:
-			return broken("%s requests reached the origins again: they served %s of %s sent", phrase.Number(extra), phrase.Number(origins.Requests), phrase.Number(f.Total.Sent))
+			return broken("%s requests reached the origins again: the generator sent %s, and the origins served %s", phrase.Number(extra), phrase.Number(f.Total.Sent), phrase.Number(origins.Requests))
 		}
-		return passed("the origins served %s of %s requests sent, and saw no nonce twice", phrase.Number(origins.Requests), phrase.Number(f.Total.Sent))
+		return passed("the origins served %s of the %s requests that were sent, and none of them twice", phrase.Number(origins.Requests), phrase.Number(f.Total.Sent))
 	}),
 })

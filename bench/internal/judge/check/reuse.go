@@ -9,7 +9,7 @@ import (
 
 var _ = declare(Check{
 	Name: "reuse", Title: "reuse", Order: 70,
-	Rule: "Upstream connections were reused.",
+	Rule: "The target reused its connections to the origins.",
 	Advice: "Turn on keep-alive to the origins: speak HTTP/1.1 to them, send them no \"Connection: close\", drop any option that closes " +
 		"the server's side after a reply, and keep a pool of idle connections as large as the number of requests in flight.",
 	Test: atOrigins(func(f Facts, origins Origin) Finding {
@@ -18,7 +18,7 @@ var _ = declare(Check{
 		if f.Direct || f.Protocol == catalog.WebSocket {
 			needed += f.Total.Connects // each of the clients' own reaches an origin
 		}
-		evidence := fmt.Sprintf("%s upstream connections carried %s requests", phrase.Number(origins.Connections), phrase.Number(origins.Requests))
+		evidence := fmt.Sprintf("%s connections to the origins carried %s requests", phrase.Number(origins.Connections), phrase.Number(origins.Requests))
 		switch {
 		case origins.Connections > needed+origins.Requests/50:
 			return broken("%s", evidence)

@@ -1,10 +1,13 @@
 package check
 
-import "github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+import (
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
+)
 
 var _ = declare(Check{
 	Name: "socket", Title: "socket", Order: 100,
-	Rule:   "The port belongs to the started process alone.",
+	Rule:   "Only the process that bench started listens on the target's port.",
 	Advice: "Keep the target in the foreground, and stop any other process that listens on its port.",
 	Tasks:  true,
 	Test: func(f Facts) Finding {
@@ -20,7 +23,7 @@ var _ = declare(Check{
 		}
 		for _, sockets := range f.Sockets {
 			if sockets.Own == 0 || sockets.Foreign > 0 {
-				return broken("the started process holds %d listeners on its %s, and other processes %d", sockets.Own, port, sockets.Foreign)
+				return broken("the started process holds %s on its %s, and other processes hold %d", phrase.Count(sockets.Own, "listener"), port, sockets.Foreign)
 			}
 		}
 		return passed("only the started process listened on its %s, before the load and after", port)

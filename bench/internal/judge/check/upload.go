@@ -7,7 +7,7 @@ import (
 
 var _ = declare(Check{
 	Name: "upload", Title: "upload", Order: 20,
-	Rule:      "No success comes before the whole body was sent and read.",
+	Rule:      "The target reports success only after it has the whole request body.",
 	Advice:    "Make the target read the whole request body before it answers.",
 	StopsLoad: true,
 	Test: func(f Facts) Finding {
@@ -17,8 +17,8 @@ var _ = declare(Check{
 		case !f.HasBody:
 			return unchecked("the requests have no body")
 		case f.Total.Probes == 0 || f.Total.OK == 0:
-			return unchecked("no request got as far as its last byte")
+			return unchecked("no request succeeded, or none held back its last byte as a test")
 		}
-		return passed("no success came early, though %s requests held back their last byte", phrase.Number(f.Total.Probes))
+		return passed("%s requests held back their last byte as a test, and none got a successful reply before sending it", phrase.Number(f.Total.Probes))
 	},
 })

@@ -53,7 +53,7 @@ func (r *Rounds) Diff() *analysis.CPUDiff {
 	}
 	r.diff.Reasons = append(r.diff.Reasons, slices.Concat(tooFew(r.diff.Target), reasonFor(renames))...)
 	if len(whole) > 0 && len(whole) < leastRounds {
-		r.diff.Reasons = append(r.diff.Reasons, analysis.Reason{Code: fewRounds, Message: "too few rounds were sampled to tell a function's change from noise"})
+		r.diff.Reasons = append(r.diff.Reasons, analysis.Reason{Code: fewRounds, Message: "too few rounds were sampled to tell a function's change from noise, so no function is named"})
 	}
 	return r.diff
 }

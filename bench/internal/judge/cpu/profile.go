@@ -33,7 +33,7 @@ func tooFew(use analysis.CPUUse) []analysis.Reason {
 	if use.Total == nil || use.Samples >= fewSamples {
 		return nil
 	}
-	return []analysis.Reason{{Code: "few_samples", Message: fmt.Sprintf("it used so little CPU that there are only %d samples, so the figures are rough", use.Samples)}}
+	return []analysis.Reason{{Code: "few_samples", Message: fmt.Sprintf("the target used so little CPU that there are only %d samples. Take the figures as rough", use.Samples)}}
 }
 
 // nanos rounds microseconds to whole nanoseconds.

@@ -112,5 +112,5 @@ func reasonFor(renames []rename) []analysis.Reason {
 	if more := len(renames) - named; more > 0 {
 		pairs = append(pairs, fmt.Sprint(more, " more"))
 	}
-	return []analysis.Reason{{Code: "renamed", Message: "the same time went from " + phrase.List(pairs) + ". That is taken for a new name or a change in inlining, and not listed"}}
+	return []analysis.Reason{{Code: "renamed", Message: "the same amount of time moved from " + phrase.List(pairs) + ". That looks like a new name or a change in inlining, so it is not listed as a change"}}
 }

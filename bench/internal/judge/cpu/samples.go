@@ -77,10 +77,10 @@ func Read(turn store.Turn) Samples {
 		note(NotSampled, "%s of %s requests failed while it was sampled, so their cost is not known", phrase.Number(counts.Scheduled-counts.OK), phrase.Number(counts.Scheduled))
 	default:
 		if s.stacks = stacksOf(parsed, counts.OK); s.stacks == nil {
-			note(NotSampled, "it used too little CPU for a single sample")
+			note(NotSampled, "the target used too little CPU for a single sample")
 		}
 		if s.rate < keptUp*offered {
-			note("overloaded", "it fell behind while it was sampled, so this is its profile at saturation")
+			note("overloaded", "the target fell behind while it was sampled, so this CPU profile shows it under overload")
 		}
 	}
 	return s

@@ -17,7 +17,7 @@ var (
 // connectTime fills in what the percentiles of the connect time share.
 func connectTime(level string, quantile float64, f Figure) Figure {
 	f.Name, f.Title = analysis.Metric("connect_"+level+"_us"), level+" connect time"
-	f.Help += " Only a profile with `requests_per_connection` has it."
+	f.Help += " Null unless the profile has `requests_per_connection`."
 	f.Unit, f.Better, f.For, f.WhyAbsent = Micros, Lower, workload.Profile, noReference
 	f.When = func(r analysis.Result) bool { return r.Settings.Profile.RequestsPerConnection > 0 }
 	f.Derive = func(m verdict.Measured) *analysis.Value {

@@ -12,7 +12,7 @@ import (
 )
 
 // NoProcess is why the direct baseline has no cost.
-const NoProcess = "the baseline has no process to measure"
+const NoProcess = "direct has no process to measure"
 
 // NotStarted is why a server that bench did not start has none.
 const NotStarted = "bench did not start it, and cannot read what it uses"
@@ -22,7 +22,7 @@ const notMeasured = "not measured"
 // CPUPerRequest is for each run where the work is a task.
 var CPUPerRequest = declare(Figure{
 	Name: analysis.CPUPerRequest, Title: "CPU per request", Order: 130, Unit: Micros, Better: Lower, Path: "cpu_per_request_us",
-	Help: "CPU time per request at the rate of `latency_us`, in microseconds.",
+	Help: "The target's CPU time for each successful request, in microseconds. It is measured in the same part of the load as `latency_us`.",
 	For:  workload.Any, OfProcess: true, Default: true, Charted: true, Benchstat: "cpu-ns/req",
 	OfService: func(u analysis.Use) *float64 { return u.CPUPerRequest },
 	WhyAbsent: func(r analysis.Result) string { return whyUnsampled(r, noReference(r)) },

@@ -16,33 +16,33 @@ import (
 var (
 	EventFailed = declare(ofEvents("failed", Figure{
 		Name: analysis.EventFailed, Title: "loss to events", Order: 190, Unit: Count, WorstRound: true, Floor: 0.5, Default: true, Charted: true,
-		Help:    "The requests that were lost to events, without the races against an idle close.",
+		Help:    "The requests that failed because of an event. Idle races are counted apart.",
 		Columns: []Column{{In: workload.Profile, Title: "Lost", Hint: "to events", Short: "lost", Order: 66}},
 		Derive:  sumOfFirings(func(f *events.Firing) int64 { return f.Failed() }),
 	}))
 	EventRaces = declare(ofEvents("idle_races", Figure{
-		Name: "event_idle_races", Title: "loss to idle closes", Order: 191, Unit: Count, WorstRound: true, Floor: 0.5, Erratic: true,
-		Help:   "The requests that crossed the close of an idle connection during a reload.",
+		Name: "event_idle_races", Title: "number of idle races", Order: 191, Unit: Count, WorstRound: true, Floor: 0.5, Erratic: true,
+		Help:   "The requests that failed because they were sent just as a reloading target closed their idle connection.",
 		Derive: sumOfFirings(func(f *events.Firing) int64 { return f.Races }),
 	}))
 	EventClosed = declare(ofEvents("connections_closed", Figure{
-		Name: "event_closed", Title: "number of closes", Order: 192, Unit: "connections", Floor: 0.5,
-		Help:   "The clients' connections that the target closed for events.",
+		Name: "event_closed", Title: "number of closed connections", Order: 192, Unit: "connections", Floor: 0.5,
+		Help:   "The client connections that the target closed because of an event.",
 		Derive: sumOfFirings(func(f *events.Firing) int64 { return f.Closed }),
 	}))
 	EventPeak = declare(ofEvents("peak_us", Figure{
-		Name: "event_peak_us", Title: "latency spike", Order: 193, Unit: Micros, Erratic: true, WhyAbsent: because("no reply was timed during the event"),
-		Help:   "The latency of the slowest reply from a firing until the recovery, in microseconds.",
+		Name: "event_peak_us", Title: "peak latency in events", Order: 193, Unit: Micros, Erratic: true, WhyAbsent: because("no reply was timed during the event"),
+		Help:   "The latency of the slowest reply between a firing and the target's recovery, in microseconds.",
 		Derive: worstOfFirings(time.Microsecond, func(f *events.Firing) *events.Span { return f.Slowest }),
 	}))
 	EventRecovery = declare(ofEvents("recovery_ms", Figure{
-		Name: "event_recovery_ms", Title: "time to recover", Order: 194, Unit: Millis, Floor: 100, Erratic: true,
+		Name: "event_recovery_ms", Title: "recovery time", Order: 194, Unit: Millis, Floor: 100, Erratic: true,
 		Help:   "The longest time from a firing until the last failure or slow reply, in milliseconds. It is counted in windows of 100 ms.",
 		Derive: worstOfFirings(time.Millisecond, func(f *events.Firing) *events.Span { return &f.Recovery }),
 	}))
 	ReloadTime = declare(ofEvents("reload_ms", Figure{
-		Name: "reload_ms", Title: "time to reload", Order: 195, Unit: Millis, When: reloads, WhyAbsent: whyNoReloadTime,
-		Help: "The longest time from a reload until the first good reply of its config or a later one, in milliseconds.",
+		Name: "reload_ms", Title: "reload time", Order: 195, Unit: Millis, When: reloads, WhyAbsent: whyNoReloadTime,
+		Help: "The longest time from a reload until the first successful reply from the new config, in milliseconds.",
 		Derive: func(m verdict.Measured) *analysis.Value {
 			if m.UnusedAtReload() > 0 {
 				return nil
@@ -52,7 +52,7 @@ var (
 	}))
 	ReloadMemory = declare(ofEvents("memory_left_bytes", Figure{
 		Name: "reload_memory_bytes", Title: "memory left by reloads", Order: 196, Unit: Bytes, Floor: 1 << 20, When: reloads,
-		WhyAbsent: because("it takes a constant rate, and a calm second before the first reload and after a later one"),
+		WhyAbsent: because("it can be measured only at a constant rate, with a quiet second before the first reload and after a later one"),
 		Help:      "How much more memory the target used after its reloads than before the first.",
 		Derive:    func(m verdict.Measured) *analysis.Value { return ifRead(m.MemoryLeft()) },
 	}))
@@ -65,7 +65,7 @@ func ofEvents(field string, f Figure) Figure {
 		f.When = func(r analysis.Result) bool { return len(r.Settings.Profile.Events) > 0 && r.Kind != spec.Direct }
 	}
 	if f.WhyAbsent == nil {
-		f.WhyAbsent = because("no firing came below its knee")
+		f.WhyAbsent = because("no event fired below the knee")
 	}
 	return f
 }
@@ -76,7 +76,7 @@ func reloads(r analysis.Result) bool {
 
 func whyNoReloadTime(r analysis.Result) string {
 	if verdict.HasReason(r, "unused_connections") {
-		return "too many connections had no request yet at a reload"
+		return "too many connections had not carried a request yet when the target was reloaded"
 	}
 	return "no reply had a Bench-Generation header"
 }

@@ -145,10 +145,10 @@ func Named(name analysis.Metric) *Figure {
 func CheckName(name analysis.Metric) error {
 	switch whole, part := split(name); {
 	case whole == nil:
-		return fmt.Errorf("no metric is named %q; there are %s", name, Names(all))
+		return fmt.Errorf("no metric is named %q. The metrics are %s", name, Names(all))
 	case whole.Name == name:
 	case whole.Part == "":
-		return fmt.Errorf("no metric is named %q: only these take a dot and the name of a mix's entry or of an event: %s", name, Names(seq.Filter(all, func(f *Figure) bool { return f.Part != "" })))
+		return fmt.Errorf("no metric is named %q. Only these can be followed by a dot and the name of a mix entry or an event: %s", name, Names(seq.Filter(all, func(f *Figure) bool { return f.Part != "" })))
 	case part == "":
 		return fmt.Errorf("no metric is named %q: the name of %s must follow the dot", name, whole.Part)
 	}

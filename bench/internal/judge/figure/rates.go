@@ -13,7 +13,7 @@ import (
 // Sustained is the figure that ranks the results of a load.
 var Sustained = declare(Figure{
 	Name: analysis.SustainedRPS, Title: "sustained rate", Order: 10, Unit: Requests, Better: Higher, Path: "sustained_rps",
-	Help: "The rate of good replies that the target holds. A lower bound unless `bottleneck` is `target`.",
+	Help: "The successful replies a second that the target can keep up. It is a lower bound unless `bottleneck` is `target`.",
 	For:  workload.Load, AtCapacity: always, Default: true, Charted: true, Benchstat: "req/s",
 	Derive: func(m verdict.Measured) *analysis.Value { return exact(stats.Round(m.Sustained())) },
 })
@@ -21,7 +21,7 @@ var Sustained = declare(Figure{
 // Upload is the sustained rate in bytes.
 var Upload = declare(Figure{
 	Name: "sustained_mb_per_s", Title: "upload rate", Order: 40, Unit: Megabytes, Better: Higher, Path: "sustained_mb_per_s",
-	Help: "The verified request body at the sustained rate, in 10^6 bytes a second. Null without a request body.",
+	Help: "The sustained rate times the size of the request body, in 10^6 bytes a second. Null without a request body.",
 	For:  workload.Load, When: func(r analysis.Result) bool { return r.SustainedMBps != nil }, AtCapacity: always,
 	Columns: []Column{{In: workload.Scenario, Title: "Upload", Hint: "MB/s", Short: "MB/s"}},
 	Derive: func(m verdict.Measured) *analysis.Value {
@@ -43,10 +43,10 @@ var Upload = declare(Figure{
 
 var _ = declare(Figure{
 	Name: "best_window_rps", Title: "best window", Order: 20, Unit: Requests, Better: Higher, Path: "best_window_rps",
-	Help: "The best second that kept up with the offered rate.",
+	Help: "The most successful replies in any one second in which the target kept up with the offered rate.",
 	For:  workload.Load, AtCapacity: always, Peak: true,
 	WhyAbsent: because("no second after the first three kept pace with the offered rate"),
-	Columns:   []Column{{In: workload.Profile, Title: "Best window", Hint: "req/s", Short: "best 1s"}},
+	Columns:   []Column{{In: workload.Profile, Title: "Best window", Hint: "req/s", Short: "best window"}},
 	// This is the rule behind published proxy figures.
 	Derive: func(m verdict.Measured) (best *analysis.Value) {
 		for at := 3 * m.Second(); at+m.Second() <= len(m.Seen); at += m.Second() {
@@ -62,7 +62,7 @@ var _ = declare(Figure{
 
 var _ = declare(Figure{
 	Name: "knee_rps", Title: "knee", Order: 50, Unit: Requests, Better: Higher, Path: "knee_rps",
-	Help: "The offered rate at which the target fell behind for good. Null if it never did.",
+	Help: "The offered rate at which the target fell behind and did not catch up again. Null if it never fell behind.",
 	For:  workload.Load, When: onRamp, AtCapacity: always,
 	Derive: func(m verdict.Measured) *analysis.Value {
 		if !m.Capacity.Behind || m.Steady() {
@@ -76,7 +76,7 @@ var _ = declare(Figure{
 
 var _ = declare(Figure{
 	Name: "collapsed_to_rps", Title: "rate past the knee", Order: 60, Unit: Requests, Better: Higher, Path: "collapsed_to_rps",
-	Help: "What the target still delivered past its knee, if it collapsed there.",
+	Help: "The successful replies a second that the target still gave past its knee. Null unless that was clearly less than before the knee.",
 	For:  workload.Load, When: onRamp, WorstRound: true, AtCapacity: always,
 	Derive: func(m verdict.Measured) *analysis.Value {
 		if m.Capacity.AfterCollapse == nil {
@@ -100,14 +100,14 @@ func sustainedIf(absent bool, r analysis.Result) []float64 {
 }
 
 var _ = declare(Figure{
-	Name: "slo_rps", Peak: true, Title: "rate within the objective", Order: 30, Unit: Requests, Better: Higher, Path: "slo_rps",
-	Help: "The highest offered rate that met the profile's objective.",
+	Name: "slo_rps", Peak: true, Title: "SLO rate", Order: 30, Unit: Requests, Better: Higher, Path: "slo_rps",
+	Help: "The highest offered rate at which the p99 latency and the errors met the profile's `objective`.",
 	For:  workload.Load, When: func(r analysis.Result) bool { return !r.Settings.ClosedLoop },
 	Derive: withinObjective, AtCapacity: metUpToCapacity,
-	WhyAbsent: because("the objective was met at no rate"), AbsentIsZero: true,
+	WhyAbsent: because("the p99 latency or the errors missed the profile's objective at every rate"), AbsentIsZero: true,
 	Columns: []Column{
-		{In: workload.Profile, Title: "In objective", Hint: "req/s", Short: "in SLO"},
-		{In: workload.Scenario, Title: "In objective", Hint: "req/s", Short: "in SLO", When: onRamp},
+		{In: workload.Profile, Title: "SLO rate", Hint: "req/s", Short: "SLO rate"},
+		{In: workload.Scenario, Title: "SLO rate", Hint: "req/s", Short: "SLO rate", When: onRamp},
 	},
 })
 

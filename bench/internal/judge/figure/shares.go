@@ -8,7 +8,7 @@ import (
 
 var _ = declare(Figure{
 	Name: analysis.ErrorRate, Title: "error rate", Order: 180, Unit: Share, Better: Lower, Path: "error_rate",
-	Help: "The share of requests, from 0 to 1, that failed at rates which the target was asked to hold, also those that an event explains. An invalid result has it too.",
+	Help: "The share of requests that failed, from 0 to 1. It includes failures that an event caused, and leaves out those that overload explains on a ramp. An invalid result has it too.",
 	For:  workload.Load, EvenIfInvalid: true, WorstRound: true, Floor: 0.001, Default: true, Charted: true, Benchstat: "failed/Mreq",
 	Columns: []Column{{In: workload.Load, Title: "Errors", Short: "errors", Order: 65}},
 	Part:    OfEntry, PartPath: "error_rate",

@@ -18,7 +18,7 @@ var TaskTime = declare(Figure{
 
 var _ = declare(Figure{
 	Name: "task_mb_per_s", Title: "task throughput", Order: 45, Unit: Megabytes, Better: Higher, Path: "task.mb_per_s",
-	Help: "The credited bytes over the median time, in 10^6 bytes a second.",
+	Help: "The bytes that the task counts as its work, divided by the median time, in 10^6 bytes a second.",
 	For:  workload.Task, When: func(r analysis.Result) bool { return r.Task != nil && r.Task.MBps != nil },
 	Columns: []Column{{In: workload.Task, Title: "MB/s", Short: "MB/s"}},
 	Derive: func(m verdict.Measured) *analysis.Value {
@@ -32,7 +32,7 @@ var _ = declare(Figure{
 
 var _ = declare(Figure{
 	Name: "cpu_per_run_ms", Title: "CPU per run", Order: 140, Unit: Millis, Better: Lower, Path: "task.cpu_per_run_ms",
-	Help: "The target's CPU time for a run, less what it uses when idle.",
+	Help: "The target's CPU time for one run, less what it uses when idle, in milliseconds.",
 	For:  workload.Task, OfProcess: true, OfService: millisPerRun,
 	Columns: []Column{{In: workload.Task, Title: "CPU/run", Short: "CPU/run"}},
 	Derive:  func(m verdict.Measured) *analysis.Value { return ifRead(millisPerRun(targetUse(m))) },
@@ -69,7 +69,7 @@ var _ = declare(Figure{
 
 var _ = declare(Figure{
 	Name: "startup_ms", Title: "start-up time", Order: 210, Unit: Millis, Better: Lower, Path: "instance.startup_ms",
-	Help: "The time from its start until it was ready, in milliseconds.", For: workload.Suite,
+	Help: "The time from the target's start until it was ready, in milliseconds.", For: workload.Suite,
 })
 
 var _ = declare(Figure{
@@ -78,13 +78,13 @@ var _ = declare(Figure{
 })
 
 var _ = declare(Figure{
-	Name: "idle_heap_bytes", Title: "idle memory", Order: 230, Unit: Bytes, Better: Lower, Path: "instance.idle.target.heap_bytes",
+	Name: "idle_heap_bytes", Title: "idle heap", Order: 230, Unit: Bytes, Better: Lower, Path: "instance.idle.target.heap_bytes",
 	Help: "The most memory that the target used without requests.", For: workload.Suite, OfProcess: true,
 })
 
 var _ = declare(Figure{
 	Name: "image_size_bytes", Title: "image size", Order: 240, Unit: Bytes, Better: Lower, Path: "instance.image_size_bytes",
-	Help: "The size of its own image. Null for a process.",
+	Help: "The size of the target's own container image. Null for a process.",
 	For:  workload.Suite, When: func(r analysis.Result) bool { return len(r.Images) > 0 },
 })
 

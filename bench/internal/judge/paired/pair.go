@@ -39,7 +39,7 @@ func (t *Tally) Pair() analysis.Pair {
 		p.Reasons = append(p.Reasons, analysis.Reason{Code: code, Message: message})
 	}
 	if mode, why := t.mode(); mode == store.Alternated {
-		note(analysis.Alternated, "the two took turns, which is far less exact, because "+why)
+		note(analysis.Alternated, "the two sides took turns instead of running at once, so a finding needs far more time. They did so because "+why)
 	}
 	if last.stopped() {
 		note(analysis.Interrupted, "the run was stopped during this pair")
@@ -62,7 +62,7 @@ func (t *Tally) Pair() analysis.Pair {
 		}
 	case held == "":
 	case p.Finding == analysis.Regressed || p.Finding == analysis.Improved:
-		note(analysis.HeldBack, "the difference may be larger than it was measured: "+held)
+		note(analysis.HeldBack, "the true difference may be larger than the measured one: "+held)
 	case math.Abs(*p.Change) <= max(p.MinEffect, unequal):
 		p.Finding, p.Description = analysis.Inconclusive, Describe(p.Base, p.Target, analysis.Interval{})
 		note(analysis.HeldBack, "similar rates prove nothing here: "+held)
@@ -169,7 +169,8 @@ func heldBack(rounds []round) string {
 	}
 	latest := held[len(held)-1].sides()
 	s := latest[slices.IndexFunc(latest, isHeld)]
-	return fmt.Sprintf("in %d of %d rounds a side was not shown to be at its own limit, last %s. %s Unless it waits by itself, lower the CPU limit, or give the generator and the origins more",
+	return fmt.Sprintf("in %d of %d rounds, something other than a side's own limit may have set its rate. That last happened to %s. %s "+
+		"If the rig set the pace, lower the CPU limit of the two sides",
 		len(held), len(rounds), s.Target, s.HeldBack)
 }
 
@@ -189,7 +190,7 @@ func (t *Tally) secondsNeeded(counted []round, logs []float64) *float64 {
 func undecided(p analysis.Pair) string {
 	text := fmt.Sprintf("after %s it is not known whether the change is more or less than %s", phrase.Count(p.Rounds, "round"), phrase.Percent(p.MinEffect))
 	if p.SecondsNeeded == nil {
-		return text + ", and it lies too close to that for more time to tell"
+		return text + ". It lies so close to that minimum effect that more time would not tell. Choose another minimum effect"
 	}
-	return fmt.Sprintf("%s; that would take about %v in all", text, time.Duration(*p.SecondsNeeded)*time.Second)
+	return fmt.Sprintf("%s. To find out, allow the pair about %v in all", text, time.Duration(*p.SecondsNeeded)*time.Second)
 }

@@ -142,7 +142,7 @@ func (t *Tally) mode() (mode store.Mode, why string) {
 		}
 	}
 	if why := rounds[0].mayWait(); why != "" {
-		return store.Alternated, why + ", and half of the limit would hide any time that it waits"
+		return store.Alternated, why + ". Sharing a core would hide any time that it spends waiting"
 	}
 	for i, r := range rounds[1:] {
 		// Each ran alone in the trial, so one that fails at once, or cannot start, is kept from running by the other.

@@ -42,7 +42,7 @@ func List[T ~string](names []T) string {
 }
 
 // Count writes a number of things, as in "2 rounds".
-func Count(n int, noun string) string { return english.Plural(n, noun, "") }
+func Count(n int, noun string) string { return Number(n) + " " + english.PluralWord(n, noun, "") }
 
 // Duration rounds a time to about three digits.
 func Duration(d time.Duration) time.Duration {

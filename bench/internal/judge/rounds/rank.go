@@ -105,6 +105,7 @@ func TableOf(r analysis.Result) Table {
 func boundByBaseline(f *analysis.Figures, direct analysis.Figures) {
 	if f.Bottleneck != nil && *f.Bottleneck == analysis.AtTarget && *direct.Bottleneck != analysis.AtNone && *f.SustainedRPS >= nearBaseline**direct.SustainedRPS {
 		f.Bottleneck = direct.Bottleneck
-		f.BottleneckEvidence = fmt.Sprintf("With no proxy, the rig itself sustained only %s req/s.", phrase.Number(*direct.SustainedRPS))
+		f.BottleneckEvidence = fmt.Sprintf("Even with no proxy, the rig sustained only %s req/s, so the rig may have set this rate too. "+
+			"Lower the target's CPU limit, or use a larger fleet.", phrase.Number(*direct.SustainedRPS))
 	}
 }

@@ -23,6 +23,9 @@ const (
 	starvedLag = 5 * time.Millisecond
 )
 
+// noCPULimit claims no more than was read: bench cannot see the CPU of a server that it did not start.
+const noCPULimit = "Nothing was seen to run out of CPU. "
+
 // span is the part of a load in which a target was at its limit.
 type span struct {
 	result.Window
@@ -70,11 +73,23 @@ func (m Measured) bottleneck() (analysis.Bottleneck, string) {
 	case m.Capacity.Behind && m.Steady():
 		return m.limitIn(wholeOf(m.main.Load))
 	case m.Capacity.Behind:
-		return m.limitIn(spanOf(m.main.Load, m.Capacity.Knee, m.Capacity.Settled))
+		return m.limitOnRamp()
 	case m.Capacity.DroppedAtEnd:
-		return analysis.AtNone, "It kept up until the last moments of the load, which are too short to tell a limit from a pause."
+		return analysis.AtNone, "The target kept up until the last seconds of the ramp, which is too late to tell a limit from a pause. To find its limit, let the ramp rise higher."
+	case !m.Steady():
+		return analysis.AtNone, "The target kept up until the ramp ended. To find its limit, let the ramp rise higher."
 	}
-	return analysis.AtNone, "It kept up until the load ended."
+	return analysis.AtNone, "The target kept up until the load ended."
+}
+
+// limitOnRamp adds the way out that only a ramp has: a target with less CPU reaches its limit before the rig does.
+func (m Measured) limitOnRamp() (analysis.Bottleneck, string) {
+	bottleneck, evidence := m.limitIn(spanOf(m.main.Load, m.Capacity.Knee, m.Capacity.Settled))
+	inRig := bottleneck == analysis.AtGenerator || bottleneck == analysis.AtOrigin || bottleneck == analysis.AtNetwork
+	if inRig && m.Kind != spec.Direct && !m.External {
+		evidence += " Or lower the target's CPU limit, so that it reaches its own limit first."
+	}
+	return bottleneck, evidence
 }
 
 func (m Measured) limitIn(s span) (analysis.Bottleneck, string) {
@@ -86,25 +101,31 @@ func (m Measured) limitIn(s span) (analysis.Bottleneck, string) {
 	rigFull := m.shareCores(spec.GeneratorRole, spec.OriginRole) && generator.busy >= saturatedCores
 	switch {
 	case lag >= starvedLag:
-		return analysis.AtGenerator, fmt.Sprintf("Requests left %v late at the median although connections were free.", lag.Round(time.Millisecond))
+		return analysis.AtGenerator, fmt.Sprintf("The generator could not keep to its schedule: half of the requests left at least %v late, although connections were free. Give the generator more cores.", lag.Round(time.Millisecond))
 	case m.atCPULimit(target) || coresFull && others < heavyContention && target.steal < heavySteal:
-		return analysis.AtTarget, fmt.Sprintf("It used %.2f of its %g CPUs and was throttled in %s of periods, while the generator's cores were %s busy.",
-			target.cpu, m.Limits.CPUs, phrase.Percent(target.throttled), phrase.Percent(generator.busy))
+		return analysis.AtTarget, fmt.Sprintf("The target ran out of CPU: it used %.2f of its %s, and was throttled in %s of its quota periods. The generator's cores were %s busy.",
+			target.cpu, phrase.CPUs(m.Limits.CPUs), phrase.Percent(target.throttled), phrase.Percent(generator.busy))
 	case coresFull:
-		return analysis.AtUnknown, fmt.Sprintf("Its cores were full, but it got only %.2f of its %g CPUs: the rest went to other work on the machine.", target.cpu, m.Limits.CPUs)
+		return analysis.AtUnknown, fmt.Sprintf("The target's cores were full, but it got only %.2f of its %s. The rest went to other work on the machine. Stop that work, or use a quieter machine.",
+			target.cpu, phrase.CPUs(m.Limits.CPUs))
 	case !m.Rig.Shared && max(target.link, generator.link, origin.link) >= saturated:
-		return analysis.AtNetwork, fmt.Sprintf("A link ran at %s of its speed.", phrase.Percent(max(target.link, generator.link, origin.link)))
+		return analysis.AtNetwork, fmt.Sprintf("A network link ran at %s of its speed. Use a faster network, or smaller bodies.", phrase.Percent(max(target.link, generator.link, origin.link)))
 	case generator.cpu >= saturated*float64(m.perHost(spec.GeneratorRole, m.main.Threads)) || generator.busy >= saturatedCores && (!rigFull || generator.cpu >= origin.cpu):
-		return analysis.AtGenerator, fmt.Sprintf("The generator used %.2f CPUs and the origins %.2f; the generator's cores were %s busy.", generator.cpu, origin.cpu, phrase.Percent(generator.busy))
-	case origin.cpu >= saturated*float64(max(originThreads, 1)) || origin.busy >= saturatedCores || m.Kind == spec.Direct:
-		return analysis.AtOrigin, fmt.Sprintf("The origins used %.2f CPUs and the generator %.2f; the origins' cores were %s busy.", origin.cpu, generator.cpu, phrase.Percent(origin.busy))
+		return analysis.AtGenerator, fmt.Sprintf("The generator ran out of CPU: it used %.2f CPUs, and its cores were %s busy. The origins used %.2f CPUs. Give the generator more cores and threads.",
+			generator.cpu, phrase.Percent(generator.busy), origin.cpu)
+	case origin.cpu >= saturated*float64(max(originThreads, 1)) || origin.busy >= saturatedCores:
+		return analysis.AtOrigin, fmt.Sprintf("The origins ran out of CPU: they used %.2f CPUs, and their cores were %s busy. The generator used %.2f CPUs. Use more origins, on more cores.",
+			origin.cpu, phrase.Percent(origin.busy), generator.cpu)
+	case m.Kind == spec.Direct:
+		return analysis.AtOrigin, fmt.Sprintf("The load went straight to the origins, and the generator was not seen to run out of CPU. The origins used %.2f CPUs, and their cores were %s busy. The generator used %.2f CPUs.",
+			origin.cpu, phrase.Percent(origin.busy), generator.cpu)
 	}
 	if dropped := m.Facts.Dropped(); dropped > s.Scheduled/100 {
-		return analysis.AtUnknown, fmt.Sprintf("Nothing was seen to run out of CPU, and the kernel dropped %s datagrams for which its socket had no room. Raise net.core.rmem_max and its own buffers.", phrase.Number(dropped))
+		return analysis.AtUnknown, fmt.Sprintf(noCPULimit+"The kernel dropped %s datagrams because the target's socket was full. Raise net.core.rmem_max and the target's receive buffer.", phrase.Number(dropped))
 	}
 	bottleneck, evidence := m.limitByServiceTime(s)
 	if bottleneck != analysis.AtConnections && s.Errors() > s.Scheduled/100 {
-		return analysis.AtTarget, "Nothing was seen to run out of CPU, and the target failed requests: " + m.Facts.DescribeErrors(s.Counts) + "."
+		return analysis.AtTarget, noCPULimit + "The target failed requests: " + m.Facts.DescribeErrors(s.Counts) + "."
 	}
 	return bottleneck, evidence
 }
@@ -113,7 +134,7 @@ func (m Measured) limitIn(s span) (analysis.Bottleneck, string) {
 // leave no connection free, but only the queue makes each request take longer.
 func (m Measured) limitByServiceTime(s span) (analysis.Bottleneck, string) {
 	if s.OK == 0 {
-		return analysis.AtTarget, "Nothing was seen to run out of CPU, and the target answered nothing."
+		return analysis.AtTarget, noCPULimit + "No request succeeded once the target had reached its limit."
 	}
 	loaded := s.Service.Mean()
 	unloaded, queueFactor := m.unloadedServiceTime()
@@ -125,18 +146,18 @@ func (m Measured) limitByServiceTime(s span) (analysis.Bottleneck, string) {
 	opening := float64(s.Connects) * stats.Ratio(s.Connect.Mean(), s.to.Sub(s.from))
 	switch slowdown := stats.Ratio(loaded, unloaded); {
 	case m.Profile.RequestsPerConnection > 0 && opening >= 0.5*float64(m.Profile.Connections):
-		return analysis.AtUnknown, fmt.Sprintf("Nothing was seen to run out of CPU, and most connections were waiting for a handshake, which took %v. Use more than %s to see whether that is its limit.",
+		return analysis.AtUnknown, fmt.Sprintf(noCPULimit+"Most connections were waiting for a handshake, which took %v. Use more than %s to see whether the target can do more.",
 			phrase.Duration(s.Connect.Mean()), m.concurrency())
 	case m.waitedForSlowOrigin(s, time.Duration(queueFactor*float64(unloaded))):
-		return analysis.AtConnections, fmt.Sprintf("While an event slowed an origin, its replies kept every connection in use. At other times the target had no queue. Use more than %s.", m.concurrency())
+		return analysis.AtConnections, fmt.Sprintf("While an event slowed an origin, every connection was waiting for a reply. At other times the target had no queue. Use more than %s to carry the load through the event.", m.concurrency())
 	case slowdown >= queueFactor:
-		return analysis.AtTarget, "Nothing was seen to run out of CPU, but requests queued inside the target: " + times + "."
+		return analysis.AtTarget, noCPULimit + "Requests queued inside the target: " + times + "."
 	case m.warmupRate() >= 1.5*stats.Ratio(float64(s.OK), s.to.Sub(s.from).Seconds()):
-		return analysis.AtTarget, fmt.Sprintf("Nothing was seen to run out of CPU, but the target slowed down: the same connections carried %s req/s in the warm-up.", phrase.Number(m.warmupRate()))
+		return analysis.AtTarget, fmt.Sprintf(noCPULimit+"The target slowed down: in the warm-up, the same connections carried %s req/s.", phrase.Number(m.warmupRate()))
 	case slowdown > 0 && slowdown <= 1.2 && (inFlight >= 0.8*float64(m.inFlight()) || draining):
-		return analysis.AtConnections, fmt.Sprintf("Every connection was in use, and the target had not slowed down: %s. Use more than %s to find its limit.", times, m.concurrency())
+		return analysis.AtConnections, fmt.Sprintf("Every connection was in use, so no more requests could be sent. The target had not slowed down: %s. Use more than %s to find its limit.", times, m.concurrency())
 	}
-	return analysis.AtUnknown, "Nothing that was read explains the limit. Nothing was seen to run out of CPU, and " + times + "."
+	return analysis.AtUnknown, "bench could not tell what limited the rate. Nothing was seen to run out of CPU, and " + times + ". Try more connections, and see whether the rate rises."
 }
 
 // waitedForSlowOrigin reports whether requests found no free connection while an origin was slow, and took less than queued otherwise.

@@ -263,6 +263,7 @@ func (m Measured) shownOverloaded() bool {
 func noteOverloadedThroughout(r *analysis.Result, m Measured) {
 	_, held := m.LastHold()
 	if all := capacity.Sum(m.Windows); capacity.Sum(m.asked()).Scheduled == 0 && m.Facts.OverBudget(all.Errors(), all) && !held && !m.clearedByLightLoad() {
-		Note(r, analysis.Degraded, "overloaded_throughout", fmt.Sprintf("the ramp began above its capacity, so nothing shows that it serves without failures at a lower rate: begin lower. It had %s", m.Facts.DescribeErrors(all)))
+		Note(r, analysis.Degraded, "overloaded_throughout", fmt.Sprintf("the ramp began above the target's capacity, so it is not known whether requests also fail at a lower rate. "+
+			"Begin the ramp lower. These requests failed: %s", m.Facts.DescribeErrors(all)))
 	}
 }

@@ -41,12 +41,12 @@ func (m Measured) periods() []period {
 func noteCaveats(r *analysis.Result, m Measured) {
 	for _, p := range m.periods() {
 		if steal := m.StealBetween(p.from, p.to); steal != nil && *steal >= heavySteal {
-			degradeOnce(r, "steal", fmt.Sprintf("the hypervisor took %s of the cores' time%s", phrase.Percent(*steal), p.name))
+			degradeOnce(r, "steal", fmt.Sprintf("the hypervisor took %s of the cores' time%s, which can make the target look slower. Run again, or use a machine with dedicated cores", phrase.Percent(*steal), p.name))
 		}
 		if others := m.takenByOthers(p.from, p.to); others >= heavyContention {
-			degradeOnce(r, "cores_busy", fmt.Sprintf("other processes took %s of the time on its cores%s", phrase.Percent(others), p.name))
+			degradeOnce(r, "cores_busy", fmt.Sprintf("other processes took %s of the time on the target's cores%s. Stop them, or use a quieter machine", phrase.Percent(others), p.name))
 		} else if busy := m.siblingsBusy(p.from, p.to); busy >= busySiblings && !m.besideTheRig() {
-			degradeOnce(r, "cores_busy", fmt.Sprintf("other work kept the sibling hyperthreads of its cores %s busy%s", phrase.Percent(busy), p.name))
+			degradeOnce(r, "cores_busy", fmt.Sprintf("other work kept the sibling hyperthreads of the target's cores %s busy%s. Stop that work, or use a quieter machine", phrase.Percent(busy), p.name))
 		}
 	}
 	if m.Workload != workload.Task {
@@ -59,10 +59,10 @@ func noteCaveats(r *analysis.Result, m Measured) {
 // noteDrops tells of datagrams that the kernel dropped. A target that is overloaded does not read its own in time, so those are no caveat.
 func noteDrops(r *analysis.Result, m Measured) {
 	if dropped := m.main.Dropped; dropped > m.Facts.Main.Scheduled/1000 {
-		Note(r, analysis.Degraded, "udp_drops", fmt.Sprintf("the kernel dropped %s datagrams for which the generator's sockets had no room: raise net.core.rmem_max", phrase.Number(dropped)))
+		Note(r, analysis.Degraded, "udp_drops", fmt.Sprintf("the kernel dropped %s datagrams because the generator's sockets were full. Raise net.core.rmem_max on the generator's host", phrase.Number(dropped)))
 	}
 	if dropped := m.Facts.Dropped(); dropped > 0 {
-		Note(r, analysis.OK, "target_udp_drops", fmt.Sprintf("the kernel dropped %s datagrams for which the target's socket had no room", phrase.Number(dropped)))
+		Note(r, analysis.OK, "target_udp_drops", fmt.Sprintf("the kernel dropped %s datagrams because the target's socket was full, as is usual under overload", phrase.Number(dropped)))
 	}
 }
 
@@ -73,20 +73,21 @@ func (m Measured) besideTheRig() bool {
 }
 
 func notePlacement(r *analysis.Result, m Measured) {
+	const useMoreCores = ". Use a machine with more cores, or a fleet"
 	if confinement := m.Evidence.Confinement; len(confinement) > 0 && confinement[0].Cgroup == "" {
-		Note(r, analysis.Degraded, "limits_unenforced", "it was pinned, but its CPU and memory limits were not enforced: "+confinement[0].Unenforced)
+		Note(r, analysis.Degraded, "limits_unenforced", "the target was pinned to its cores, but its CPU and memory limits were not enforced: "+confinement[0].Unenforced)
 	}
 	switch own := m.host(spec.TargetRole); {
 	case m.Kind == spec.Direct:
 	case m.shareCores(spec.TargetRole, spec.GeneratorRole):
-		Note(r, analysis.Degraded, "cores_shared", "the machine has too few cores to keep the generator off the target's")
+		Note(r, analysis.Degraded, "cores_shared", "the machine has too few cores, so the generator ran on the target's cores too"+useMoreCores)
 	case m.besideTheRig():
-		Note(r, analysis.Degraded, "cores_shared", "the machine has too few physical cores, so the generator or the origins ran on a sibling hyperthread of the target")
+		Note(r, analysis.Degraded, "cores_shared", "the machine has too few physical cores, so the generator or the origins ran on a sibling hyperthread of the target"+useMoreCores)
 	case own.PhysicalCores > 0 && own.PhysicalCores < len(own.CPUs):
-		Note(r, analysis.Degraded, "cores_shared", fmt.Sprintf("its %d CPUs are hyperthreads of only %s", len(own.CPUs), phrase.Count(own.PhysicalCores, "physical core")))
+		Note(r, analysis.Degraded, "cores_shared", fmt.Sprintf("the target's %d CPUs are hyperthreads of only %s"+useMoreCores, len(own.CPUs), phrase.Count(own.PhysicalCores, "physical core")))
 	}
 	if m.Evidence.WorkdirInMemory {
-		Note(r, analysis.Degraded, "workdir_in_memory", "its files lay in RAM, so they count as its memory and no disk was measured: set TMPDIR to a folder on a disk")
+		Note(r, analysis.Degraded, "workdir_in_memory", "the target's files were kept in RAM, so they count as its memory and no disk was measured. Set TMPDIR to a folder on a disk")
 	}
 }
 
@@ -104,18 +105,18 @@ func noteLoadCaveats(r *analysis.Result, m Measured) {
 	case over || !m.Steady():
 	case (behind || m.Facts.OverBudget(counts.Failures(), capacity.Sum(asked)) || capacity.MissedRate(m.main.Load) != "") && m.rigFellBehind():
 		_, why := m.limitIn(wholeOf(m.main.Load))
-		Note(r, analysis.Degraded, "load_not_delivered", fmt.Sprintf("the rig carried only %s of the %s req/s that were asked for. %s",
+		Note(r, analysis.Degraded, "load_not_delivered", fmt.Sprintf("the rig carried only %s of the %s req/s that were offered. %s",
 			phrase.Number(capacity.Delivered(m.main.Load)), phrase.Number(m.main.Offered.To), strings.TrimSuffix(why, ".")))
 	}
 	if lag, _ := result.Merge(m.atReference()...).Lag.Quantile(0.9); r.Latency != nil && lag >= starvedLag {
-		Note(r, analysis.Degraded, "generator_late", fmt.Sprintf("the generator sent one request in ten over %v late, and the latency includes that", phrase.Duration(lag)))
+		Note(r, analysis.Degraded, "generator_late", fmt.Sprintf("the generator sent one request in ten at least %v late, and the latency includes that delay. Give the generator more cores, or use a quieter machine", phrase.Duration(lag)))
 	}
 }
 
 // noteScenario says what a reader of a load scenario's figures must know.
 func noteScenario(r *analysis.Result, m Measured) {
 	if refused, n := m.unexplained(); n > 0 {
-		Note(r, analysis.OK, "refused", "not counted as throughput: "+m.Facts.DescribeErrors(refused))
+		Note(r, analysis.OK, "refused", "the target refused or redirected some requests, which are not counted as throughput: "+m.Facts.DescribeErrors(refused))
 	}
 	if !m.Capacity.Behind || m.Limits.CPUs == 0 {
 		return
@@ -129,8 +130,8 @@ func noteScenario(r *analysis.Result, m Measured) {
 	busiest, most := "", 0.0
 	for _, name := range slices.Sorted(maps.Keys(r.Services.Sides)) {
 		if cpu := r.Services.Sides[name].CPU; cpu != nil && *cpu > most {
-			busiest, most = fmt.Sprintf("its busiest side service, %s, used %.2f", name, *cpu), *cpu
+			busiest, most = fmt.Sprintf("its busiest side service, %s, used %.2f CPUs", name, *cpu), *cpu
 		}
 	}
-	Note(r, analysis.OK, "under_cpu_limit", phrase.WithNote(fmt.Sprintf("it used %.2f of its %g CPUs, so something else set its pace", used.cpu, m.Limits.CPUs), busiest))
+	Note(r, analysis.OK, "under_cpu_limit", phrase.WithNote(fmt.Sprintf("at its highest rate the target used only %.2f of its %s, so something other than its CPU limit set the pace", used.cpu, phrase.CPUs(m.Limits.CPUs)), busiest))
 }

@@ -118,15 +118,15 @@ func (m Measured) noReference() string {
 	case ramp.Closed:
 		return ""
 	case len(failed) > 0 && slices.Min(failed) <= m.Offered(float64(from+to)/2):
-		return fmt.Sprintf("did not hold %s req/s, and the reference rate is no lower", phrase.Number(slices.Min(failed)))
+		return fmt.Sprintf("it failed a hold at %s req/s, and the reference rate is at least that high", phrase.Number(slices.Min(failed)))
 	case to == 0:
-		return "was behind from the start of the ramp"
+		return "it was overloaded from the start of the ramp"
 	case to <= len(m.Windows) && (!m.Capacity.Behind || m.Capacity.Knee >= (from+to)/2) && s.KeptUp(min(from, judged), judged, capacity.HeldShare):
 		return ""
 	}
-	why := fmt.Sprintf("did not hold the reference rate of %s req/s", phrase.Number(cmp.Or(m.Profile.Reference.Rate, m.Offered(float64(to)))))
+	why := fmt.Sprintf("it did not hold the reference rate of %s req/s", phrase.Number(cmp.Or(m.Profile.Reference.Rate, m.Offered(float64(to)))))
 	if ramp.From < ramp.To {
-		why += fmt.Sprintf(", which is measured from %s to %s", phrase.Number(m.Offered(float64(from))), phrase.Number(m.Offered(float64(to))))
+		why += fmt.Sprintf(", which is measured while the ramp rises from %s to %s", phrase.Number(m.Offered(float64(from))), phrase.Number(m.Offered(float64(to))))
 	}
 	return why
 }

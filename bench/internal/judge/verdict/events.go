@@ -151,16 +151,16 @@ func withoutRaces(failed map[result.Class]int64, races int64) map[result.Class]i
 // noteEvents says what limits the figures of the events.
 func noteEvents(r *analysis.Result, m Measured) {
 	if fired, judged := len(events.Fired(m.main)), len(m.Events.Firings); judged < fired {
-		Note(r, analysis.OK, "events_past_knee", fmt.Sprintf("%d of %d firings came when it was at its limit, and are left out of the events' figures. A constant rate measures them all", fired-judged, fired))
+		Note(r, analysis.OK, "events_past_knee", fmt.Sprintf("%d of %d firings came when the target was near or past its knee, so they are left out of the events' figures. To measure them all, use a constant rate below the knee", fired-judged, fired))
 	}
 	if slices.ContainsFunc(m.Events.Firings, func(f *events.Firing) bool { return f.CutOff }) {
 		Note(r, analysis.OK, "reload_cut_off", "the load ended before the last reload had settled, so that reload may lose more than was counted. Reload earlier, or lengthen the ramp")
 	}
 	if unused := m.UnusedAtReload(); unused > 0 {
-		Note(r, analysis.OK, "unused_connections", fmt.Sprintf("%s had no request yet at a reload. An old config may keep those, so the time until the new one serves is not known. "+
+		Note(r, analysis.OK, "unused_connections", fmt.Sprintf("%s had not carried a request yet when the target was reloaded. The old config may keep such connections, so the reload time is not known. "+
 			"Use fewer connections, a higher rate or a longer warm-up", phrase.Count(int(unused), "connection")))
 	}
 	if between := capacity.Sum(m.asked()).Errors(); between > 0 && m.Events.Firings != nil {
-		Note(r, analysis.OK, "failures_between_events", fmt.Sprintf("it failed %s that no event explains, so the events may have cost it more or less than is said", phrase.Count(int(between), "request")))
+		Note(r, analysis.OK, "failures_between_events", fmt.Sprintf("the target failed %s that no event explains. Some failures during the events may have the same cause, so the events' figures are uncertain", phrase.Count(int(between), "request")))
 	}
 }

@@ -95,9 +95,11 @@ func noteHolds(r *analysis.Result, m Measured) {
 	}
 	lowest := failed[len(failed)-1]
 	rates := strings.Join(seq.Map(m.failedRates(), phrase.Number[float64]), " or ")
+	why := fmt.Sprintf("At %s req/s, %s", phrase.Number(lowest.Offered.To), m.holdFailure(lowest))
 	if hold, held := m.LastHold(); held {
-		Note(r, analysis.OK, "stepped_down", fmt.Sprintf("it held %s req/s for %v, but not %s; at the last of these, %s", phrase.Number(hold.Offered.To), hold.Offered.Duration, rates, m.holdFailure(lowest)))
+		Note(r, analysis.OK, "stepped_down", fmt.Sprintf("the target held %s req/s for %v, but not %s req/s, so the lower rate is its sustained rate. %s",
+			phrase.Number(hold.Offered.To), hold.Offered.Duration, rates, why))
 	} else {
-		Note(r, analysis.Failed, "hold_failed", fmt.Sprintf("it held no rate for %v, of %s req/s; at the last of these, %s", lowest.Offered.Duration, rates, m.holdFailure(lowest)))
+		Note(r, analysis.Failed, "hold_failed", fmt.Sprintf("the target could not hold %s req/s for %v, so it has no sustained rate. %s", rates, lowest.Offered.Duration, why))
 	}
 }

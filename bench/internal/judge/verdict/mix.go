@@ -57,7 +57,7 @@ func (m Measured) entryOverBudget() string {
 		windows := partOf(m.unexcused(m.asked()), i+1)
 		counts, failed := m.accountable(windows)
 		if m.Facts.OverBudget(failed, counts) && (failed > tolerated || counts.OK == 0) && !m.excused(windows) {
-			return fmt.Sprintf("%s of the %s requests of mix entry %q failed, over the budget of %.3g%%: %s",
+			return fmt.Sprintf("%s of the %s requests of mix entry %q failed, over the error budget of %.3g%%: %s",
 				phrase.Number(failed), phrase.Number(counts.Scheduled), e.Name, 100*m.Facts.ErrorBudget, m.Facts.DescribeErrors(counts))
 		}
 	}
@@ -81,7 +81,7 @@ func (m Measured) MeanBody(generated bool) float64 {
 func noteUnsentEntries(r *analysis.Result) {
 	for _, e := range r.Mix {
 		if e.Counts.Scheduled == 0 {
-			Note(r, analysis.Degraded, "entry_not_sent", fmt.Sprintf("no request of mix entry %q fell due: raise its weight, the rate or the duration", e.Name))
+			Note(r, analysis.Degraded, "entry_not_sent", fmt.Sprintf("mix entry %q is so rare that it got no request. Raise its weight, the rate or the duration", e.Name))
 		}
 	}
 }

@@ -76,7 +76,7 @@ func (m Measured) Share() Share {
 	case stuck:
 		share.MayWait = "answered some requests very late, or never, when it ran alone"
 	case share.Rate > 10*RestRate && m.spinsAtRest():
-		share.MayWait = "kept its CPU busy with next to no load"
+		share.MayWait = "kept its CPU busy even with almost no load"
 	}
 	return share
 }
@@ -101,7 +101,7 @@ func (m Measured) enforced() bool {
 func (m Measured) heldBack(whole span) string {
 	switch bottleneck, evidence := m.limitIn(whole); {
 	case m.Kind == spec.Direct:
-		return "It has no process, so its rate is the rig's."
+		return "It has no process of its own, so the rig sets its rate."
 	case bottleneck != analysis.AtTarget:
 		return evidence
 	case m.SharesCores():

@@ -119,10 +119,10 @@ func (m Measured) failedLight() (light, bool) {
 func (m Measured) describeNoRecovery(last light) string {
 	latest, _ := m.latestLoad()
 	c, loaded := last.total.Counts, capacity.Sum(latest.Windows)
-	text := fmt.Sprintf("it did not serve a light load again: %v after its load, %s of %s requests failed: %s",
+	text := fmt.Sprintf("the target did not recover from the load. In a light load %v later, %s of %s requests still failed: %s",
 		endOf(last.Load).Sub(endOf(latest)).Round(time.Second), phrase.Number(c.Scheduled-c.OK), phrase.Number(c.Scheduled), m.Facts.DescribeErrors(c))
 	if loaded.Errors() > 0 {
-		text += fmt.Sprintf(". Of the load's own %s requests, these failed: %s", phrase.Number(loaded.Scheduled), m.Facts.DescribeErrors(loaded))
+		text += fmt.Sprintf(". Of the %s requests of the load itself, these failed: %s", phrase.Number(loaded.Scheduled), m.Facts.DescribeErrors(loaded))
 	}
 	return text
 }
@@ -134,10 +134,10 @@ func noteRecovery(r *analysis.Result, m Measured) {
 	case failed:
 		Note(r, analysis.Failed, string(store.NoRecovery), m.describeNoRecovery(last))
 	case len(tries) == 0 && !m.needsNoLight(latest) && lastSecond(latest).OK == 0, len(tries) > 0 && !m.served(last) && !m.stillFaulty(last):
-		Note(r, analysis.Degraded, "recovery_unknown", "its load ended with failures, and no light load shows that it came back")
+		Note(r, analysis.Degraded, "recovery_unknown", "the load ended with failures, and no light load after it shows that the target recovered. Run it again")
 	case len(tries) > 1 && m.served(last) && !m.served(tries[0]):
 		first := tries[slices.IndexFunc(tries, m.served)]
-		Note(r, analysis.OK, "slow_recovery", fmt.Sprintf("it served a light load again only %v after its load", phrase.Duration(first.Start.Sub(endOf(latest)))))
+		Note(r, analysis.OK, "slow_recovery", fmt.Sprintf("after the load, the target needed %v before it could serve a light load again", phrase.Duration(first.Start.Sub(endOf(latest)))))
 	}
 }
 

@@ -33,7 +33,7 @@ func Judge(turn store.Turn) (analysis.Result, Measured) {
 	case proof.Outcome == check.Broken: // not finishing does not excuse a success that was false
 		Note(&r, analysis.Invalid, check.Proof.Name, proof.Evidence)
 	case r.Status == analysis.OK:
-		Note(&r, analysis.Failed, "too_short", "it ended before its first window or timed run did")
+		Note(&r, analysis.Failed, "too_short", "the turn ended before anything was measured: it had no whole window of load, and no timed run of a task")
 	}
 	if r.Status == analysis.Failed || !r.Measured() && len(r.Checks) == 0 {
 		r.Output = turn.Output
@@ -105,7 +105,7 @@ func HasReason(r analysis.Result, code string) bool {
 
 func noteEnding(r *analysis.Result, turn store.Turn) {
 	if n := len(turn.Evidence.Confinement); n > 0 && turn.Evidence.Confinement[n-1].OOMKills > 0 {
-		Note(r, analysis.Failed, "oom_kill", fmt.Sprintf("the kernel killed %d of its processes for going over the memory limit of %s MiB",
+		Note(r, analysis.Failed, "oom_kill", fmt.Sprintf("the kernel killed %d of the target's processes for going over the memory limit of %s MiB. Raise that limit, or make the target use less",
 			turn.Evidence.Confinement[n-1].OOMKills, phrase.Number(turn.Limits.Memory>>20)))
 	}
 	switch turn.Ending {

@@ -47,7 +47,7 @@ func TestFaultsAtAwkwardMoments(t *testing.T) {
 		"an outage on a ramp":            {ramp, 50, during(5*second, 7010*time.Millisecond, unavailable), nil, analysis.Invalid, "status 503"},
 		"15% lost from halfway":          {ramp, 50, during(4*second, 8*second, lossy(well, 0.15, random)), nil, analysis.Invalid, "status 502"},
 		"30% lost from halfway":          {ramp, 50, during(4*second, 8*second, lossy(well, 0.3, random)), nil, analysis.Invalid, "status 502"},
-		"a pause that ends the ramp":     {ramp, 50, model.Stall(well, 7200*time.Millisecond, 900*time.Millisecond), nil, analysis.OK, "too short to tell"},
+		"a pause that ends the ramp":     {ramp, 50, model.Stall(well, 7200*time.Millisecond, 900*time.Millisecond), nil, analysis.OK, "too late to tell"},
 		"a hold that is mostly silent":   {spec.Ramp{From: 100, To: 400, Duration: 8 * second}, 2000, model.Stall(well, 8700*time.Millisecond, 2800*time.Millisecond), holding, analysis.OK, "stepped_down"},
 		"a hold that gives out":          {ramp, 50, during(11300*time.Millisecond, 12200*time.Millisecond, model.Queue(100)), holding, analysis.OK, "stepped_down"},
 		"a hold of scattered replies":    {spec.Ramp{From: 200, To: 220, Duration: 20 * second}, 1000, scattered, func(turn *store.Turn) { holding(turn); turn.Profile.Hold = 20 * second }, analysis.OK, "Held:true"},
