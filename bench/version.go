@@ -1,4 +1,4 @@
 package bench
 
 // Version is this release of the library, the command and the provider.
-const Version = "0.1.0"
+const Version = "0.2.0"
