@@ -46,13 +46,16 @@ function readLine(path, grid) {
     values: path.dataset.values.split(SEPARATOR),
     pen: [...path.classList].filter((name) => name !== "off" && name !== "faded").join(" "),
     // Farther than this from its nearest point, a line has ended or has a gap.
-    reach: path.closest(".multiples") ? 0 : (steps[steps.length >> 1] ?? 0) / 2,
+    reach: path.closest(".multiples, .series") ? 0 : (steps[steps.length >> 1] ?? 0) / 2,
   };
 }
 
 class Readout {
   constructor(plot) {
     this.plot = plot;
+    this.figure = plot.closest("figure") ?? plot;
+    // The site steps through the values, and listens for "read".
+    plot.readout = this;
     this.stop = 0;
     this.height = 0;
     this.cursor = shape("svg", { class: "cursor", "aria-hidden": true });
@@ -70,7 +73,7 @@ class Readout {
     plot.addEventListener("keydown", (event) => this.press(event));
     plot.addEventListener("focus", () => plot.matches(":focus-visible") && this.showInView());
     plot.addEventListener("blur", () => this.hide());
-    document.addEventListener("pointerdown", (event) => plot.contains(event.target) || this.hide());
+    document.addEventListener("pointerdown", (event) => this.figure.contains(event.target) || this.hide());
   }
 
   // Read on first use, so that a large page opens at once.
@@ -145,6 +148,7 @@ class Readout {
     if (all.length > shown.length) this.tip.append(element("small", `and ${all.length - shown.length} more`));
     this.tip.hidden = false;
     this.place(x);
+    this.plot.dispatchEvent(new Event("read"));
   }
 
   // Beside the cursor, on the side with more room. On a narrow plot that would hide the lines, so it goes outside the figure.
@@ -154,7 +158,7 @@ class Readout {
     const { offsetWidth: width, offsetHeight: height } = this.tip;
     let [left, top] = [x > 0.5 ? x * plot.width - gap - width : x * plot.width + gap, 0];
     if (plot.width < Math.max(NARROW_PLOT, 2 * (width + gap))) {
-      const figure = (this.plot.closest("figure") ?? this.plot).getBoundingClientRect();
+      const figure = this.figure.getBoundingClientRect();
       const roomBelow = document.documentElement.clientHeight - figure.bottom;
       left = x * plot.width - width / 2;
       top = (roomBelow >= Math.min(height + gap, figure.top) ? figure.bottom + gap : figure.top - gap - height) - plot.top;
