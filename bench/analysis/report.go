@@ -139,6 +139,15 @@ type CheckResult struct {
 	Evidence string `json:"evidence"`
 }
 
+// Route is what a target's application block did to a scenario's method and path. The path itself may hold a secret.
+type Route string
+
+// The ways in which a target changes a scenario's request.
+const (
+	PrefixedRoute Route = "prefixed" // the scenario's path follows a prefix of the target's
+	OwnRoute      Route = "own"      // the target has another method or path
+)
+
 // Settings is every effective value that a result was measured with.
 type Settings struct {
 	// Profile is the load's settings. Reports get published, so its request has no header values, and of a body only the size.
@@ -146,6 +155,8 @@ type Settings struct {
 	// Scenario is the suite's own definition, with its request cut down likewise.
 	// Profile then has that request too, and not the target's own.
 	Scenario *spec.Scenario `json:"scenario,omitzero"`
+	// Route says how the target's own method and path differ from the scenario's. It is empty if they do not.
+	Route Route `json:"route,omitzero"`
 	// Fixtures defines the data that the scenario needs.
 	Fixtures []spec.Fixture `json:"fixtures,omitempty"`
 	// ClosedLoop marks a load without a rate, in which each connection sends again as soon as it is answered.

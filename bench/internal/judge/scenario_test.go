@@ -139,6 +139,29 @@ func TestARateLimiterMakesNoKnee(t *testing.T) {
 	wantVerdict(t, r, analysis.Invalid, "errors")
 }
 
+func TestAnInstructionIsNoUpload(t *testing.T) {
+	turn := taskTurn("a", 1, 200)
+	for i := range turn.Stages[0].Runs {
+		turn.Stages[0].Runs[i].Credited = int64(len(`{"files":["delete-me"]}`))
+	}
+	if speed := resultOf(turn).Task.MBps; speed != nil {
+		t.Errorf("it has %v MB/s", *speed)
+	}
+}
+
+func TestAResultSaysWhetherTheTargetChangedTheRequest(t *testing.T) {
+	for sent, want := range map[[2]string]analysis.Route{
+		{"GET", "/"}: "", {"GET", "/?page=1"}: "", {"GET", "/api/"}: analysis.PrefixedRoute, {"GET", "/api/system"}: analysis.OwnRoute, {"PUT", "/"}: analysis.OwnRoute,
+	} {
+		r := resultOf(loadTurn("a", func(turn *store.Turn) {
+			turn.Stages[0].Plan.Requests[0].Request = spec.Request{Method: sent[0], Path: sent[1]}
+		}))
+		if r.Settings.Route != want {
+			t.Errorf("%v is %q, not %q", sent, r.Settings.Route, want)
+		}
+	}
+}
+
 func TestATask(t *testing.T) {
 	r := resultOf(taskTurn("a", 9000, 200, 100, 400))
 	wantSame(t, &analysis.Task{

@@ -23,7 +23,9 @@ var _ = declare(Figure{
 	Columns: []Column{{In: workload.Task, Title: "MB/s", Short: "MB/s"}},
 	Derive: func(m verdict.Measured) *analysis.Value {
 		credited, millis := medianOfRuns(m, func(run store.TaskRun) int64 { return run.Credited }), medianMillis(m)
-		if credited == 0 || millis <= 0 {
+		// A short body tells the target what to do, as in "delete this folder", and is not the data that it works on.
+		const leastUpload = 1 << 10
+		if credited == 0 || millis <= 0 || m.Scenario.Definition.Task.Credit == "" && credited < leastUpload {
 			return nil
 		}
 		return exact(stats.Round(float64(credited) / 1e3 / millis))

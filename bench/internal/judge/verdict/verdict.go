@@ -139,6 +139,7 @@ func describe(turn store.Turn, profile spec.Profile) analysis.Result {
 		// The suite's request is the same for every target, and holds nothing that a set-up step captured.
 		s.Scenario, s.Fixtures, s.Profile.Request = &c.Definition, c.Fixtures, c.Definition.Request
 		s.ClosedLoop = c.Definition.Load != nil && c.Definition.Load.Closed()
+		s.Route = routeOf(c.Definition.Request, main.Plan)
 	}
 	r.Settings = PublishableSettings(s)
 	return r
