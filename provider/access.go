@@ -43,7 +43,7 @@ func parseHandle(text string) (spec.Fleet, error) {
 	// The version goes first, since the rest of a newer handle may not parse.
 	var head struct{ Version int }
 	if json.Unmarshal([]byte(text), &head) != nil || head.Version < 1 {
-		return spec.Fleet{}, errors.New("not a fleet's handle; pass the handle attribute of a bench_fleet")
+		return spec.Fleet{}, errors.New("this is not a fleet's handle. Pass the handle attribute of a bench_fleet")
 	}
 	if head.Version > handleVersion {
 		return spec.Fleet{}, fmt.Errorf("the handle has version %d, and this provider reads up to %d; upgrade the provider", head.Version, handleVersion)

@@ -37,10 +37,11 @@ func (a *measureAction) Configure(_ context.Context, req action.ConfigureRequest
 
 func (*measureAction) Schema(_ context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Measures for a `bench_run` and shows the progress, in Terraform 1.14 or later. Trigger it on that run's `before_create`, with the same arguments.",
+		MarkdownDescription: "Does the measuring for a `bench_run`, so that `terraform apply` can show its progress. It needs Terraform 1.14 or later. " +
+			"Trigger it on the run's `before_create` event, and give it the same arguments as the run.",
 		Attributes: map[string]schema.Attribute{
 			"benchmark": schema.ObjectAttribute{
-				MarkdownDescription: "The run's `benchmark`. Pass it through `sensitive`, or the plan shows it again.",
+				MarkdownDescription: "The run's `benchmark`. Pass it through `sensitive`, or the plan shows it twice.",
 				AttributeTypes:      convert.Measurement.Type.(types.ObjectType).AttrTypes,
 				Required:            true,
 			},
@@ -57,7 +58,8 @@ func (*measureAction) ModifyPlan(ctx context.Context, req action.ModifyPlanReque
 	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, at, &value)...)
 	benchmark, _ := convert.Measurement.Decode(at, value, &resp.Diagnostics) // what is known of it
 	if slices.ContainsFunc(benchmark.Targets, func(t spec.Target) bool { return t.URL != "" }) {
-		resp.Diagnostics.AddError("bench_measure cannot take a url", "The plan could show it, with any password. Remove the action, and see the progress with bench watch.")
+		resp.Diagnostics.AddError("bench_measure cannot take a url", "This benchmark has a target with a url. An action cannot hide that from the plan, and it may contain a password. "+
+			"Remove the action, and follow the progress with bench watch.")
 	}
 }
 
@@ -100,7 +102,7 @@ func (p *planning) takeMeasurement(options bench.Options, diags *diag.Diagnostic
 			made = p.measured[i]
 			p.measured = slices.Delete(p.measured, i, i+1)
 		} else if slices.ContainsFunc(p.measured, sameName) {
-			diags.AddWarning("The benchmark was measured twice", "A bench_measure has other arguments than this run. Give both the same benchmark, fleet and prune.")
+			diags.AddWarning("The benchmark was measured twice", "The bench_measure action has different arguments from this run, so the run could not use its results. Give both the same benchmark, fleet and prune.")
 		}
 	})
 	return made, found

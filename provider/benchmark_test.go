@@ -107,12 +107,12 @@ func TestAccBenchmark(t *testing.T) {
 		w.edit("bench.hcl", "connections = 9", "connections = 8")
 
 		w.edit("proxy.conf.tftpl", "workers 1", "workers 2")
-		w.says(w.ending(), `target "variants-a", target "variants-b": proxy.conf.tftpl - workers 1 + workers 2 It breaks no trend.`)
+		w.says(w.ending(), `target "variants-a", target "variants-b": proxy.conf.tftpl - workers 1 + workers 2 It breaks no trend:`)
 		w.edit("proxy.conf.tftpl", "workers 2", "workers 1")
 
 		w.write("late.tf", `resource "terraform_data" "late" {}`)
 		w.write("late_override.tf", `data "bench_spec" "this" { paths = [trimsuffix("bench.hcl", terraform_data.late.id)] }`)
-		w.says(w.ending(), "{ benchmark = (known after apply) Its turns")
+		w.says(w.ending(), "{ benchmark = (known after apply) Some of its arguments")
 		w.check(errors.Join(os.Remove(w.path("late.tf")), os.Remove(w.path("late_override.tf"))))
 
 		if plan := w.run("plan", "-replace=bench_run.this"); strings.Count(plan, "This plan measures") != 1 {
@@ -140,7 +140,7 @@ func TestAccWhatThePlanKnows(t *testing.T) {
 		}
 		fails("bench.hcl", `target = "reference"`, `taget = "reference"`, "bench.hcl:", `Did you mean "target"?`)
 		fails("bench.hcl", `"sustained_rps"`, `"reload_ms"`, "can never be met")
-		fails("main.tf", "benchmark = local.benchmark\n  fleet ", "targets = local.benchmark.targets\nprofile = local.benchmark.profile[0]\nfleet ", "A target of a benchmark")
+		fails("main.tf", "benchmark = local.benchmark\n  fleet ", "targets = local.benchmark.targets\nprofile = local.benchmark.profile[0]\nfleet ", "A benchmark's target cannot be used alone")
 		fails("main.tf", "fleet     = bench_fleet.this.handle", "rounds = 2", `"rounds" cannot be specified when "benchmark" is specified`)
 		fails("main.tf", "report    =", `thresholds = [{ taget = "a", metric = "p99_us", max = bench_run.this.results["reference"].rank }]`+"\nreport =", `thresholds[0] has the key "taget"`)
 
@@ -154,9 +154,9 @@ func TestAccWhatThePlanKnows(t *testing.T) {
 			  max_regression = 0.1
 			  thresholds     = [{ target = "ngnix", metric = "p99_us", max = 1 }, { metric = "startup_ms", max = 1 }]
 			}`)
-		w.says(w.run("plan"), "The history will decline this run", "The gate will fail", `names the target "ngnix"`, "startup_ms can never be met", "nothing to judge them against")
+		w.says(w.run("plan"), "This run will not be published", "The gate will fail", `names the target "ngnix"`, "startup_ms can never be met", "nothing to judge them against")
 		w.edit("bench.hcl", `fleet       = "local"`, `fleet = "lab"`)
-		w.omits(w.run("plan"), "will decline")
+		w.omits(w.run("plan"), "will not be published")
 		fails("main.tf", "spec = local.benchmark.fleet", `name = "here"`, `it names the fleet "lab", and the one that it was given is this machine`)
 
 		// An error here would also stop the destroy of machines that were unknown at first.
@@ -175,7 +175,7 @@ func TestAccWhatThePlanKnows(t *testing.T) {
 		// Nothing is known of a benchmark that is read at apply.
 		w.write("more.tf", `resource "terraform_data" "late" { input = "bench.hcl" }`)
 		w.edit("main.tf", `["bench.hcl"]`, "[terraform_data.late.output]")
-		w.says(w.run("plan"), "a run that is not settled yet")
+		w.says(w.run("plan"), "a run whose details are not known yet")
 	})
 }
 

@@ -11,8 +11,8 @@ import (
 
 // What the headline of a bisection means. bench_bisect repeats it beside the whole.
 const (
-	outcomeHelp   = "`found`, or why no one commit is named: `range`, `gradual`, `no_loss`, `unconfirmed`, `unmeasurable` or `unfinished`."
-	firstBadHelp  = "The whole ID of the commit that made the target slower. Null unless the outcome is `found`."
+	outcomeHelp   = "`found` if the search named one commit. Otherwise it says why not: `range`, `gradual`, `no_loss`, `unconfirmed`, `unmeasurable` or `unfinished`."
+	firstBadHelp  = "The full ID of the commit that made the target slower. Null unless the outcome is `found`."
 	bisectionHelp = "The outcome in a sentence."
 )
 
@@ -22,22 +22,18 @@ var bisectionSchema = schema.NestedAttributeObject{Attributes: attributes{
 	"outcome":     computedString(outcomeHelp),
 	"first_bad":   computedString(firstBadHelp),
 	"description": computedString(bisectionHelp),
-	"partial":     computedBool("Whether the suspects are shown to explain only a part of the loss."),
-	"reasons":     reasonsAttribute("Why no commit is named, and what else a reader must know."),
-	"suspects": computedList("The commits in which the loss lies, oldest first.", attributes{
-		"id":      computedString("The whole ID."),
+	"partial":     computedBool("True if the measurements show that the `suspects` explain only a part of the slowdown."),
+	"reasons":     reasonsAttribute("Why no commit is named, and any caveats."),
+	"suspects": computedList("The commits among which the slowdown began, oldest first.", attributes{
+		"id":      computedString("The commit's full ID."),
 		"subject": computedString("The first line of its message."),
 	}),
 	"moved": computedList("The functions whose CPU time per request changed by more than noise, the largest change first.", attributes{
 		"name":      computedString("The function."),
-		"base_us":   computedFloat("Its microseconds per request before the suspects."),
-		"target_us": computedFloat("Its microseconds per request with them."),
+		"base_us":   computedFloat("Its CPU time per request before the suspects, in microseconds."),
+		"target_us": computedFloat("Its CPU time per request after the suspects, in microseconds."),
 	}),
 }}
-
-func computedList(description string, of attributes) schema.Attribute {
-	return schema.ListNestedAttribute{MarkdownDescription: description, Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: of}}
-}
 
 // bisectionFields is a bisection as in report.json, with the moves of its CPU profile at hand.
 type bisectionFields struct {

@@ -28,24 +28,25 @@ func (specDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp
 		return schema.MapAttribute{ElementType: element, MarkdownDescription: description, Computed: true}
 	}
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "The built-in specs and yours, by value, so that apply runs exactly what was planned.",
+		MarkdownDescription: "Reads the built-in specs and yours, and gives each block as an object. The objects contain every setting and template, so apply runs exactly what was planned. " +
+			"The page of the resource that takes an object describes its attributes.",
 		Attributes: map[string]schema.Attribute{
 			"paths": schema.ListAttribute{
-				MarkdownDescription: "Spec files or folders. A block in them replaces the built-in one of the same name.",
+				MarkdownDescription: "Your spec files, or folders of them. A block in them replaces the built-in one of the same name.",
 				ElementType:         types.StringType,
 				Optional:            true,
 			},
 			"vars": schema.MapAttribute{
-				MarkdownDescription: "New values for the targets' `vars`, by `NAME` or `TARGET:NAME`, as `--var` gives them. They show in plans, even if they come from a sensitive variable.",
+				MarkdownDescription: "New values for the targets' `vars`, as `--var` sets them. The key `NAME` sets a var in every target that has it, and `TARGET:NAME` in one. The values show in plans, even if they come from a sensitive variable.",
 				ElementType:         types.StringType,
 				Optional:            true,
 			},
-			"benchmarks": byName(convert.Benchmark.Type, "Benchmarks by name, each fit for `benchmark` in `bench_run` and `bench_gate`."),
-			"profiles":   byName(convert.Profile.Type, "Workloads by name, each fit for `profile` in `bench_run`."),
-			"suites":     byName(convert.Suite.Type, "Workloads for applications by name, each fit for `suite` in `bench_run`."),
-			"limits":     byName(convert.Limits.Type, "Limits by name, each fit for `limits` in `bench_run`."),
-			"targets":    byName(convert.Target.Type, "Targets by name, each fit for `targets` in `bench_run`."),
-			"fleets":     byName(convert.Fleet.Type, "Fleets by name, each fit for `spec` in `bench_fleet`."),
+			"benchmarks": byName(convert.Benchmark.Type, "The benchmarks, by name. Pass one as `benchmark` to `bench_run` and `bench_gate`."),
+			"profiles":   byName(convert.Profile.Type, "The profiles, by name. Pass one as `profile` to `bench_run`, `bench_versus` or `bench_bisect`."),
+			"suites":     byName(convert.Suite.Type, "The suites, by name. Pass one as `suite` to `bench_run`."),
+			"limits":     byName(convert.Limits.Type, "The limits, by name. Pass one as `limits` to `bench_run`, `bench_versus` or `bench_bisect`."),
+			"targets":    byName(convert.Target.Type, "The targets, by name. List some in `targets` of `bench_run` or `bench_versus`."),
+			"fleets":     byName(convert.Fleet.Type, "The fleets, by name. Pass one as `spec` to `bench_fleet`."),
 		},
 	}
 }

@@ -39,7 +39,7 @@ func decodeFleet(ctx context.Context, config tfsdk.Config, diags *diag.Diagnosti
 	err := fleet.Validate()
 	// Either would measure this machine in the place of those that were meant.
 	if len(fleet.Hosts) == 0 && (fleet.Hosts != nil || len(fleet.Sizes) > 0) {
-		err = errors.Join(err, errors.New("there are no hosts. Give some or, for this machine, leave out both hosts and sizes"))
+		err = errors.Join(err, errors.New("there are no hosts. List them in hosts. To use this machine instead, leave out both hosts and sizes"))
 	}
 	if err != nil {
 		diags.AddError("Invalid fleet", err.Error())

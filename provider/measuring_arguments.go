@@ -35,12 +35,12 @@ type measuringModel struct {
 func withMeasuring(own attributes) attributes {
 	maps.Copy(own, attributes{
 		"fleet": schema.StringAttribute{
-			MarkdownDescription: "The `handle` of a `bench_fleet`. Default: this machine.",
+			MarkdownDescription: "The machines to run on, as the `handle` of a `bench_fleet`. Default: the fleet that a `benchmark` names, or else this machine.",
 			Optional:            true,
 			PlanModifiers:       []planmodifier.String{replaceOnOtherMachines()},
 		},
-		"triggers": replacingTextMap("Any values whose change should measure again, such as the id of a CI run."),
-		"dir":      createdText("The absolute path of the folder that holds this run's raw results and report."),
+		"triggers": replacingTextMap("Change any of these values to measure again. The ID of a CI job is a typical one."),
+		"dir":      createdText("The absolute path of the folder that contains this run's raw results and report."),
 	})
 	return own
 }
@@ -90,7 +90,8 @@ func decodeTargets(list types.List, diags *diag.Diagnostics) ([]spec.Target, boo
 	var targets []spec.Target
 	for i, element := range list.Elements() {
 		if target, _ := convert.Target.Decode(path.Empty(), element, new(diag.Diagnostics)); convert.IsPacked(target) {
-			diags.AddAttributeError(path.Root("targets"), "A target of a benchmark", "It holds only the names of its texts. Pass the whole benchmark, or take the target from targets of bench_spec.")
+			diags.AddAttributeError(path.Root("targets"), "A benchmark's target cannot be used alone", "This target was taken out of a benchmark, which keeps its config in another attribute. "+
+				"Pass the whole benchmark as the benchmark argument, or take the target from the targets of bench_spec.")
 			return nil, false
 		}
 		target, ok := decodeValid(convert.Target, path.Root("targets").AtListIndex(i), element, diags)
@@ -138,7 +139,7 @@ func (m measuringModel) minEffect(diags *diag.Diagnostics) (float64, bool) {
 		return share, true
 	}
 	diags.AddAttributeError(path.Root("min_effect"), "Invalid min_effect",
-		fmt.Sprintf("min_effect is %g, and must be a share above 0 and below 1, such as 0.05 for 5%%.", share))
+		fmt.Sprintf("min_effect is %g, but must be a share above 0 and below 1, such as 0.05 for 5%%.", share))
 	return 0, false
 }
 
@@ -150,7 +151,7 @@ func decodeTime(name string, text types.String, diags *diag.Diagnostics) (time.D
 	at := path.Root(name)
 	limit, ok := convert.Duration.Decode(at, text, diags)
 	if ok && limit <= 0 {
-		diags.AddAttributeError(at, "Invalid "+name, fmt.Sprintf(`%s is %s, and must be more than 0, such as "2m".`, name, text))
+		diags.AddAttributeError(at, "Invalid "+name, fmt.Sprintf(`%s is %s, but must be more than 0, such as "2m".`, name, text))
 	}
 	return limit, limit > 0
 }

@@ -12,30 +12,30 @@ import (
 
 // What the attributes of a ratio mean. bench_versus repeats them beside its pair.
 const (
-	findingHelp     = "`regressed`, `improved`, `unchanged` if the interval lies within the minimum effect, or `inconclusive`."
-	changeHelp      = "The target's throughput at saturation over the base's, less 1: -0.03 is 3% slower. Null without a round."
-	lowHelp         = "The lower bound of the change, with 95% confidence. Null under five rounds."
-	highHelp        = "The upper bound of the change, with 95% confidence. Null under five rounds."
+	findingHelp     = "`regressed`, `improved`, `unchanged` or `inconclusive`. It is `unchanged` only if the whole interval is within the minimum effect."
+	changeHelp      = "How the target's throughput at saturation differs from the base's, as a share: -0.03 is 3% slower. Null if no round was measured."
+	lowHelp         = "The low end of the change's 95% confidence interval. Null with fewer than five rounds."
+	highHelp        = "The high end of the change's 95% confidence interval. Null with fewer than five rounds."
 	descriptionHelp = "The change and its interval in a sentence."
 )
 
 // pairSchema uses the names of report.json and, like resultSchema, holds only the headline.
 var pairSchema = schema.NestedAttributeObject{Attributes: withRatio(changeHelp, attributes{
-	"base":           computedString("The name of what the target was measured against."),
+	"base":           computedString("The name of the baseline, which the target was measured against."),
 	"target":         computedString("The name of the target."),
 	"profile":        computedString("The name of the profile."),
 	"limits":         computedString("The name of the limits."),
-	"ranking":        computedBool("Whether the pair only settles the order of two neighbours. No gate judges such a pair."),
+	"ranking":        computedBool("Whether the pair only settles the order of two targets in the ranking. No gate judges such a pair."),
 	"measured":       computedBool("Whether both sides ran, and ran fairly."),
 	"description":    computedString(descriptionHelp),
 	"min_effect":     computedFloat("The smallest change that counted, as a share."),
 	"rounds":         computedInt("The number of rounds that the change is from."),
 	"seconds_needed": computedFloat("About how long an inconclusive pair would take in all. Null if it is decided, or if more time would not help."),
-	"reasons":        reasonsAttribute("Why the pair is inconclusive, and what else a reader must know."),
+	"reasons":        reasonsAttribute("Why the pair is inconclusive, and any caveats."),
 	"base_commit":    computedString("The commit that the base was built from. Null without a git source."),
 	"target_commit":  computedString("The commit that the target was built from. Null without a git source."),
-	"costs": computedMap("The change in `cpu_per_request_us` and in `peak_memory_bytes`, while both sides got the same rate. It lacks a cost that was not measured.",
-		withRatio("The target's cost over the base's, less 1: 0.03 is 3% more.", attributes{})),
+	"costs": computedMap("The change in `cpu_per_request_us` and in `peak_memory_bytes`, while both sides got the same rate. A cost that was not measured is left out.",
+		withRatio("How the target's cost differs from the base's, as a share: 0.03 is 3% more.", attributes{})),
 })}
 
 func withRatio(change string, own attributes) attributes {

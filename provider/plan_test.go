@@ -96,7 +96,7 @@ func TestAccUnknownValues(t *testing.T) {
 			    connections  = local.late.two
 			    ramp         = local.late.profile.ramp
 			    request      = merge(local.tiny.request, { headers = { Name = local.late.name } })
-			    error_budget = pow(0.1, local.late.two) # a float that state cannot hold exactly
+			    error_budget = pow(0.1, local.late.two) # a float that state cannot contain exactly
 			  })
 			}
 			resource "bench_report" "this" {

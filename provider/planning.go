@@ -24,8 +24,8 @@ type planning struct {
 	existing map[[sha256.Size]byte]bool
 	// titles counts the summaries that have each title.
 	titles map[string]int
-	// untold holds the summaries that Terraform has dropped.
-	untold diag.Diagnostics
+	// dropped holds the summaries that Terraform has dropped.
+	dropped diag.Diagnostics
 	// measured holds what actions have measured, and no run has taken yet.
 	measured []measurement
 	// applying is set once a change is applied. Terraform then plans each resource a second time.
@@ -101,8 +101,8 @@ func (p *planning) summarise(config tftypes.Value, hasState, changed bool, summa
 	switch {
 	case applying, hasState && !changed, !hasState && told:
 	case !hasState && exists:
-		dropped := summary()
-		p.locked(func() { p.untold.Append(dropped) })
+		warning := summary()
+		p.locked(func() { p.dropped.Append(warning) })
 	default:
 		diags.Append(summary())
 	}
@@ -119,10 +119,10 @@ func (p *planning) distinct(title string) string {
 	return title
 }
 
-// takeUntold returns the summaries that no resource has given yet.
-func (p *planning) takeUntold() (untold diag.Diagnostics) {
-	p.locked(func() { untold, p.untold = p.untold, nil })
-	return untold
+// takeDropped returns the summaries that no resource has given yet.
+func (p *planning) takeDropped() (dropped diag.Diagnostics) {
+	p.locked(func() { dropped, p.dropped = p.dropped, nil })
+	return dropped
 }
 
 // textOf returns a string that is known and not null.

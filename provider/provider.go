@@ -58,18 +58,18 @@ func (benchProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *p
 		MarkdownDescription: "Measures how much load a proxy or HTTP service sustains, at what latency and cost.",
 		Attributes: map[string]schema.Attribute{
 			"results_dir": schema.StringAttribute{
-				MarkdownDescription: "The folder for new runs and reports. Default `" + defaultResultsDir + "`, in the working directory.",
+				MarkdownDescription: "The folder for new runs and reports. Changing it moves nothing and measures nothing again. Default `" + defaultResultsDir + "`, in the working directory.",
 				Optional:            true,
 				Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
 			},
 			"private_keys": schema.ListAttribute{
-				MarkdownDescription: "SSH keys to log in with, as PEM text. They reach no state or result, and changing them replaces nothing.",
+				MarkdownDescription: "SSH keys to try on every host, as PEM text. The provider writes them to no state or result, and changing them replaces nothing.",
 				ElementType:         types.StringType,
 				Optional:            true,
 				Sensitive:           true,
 			},
 			"agent": schema.StringAttribute{
-				MarkdownDescription: "The path of the binary to start as the agent. By default the provider finds one beside itself, or is the agent.",
+				MarkdownDescription: "The path of the binary to start on each host as the agent. By default the provider looks for one in its own folder, or uses its own binary.",
 				Optional:            true,
 				Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
 			},

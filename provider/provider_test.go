@@ -16,6 +16,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 )
 
+// The reference is generated from the descriptions, and the manual introduces each resource.
 func TestSchemasAreDocumented(t *testing.T) {
 	manual, err := os.ReadFile("../docs/terraform.md")
 	if err != nil {
@@ -35,9 +36,6 @@ func TestSchemasAreDocumented(t *testing.T) {
 			if a.Description == "" {
 				t.Errorf("%s.%s has no description", at, a.Name)
 			}
-			if !strings.Contains(string(manual), "`"+a.Name+"`") {
-				t.Errorf("%s.%s is not in the manual", at, a.Name)
-			}
 			if a.NestedType != nil {
 				walk(at+"."+a.Name, a.NestedType.Attributes)
 			}
@@ -47,6 +45,9 @@ func TestSchemasAreDocumented(t *testing.T) {
 		for name, schema := range schemas {
 			if schema.Block.Description == "" {
 				t.Errorf("%s has no description", name)
+			}
+			if name != "provider" && !strings.Contains(string(manual), "\n## `"+name+"`") {
+				t.Errorf("%s has no section in the manual", name)
 			}
 			walk(name, schema.Block.Attributes)
 		}
@@ -69,12 +70,12 @@ func TestHandleIsStable(t *testing.T) {
 	}
 }
 
-func TestVerdictsWarn(t *testing.T) {
+func TestAStatusOtherThanOKWarns(t *testing.T) {
 	var report analysis.Report
 	for _, status := range []analysis.Status{analysis.OK, analysis.Degraded, analysis.Invalid, analysis.Failed, analysis.Skipped} {
 		report.Results = append(report.Results, analysis.Result{Target: string(status), Status: status, Output: "cut \xc3"})
 	}
-	diags := verdictWarnings(report, resultKeys(nil), "dir")
+	diags := statusWarnings(report, resultKeys(nil), "dir")
 	if len(diags) != 4 || diags.HasError() {
 		t.Fatalf("got %v, want a warning for each status but ok", diags)
 	}
@@ -84,7 +85,7 @@ func TestVerdictsWarn(t *testing.T) {
 }
 
 func TestAFailedCleanUpIsAWarning(t *testing.T) {
-	diags := verdictWarnings(analysis.Report{Results: []analysis.Result{
+	diags := statusWarnings(analysis.Report{Results: []analysis.Result{
 		{Target: "a", Status: analysis.OK, Reasons: []analysis.Reason{{Code: "cleanup", Message: "x is a mount point"}}},
 		{Target: "b", Status: analysis.OK, Reasons: []analysis.Reason{{Code: "stepped_down"}}},
 	}}, resultKeys(nil), "dir")
@@ -145,7 +146,7 @@ func TestScenariosAreSummedUp(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
-	if diags := verdictWarnings(report, resultKeys(nil), "dir"); len(diags) != 2 {
+	if diags := statusWarnings(report, resultKeys(nil), "dir"); len(diags) != 2 {
 		t.Errorf("got %v, want a warning for a and one for c", diags)
 	}
 }

@@ -26,39 +26,37 @@ var (
 // bisectModel is a bench_bisect. Before apply, any part of it may be unknown.
 type bisectModel struct {
 	measuringModel
-	Target       types.Object `tfsdk:"target"`
-	Good         types.String `tfsdk:"good"`
-	Bad          types.String `tfsdk:"bad"`
-	Outcome      types.String `tfsdk:"outcome"`
-	FirstBad     types.String `tfsdk:"first_bad"`
-	Description  types.String `tfsdk:"description"`
-	Bisection    types.Object `tfsdk:"bisection"`
-	HTMLPath     types.String `tfsdk:"html_path"`
-	JSONPath     types.String `tfsdk:"json_path"`
-	MarkdownPath types.String `tfsdk:"markdown_path"`
+	reportPaths
+	Target      types.Object `tfsdk:"target"`
+	Good        types.String `tfsdk:"good"`
+	Bad         types.String `tfsdk:"bad"`
+	Outcome     types.String `tfsdk:"outcome"`
+	FirstBad    types.String `tfsdk:"first_bad"`
+	Description types.String `tfsdk:"description"`
+	Bisection   types.Object `tfsdk:"bisection"`
 }
 
 func (*bisectResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		Version: 1,
 		MarkdownDescription: "Finds the commit between two refs that made a target slower, and where the time went. " +
-			"A search that names no commit is a warning and no error. Only a changed argument searches again, and destroy keeps the results.",
+			"A search that names no commit gives a warning, not an error. It searches again only when an argument changes, and destroy keeps the results.",
 		Attributes: withMeasuring(attributes{
 			"target":  requiredObject(convert.Target.Attributes, "A target that is built from a git source, from `targets` of `bench_spec`."),
-			"good":    replacingText(true, "A ref at which it was fast. Refs are resolved at apply."),
-			"bad":     replacingText(true, "A later ref at which it is slower."),
-			"profile": requiredObject(convert.Profile.Attributes, "The workload, from `profiles` of `bench_spec`."),
+			"good":    replacingText(true, "A git ref at which the target was fast. Refs are resolved at apply."),
+			"bad":     replacingText(true, "A later git ref at which the target is slower."),
+			"profile": requiredObject(convert.Profile.Attributes, "The load to measure with, from `profiles` of `bench_spec`."),
 			"limits": replacingObject(convert.Limits.Attributes,
-				"The limits, of whose CPU each side of a pair gets half, from `limits` of `bench_spec`. Default: the built-in `"+spec.DefaultLimits+"`."),
+				"The CPU and memory limits, from `limits` of `bench_spec`. Each side of a pair gets half of the CPU. Default: the built-in `"+spec.DefaultLimits+"`."),
 			"min_effect":  replacingShare("The smallest loss to search for, as a share: 0.01 is 1%. Default 0.02."),
-			"max_time":    replacingText(false, "How long the search may take, with its builds. Default `1h`."),
+			"max_time":    replacingText(false, "How long the search may take, including its builds. Default `1h`."),
 			"cpu_profile": replacingBool("Whether to compare the CPU profiles of the commit and its parent. Default true."),
 
 			"outcome":       createdText(outcomeHelp),
 			"first_bad":     createdText(firstBadHelp),
 			"description":   createdText(bisectionHelp),
 			"bisection":     createdObject(bisectionSchema.Attributes, "The whole finding, in the form of one of the `bisections` of a `bench_run`."),
-			"html_path":     createdText("The absolute path of the self-contained page."),
+			"html_path":     createdText(htmlPathHelp),
 			"json_path":     createdText("The absolute path of the same figures as JSON."),
 			"markdown_path": createdText("The absolute path of the finding as Markdown."),
 		}),
@@ -130,8 +128,7 @@ func (r *bisectResource) Create(ctx context.Context, req resource.CreateRequest,
 	bisect.Bisection = bisections.Elements()[0].(types.Object)
 	found := bisect.Bisection.Attributes()
 	bisect.Outcome, bisect.FirstBad, bisect.Description = found["outcome"].(types.String), found["first_bad"].(types.String), found["description"].(types.String)
-	bisect.Dir, bisect.HTMLPath = types.StringValue(dir), types.StringValue(rendered.HTMLPath)
-	bisect.JSONPath, bisect.MarkdownPath = types.StringValue(rendered.JSONPath), types.StringValue(rendered.MarkdownPath)
+	bisect.Dir, bisect.reportPaths = types.StringValue(dir), pathsOf(rendered)
 	resp.Diagnostics.Append(resp.State.Set(ctx, bisect)...)
 }
 
@@ -146,7 +143,7 @@ func (r *bisectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		options, _ := search.options(new(diag.Diagnostics)) // what is unknown goes unnamed
 		return summary{
 			strings.TrimSpace("a bisection " + parenthesised(options.Target.Name, options.Good, options.Bad, options.Profile.Name)),
-			[]string{"It takes up to " + timeOr(search.MaxTime, "1h") + " with its builds, and is part of no trend"},
+			[]string{"It takes up to " + timeOr(search.MaxTime, "1h") + ", including its builds. It changes no trend of a history"},
 		}
 	})
 }

@@ -37,20 +37,20 @@ var (
 func (*fleetResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := maps.Clone(convert.Fleet.Attributes)
 	attributes["spec"] = schema.SingleNestedAttribute{
-		MarkdownDescription: "A fleet of a spec, from `fleets` of `bench_spec` or the `fleet` of a benchmark. Any other argument takes the place of its value.",
+		MarkdownDescription: "A fleet of a spec, from `fleets` of `bench_spec` or the `fleet` of a benchmark. Any other argument that you set overrides its value.",
 		Optional:            true,
 		Attributes:          convert.Fleet.Attributes,
 	}
-	attributes["handle"] = computedString("The value for `fleet` in `bench_run` and `bench_versus`. It is opaque, and holds no secret.")
+	attributes["handle"] = computedString("Pass this as `fleet` to `bench_run`, `bench_versus` and `bench_bisect`. Treat it as opaque. It contains addresses, paths and public keys, but no secret.")
 	attributes["machines"] = schema.ListNestedAttribute{
-		MarkdownDescription: "What each host was found to be when the fleet was made.",
+		MarkdownDescription: "The hardware and kernel of each host, as found when the fleet was created.",
 		Computed:            true,
 		NestedObject:        machineSchema,
 		PlanModifiers:       []planmodifier.List{listplanmodifier.UseStateForUnknown()},
 	}
 	resp.Schema = schema.Schema{
 		Version:             1,
-		MarkdownDescription: "The machines that runs use, reached over SSH. A fleet without hosts is this machine.",
+		MarkdownDescription: "The machines that runs use. Apply installs the agent on each host over SSH, and destroy removes all that bench put there. A fleet without hosts is this machine.",
 		Attributes:          attributes,
 	}
 }

@@ -88,27 +88,27 @@ func (*gateResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 	names := func(description string) schema.Attribute { return replacingStrings(false, description) }
 	resp.Schema = schema.Schema{
 		Version: 1,
-		MarkdownDescription: "Fails the apply if a run falls short, as any failed or invalid result does. A gate that fails stores and taints nothing, " +
+		MarkdownDescription: "Fails the apply if a run breaks one of its rules, or has a failed or invalid result. A gate that fails stores and taints nothing, " +
 			"so plan and destroy still work, and the next apply judges the same run again.",
 		Attributes: map[string]schema.Attribute{
 			"report":  replacingText(true, "The `json_path` of the `bench_report` or `bench_versus` to judge."),
-			"require": names("Targets that must be present, with figures. Any other may be skipped."),
+			"require": names("Targets that must be in the run and have figures. Any other target may be skipped without failing the gate."),
 			"benchmark": replacingObject(convert.Judgement.Attributes,
-				"The benchmark whose `gate` block has the rules, from `benchmarks` of `bench_spec`. The other arguments add to its lists, and take the place of its other values."),
+				"The benchmark whose `gate` block has the rules, from `benchmarks` of `bench_spec`. A list that you also set here is added to the benchmark's. Any other argument overrides the benchmark's value."),
 			"thresholds": thresholdsAttribute(metrics),
 			"baseline":   replacingText(false, "An earlier run's results folder or `report.json`. Regressions are judged against its rounds."),
-			"history": replacingText(false, "A history's folder or `s3://BUCKET/PREFIX`. Regressions are judged against the spread of its runs, "+
-				"without the one being judged. Take it from `bench_publish`, so that the run is published first."),
+			"history": replacingText(false, "A history's folder or `s3://BUCKET/PREFIX`. Regressions are judged against its earlier runs, "+
+				"allowing for how much those vary. Take it from `bench_publish`, so that the run is published first."),
 			"max_regression": schema.Float64Attribute{
-				MarkdownDescription: "The largest loss that passes, as a share: 0.1 is 10%. A larger one fails if it is also significant. " +
-					"A target that was paired is judged by its pair, and needs no `baseline` or `history`. Default 0.05, or for the throughput of a pair its `min_effect`.",
+				MarkdownDescription: "The largest loss that passes, as a share: 0.1 is 10%. A larger loss fails if it is also statistically significant. " +
+					"A target that was paired is judged by its pair, and needs no `baseline` or `history`. Default 0.05. For the throughput of a pair, the default is the pair's `min_effect`.",
 				Optional:      true,
 				Validators:    []validator.Float64{float64validator.NoneOf(0)},
 				PlanModifiers: []planmodifier.Float64{float64planmodifier.RequiresReplace()},
 			},
-			"metrics":          names("The metrics that regressions are judged on. Any that a threshold takes can be named. Default: " + strings.Join(defaults, ", ") + "."),
-			"controls":         names("Targets that are taken not to change. Each other target is judged by its ratio to them, which cancels the luck of the machine."),
-			"require_evidence": replacingBool("Fail where there is too little evidence to judge by. By default that is a warning."),
+			"metrics":          names("The metrics that regressions are judged on. They can be any of those under `thresholds`. Default: " + strings.Join(defaults, ", ") + "."),
+			"controls":         names("Targets that you do not change. Every other target is judged by its ratio to them, so that a slower or faster machine does not look like a change."),
+			"require_evidence": replacingBool("Fail if there is too little evidence to judge a rule. By default that is a warning."),
 		},
 	}
 }
@@ -124,7 +124,7 @@ func (*gateResource) ValidateConfig(ctx context.Context, req resource.ValidateCo
 
 // ModifyPlan warns of the rules that the planned runs cannot meet.
 func (r *gateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	resp.Diagnostics.Append(r.planning.takeUntold()...)
+	resp.Diagnostics.Append(r.planning.takeDropped()...)
 	var m gateModel
 	if req.Plan.Raw.IsNull() || req.Plan.Raw.Equal(req.State.Raw) || req.Plan.Get(ctx, &m).HasError() {
 		return
@@ -140,7 +140,7 @@ func (r *gateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	if err := gate.Foresee(runs...); err != nil {
 		resp.Diagnostics.AddWarning("The gate will fail", validUTF8(err.Error())+".")
 	}
-	warnOfArgument(&resp.Diagnostics, path.Root("report"), "A rule of the gate is of no use", gate.Warnings(runs...))
+	warnOfArgument(&resp.Diagnostics, path.Root("report"), "A rule of the gate does not fit the run", gate.Warnings(runs...))
 }
 
 func (*gateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {

@@ -27,15 +27,15 @@ func (*publishResource) Schema(_ context.Context, _ resource.SchemaRequest, resp
 	resp.Schema = schema.Schema{
 		Version: 1,
 		MarkdownDescription: "Adds a run to a history, and brings that history's site up to date. " +
-			"A run enters once, however often it is published, and destroy removes nothing.",
+			"Publishing a run twice adds it only once, and destroy removes nothing.",
 		Attributes: map[string]schema.Attribute{
 			"report": replacingText(true, "The `json_path` of the `bench_report` to publish."),
 			"history": replacingText(true, "A folder, or `s3://BUCKET/PREFIX`. "+
-				"A bucket's endpoint, region and credentials come from the usual AWS environment variables, and reach no state."),
+				"A bucket's endpoint, region and credentials come from the usual AWS environment variables, and are not written to the state."),
 			"link":   replacingText(false, "The URL of the job that made the run, for the site to link to."),
-			"shared": replacingBool("Take a run whose generator shared the target's machine, as a series of its own. By default it is left out, with a warning."),
+			"shared": replacingBool("Publish a run even if its generator shared the target's machine. Such runs form a separate series. By default they are left out, with a warning."),
 			"run_id": createdText("The run's name in the history. Null if the run was left out."),
-			"page":   createdText("The path of the run's report, from the top of the site. Null if the run was left out."),
+			"page":   createdText("The path of the run's report, relative to the top of the site. Null if the run was left out."),
 		},
 	}
 }
@@ -47,8 +47,9 @@ func (p *publishResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 		return
 	}
 	if runs := p.planning.knownRuns(); runs != nil && !slices.ContainsFunc(runs, func(r plannedRun) bool { return !r.shared }) {
-		resp.Diagnostics.AddWarning("The history will decline this run",
-			"Its load generator shares a machine with the target. To publish it as a series of its own, set shared = true. Or give the run a fleet of several machines.")
+		resp.Diagnostics.AddWarning("This run will not be published",
+			"Its generator shares a machine with the target, and a history leaves such runs out. "+
+				"Give the run a fleet of several machines, or set shared = true to publish it as a separate series.")
 	}
 }
 

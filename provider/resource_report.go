@@ -23,28 +23,39 @@ var _ resource.ResourceWithConfigure = (*reportResource)(nil)
 
 // reportModel is read only at apply and from state, where the arguments are known.
 type reportModel struct {
-	Runs         []string     `tfsdk:"runs"`
-	Dir          types.String `tfsdk:"dir"`
+	reportPaths
+	Runs []string     `tfsdk:"runs"`
+	Dir  types.String `tfsdk:"dir"`
+}
+
+// reportPaths is the attributes of every resource that renders a report.
+type reportPaths struct {
 	HTMLPath     types.String `tfsdk:"html_path"`
 	JSONPath     types.String `tfsdk:"json_path"`
 	MarkdownPath types.String `tfsdk:"markdown_path"`
 }
 
+const htmlPathHelp = "The absolute path of the report's page, which is one self-contained HTML file."
+
+func pathsOf(r bench.Rendered) reportPaths {
+	return reportPaths{types.StringValue(r.HTMLPath), types.StringValue(r.JSONPath), types.StringPointerValue(orNull(r.MarkdownPath))}
+}
+
 func (*reportResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		Version:             1,
-		MarkdownDescription: "One report over one or more runs. Destroy keeps its files.",
+		MarkdownDescription: "Renders one report of one or more runs. Destroy keeps its files.",
 		Attributes: map[string]schema.Attribute{
-			"runs": replacingStrings(true, "The `dir` of each `bench_run` or `bench_versus` to show.",
+			"runs": replacingStrings(true, "The `dir` of each `bench_run`, `bench_versus` or `bench_bisect` to show.",
 				listvalidator.SizeAtLeast(1),
 				listvalidator.NoNullValues(),
 				listvalidator.UniqueValues(),
 				listvalidator.ValueStringsAre(stringvalidator.LengthAtLeast(1)),
 			),
 			"dir":           replacingText(false, "The folder for the report and a copy of the raw results. Default: `latest` in the provider's `results_dir`."),
-			"html_path":     createdText("The absolute path of the self-contained page."),
+			"html_path":     createdText(htmlPathHelp),
 			"json_path":     createdText("The absolute path of the same figures as JSON. The file is named after its content, so no other report in the folder replaces it."),
-			"markdown_path": createdText("The absolute path of the findings against baselines as Markdown, for a pull request. Null if the runs have no such pair."),
+			"markdown_path": createdText("The absolute path of the findings against baselines as Markdown, for a pull request. Null unless a run has a bisection, or paired a target with its baseline."),
 		},
 	}
 }
@@ -63,8 +74,7 @@ func (r *reportResource) Create(ctx context.Context, req resource.CreateRequest,
 	case err != nil:
 		resp.Diagnostics.AddError("Cannot render the report", err.Error())
 	default:
-		report.HTMLPath, report.JSONPath = types.StringValue(rendered.HTMLPath), types.StringValue(rendered.JSONPath)
-		report.MarkdownPath = types.StringPointerValue(orNull(rendered.MarkdownPath))
+		report.reportPaths = pathsOf(rendered)
 		resp.Diagnostics.Append(resp.State.Set(ctx, report)...)
 	}
 }
@@ -102,13 +112,13 @@ func (*reportResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		return
 	}
 	if replaced {
-		resp.Diagnostics.AddWarning("The report's folder holds other runs",
-			"Another report has taken this one's place in "+dir+", so apply renders it again. To keep both pages, give each bench_report its own dir.")
+		resp.Diagnostics.AddWarning("Another report has replaced this one",
+			"The folder "+dir+" now has the report of other runs, so apply renders this one again. To keep both pages, give each bench_report its own dir.")
 	}
 	resp.State.RemoveResource(ctx)
 }
 
 // ModifyPlan passes on the summary of a run that is replaced on request.
 func (r *reportResource) ModifyPlan(_ context.Context, _ resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	resp.Diagnostics.Append(r.planning.takeUntold()...)
+	resp.Diagnostics.Append(r.planning.takeDropped()...)
 }

@@ -50,7 +50,7 @@ func TestAccConfigurationsThatShareAResultsFolder(t *testing.T) {
 		wantOwn(bad.path("second/latest/report.json"))
 
 		out := bad.fail("apply", "-auto-approve")
-		bad.says(out, "holds other runs", "The gate failed", "broken")
+		bad.says(out, "Another report has replaced this one", "The gate failed", "broken")
 		bad.omits(out, "bench_run.this: Creating")
 		wantOwn(filepath.Join(shared, "latest", "report.json"))
 		bad.says(bad.run("plan"), "1 to add, 0 to change, 0 to destroy")

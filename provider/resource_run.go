@@ -32,47 +32,47 @@ var (
 )
 
 func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	targets := targetsAttribute(targetWithSecretURL(), "What to measure, from `targets` of `bench_spec`. A run has this or `benchmark`.", listvalidator.SizeAtLeast(1))
+	targets := targetsAttribute(targetWithSecretURL(), "The targets to measure, from `targets` of `bench_spec`. Their names must differ. Set either this or `benchmark`.", listvalidator.SizeAtLeast(1))
 	targets.Required, targets.Optional = false, true
 	targets.Validators = append(targets.Validators, listvalidator.AtLeastOneOf(path.MatchRoot("benchmark")))
 	resp.Schema = schema.Schema{
 		Version:             1,
-		MarkdownDescription: "One measurement of some targets. Only a changed argument measures again, and destroy keeps the results.",
+		MarkdownDescription: "Measures some targets at apply. It measures again only when an argument changes, and destroy keeps the results.",
 		Attributes: withMeasuring(attributes{
 			"benchmark": benchmarkAttribute(),
 			"targets":   targets,
-			"profile": replacingObject(convert.Profile.Attributes, "The workload, from `profiles` of `bench_spec`. A run has this, `suite` or `benchmark`.",
+			"profile": replacingObject(convert.Profile.Attributes, "The load to measure with, from `profiles` of `bench_spec`. Set exactly one of `profile`, `suite` and `benchmark`.",
 				objectvalidator.ExactlyOneOf(path.MatchRoot("suite"), path.MatchRoot("benchmark"))),
 			"suite": replacingObject(convert.Suite.Attributes,
 				"The scenarios to measure services with, from `suites` of `bench_spec`."),
-			"scenarios": scenarioFilter("Take only the suite's scenarios with these names or tags, in which `*` matches any text. Default: all."),
+			"scenarios": scenarioFilter("Run only the suite's scenarios with these names or tags. A `*` matches any text. Default: all."),
 			"skip":      scenarioFilter("Leave out the suite's scenarios with these names or tags."),
 			"task_runs": replacingInt("The number of timed runs of every task, in place of the suite's own.",
 				int32validator.AtLeast(1), int32validator.AlsoRequires(path.MatchRoot("suite"))),
 			"prune": schema.BoolAttribute{
-				MarkdownDescription: "Whether to free the cached fixtures after the run, which are otherwise kept for the next. A change measures nothing again.",
+				MarkdownDescription: "Whether to delete a suite's cached fixtures after the run. By default they are kept for the next run. Changing this does not measure again.",
 				Optional:            true,
 			},
 			"limits": replacingObject(convert.Limits.Attributes,
-				"Each target's share of its machine, from `limits` of `bench_spec`. Default: the built-in `"+spec.DefaultLimits+"`."),
+				"The CPU and memory that each target may use, from `limits` of `bench_spec`. Default: the built-in `"+spec.DefaultLimits+"`."),
 			"rounds":   replacingInt("How many times each target is measured. Default 1.", int32validator.AtLeast(1)),
-			"no_pairs": replacingBool("Leave out the paired rounds that settle the order of neighbours under a profile. Baselines are still paired."),
+			"no_pairs": replacingBool("Leave out the paired rounds that settle the order of targets which are next to each other in the ranking. Baselines are still paired."),
 			"baselines": schema.MapNestedAttribute{
-				MarkdownDescription: "By a target's name, another target that it is also measured against in paired rounds. `bench_gate` judges those pairs.",
+				MarkdownDescription: "Maps a target's name to another target, which is its baseline. The two are compared in paired rounds, and `bench_gate` judges the pair.",
 				Optional:            true,
 				NestedObject:        schema.NestedAttributeObject{Attributes: convert.Target.Attributes},
 				PlanModifiers:       []planmodifier.Map{mapplanmodifier.RequiresReplace()},
 			},
-			"baseline_refs": replacingTextMap("By a target's name, a ref of its own git source as its baseline. The ref is resolved at apply."),
+			"baseline_refs": replacingTextMap("Maps a target's name to a ref of its own git source. The build of that ref is its baseline. The ref is resolved at apply."),
 			"history": replacingText(false, "A history's folder or `s3://BUCKET/PREFIX`. "+
 				"Each target without a named baseline is paired with the build that the history last recorded of it. It is read at apply."),
 			"min_effect": replacingShare("The smallest change against a baseline that counts, as a share: 0.01 is 1%. Default 0.05."),
 			"max_time": replacingText(false, "How long each pair may take, such as `90s`. "+
-				"Default: two minutes against a baseline, and for neighbours half as long as a turn, from 25 seconds to two minutes."),
-			"cpu_profile": replacingBool("Whether to sample each target just under its knee, in a turn of its own. The folder then has pprof files, and the report flame graphs."),
-			"bisect_time": replacingText(false, "How long to search for the commits that made targets slower than their baselines, such as `20m`. Default: not at all."),
+				"Default: two minutes against a baseline. A pair that only settles the ranking gets half as long as a turn, from 25 seconds to two minutes."),
+			"cpu_profile": replacingBool("Whether to take a CPU profile of each target, in an extra turn just under its knee, and of both sides of each pair with a baseline. The folder then has pprof files, and the report has flame graphs."),
+			"bisect_time": replacingText(false, "How long to search for the commits that made targets slower than their baselines, such as `20m`. Default: no search."),
 			"bisections": schema.ListNestedAttribute{
-				MarkdownDescription: "What those searches found. Null for a run that an earlier release made.",
+				MarkdownDescription: "What the searches of `bisect_time` found. Null for a run that an earlier release made.",
 				Computed:            true,
 				NestedObject:        bisectionSchema,
 				PlanModifiers:       []planmodifier.List{listplanmodifier.UseStateForUnknown()},
@@ -84,7 +84,7 @@ func (*runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *re
 				PlanModifiers:       []planmodifier.List{listplanmodifier.UseStateForUnknown()},
 			},
 			"results": schema.MapNestedAttribute{
-				MarkdownDescription: "The verdict and figures of each target, by name. Under several profiles or limits, a slash and their name follow it. An absent figure is null.",
+				MarkdownDescription: "The status and figures of each target, by name. With several profiles or limits, the key has their names too, as in `nginx/c1k/one_cpu`. A figure that was not measured is null, never 0.",
 				Computed:            true,
 				NestedObject:        resultSchema,
 				PlanModifiers:       []planmodifier.Map{mapplanmodifier.UseStateForUnknown()},
@@ -104,7 +104,7 @@ func benchmarkAttribute() schema.Attribute {
 		others = append(others, path.MatchRoot(name))
 	}
 	return schema.SingleNestedAttribute{
-		MarkdownDescription: "What to measure and how, from `benchmarks` of `bench_spec`. It takes the place of every argument but `fleet`, `triggers` and `prune`.",
+		MarkdownDescription: "What to measure and how, from `benchmarks` of `bench_spec`. With it, the only other arguments allowed are `fleet`, `triggers` and `prune`.",
 		Optional:            true,
 		Attributes:          parts,
 		Validators:          []validator.Object{objectvalidator.ConflictsWith(others...)},
@@ -128,7 +128,7 @@ func (*runResource) ValidateConfig(ctx context.Context, req resource.ValidateCon
 	}
 }
 
-// Create takes a bad verdict for no error, since that would taint a finished run.
+// Create takes a bad status for no error, since that would taint a finished run.
 func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var run runModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &run)...)
@@ -147,7 +147,7 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 		return
 	}
 	report, dir, key := made.report, made.dir, resultKeys(made.subjects)
-	resp.Diagnostics.Append(verdictWarnings(report, key, dir)...)
+	resp.Diagnostics.Append(statusWarnings(report, key, dir)...)
 	resp.Diagnostics.Append(pairWarnings(report, dir)...)
 
 	resp.Diagnostics.Append(samplingWarnings(report, dir)...)

@@ -28,20 +28,20 @@ func (*versusResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 	resp.Schema = schema.Schema{
 		Version: 1,
 		MarkdownDescription: "Measures one target against another, or a new ref against an old one, in paired rounds. " +
-			"A regression is a finding and no error: give `json_path` to a `bench_gate` to fail on it. " +
-			"Only a changed argument measures again, and destroy keeps the results.",
+			"A regression gives only a warning. To fail the apply on one, pass `json_path` to a `bench_gate`. " +
+			"It measures again only when an argument changes, and destroy keeps the results.",
 		Attributes: withMeasuring(attributes{
-			"targets": targetsAttribute(convert.Target.Attributes, "The base and then the target to judge against it, from `targets` of `bench_spec`. With `refs`, one target.",
+			"targets": targetsAttribute(convert.Target.Attributes, "Two targets from `targets` of `bench_spec`: first the baseline, then the one to judge against it. With `refs`, give one target.",
 				listvalidator.SizeBetween(1, 2)),
-			"refs": replacingStrings(false, "The old and then the new ref of that one target's git source: whatever git resolves to a commit, or `.` for the working tree. "+
-				"One ref alone is set against the working tree. Refs are resolved, and the working tree is read, at apply.",
+			"refs": replacingStrings(false, "The old and then the new ref of the target's git source. A ref is anything that git resolves to a commit, or `.` for the working tree. "+
+				"If you give one ref, it is the old one, and the working tree is the new. Refs are resolved, and the working tree is read, at apply.",
 				listvalidator.SizeBetween(1, 2), listvalidator.ValueStringsAre(stringvalidator.LengthAtLeast(1))),
-			"profile": requiredObject(convert.Profile.Attributes, "The workload, from `profiles` of `bench_spec`."),
+			"profile": requiredObject(convert.Profile.Attributes, "The load to measure with, from `profiles` of `bench_spec`."),
 			"limits": replacingObject(convert.Limits.Attributes,
-				"The limits, of whose CPU each side gets half, from `limits` of `bench_spec`. Default: the built-in `"+spec.DefaultLimits+"`."),
+				"The CPU and memory limits, from `limits` of `bench_spec`. Each side gets half of the CPU. Default: the built-in `"+spec.DefaultLimits+"`."),
 			"min_effect":  replacingShare("The smallest change that counts, as a share: 0.01 is 1%. Default 0.05."),
-			"max_time":    replacingText(false, "How long the rounds may take, without fetching and building. Default `2m`."),
-			"cpu_profile": replacingBool("Whether to sample both sides after the rounds. The report then has the functions whose cost moved, and a differential flame graph."),
+			"max_time":    replacingText(false, "How long the rounds may take. Fetching and building do not count. Default `2m`."),
+			"cpu_profile": replacingBool("Whether to take a CPU profile of both sides after the rounds. The report then has the functions whose cost changed, and a differential flame graph."),
 
 			"finding":       createdText(findingHelp),
 			"change":        createdFloat(changeHelp),
@@ -49,7 +49,7 @@ func (*versusResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 			"high":          createdFloat(highHelp),
 			"description":   createdText(descriptionHelp),
 			"pair":          createdObject(pairSchema.Attributes, "The whole finding, in the form of one of the `pairs` of a `bench_run`."),
-			"html_path":     createdText("The absolute path of the self-contained page."),
+			"html_path":     createdText(htmlPathHelp),
 			"json_path":     createdText("The absolute path of the same figures as JSON, for `bench_gate`."),
 			"markdown_path": createdText("The absolute path of the finding as Markdown, for a pull request."),
 		}),
@@ -100,8 +100,7 @@ func (r *versusResource) Create(ctx context.Context, req resource.CreateRequest,
 	pair := versus.Pair.Attributes()
 	versus.Finding, versus.Description = pair["finding"].(types.String), pair["description"].(types.String)
 	versus.Change, versus.Low, versus.High = pair["change"].(types.Float64), pair["low"].(types.Float64), pair["high"].(types.Float64)
-	versus.Dir, versus.HTMLPath = types.StringValue(dir), types.StringValue(rendered.HTMLPath)
-	versus.JSONPath, versus.MarkdownPath = types.StringValue(rendered.JSONPath), types.StringValue(rendered.MarkdownPath)
+	versus.Dir, versus.reportPaths = types.StringValue(dir), pathsOf(rendered)
 	resp.Diagnostics.Append(resp.State.Set(ctx, versus)...)
 }
 
@@ -120,7 +119,7 @@ func (r *versusResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		}
 		return summary{
 			strings.TrimSpace(fmt.Sprintf("the pair %s %s", strings.Join(names, " and "), parenthesised(append(options.Refs, options.Profile.Name)...))),
-			[]string{"It takes up to " + timeOr(versus.MaxTime, "2m") + " after its builds, and is part of no trend"},
+			[]string{"It takes up to " + timeOr(versus.MaxTime, "2m") + ", plus the time for its builds. It changes no trend of a history"},
 		}
 	})
 }

@@ -15,18 +15,18 @@ type attributes = map[string]schema.Attribute
 
 // resultSchema uses the names of report.json. It holds only the headline,
 // since a plan that replaces a run prints every old value.
-var resultSchema = schema.NestedAttributeObject{Attributes: withVerdict(withFigures("", false, attributes{
-	"version": computedString("What the target's program says of itself."),
+var resultSchema = schema.NestedAttributeObject{Attributes: withStatus(withFigures("", false, attributes{
+	"version": computedString("The version that the target's program reports."),
 	"hold": computedObject("The last constant load after the ramp. Null if the profile has no `hold`.", attributes{
-		"offered_rps":  computedFloat("Its rate."),
-		"achieved_rps": computedFloat("The rate of good replies under it."),
+		"offered_rps":  computedFloat("The offered rate of the hold."),
+		"achieved_rps": computedFloat("The successful replies a second during the hold."),
 		"held":         computedBool("Whether the target held it. If not, the target has no other figures."),
 		"refuted_rps":  computedFloat("The lowest rate that did not hold. Null if the first hold held."),
 	}),
 	"mix": computedMap("The figures of each entry of the profile's mix, by name. Null without one.", withPartFigures(bench.MetricOfEntry, attributes{
 		"counts": computedObject("Its requests, over all rounds.", attributes{
-			"scheduled": computedInt("Those that fell due."),
-			"ok":        computedInt("Those that got a good reply."),
+			"scheduled": computedInt("The requests that were due."),
+			"ok":        computedInt("The requests that got a successful reply."),
 		}),
 		"latency_us": computedObject("Its latency, in microseconds.", withFigures("latency_us.", false, attributes{})),
 	})),
@@ -37,7 +37,7 @@ var resultSchema = schema.NestedAttributeObject{Attributes: withVerdict(withFigu
 	"instance": computedObject("The target as a suite found it, before any scenario. Null with a profile.", withFigures("instance.", true, attributes{
 		"idle": servicesAttribute("What it and its side services used without requests."),
 	})),
-	"scenarios": computedMap("The verdict and figures of each scenario of a suite, by name. Null with a profile.", withVerdict(withFigures("", true, attributes{
+	"scenarios": computedMap("The status and figures of each scenario of a suite, by name. Null with a profile.", withStatus(withFigures("", true, attributes{
 		"services": servicesAttribute("What the target and its side services used during the scenario."),
 		"task": computedObject("The figures of a task, without its discarded first run. Null for a load scenario.", withFigures("task.", true, attributes{
 			"min_ms": computedFloat("The fastest run."),
@@ -72,40 +72,40 @@ func withPartFigures(part bench.MetricPart, own attributes) attributes {
 	return own
 }
 
-// withVerdict adds the other attributes that a profile's result shares with a scenario's.
-func withVerdict(own attributes) attributes {
+// withStatus adds the other attributes that a profile's result shares with a scenario's.
+func withStatus(own attributes) attributes {
 	maps.Copy(own, attributes{
 		"status": computedString("`ok`, `degraded`, `invalid`, `failed` or `skipped`. Only the first two have figures. " +
 			"With a suite, a target has the worst status of the scenarios that it did not skip, and its figures are in `scenarios`."),
 		"reasons":     reasonsAttribute("What explains the status."),
-		"rank":        computedInt("The place by sustained rate, by CPU per request at a constant rate, or by time for a task, from 1. The direct baseline and an unlike scenario have none."),
+		"rank":        computedInt("The target's place, from 1. A ramp ranks by paired rounds or the sustained rate, a constant rate by CPU per request, and a task by its time. Null for `direct`, and in a scenario with `unlike`."),
 		"tied":        computedStrings("The targets that share this rank, since the rounds cannot tell them apart. Null without a rank."),
-		"fingerprint": computedString("Equal for results that can be compared."),
-		"bottleneck":  computedString("What ended the sustained range: `target`, `generator`, `origin`, `network`, `connections`, `unknown`, or `none` if the ramp ran out first."),
+		"fingerprint": computedString("A digest of the load, the limits and the fleet. Only results with equal fingerprints can be compared."),
+		"bottleneck":  computedString("What kept the rate from rising: `target`, `generator`, `origin`, `network`, `connections`, `unknown`, or `none` if the ramp ran out first."),
 		"latency_us": computedObject("Latency at the reference rate, or under a scenario's load, in microseconds. Null if the target did not hold that rate.", withFigures("latency_us.", false, attributes{
-			"at_least": computedStrings("Those of the others that timeouts make lower bounds."),
+			"at_least": computedStrings("The percentiles that are only lower bounds, because requests timed out."),
 		})),
 		"spread": computedMap("How each metric, such as `sustained_rps` or `task_ms`, varied over the rounds. Null with one round.", attributes{
 			"median": computedFloat("The median of the rounds."),
 			"min":    computedFloat("The lowest round."),
 			"max":    computedFloat("The highest round."),
-			"low":    computedFloat("The lower bound of the median, with 95% confidence. Null under six rounds."),
-			"high":   computedFloat("The upper bound of the median, likewise."),
+			"low":    computedFloat("The low end of the median's 95% confidence interval. Null with fewer than six rounds."),
+			"high":   computedFloat("The high end of the median's 95% confidence interval. Null with fewer than six rounds."),
 		}),
 		"checks": computedObject("How the fairness checks came out. The report has the evidence for each.", attributes{
 			"passed":  computedInt("The number of checks that passed."),
 			"failed":  computedStrings("The checks that make the result invalid."),
-			"relaxed": computedStrings("The checks that were broken as the profile allows."),
+			"relaxed": computedStrings("The checks that were broken, but that the profile's `relax` allows."),
 		}),
 	})
 	return own
 }
 
 func reasonsAttribute(description string) schema.Attribute {
-	return schema.ListNestedAttribute{Computed: true, MarkdownDescription: description, NestedObject: schema.NestedAttributeObject{Attributes: attributes{
+	return computedList(description, attributes{
 		"code":    computedString("A stable name for the reason."),
 		"message": computedString("The reason in words."),
-	}}}
+	})
 }
 
 func servicesAttribute(description string) schema.Attribute {
@@ -142,6 +142,10 @@ func computedStrings(description string) schema.Attribute {
 
 func computedObject(description string, of attributes) schema.Attribute {
 	return schema.SingleNestedAttribute{Computed: true, MarkdownDescription: description, Attributes: of}
+}
+
+func computedList(description string, of attributes) schema.Attribute {
+	return schema.ListNestedAttribute{MarkdownDescription: description, Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: of}}
 }
 
 func computedMap(description string, of attributes) schema.Attribute {

@@ -92,7 +92,7 @@ func (m runModel) distinctTargets(diags *diag.Diagnostics) bool {
 	seen := map[string]bool{}
 	for _, name := range names {
 		if seen[name] {
-			diags.AddAttributeError(path.Root("targets"), "Duplicate target", fmt.Sprintf("Results are keyed by name, and %q is given twice.", name))
+			diags.AddAttributeError(path.Root("targets"), "Duplicate target", fmt.Sprintf("%q is given twice, but each result needs its own name. Remove one, or give it another name.", name))
 		}
 		seen[name] = true
 	}

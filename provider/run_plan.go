@@ -37,7 +37,8 @@ func (r *runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	}
 	r.summarise(req, &resp.Diagnostics, func() summary {
 		if !known {
-			return summary{"a run that is not settled yet", []string{"Its turns, and the trends that it breaks, are known only once all its arguments are known and fit its fleet"}}
+			return summary{"a run whose details are not known yet", []string{"Some of its arguments are known only at apply, or do not fit its fleet. " +
+				"So this plan cannot say how long it takes, or which trends it breaks"}}
 		}
 		s := summary{subject: subjectOf(options, plan)}
 		if !req.State.Raw.IsNull() {
@@ -74,16 +75,16 @@ func (m runModel) plan() (bench.Options, bench.Plan, bool) {
 func (m runModel) trendsAfter(earlier runModel, plan bench.Plan) []string {
 	_, before, ok := earlier.plan()
 	if !ok {
-		return []string{"Which trends it breaks is not known, since the earlier run's settings are no longer valid"}
+		return []string{"The earlier run's settings are no longer valid, so this plan cannot say which trends it breaks"}
 	}
 	if m.Fleet.IsUnknown() {
 		plan.Fleet, plan.Shared = before.Fleet, before.Shared
-		return append(plan.BrokenTrends(before), "Its fleet is known only at apply. Other machines, cores or architectures break every trend")
+		return append(plan.BrokenTrends(before), "Its fleet is known only at apply. If its machines, cores or architecture have changed, that breaks every trend")
 	}
 	if broken := plan.BrokenTrends(before); broken != nil {
 		return broken
 	}
-	return []string{"It breaks no trend"}
+	return []string{"It breaks no trend: new results can be compared with earlier ones"}
 }
 
 func subjectOf(o bench.Options, plan bench.Plan) string {

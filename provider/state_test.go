@@ -20,7 +20,7 @@ func TestAccFirstStatePlansNothing(t *testing.T) {
 
 		// The summary reads that release's run, and a fleet from a spec replaces none.
 		w.edit("main.tf", `night = "1"`, `night = "2"`)
-		w.says(w.run("plan"), `triggers["night"] = "1" -> "2" It breaks no trend.`)
+		w.says(w.run("plan"), `triggers["night"] = "1" -> "2" It breaks no trend:`)
 		w.edit("main.tf", `night = "2"`, `night = "1"`)
 		w.edit("main.tf", `resource "bench_fleet" "this" {}`, `resource "bench_fleet" "this" { spec = data.bench_spec.this.fleets["local"] }`)
 		w.omits(w.run("plan"), "bench_run.profile must be replaced", "This plan measures")

@@ -38,7 +38,7 @@ func (m *measuring) summarise(req resource.ModifyPlanRequest, diags *diag.Diagno
 		if len(changed) > 0 {
 			detail = changes.Between(before, after, m.planning.specTexts())
 			if detail == nil {
-				detail = []string{strings.Join(changed, ", ") + " changes in form only"}
+				detail = []string{strings.Join(changed, ", ") + " is written differently, but has the same settings"}
 			}
 		}
 		for i, line := range detail {

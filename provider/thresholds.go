@@ -22,9 +22,10 @@ import (
 // thresholdsAttribute is a list of maps, since Terraform would drop a misspelt attribute of an object before the provider saw it.
 func thresholdsAttribute(metrics []string) schema.Attribute {
 	return schema.ListAttribute{
-		MarkdownDescription: "Absolute bounds. Each has a `metric`, and a `min` or a `max` in that metric's unit. For `error_rate` and `steal` that is a share below 1: 0.001 is 0.1%. " +
-			"`target`, `profile`, `scenario` and `limits` narrow it to the results with that name. " +
-			"It bounds the median, or for `error_rate`, `collapsed_to_rps` and `steal` the worst round. It fails if its figure is absent, or is a lower bound that does not prove it. " +
+		MarkdownDescription: "Fixed minimums and maximums. Each has a `metric`, and a `min` or a `max` in that metric's unit. For `error_rate` and `steal` that is a share below 1: 0.001 is 0.1%. " +
+			"`target`, `profile`, `scenario` and `limits` apply it only to the results with that name. " +
+			"It is checked against the median of the rounds, but for `error_rate`, `collapsed_to_rps` and `steal` against the worst round. " +
+			"It also fails if the figure is missing, or is a lower bound that cannot show that the threshold is met. " +
 			"The metrics are " + strings.Join(metrics, ", ") + ".",
 		ElementType:   types.MapType{ElemType: types.StringType},
 		Optional:      true,

@@ -11,17 +11,15 @@ import (
 // versusModel is a bench_versus. Before apply, any part of it may be unknown.
 type versusModel struct {
 	measuringModel
-	Targets      types.List    `tfsdk:"targets"`
-	Refs         types.List    `tfsdk:"refs"`
-	Finding      types.String  `tfsdk:"finding"`
-	Change       types.Float64 `tfsdk:"change"`
-	Low          types.Float64 `tfsdk:"low"`
-	High         types.Float64 `tfsdk:"high"`
-	Description  types.String  `tfsdk:"description"`
-	Pair         types.Object  `tfsdk:"pair"`
-	HTMLPath     types.String  `tfsdk:"html_path"`
-	JSONPath     types.String  `tfsdk:"json_path"`
-	MarkdownPath types.String  `tfsdk:"markdown_path"`
+	reportPaths
+	Targets     types.List    `tfsdk:"targets"`
+	Refs        types.List    `tfsdk:"refs"`
+	Finding     types.String  `tfsdk:"finding"`
+	Change      types.Float64 `tfsdk:"change"`
+	Low         types.Float64 `tfsdk:"low"`
+	High        types.Float64 `tfsdk:"high"`
+	Description types.String  `tfsdk:"description"`
+	Pair        types.Object  `tfsdk:"pair"`
 }
 
 // options checks each argument that is known, and at apply returns true if
@@ -40,7 +38,7 @@ func (m versusModel) options(diags *diag.Diagnostics) (bench.VersusOptions, bool
 		MinEffect: common.MinEffect, MaxTime: common.MaxTime, CPUProfile: common.CPUProfile, Fleet: common.Fleet, Dir: common.Dir,
 	}
 	if err := options.Validate(); err != nil {
-		diags.AddError("Invalid versus", err.Error())
+		diags.AddError("Invalid comparison", err.Error())
 		return bench.VersusOptions{}, false
 	}
 	return options, true
@@ -57,7 +55,7 @@ func (m versusModel) hasTwoSides(diags *diag.Diagnostics) bool {
 	default:
 		return targets == 1 || targets == 2
 	}
-	diags.AddAttributeError(path.Root("targets"), "Invalid versus", mistake+" Give two targets, or one target with refs.")
+	diags.AddAttributeError(path.Root("targets"), "Invalid comparison", mistake+" Give two targets, or one target with refs.")
 	return false
 }
 

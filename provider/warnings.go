@@ -16,11 +16,11 @@ import (
 // Each warning names its subject in the summary, since Terraform folds warnings with the same one.
 
 func warnOfTarget(diags *diag.Diagnostics, at path.Path, t spec.Target) {
-	warnOfArgument(diags, at, fmt.Sprintf("Target %q: a config for an installed program", t.Name), t.Warnings())
+	warnOfArgument(diags, at, fmt.Sprintf("Target %q: its config has fixed ports or system paths", t.Name), t.Warnings())
 }
 
 func warnOfProfile(diags *diag.Diagnostics, at path.Path, p spec.Profile) {
-	warnOfArgument(diags, at, fmt.Sprintf("Profile %q: few connections", p.Name), p.Warnings())
+	warnOfArgument(diags, at, fmt.Sprintf("Profile %q may have too few connections", p.Name), p.Warnings())
 }
 
 // warnOfArgument gives all that is doubtful about an argument in one warning.
@@ -30,12 +30,12 @@ func warnOfArgument(diags *diag.Diagnostics, at path.Path, summary string, detai
 	}
 }
 
-// verdictWarnings has a warning for each target that is not ok or was not cleaned up after.
-func verdictWarnings(report analysis.Report, key func(analysis.Subject) string, dir string) diag.Diagnostics {
+// statusWarnings has a warning for each target that is not ok or was not cleaned up after.
+func statusWarnings(report analysis.Report, key func(analysis.Subject) string, dir string) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, o := range outcomes(report, key) {
 		o.Target = o.key
-		warnOfVerdict(&diags, o.Result, dir)
+		warnOfStatus(&diags, o.Result, dir)
 	}
 	return diags
 }
@@ -46,7 +46,7 @@ func pairWarnings(report analysis.Report, dir string) diag.Diagnostics {
 	var diags diag.Diagnostics
 	warnOfSide := func(p analysis.Pair, name string, side analysis.Side) {
 		if !slices.ContainsFunc(report.Results, func(r analysis.Result) bool { return r.Target == name }) {
-			warnOfVerdict(&diags, analysis.Result{Target: name, Status: side.Status, Reasons: side.Reasons, Output: side.Output, Checks: side.Checks, Profile: p.Profile, Settings: p.Settings}, dir)
+			warnOfStatus(&diags, analysis.Result{Target: name, Status: side.Status, Reasons: side.Reasons, Output: side.Output, Checks: side.Checks, Profile: p.Profile, Settings: p.Settings}, dir)
 		}
 	}
 	for _, p := range report.Pairs {
@@ -92,7 +92,7 @@ func samplingWarnings(report analysis.Report, dir string) diag.Diagnostics {
 	return diags
 }
 
-func warnOfVerdict(diags *diag.Diagnostics, r analysis.Result, dir string) {
+func warnOfStatus(diags *diag.Diagnostics, r analysis.Result, dir string) {
 	summary := string(r.Status)
 	if r.Status == analysis.OK {
 		if !slices.ContainsFunc(r.Reasons, func(reason analysis.Reason) bool { return reason.Code == "cleanup" }) {
@@ -114,7 +114,7 @@ func explain(reasons []analysis.Reason, output, dir string) string {
 	}
 	if output != "" {
 		// Terraform leaves indented lines unwrapped.
-		fmt.Fprintf(&detail, "\nIts output ended:\n  %s\n", strings.ReplaceAll(strings.TrimSpace(output), "\n", "\n  "))
+		fmt.Fprintf(&detail, "\nThe last lines of its output were:\n  %s\n", strings.ReplaceAll(strings.TrimSpace(output), "\n", "\n  "))
 	}
 	fmt.Fprintf(&detail, "\nThe results are in:\n  %s", dir)
 	return validUTF8(detail.String())

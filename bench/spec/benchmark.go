@@ -149,7 +149,7 @@ func (s *Spec) chosenSuite(b specfile.Block) Suite {
 	if suite.Name == "" {
 		for field, given := range map[string]bool{"scenarios": only != nil, "skip": except != nil, "task_runs": runs != 0} {
 			if given && !b.Muted("suite") {
-				b.Refusef(field, "is only for a suite")
+				b.Refusef(field, "is only for a suite, and this benchmark has none. Remove it, or set suite")
 			}
 		}
 		return Suite{}
@@ -190,9 +190,9 @@ func among(b specfile.Block, field, kind string, names, known []string) []string
 	b.Budget.Spend(int64(len(names) * (eval.IterationSteps + len(known))))
 	switch i := slices.IndexFunc(names, func(name string) bool { return !slices.Contains(known, name) }); {
 	case i >= 0 && known == nil:
-		b.Refusef(field, "names %q, and this benchmark has no %s", names[i], kind)
+		b.Refusef(field, "names %q, but this benchmark has no %s. Remove the setting", names[i], kind)
 	case i >= 0:
-		b.Refusef(field, "names %q, which is no %s of this benchmark. %s", names[i], kind, problem.Choices(names[i], known))
+		b.Refusef(field, "names %q, but this benchmark has no %s of that name. %s", names[i], kind, problem.Choices(names[i], known))
 	}
 	return names
 }
@@ -223,9 +223,9 @@ func (m Benchmark) problems() problem.List {
 	ps := problem.OfName(m.Name)
 	switch hasProfile, hasSuite := m.Profiles != nil, m.Suite.Name != ""; {
 	case hasProfile && hasSuite:
-		ps.Addf("suite", "cannot be set beside profile. Keep one of them")
+		ps.Addf("suite", "cannot be set together with profile. Keep one of them")
 	case !hasProfile && !hasSuite:
-		ps.Addf("profile", `is missing. Name a workload, as in profile = "c1k", or a suite`)
+		ps.Addf("profile", `is missing. Name the load, as in profile = "c1k", or set suite`)
 	}
 	if m.Targets == nil {
 		ps.Addf("targets", `is missing. Name what to measure, as in targets = ["haproxy", "nginx"]`)

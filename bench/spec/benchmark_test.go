@@ -83,8 +83,8 @@ func TestBenchmarkMistakes(t *testing.T) {
 	}
 	wantOneMessageEach(t, nil, []mistake{
 		{text: threshold(`taget = "base"`), line: "4", want: `Did you mean "target"?`},
-		{text: threshold(`target = "bsae"`), line: "4", want: `no target of this benchmark. Did you mean "base"?`},
-		{text: threshold(`profile = "q"`), line: "4", want: "no profile of this benchmark"},
+		{text: threshold(`target = "bsae"`), line: "4", want: `no target of that name. Did you mean "base"?`},
+		{text: threshold(`profile = "q"`), line: "4", want: "no profile of that name"},
 		{text: threshold(`scenario = "q"`), line: "4", want: "has no scenario"},
 		{text: threshold(`limits = "half_cpu"`) + "limits \"one_cpu\" {\ncpus = 1\nmemory = \"1GiB\"\n}", line: "4", want: `Choose from "one_cpu"`},
 		{text: with(`gate { require = ["nginx"] }`), line: "2", want: `gate.require names "nginx"`},

@@ -39,7 +39,7 @@ func TestRefusalNamesTheCauseAndTheWayOut(t *testing.T) {
 }`}))
 	_, err := spec.LoadQuickly("a.hcl")
 	wantError(t, err)
-	equal(t, err.Error(), `a.hcl:5: Evaluation takes more than the limit of 150,000,000 steps for one block, and this loop takes the most. `+
+	equal(t, err.Error(), `a.hcl:5: The spec is too much work to evaluate. It takes more than the limit of 150,000,000 steps for one block, and this loop takes the most. `+
 		`Loop over fewer items, use smaller texts and numbers, or make the data beforehand and keep it in a file
     5 |     vast = [for a in range(1000) : [for b in range(1000) : [for c in range(1000) : c]]]`)
 }
@@ -64,9 +64,9 @@ func TestBudgetHoldsWhereverASpecIsRead(t *testing.T) {
 
 func TestBudgetHoldsInOtherFiles(t *testing.T) {
 	for want, texts := range map[string]files{
-		"a.hcl.json:2: Evaluation takes": {"a.hcl.json": fmt.Sprintf("{\"target\": {\"t\":\n{\"vars\": {\"a\": [%q]}}}}", "${"+tooWide+"}")},
+		"a.hcl.json:2: The spec is too much work": {"a.hcl.json": fmt.Sprintf("{\"target\": {\"t\":\n{\"vars\": {\"a\": [%q]}}}}", "${"+tooWide+"}")},
 		"a.hcl.json:2: This number is":   {"a.hcl.json": "{\"target\": {\"t\":\n{\"vars\": {\"a\": 1e600000000}}}}"},
-		"f.tftpl:302: Evaluation takes": {
+		"f.tftpl:302: The spec is too much work": {
 			"a.hcl":   processWith(`file "f" { template = "f.tftpl" }`),
 			"f.tftpl": strings.Repeat("line\n", 301) + "${" + tooWide + "}",
 		},

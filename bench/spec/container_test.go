@@ -137,7 +137,7 @@ func TestOneContainerMistakeGivesOneMessage(t *testing.T) {
 		{text: image(`seccomp = "unconfined"`), line: "3", want: "never runs unconfined"},
 		{text: image(`allow_syscalls = ["io uring"]`), line: "3", want: "not the name of a system call"},
 		{text: image("allow_syscalls = [\"bpf\"]\nseccomp = \"open.json\""), line: "3", want: "give one of them"},
-		{text: image(`seccomp = "open.json"`), line: "3", want: "must refuse some call"},
+		{text: image(`seccomp = "open.json"`), line: "3", want: "must refuse some system call"},
 		{text: image(`seccomp = "c.yml"`), line: "3", want: "in JSON"},
 		{text: image(`seccomp = workdir`), line: "3", want: "without variables"},
 		{text: image(`mount "data" {}`), line: "3", want: "absolute path in the container"},
@@ -186,7 +186,7 @@ func TestValidateContainer(t *testing.T) {
 	target.Container.Source = `container {
 	  build { context = "app" }
 	}`
-	wantError(t, target.Validate(), "holds no Dockerfile")
+	wantError(t, target.Validate(), "has no file Dockerfile")
 
 	_, err := programs.Program(target.Process).RenderStack(fullScope())
 	wantError(t, err, "of the form container { ... }")

@@ -80,7 +80,7 @@ func (p Profile) eventProblems() (ps problem.List) {
 		}
 		firings += e.Firings(p.Ramp.Duration)
 		if firings > caps.Firings {
-			ps.Addf(field, "takes the profile past the limit of %d firings. Raise every, or set times", caps.Firings)
+			ps.Addf(field, `makes the profile's events fire more often than the limit of %d firings. Make "every" longer, or set "times"`, caps.Firings)
 			break
 		}
 	}
@@ -105,9 +105,9 @@ func (e Event) problems(pool OriginPool) problem.List {
 		refuse(e.Duration > 0, "duration", "is only for stop_origin and slow_origin: a reload takes as long as the target needs")
 		refuse(e.Origin != 0, "origin", "is only for stop_origin and slow_origin")
 	case StopOrigin, SlowOrigin:
-		refuse(e.Duration >= 0 && e.Duration < shortestEvent, "duration", `must say how long the event lasts, from %s up, such as "5s"`, shortestEvent)
-		refuse(pool.Count > 0 && (e.Origin < 0 || e.Origin > pool.Count), "origin", "must be from 1 to the pool's %d, not %d", pool.Count, e.Origin)
-		refuse(pool.Process.Source != "", "action", "is %s, which only the embedded origins can do. Use a pool without a process block", e.Action)
+		refuse(e.Duration >= 0 && e.Duration < shortestEvent, "duration", `must say how long the event lasts, such as "5s". The least is %s`, shortestEvent)
+		refuse(pool.Count > 0 && (e.Origin < 0 || e.Origin > pool.Count), "origin", "must be from 1 to %d, the number of origins, not %d", pool.Count, e.Origin)
+		refuse(pool.Process.Source != "", "action", "is %s, which only bench's embedded origins can do. Use origins without a process block", e.Action)
 	default:
 		problem.OneOf(&ps, "action", e.Action, Reload, StopOrigin, SlowOrigin)
 		return ps
@@ -120,17 +120,17 @@ func (e Event) problems(pool OriginPool) problem.List {
 func (e Event) timingProblems(ramp time.Duration) (ps problem.List) {
 	switch firings := e.Firings(ramp); {
 	case e.At >= ramp:
-		ps.Addf("at", "is %s, and the ramp has ended by then, after %s. Choose an earlier time, or a longer ramp", e.At, ramp)
+		ps.Addf("at", "is %s, but the ramp ends after %s. Choose an earlier time, or a longer ramp", e.At, ramp)
 	case firings == 0:
-		ps.Addf("duration", "makes the event last until %s, and the ramp ends after %s. Shorten it, or lengthen the ramp", e.At+e.Duration, ramp)
+		ps.Addf("duration", "makes the event last until %s, but the ramp ends after %s. Shorten it, or lengthen the ramp", e.At+e.Duration, ramp)
 	case e.Every > 0 && e.Every < shortestEvent:
 		ps.Addf("every", "must be at least %s, not %s", shortestEvent, e.Every)
 	case e.Every > 0 && e.Every <= e.Duration:
 		ps.Addf("every", "must be longer than the duration of %s, or the origin would never come back", e.Duration)
 	case e.Times > 1 && e.Every == 0:
-		ps.Addf("times", "needs every, which gives the time between them")
+		ps.Addf("times", `also needs "every", the time from one firing to the next`)
 	case e.Times > firings:
-		ps.Addf("times", "is %d, and only %d fit in the ramp of %s. Lower it, or lengthen the ramp", e.Times, firings, ramp)
+		ps.Addf("times", "is %d, but only %d firings fit in the ramp of %s. Lower it, or lengthen the ramp", e.Times, firings, ramp)
 	}
 	return ps
 }

@@ -94,16 +94,16 @@ func groupProblems(groups []FileGroup) problem.List {
 		}
 		first := files.PathOf(group.Path, group.PerFolder, 0)
 		if earlier, taken := firsts[first]; taken {
-			ps.Addf(groupField(i)+".path", "gives %q, as %s does", first, groupField(earlier))
+			ps.Addf(groupField(i)+".path", "gives the file %q, and so does %s. Give each group its own paths", first, groupField(earlier))
 		}
 		firsts[first] = i
 		total, size = total+int64(group.Count), size+int64(group.Count)*group.Size
 	}
 	if total > maxFixtureFiles {
-		ps.Addf("", "must hold at most %s files, not %s", humanize.Comma(maxFixtureFiles), humanize.Comma(total))
+		ps.Addf("", "must contain at most %s files, not %s", humanize.Comma(maxFixtureFiles), humanize.Comma(total))
 	}
 	if size > maxFixtureSize {
-		ps.Addf("", "must hold at most %s, not %s", problem.BinarySize(maxFixtureSize), problem.BinarySize(size))
+		ps.Addf("", "must contain at most %s, not %s", problem.BinarySize(maxFixtureSize), problem.BinarySize(size))
 	}
 	return ps
 }
@@ -119,13 +119,13 @@ func (g FileGroup) problems() problem.List {
 	}
 	switch last := files.PathOf(g.Path, g.PerFolder, max(g.Count-1, 0)); {
 	case strings.ContainsAny(last, "{}"):
-		ps.Addf("path", "can hold {index}, {folder} and {file}, each with a width up to 19 as in {index:5}, but no other braces: %q", g.Path)
+		ps.Addf("path", "can contain {index}, {folder} and {file}, each with a width up to 19 as in {index:5}, but no other braces: %q", g.Path)
 	case !files.IsDataPath(last):
 		ps.Addf("path", `must be a plain path inside the fixture, such as "logs/{index}.txt", not %q`, g.Path)
 	case g.PerFolder == 0 && (uses["folder"] || uses["file"]):
 		ps.Addf("path", "needs per_folder, to work out {folder} and {file}")
 	case g.PerFolder != 0 && !uses["folder"] && !uses["file"]:
-		ps.Addf("per_folder", "has no effect unless path holds {folder} or {file}")
+		ps.Addf("per_folder", "has no effect unless path contains {folder} or {file}")
 	case g.Count > 1 && !uses["index"] && (!uses["folder"] || !uses["file"]):
 		ps.Addf("path", "must differ from file to file. Add {index}, or both {folder} and {file}")
 	}
@@ -152,7 +152,7 @@ func checkFixture(ps *problem.List, field, name string, all map[string]Fixture, 
 	case !ok:
 		ps.Addf(field, "names no fixture %q. %s", name, problem.ChoicesIn(name, all))
 	case shape == fileFixture && f.File == nil, shape == folderFixture && len(f.Groups) == 0:
-		ps.Addf(field, "must name a fixture with a %s block, which %q is not", shape, name)
+		ps.Addf(field, "must name a fixture with a %s block, and %q has none", shape, name)
 		ps.WithoutFilef("must name a fixture that sets %s, which %q does not", shape, name)
 	}
 }

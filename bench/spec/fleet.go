@@ -125,7 +125,7 @@ func (f Fleet) problems() problem.List {
 	if f.Bastion != (Login{}) {
 		ps.Nest("bastion", f.Bastion.problems())
 		if len(f.Hosts) == 0 {
-			ps.Addf("bastion", "leads nowhere, since the fleet has no hosts")
+			ps.Addf("bastion", "is set, but the fleet has no hosts to reach through it. Add hosts, or remove the bastion")
 		}
 	}
 	return slices.Concat(ps, f.hostProblems(), f.sizeProblems())
@@ -160,11 +160,11 @@ func (f Fleet) hostProblems() problem.List {
 	for i, host := range f.Hosts {
 		ps.Nest(hostField(i), host.problems())
 		if names[host.Name] {
-			ps.Addf(hostField(i)+".name", "%q is taken by an earlier host", host.Name)
+			ps.Addf(hostField(i)+".name", "%q is taken by an earlier host. Give each host its own name", host.Name)
 		}
 		names[host.Name] = true
 		if host.Role == TargetRole && i != target {
-			ps.Addf(hostField(i)+".role", "cannot be %q as well as that of %q: targets take turns on one host", TargetRole, f.Hosts[target].Name)
+			ps.Addf(hostField(i)+".role", "cannot be %q, because the host %q has that role already. A fleet has one such host, on which the targets take turns", TargetRole, f.Hosts[target].Name)
 		}
 	}
 	// Generators alone are enough for targets that are only a URL.
@@ -187,7 +187,7 @@ func (f Fleet) sizeProblems() problem.List {
 		case role == TargetRole && size.Count != 1:
 			ps.Addf(field+".count", "must be 1, not %d: targets take turns on one host", size.Count)
 		case len(f.Hosts) > 0 && size.Count > hosts[role]:
-			ps.Addf(field+".count", "is %d, but the number of hosts with that role is %d", size.Count, hosts[role])
+			ps.Addf(field+".count", "is %d, but the number of hosts with that role is %d. Add hosts, or lower the count", size.Count, hosts[role])
 		default:
 			ps.Between(field+".count", float64(size.Count), 1, maxOrigins)
 		}
@@ -196,7 +196,7 @@ func (f Fleet) sizeProblems() problem.List {
 	}
 	if len(f.Hosts) == 0 {
 		for _, role := range missingRoles(f.Sizes) {
-			ps.Addf("sizes", "must include %q, since no host has that role", role)
+			ps.Addf("sizes", "must include %q, since a run needs a machine with that role", role)
 		}
 	}
 	return ps
@@ -221,7 +221,7 @@ func (l Login) problems() problem.List {
 		ps.Addf("address", `must be a host with an optional port, such as "192.0.2.10:22", not %q`, l.Address)
 	}
 	if strings.ContainsFunc(l.User, problem.IsControl) {
-		ps.Addf("user", "must not hold control characters")
+		ps.Addf("user", "must not contain control characters")
 	}
 	switch {
 	case strings.Contains(l.PrivateKeyFile, "PRIVATE KEY--"):

@@ -94,7 +94,7 @@ func TestFleetRefusals(t *testing.T) {
 		{text: fleet(block("bastion", `address = "b:0"`)), line: "3", want: "bastion.address must be a host"},
 		{text: fleet(block("bastion", `address = "b"`), block("bastion", `address = "c"`)), line: "5", want: "Only one bastion"},
 		{text: bare(block("bastion", `address = "b"`)), line: "2", want: "no hosts"},
-		{text: fleet(block(`host "u"`, `role = "target"`, `address = "u"`)), line: "11", want: `as well as that of "u"`},
+		{text: fleet(block(`host "u"`, `role = "target"`, `address = "u"`)), line: "11", want: `the host "u" has that role already`},
 		{text: bare(block(`host "t"`, `role = "target"`, `address = "t"`)), line: "1", want: `role = "generator"`},
 		{text: origin(`load_address = "10.0.0.1:80"`), line: "3", want: "without a port"},
 		{text: origin(`load_address = "0.0.0.0"`), line: "3", want: "one of the host's IP addresses"},

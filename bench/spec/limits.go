@@ -47,7 +47,7 @@ func (l Limits) problems() problem.List {
 		ps.Addf("cpu_period", "must be from %s to %s, not %s", minCPUQuota, maxCPUPeriod, l.CPUPeriod)
 	case cpus && quota < minCPUQuota:
 		need := (time.Duration(float64(minCPUQuota)/l.CPUs) + time.Millisecond - 1).Truncate(time.Millisecond)
-		ps.Addf("cpus", "gives a quota of %s every %s, under the kernel's minimum of %s. Set cpu_period to %q or more",
+		ps.Addf("cpus", "allows only %s of CPU time every %s, which is under the kernel's minimum of %s. Set cpu_period to %q or more",
 			quota, l.CPUPeriod, minCPUQuota, need)
 	}
 	checkMemory(&ps, "memory", l.Memory, "512MiB")

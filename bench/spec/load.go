@@ -75,7 +75,7 @@ func decodeSpec(l *specfile.Loader) (*Spec, error) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(l.Overrides)) {
 		if s.Overridden[key] == nil {
-			return nil, fmt.Errorf("the var %q changes no target. It must be in the vars of one that reads it, and not be set by for_each. %s", key, problem.ChoicesIn(key, l.Settable(key)))
+			return nil, fmt.Errorf("the var %q changes no target. A target must declare it in its vars and use it, and for_each must not set it. %s", key, problem.ChoicesIn(key, l.Settable(key)))
 		}
 	}
 	for name, suite := range s.Suites {

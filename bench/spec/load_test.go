@@ -91,7 +91,7 @@ func TestFolders(t *testing.T) {
 
 	writeFiles(t, dir, files{"z.hcl": "\n" + limitsNamed("one_cpu")})
 	_, err := spec.Load(dir, t.TempDir(), filepath.Join(dir, "absent.hcl"))
-	wantError(t, err, `z.hcl:2: limits "one_cpu" is already declared at`, "a.hcl:1", "holds no *.hcl", "absent.hcl")
+	wantError(t, err, `z.hcl:2: limits "one_cpu" is already declared at`, "a.hcl:1", "contains no *.hcl", "absent.hcl")
 }
 
 func TestReplacedPoolReachesBuiltinProfiles(t *testing.T) {

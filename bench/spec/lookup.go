@@ -71,7 +71,7 @@ func lookupVariant[T any](kind, name string, blocks map[string]T, variants map[s
 	case ok:
 		return value, nil
 	case made != nil:
-		return value, fmt.Errorf("%s %q has for_each, and only one %[1]s fits here. Name one of %[3]s", kind, name, phrase.List(made))
+		return value, fmt.Errorf("%s %q has for_each, so it stands for several variants, and only one %[1]s fits here. Name one of %[3]s", kind, name, phrase.List(made))
 	}
 	known := slices.AppendSeq(slices.Collect(maps.Keys(blocks)), maps.Keys(variants))
 	slices.Sort(known)

@@ -27,7 +27,7 @@ var mixSchema = specfile.Schema{Optional: append([]string{"weight", "paths", "pa
 func decodeMix(profile specfile.Block, protocol string) (mix []MixEntry) {
 	for _, kind := range []string{"request", "expect"} {
 		if beside := profile.First(kind); beside != nil {
-			profile.Errorf(beside.DefRange, "A profile with mix blocks has no %s block of its own. Move its settings into a mix block", kind)
+			profile.Errorf(beside.DefRange, "A profile with mix blocks cannot also have its own %s block. Move its settings into a mix block", kind)
 			profile.Mute(kind)
 		}
 	}
@@ -50,11 +50,11 @@ func decodeMixEntry(b specfile.Block, protocol string) MixEntry {
 	path := defaults.PathUnder(protocol)
 	switch {
 	case b.Has("paths") && b.Has("paths_file"):
-		b.Refusef("paths_file", "cannot be set beside paths. Keep one of them")
+		b.Refusef("paths_file", "cannot be set together with paths. Keep one of them")
 	case b.Has("paths_file"):
 		e.Paths = specfile.Get(b, "paths_file", nil, asPathList(b))
 	case b.Has("paths") && e.Paths == nil:
-		b.Refusef("paths", "must hold a path")
+		b.Refusef("paths", "must list at least one path")
 	}
 	if e.Paths != nil {
 		path = ""
@@ -88,14 +88,14 @@ func asPathList(b specfile.Block) eval.Converter[[]string] {
 				continue
 			}
 			if strings.ContainsAny(line, " \t") {
-				return nil, fmt.Errorf("names %s, whose line %d holds a space or a tab. A line has one path and nothing after it; write a space in a path as %%20", named, i+1)
+				return nil, fmt.Errorf("names %s, whose line %d contains a space or a tab. A line has one path and nothing after it; write a space in a path as %%20", named, i+1)
 			} else if why := pathProblem(line); why != "" {
 				return nil, fmt.Errorf("names %s, whose line %d %s", named, i+1, why)
 			}
 			paths = append(paths, line)
 		}
 		if paths == nil {
-			return nil, fmt.Errorf("names %s, which holds no path. Write one on each line, as in /1k", named)
+			return nil, fmt.Errorf("names %s, which contains no path. Write one on each line, as in /1k", named)
 		}
 		return paths, nil
 	}
@@ -118,7 +118,7 @@ func (p Profile) mixProblems() (ps problem.List) {
 		return ps
 	}
 	if !reflect.ValueOf(p.Request).IsZero() || p.Expect != (Expect{}) {
-		ps.Addf("request", "and expect cannot be set beside mix, whose entries take their place")
+		ps.Addf("request", "and expect cannot be set together with mix. Move their settings into an entry of the mix")
 	}
 	var names []string
 	paths := 0
@@ -133,7 +133,7 @@ func (p Profile) mixProblems() (ps problem.List) {
 	}
 	ps.Unique("mix", names)
 	if p.Protocol == catalog.WebSocket {
-		ps.Addf("protocol", "is websocket, which has messages and no requests to mix. Use a request block")
+		ps.Addf("protocol", "is websocket, which sends messages of one kind and cannot have a mix. Use a request block")
 	}
 	return ps
 }
@@ -143,7 +143,7 @@ func (p Profile) entryProblems(e MixEntry) problem.List {
 	ps.Between("weight", e.Weight, lightestWeight, heaviestWeight)
 	if len(e.Paths) > 0 {
 		if e.Path != "" {
-			ps.Addf("path", "cannot be set beside a list of paths. Keep one of them")
+			ps.Addf("path", "cannot be set together with a list of paths. Keep one of them")
 		}
 		if i := slices.IndexFunc(e.Paths, func(path string) bool { return pathProblem(path) != "" }); i >= 0 {
 			ps.Addf("paths", "item %d %s", i+1, pathProblem(e.Paths[i]))
@@ -165,7 +165,7 @@ func (p Profile) entryProblems(e MixEntry) problem.List {
 func partNameProblems(name string) problem.List {
 	ps := problem.OfName(name)
 	if strings.Contains(name, ":") {
-		ps.Addf("name", "%q must not hold a colon, which separates a target from a metric in a threshold", name)
+		ps.Addf("name", "%q must not contain a colon, which separates a target from a metric in a threshold", name)
 	}
 	return ps
 }

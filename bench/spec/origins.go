@@ -36,7 +36,7 @@ func (o OriginPool) problems() problem.List {
 	ps := problem.OfName(o.Name)
 	ps.Between("count", float64(o.Count), 1, maxOrigins)
 	if len(o.Bodies) == 0 {
-		ps.Addf("bodies", `must hold a path, as in { "/1k" = "1KiB" }`)
+		ps.Addf("bodies", `must list at least one path, as in { "/1k" = "1KiB" }`)
 	}
 	for _, p := range slices.Sorted(maps.Keys(o.Bodies)) {
 		ps.Size("bodies", o.Bodies[p], programs.MaxStoredBody)
@@ -47,13 +47,13 @@ func (o OriginPool) problems() problem.List {
 		isFile := o.Process.Source != ""
 		switch folder := files.ParentIn(o.Bodies, p); {
 		case path.Clean(p) != p || strings.ContainsAny(p, `?%\`) || catalog.EscapeTarget(p) != p:
-			ps.Addf("bodies", "cannot hold %q: a path here is ASCII, and has no query, escape, dot segment or final slash", p)
+			ps.Addf("bodies", "cannot contain %q: a path here must be ASCII, with no query, percent-escape, dot segment or final slash", p)
 		case isFile && strings.HasSuffix(p, "*"):
-			ps.Addf("bodies", "cannot hold %q, because a process serves each body from a file. Only the embedded origins take a * at the end", p)
+			ps.Addf("bodies", "cannot contain %q, because a process serves each body from a file. Only the embedded origins take a * at the end", p)
 		case isFile && p == "/":
-			ps.Addf("bodies", `cannot hold "/", because a process serves each body from a file`)
+			ps.Addf("bodies", `cannot contain "/", because a process serves each body from a file`)
 		case isFile && folder != "":
-			ps.Addf("bodies", "cannot hold both %q and %q, because a process serves each body from a file", folder, p)
+			ps.Addf("bodies", "cannot contain both %q and %q, because a process serves each body from a file", folder, p)
 		}
 	}
 	return append(ps, o.delayProblems()...)
@@ -69,7 +69,7 @@ func (o OriginPool) delayProblems() (ps problem.List) {
 	switch {
 	case len(ps) > 0:
 	case o.DelayP99 > 0 && o.Delay == 0:
-		ps.Addf("delay_p99", "needs a delay, which is then the median")
+		ps.Addf("delay_p99", "also needs delay, which is then the median")
 	case o.DelayP99 > 0 && o.DelayP99 < o.Delay:
 		ps.Addf("delay_p99", "is %s, below the median of %s. Raise it, or leave it out for a fixed delay", o.DelayP99, o.Delay)
 	case o.Delay > 0 && o.Process.Source != "":

@@ -93,7 +93,7 @@ func decodeProfile(own specfile.Block, pools map[string]OriginPool) Profile {
 	for _, name := range specfile.Get(b, "relax", nil, eval.AsStrings) {
 		p.Relax = append(p.Relax, Check(name))
 	}
-	pool, err := lookup("pool", specfile.Get(b, "origins", defaults.Origins, eval.AsString), pools)
+	pool, err := lookup("origin pool", specfile.Get(b, "origins", defaults.Origins, eval.AsString), pools)
 	if err != nil {
 		b.Refusef("origins", "names an %v", err)
 	}
@@ -173,12 +173,12 @@ func (p Profile) problems() problem.List {
 		ps.Addf("health_check", "must be from %s to 1h, not %s", shortestHealthCheck, p.HealthCheck)
 	}
 	if len(ps) == 0 && len(p.Origins.delayProblems()) == 0 {
-		ps = p.carryingProblems()
+		ps = p.slowOriginProblems()
 	}
 
 	for _, name := range p.Relax {
 		if why := check.Named(string(name)).NeverRelaxed; why != "" {
-			ps.Addf("relax", "cannot hold %q: %s", name, why)
+			ps.Addf("relax", "cannot contain %q: %s", name, why)
 			continue
 		}
 		problem.OneOf(&ps, "relax", name, relaxableChecks()...)
@@ -211,16 +211,16 @@ func (r Ramp) problems(otherDraws bool) problem.List {
 // someRequest refuses a schedule that holds no request. The generator rounds their number to the nearest.
 func someRequest(ps *problem.List, field string, r Ramp) {
 	if rate := (r.From + r.To) / 2; rate*r.Duration.Seconds() < 0.5 {
-		ps.Addf(field, "is %s, in which no request is due at %s a second. Raise the rate or the duration", r.Duration, problem.Decimal(rate))
+		ps.Addf(field, "is %s, which is too short for even one request at %s a second. Raise the rate or the duration", r.Duration, problem.Decimal(rate))
 	}
 }
 
 func (r Reference) problems(ramp Ramp) problem.List {
 	var ps problem.List
 	if onRamp := r.Rate > 0 && r.Rate >= ramp.From && r.Rate <= ramp.To; !onRamp {
-		ps.Addf("reference_rate", "is %s, off the ramp from %s to %s. Choose a rate on it, or leave it out of the spec to have one derived",
+		ps.Addf("reference_rate", "is %s, but the ramp only goes from %s to %s. Choose a rate in that range, or leave it out and bench picks one",
 			problem.Decimal(r.Rate), problem.Decimal(ramp.From), problem.Decimal(ramp.To))
-		ps.WithoutFilef("is %s, off the ramp from %s to %s. Choose a rate on it or, in Go, clear Profile.Reference to have one derived",
+		ps.WithoutFilef("is %s, but the ramp only goes from %s to %s. Choose a rate in that range. In Go, you can also clear Profile.Reference, and bench picks one",
 			problem.Decimal(r.Rate), problem.Decimal(ramp.From), problem.Decimal(ramp.To))
 	}
 	if isShare := r.Band > 0 && r.Band < 1; !isShare {

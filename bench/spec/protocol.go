@@ -44,15 +44,15 @@ func (p Profile) protocolProblems() (ps problem.List) {
 	switch {
 	case p.UpstreamProtocol == "":
 	case upstream == catalog.GRPC || upstream == catalog.WebSocket:
-		ps.Addf("upstream_protocol", "cannot be set: %s goes all the way to the origins", catalog.Title(p.Protocol))
+		ps.Addf("upstream_protocol", "cannot be set, because %s goes all the way to the origins. Remove it", catalog.Title(p.Protocol))
 	default:
 		problem.OneOf(&ps, "upstream_protocol", p.UpstreamProtocol, catalog.HTTP1, catalog.HTTP2)
 	}
 	if len(ps) == 0 && upstream != catalog.HTTP1 && p.Origins.Process.Source != "" {
-		ps.Addf("origins", "must be an embedded pool, since only that speaks %s", catalog.Title(upstream))
+		ps.Addf("origins", "must name a pool without a process block, since only bench's embedded origins speak %s", catalog.Title(upstream))
 	}
 	if p.Protocol == catalog.WebSocket && p.AccessLog {
-		ps.Addf("access_log", "cannot be set under WebSocket, whose messages no proxy logs")
+		ps.Addf("access_log", "cannot be set with WebSocket, because proxies do not log its messages. Remove it")
 	}
 	return ps
 }

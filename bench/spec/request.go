@@ -38,7 +38,7 @@ func readRequest(b specfile.Block, protocol, defaultPath string) Request {
 	}
 	if text := specfile.Get(b, "body", "", eval.AsString); text != "" {
 		if r.Body != nil {
-			b.Refusef("body", "cannot be set beside body_file. Keep one of them")
+			b.Refusef("body", "cannot be set together with body_file. Keep one of them")
 		}
 		r.Body = []byte(text)
 	}

@@ -108,7 +108,7 @@ func (c Scenario) problems(fixtures map[string]Fixture, placed []string) problem
 	ps := problem.OfName(c.Name)
 	for _, tag := range c.Tags {
 		for _, p := range problem.OfName(tag) {
-			ps.Addf("tags", "holds a tag that is wrong: %s", p.Message)
+			ps.Addf("tags", "has a tag that %s", p.Message)
 		}
 	}
 	if ps.AtMost("fixtures", len(c.Fixtures), maxFixtures) {
@@ -148,7 +148,7 @@ func (l ScenarioLoad) paceProblems() problem.List {
 	case l.Requests == 0 && l.Ramp == Ramp{}:
 		ps.Addf("", "has no end. Set ramp.duration or requests")
 	case l.Requests != 0 && l.Ramp != (Ramp{}):
-		ps.Addf("requests", "cannot be set beside a rate or a duration")
+		ps.Addf("requests", "cannot be set together with a rate or a duration")
 	case l.Requests != 0:
 		ps.Between("requests", float64(l.Requests), 1, maxRequests)
 	case l.Closed() && l.Ramp.From == 0 && !l.Ramp.Poisson && l.Ramp.Seed == 0:
@@ -211,12 +211,12 @@ func (t Task) problems(fixtures map[string]Fixture, placed []string) problem.Lis
 
 func (r Reset) problems(fixtures map[string]Fixture, placed []string) problem.List {
 	var ps problem.List
-	const spare = "cannot hold %q, which would change the fixture %q under other scenarios. Work on a copy under another name"
+	const changesFixture = "cannot contain %q, because that would change the fixture %q, which scenarios share. Work on a copy with another name"
 	if checkPatterns(&ps, "remove", r.Remove) {
 		for _, pattern := range r.Remove {
 			top, _, _ := strings.Cut(pattern, "/")
 			if i := slices.IndexFunc(placed, func(name string) bool { ok, _ := path.Match(top, name); return ok }); i >= 0 {
-				ps.Addf("remove", spare, pattern, placed[i])
+				ps.Addf("remove", changesFixture, pattern, placed[i])
 			}
 		}
 	}
@@ -226,7 +226,7 @@ func (r Reset) problems(fixtures map[string]Fixture, placed []string) problem.Li
 	for _, to := range slices.Sorted(maps.Keys(r.Copy)) {
 		checkFixture(&ps, "copy", r.Copy[to], fixtures, anyFixture)
 		if top, _, _ := strings.Cut(to, "/"); checkDataPath(&ps, "copy", to) && slices.Contains(placed, top) {
-			ps.Addf("copy", spare, to, top)
+			ps.Addf("copy", changesFixture, to, top)
 		}
 	}
 	return ps
@@ -238,9 +238,9 @@ func (c DiskCheck) problems(fixtures map[string]Fixture) problem.List {
 	asks := !reflect.DeepEqual(c, DiskCheck{Paths: c.Paths, Absent: c.Absent})
 	switch {
 	case len(c.Paths) == 0 && (asks || c.Absent):
-		ps.Addf("paths", "must say where the output lies")
+		ps.Addf("paths", "must say where the task's output is")
 	case c.Absent && asks:
-		ps.Addf("absent", "leaves no output to check. Remove it, or the other settings")
+		ps.Addf("absent", "says that there is no output, so the other settings have nothing to check. Remove absent, or remove them")
 	case problem.Count(c.SHA256 != "", c.SameAsBody, c.SameAs != "", c.ArchiveOf != "") > 1:
 		ps.Addf("", "can have only one of sha256, same_as_body, same_as and archive_of")
 	}
@@ -270,7 +270,7 @@ func checkPatterns(ps *problem.List, field string, patterns []string) bool {
 	}
 	for _, pattern := range patterns {
 		if _, err := path.Match(pattern, ""); checkDataPath(ps, field, pattern) && err != nil {
-			ps.Addf(field, "cannot hold %q, which is not a pattern: see its square brackets", pattern)
+			ps.Addf(field, "cannot contain %q, which is not a valid pattern. Check its square brackets", pattern)
 		}
 	}
 	return len(*ps) == before
@@ -279,7 +279,7 @@ func checkPatterns(ps *problem.List, field string, patterns []string) bool {
 func checkDataPath(ps *problem.List, field, name string) bool {
 	ok := files.IsDataPath(name)
 	if !ok {
-		ps.Addf(field, `must hold plain paths inside the data folder, such as "out/result.zip", not %q`, name)
+		ps.Addf(field, `must contain plain paths inside the data folder, such as "out/result.zip", not %q`, name)
 	}
 	return ok
 }

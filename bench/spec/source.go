@@ -109,9 +109,9 @@ func (s Source) problems() problem.List {
 		ps.Addf("source", emptySource)
 		ps.WithoutFilef("needs git and ref, releases, or files")
 	case s.Git != "" && len(s.Releases) > 0:
-		ps.Addf("source", "has git or releases, not both")
+		ps.Addf("source", "can have git or releases, not both")
 	case s.Git == "" && s.Ref != "":
-		ps.Addf("source.ref", "needs git")
+		ps.Addf("source.ref", "needs git, the repository that has this ref")
 	case s.Git != "" && s.Ref == "":
 		ps.Addf("source.ref", `is missing. Name a branch, tag or commit, such as "main"`)
 	case unfitRef.MatchString(s.Ref):
@@ -139,7 +139,7 @@ func (s Source) problems() problem.List {
 		ps.Addf("source.build", "must start with the program to run")
 	}
 	if len(s.Build) == 0 && len(s.Env) > 0 {
-		ps.Addf("source.env", "is for the build, and there is none")
+		ps.Addf("source.env", "is only for the build command. Set build, or remove env")
 	}
 	return ps
 }

@@ -63,10 +63,10 @@ func TestSourceRefusals(t *testing.T) {
 		targetWith(release("any", "example.com/p", sum), usesSource):                       `a.hcl:4: source.release["any"].url`,
 		targetWith(release("any", "https://example.com/p", "abc"), usesSource):             "64 hex digits",
 		targetWith(sound+`build = "make"`, usesSource):                                     "source.build must be a list",
-		targetWith(sound+`env = { A = "b" }`, usesSource):                                  "is for the build",
+		targetWith(sound+`env = { A = "b" }`, usesSource):                                  "is only for the build",
 		targetWith(`files = { "../a" = "a.hcl" }`, usesSource):                             "plain paths",
 		targetWith(`files = { a = "absent" }`, usesSource):                                 "cannot be read",
-		targetWith(sound, "kind = \"direct\"\n"):                                           "only for a process block",
+		targetWith(sound, "kind = \"direct\"\n"):                                           "only for a target that runs as a process",
 		targetWith(sound, usesSource+"container {\nimage = \"a\"\nuser = source.dir\n}\n"): `no variable named "source"`,
 	} {
 		_, err := spec.LoadQuickly(writeFiles(t, t.TempDir(), files{"a.hcl": text}))

@@ -108,7 +108,7 @@ func (s Suite) Select(only, except []string) (Suite, error) {
 		return len(only) > 0 && !slices.ContainsFunc(only, c.matches) || slices.ContainsFunc(except, c.matches)
 	})
 	if len(s.Scenarios) == 0 {
-		return Suite{}, fmt.Errorf("the filters leave no scenario of suite %q", s.Name)
+		return Suite{}, fmt.Errorf("the filters leave no scenario of suite %q. Choose more scenarios, or skip fewer", s.Name)
 	}
 	return s, nil
 }

@@ -166,13 +166,13 @@ func TestSweepMistakes(t *testing.T) {
 		{text: target(`for_each = [1, "1"]` + workers), line: "3", want: `makes target "t-1" twice`},
 		{text: target(`for_each = { a = 1, a = 2 }` + workers), line: "3", want: "has a key twice"},
 		{text: target(`for_each = [{ a = 1 }]` + workers), line: "3", want: "Give each a key"},
-		{text: target(`for_each = ["a,b"]` + workers), line: "3", want: "must not hold a comma"},
+		{text: target(`for_each = ["a,b"]` + workers), line: "3", want: "must not contain a comma"},
 		{text: target(`validation {
 			condition     = vars.workers > 1
 			error_message = "workers is ${vars.workers}, and must be more"
 		}` + "\nvars = { workers = 0 }"), line: "7", want: `workers is 0, and must be more`},
 		{text: target(`for_each = [1]`+workers) + `target "u" { extends = "t" }`, line: "10", want: "Extend one of its variants"},
-		{text: target(`for_each = [1]`+workers) + "target \"u\" {\nextends = \"t-1\"\nfor_each = [2]\n}", line: "11", want: "each would have two values"},
+		{text: target(`for_each = [1]`+workers) + "target \"u\" {\nextends = \"t-1\"\nfor_each = [2]\n}", line: "11", want: "cannot extend a variant"},
 		{text: "profile \"q\" {\nextends = \"p\"\nfor_each = [5, 0, -1]\nconnections = each.value\n}\n" + profileWith(""), line: "4", want: `For profile "q-0": connections must be`},
 		{text: "profile \"q\" {\nextends = \"p\"\nramp { from = 5000 }\n}\n" + profileWith(""), line: "11", want: `For profile "q": ramp.to is 1000, below from`},
 		{text: `profile "q" { extends = "p" }` + "\n" + profileWith("hold = 3"), line: "3", want: ": hold has no unit"},
@@ -242,7 +242,7 @@ target "swept" {
 	_, err := spec.LoadWithVars(t.Context(), map[string]string{"wrokers": "2"}, path)
 	wantError(t, err, `the var "wrokers" changes no target`, `Did you mean "workers"?`)
 	_, err = spec.LoadWithVars(t.Context(), map[string]string{"swept:workers": "2"}, path)
-	wantError(t, err, "not be set by for_each")
+	wantError(t, err, "for_each must not set it")
 	_, err = spec.LoadWithVars(t.Context(), map[string]string{"workers": "0"})
 	wantError(t, err, "write TARGET:workers to set it in one")
 	equal(t, strings.Count(err.Error(), "For target"), 1)

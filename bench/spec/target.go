@@ -112,7 +112,7 @@ func (t Target) problems() problem.List {
 		ps.Addf("process", "is missing. Add a process block with the command that starts the %s, or a container block, or the url of one that is running", t.Kind)
 		ps.WithoutFilef(`is missing. Set process.source to HCL text such as process { command = ["myserver", listen.address] }, or set container.source`)
 	case !hasProcess && !t.Source.IsZero():
-		ps.Addf("source", "is only for a process block, and there is none")
+		ps.Addf("source", "is only for a target that runs as a process. Add a process block, or remove source")
 		ps.WithoutFilef("is only for a target that runs as a process. Set process.source, or leave source unset")
 	}
 	if (t.Kind == Proxy || t.Kind == Direct) && t.Application.Source != "" {

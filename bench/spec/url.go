@@ -29,7 +29,7 @@ func decodeURL(layers specfile.Layers, t *Target) {
 	})
 }
 
-const certificateRule = "that holds certificates in PEM, and no private key"
+const certificateRule = "that contains certificates in PEM, and no private key"
 
 func holdsOnlyCertificates(text string) bool {
 	return x509.NewCertPool().AppendCertsFromPEM([]byte(text)) && !strings.Contains(text, "PRIVATE KEY-----")
@@ -44,7 +44,7 @@ func (t Target) urlProblems() (ps problem.List) {
 	case t.Insecure && !secure:
 		ps.Addf("insecure", "is only for a target with an https url")
 	case t.Insecure && t.CA != "":
-		ps.Addf("insecure", "trusts any certificate, so those that are named would count for nothing. Keep one of the two")
+		ps.Addf("insecure", "trusts any certificate, so those in ca_file would be ignored. Keep one of the two")
 	case t.CA != "" && !holdsOnlyCertificates(t.CA):
 		ps.Addf("ca", "must be a text %s", certificateRule)
 	}
@@ -53,25 +53,25 @@ func (t Target) urlProblems() (ps problem.List) {
 	}
 	switch address, err := url.Parse(t.URL); {
 	case !secure && !strings.HasPrefix(t.URL, "http://"):
-		ps.Addf("url", `must begin with http:// or https://, as in "https://staging.example.com". The profile chooses the protocol, also WebSocket and gRPC`)
+		ps.Addf("url", `must begin with http:// or https://, as in "https://staging.example.com". For WebSocket or gRPC, set the profile's protocol`)
 	case err != nil || address.Hostname() == "" || strings.ContainsAny(t.URL, " #"):
 		ps.Addf("url", `is not a URL such as "https://user:password@staging.example.com:8443/app". In a password or a path, percent-encode any space, #, /, ? or %%`)
 	case !validPort(address.Port()):
-		ps.Addf("url", "has a port that is not from 1 to 65535")
+		ps.Addf("url", "must have a port from 1 to 65535")
 	}
 	if t.Kind != Service {
-		ps.Addf("kind", "cannot be %q beside a url: bench does not see what stands behind that, so it is a service. Leave kind out", t.Kind)
+		ps.Addf("kind", "cannot be %q for a target with a url. bench cannot see what is behind a URL, so it measures it as a service. Leave kind out", t.Kind)
 	}
 	for _, block := range []struct {
 		name    string
 		present bool
 	}{{"process", t.Process.Source != ""}, {"container", t.Container.Source != ""}, {"source", !t.Source.IsZero()}, {"requires", len(t.Requires) > 0}} {
 		if block.present {
-			ps.Addf(block.name, "cannot be set beside a url, which names a server that is already running. Keep one of them")
+			ps.Addf(block.name, "cannot be set together with a url, which names a server that is already running. Keep one of them")
 		}
 	}
 	if setting := programs.Program(t.Application).NeedsHost(); setting != "" {
-		ps.Addf("application", "cannot have %s beside a url, since bench has no part in that server's machine", setting)
+		ps.Addf("application", "cannot have %s in a target with a url, because bench has no access to that server's machine", setting)
 	}
 	return ps
 }

@@ -70,11 +70,11 @@ func (l Layers) parent(kinds []string, name string) (declaration, bool) {
 	case at < 0:
 		last.Refusef("extends", "makes the %s %q extend itself", candidates[0].block.Type, name)
 	case len(l) > maxAncestors:
-		last.Refusef("extends", "may go through at most %d blocks", maxAncestors)
+		last.Refusef("extends", "makes too long a chain: it may go through at most %d blocks", maxAncestors)
 	case candidates[at].variants != nil:
 		last.Refusef("extends", "names %q, which has for_each. Extend one of its variants, or what it extends", name)
 	case candidates[at].isVariant() && slices.ContainsFunc(l, func(b Block) bool { return b.declaration.isVariant() }):
-		last.Refusef("extends", "names the variant %q, so each would have two values. Use one for_each over a map of all combinations", name)
+		last.Refusef("extends", "names the variant %q, but a block with for_each cannot extend a variant. Use one for_each over a map of all combinations", name)
 	default:
 		return candidates[at], true
 	}

@@ -77,7 +77,7 @@ func (l *Loader) addVariant(v declaration, where hcl.Range) bool {
 	}
 	switch problems := problem.OfName(v.name); {
 	case len(problems) > 0:
-		l.Errorf(where, "for_each makes a name that is unfit: it %s. Use a map, such as { short = \"a long value\" }", problems[0].Message)
+		l.Errorf(where, "for_each makes a variant whose name %s. Use a map, whose keys go into the names, such as { short = \"a long value\" }", problems[0].Message)
 	case taken && other.block == v.block:
 		l.Errorf(where, "for_each makes %s %q twice. Remove one of the values", kind, v.name)
 	case taken:

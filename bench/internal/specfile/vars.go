@@ -62,7 +62,7 @@ func (l Layers) Vars() (string, bool) {
 	b.scope.set("vars", cty.ObjectVal(merged))
 	if each, found := b.scope.variables["each"]; found {
 		if _, taken := merged["each"]; taken {
-			b.Refusef("vars", `cannot have the name "each" beside for_each. Rename that var`)
+			b.Refusef("vars", `cannot have a var named "each" in a block with for_each. Rename that var`)
 		}
 		var err error
 		if merged["each"], err = asVar(each); err != nil {

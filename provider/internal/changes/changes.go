@@ -63,7 +63,7 @@ func Between(before, after Arguments, public map[string]bool) (lines []string) {
 		lines = append(lines, strings.Split(prefixOf(owners[change])+change, "\n")...)
 	}
 	if len(lines) > mostLines {
-		return append(lines[:mostLines-1], fmt.Sprintf("and %d more lines, which the plan above has", len(lines)-mostLines+1))
+		return append(lines[:mostLines-1], fmt.Sprintf("and %d more lines: see the plan above", len(lines)-mostLines+1))
 	}
 	return lines
 }

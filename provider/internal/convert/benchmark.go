@@ -28,12 +28,12 @@ var (
 	Judgement = object(func(o *fields, b *spec.Benchmark) {
 		required(o, "name", String, &b.Name, "The benchmark's name.")
 		optional(o, "targets", namesOnly(func(t *spec.Target) *string { return &t.Name }), &b.Targets, "The targets that the run must have.")
-		optional(o, "profile", namesOnly(func(p *spec.Profile) *string { return &p.Name }), &b.Profiles, "The profiles that it must have.")
-		optional(o, "limits", namesOnly(func(l *spec.Limits) *string { return &l.Name }), &b.Limits, "The limits that it must have.")
+		optional(o, "profile", namesOnly(func(p *spec.Profile) *string { return &p.Name }), &b.Profiles, "The profiles that the run must have.")
+		optional(o, "limits", namesOnly(func(l *spec.Limits) *string { return &l.Name }), &b.Limits, "The limits that the run must have.")
 		optional(o, "suite", object(func(o *fields, s *spec.Suite) {
 			required(o, "name", String, &s.Name, "The suite's name.")
 			optional(o, "scenarios", namesOnly(func(c *spec.Scenario) *string { return &c.Name }), &s.Scenarios, "Its chosen scenarios.")
-		}), &b.Suite, "The suite that it must have.")
+		}), &b.Suite, "The suite that the run must have.")
 		optional(o, "gate", gate, &b.Gate, gateHelp)
 	})
 )
@@ -42,33 +42,33 @@ func namesOnly[T any](name func(*T) *string) Codec[[]T] {
 	return ListOf(object(func(o *fields, block *T) { requiredInList(o, "name", String, name(block), "Its name.") }))
 }
 
-const gateHelp = "What a run must meet. Null fails only what every gate fails."
+const gateHelp = "The rules that a run must meet. Without any, only a failed or invalid result fails the gate."
 
 func measurement(o *fields, b *packed) {
 	required(o, "name", String, &b.Name, "The benchmark's name.")
-	required(o, "targets", ListOf(Target), &b.Targets, "What is measured. The text of a block or a file stands in `files`, and the target has its key.")
-	optional(o, "profile", ListOf(Profile), &b.Profiles, "The workloads. A benchmark has these or `suite`.")
+	required(o, "targets", ListOf(Target), &b.Targets, "The targets to measure. Their blocks and templates are kept in `files`, and each target has only keys of that map.")
+	optional(o, "profile", ListOf(Profile), &b.Profiles, "The profiles that every target is measured under. A benchmark has either these or `suite`.")
 	optional(o, "suite", Suite, &b.Suite, "The suite, with only the chosen scenarios.")
-	optional(o, "limits", ListOf(Limits), &b.Limits, "The limits under each of which every target is measured. Null is the built-in `"+spec.DefaultLimits+"`.")
-	optional(o, "fleet", Fleet, &b.Fleet, "The only fleet that it runs on. Null is any.")
-	optional(o, "rounds", integer[int](), &b.Rounds, "How many times each target is measured. Null is once.")
-	optional(o, "no_pairs", boolean, &b.NoPairs, "Whether the paired rounds between neighbours are left out.")
-	optional(o, "baselines", MapOf(Target), &b.Baselines, "By a target's name, another target that it is paired with.")
-	optional(o, "baseline_refs", MapOf(String), &b.BaselineRefs, "By a target's name, a ref of its own git source that it is paired with.")
-	optional(o, "history", String, &b.History, "The history whose last recorded build each other target is paired with.")
+	optional(o, "limits", ListOf(Limits), &b.Limits, "The limits. Every target is measured under each of them. Null means the built-in `"+spec.DefaultLimits+"`.")
+	optional(o, "fleet", Fleet, &b.Fleet, "The only fleet that the benchmark may run on. Null allows any.")
+	optional(o, "rounds", integer[int](), &b.Rounds, "How many times each target is measured. Null means once.")
+	optional(o, "no_pairs", boolean, &b.NoPairs, "Whether to leave out the paired rounds that settle the order of targets which are next to each other in the ranking.")
+	optional(o, "baselines", MapOf(Target), &b.Baselines, "Maps a target's name to another target, which is its baseline. The two are compared in paired rounds.")
+	optional(o, "baseline_refs", MapOf(String), &b.BaselineRefs, "Maps a target's name to a ref of its own git source. The build of that ref is its baseline.")
+	optional(o, "history", String, &b.History, "A history. A target without a named baseline is compared with the build of it that this history last recorded.")
 	optional(o, "min_effect", number, &b.MinEffect, "The smallest change against a baseline that counts, as a share.")
 	optional(o, "max_time", Duration, &b.MaxTime, "How long each pair may take.")
-	optional(o, "cpu_profile", boolean, &b.CPUProfile, "Whether each target is also sampled.")
+	optional(o, "cpu_profile", boolean, &b.CPUProfile, "Whether to take a CPU profile of each target too.")
 	optional(o, "bisect_time", Duration, &b.BisectTime, "How long to search for the commits that made targets slower.")
-	optional(o, "files", MapOf(String), &b.files, "The text of every block and file that the targets and origins have, once each.")
+	optional(o, "files", MapOf(String), &b.files, "The text of every block and file of the targets and origins. Each text is here once, so that a plan does not repeat it.")
 }
 
 var gate = object(func(o *fields, g *spec.Gate) {
 	optional(o, "require", ListOf(String), &g.Require, "Targets that must have figures.")
-	optional(o, "threshold", ListOf(threshold), &g.Thresholds, "Absolute bounds.")
+	optional(o, "threshold", ListOf(threshold), &g.Thresholds, "Fixed minimums and maximums for metrics.")
 	optional(o, "max_regression", number, &g.MaxRegression, "The largest loss that passes, as a share.")
 	optional(o, "metrics", ListOf(String), &g.Metrics, "The metrics that regressions are judged on.")
-	optional(o, "controls", ListOf(String), &g.Controls, "Targets that are taken not to change.")
+	optional(o, "controls", ListOf(String), &g.Controls, "Targets that you do not change. Their figures show how fast the machine was.")
 	optional(o, "require_evidence", boolean, &g.RequireEvidence, "Whether too little evidence fails the gate.")
 	optional(o, "baseline", String, &g.Baseline, "An earlier run to judge regressions against.")
 	optional(o, "history", String, &g.History, "A history to judge regressions against.")
@@ -78,10 +78,10 @@ var threshold = object(func(o *fields, t *spec.Threshold) {
 	requiredInList(o, "metric", String, &t.Metric, "The metric.")
 	optional(o, "min", pointerTo(number), &t.Min, "The lowest value that passes.")
 	optional(o, "max", pointerTo(number), &t.Max, "The highest value that passes.")
-	optional(o, "target", String, &t.Target, "Bounds only this target's results.")
-	optional(o, "profile", String, &t.Profile, "Bounds only the results under this profile.")
-	optional(o, "scenario", String, &t.Scenario, "Bounds only the results of this scenario.")
-	optional(o, "limits", String, &t.Limits, "Bounds only the results under these limits.")
+	optional(o, "target", String, &t.Target, "Applies the threshold only to this target.")
+	optional(o, "profile", String, &t.Profile, "Applies the threshold only to this profile.")
+	optional(o, "scenario", String, &t.Scenario, "Applies the threshold only to this scenario.")
+	optional(o, "limits", String, &t.Limits, "Applies the threshold only to these limits.")
 })
 
 // packed is a benchmark in which a key of files stands for each long text, so that a plan shows that once.
@@ -110,7 +110,7 @@ func packing(add func(*fields, *packed)) Codec[spec.Benchmark] {
 			*into = mapTexts(p.Benchmark, func(_, key string) string {
 				text, found := p.files[key]
 				if !found && !d.incomplete {
-					d.refuse(at.AtName("files"), fmt.Sprintf("lacks the key %.60q. In a benchmark, a target has the keys of its texts, so add a target in the spec, and not with merge", key))
+					d.refuse(at.AtName("files"), fmt.Sprintf("lacks the key %.60q. A benchmark keeps its targets' config here, so a target cannot be added with merge. Add it to the benchmark in the spec", key))
 				}
 				return text
 			})

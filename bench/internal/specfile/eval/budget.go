@@ -55,7 +55,7 @@ type expense struct {
 }
 
 func (e expense) refusal(limit int64, scope string) *hcl.Diagnostic {
-	return problem.At(e.where, "Evaluation takes more than the limit of %s steps for %s, and %s takes the most. %s",
+	return problem.At(e.where, "The spec is too much work to evaluate. It takes more than the limit of %s steps for %s, and %s takes the most. %s",
 		humanize.Comma(limit), scope, e.what, e.advice)
 }
 

@@ -193,7 +193,7 @@ func tooComplex(tokens hclsyntax.Tokens) *hcl.Diagnostic {
 		case loops > maxNesting:
 			return problem.At(token.Range, "Loops may nest at most %d deep", maxNesting)
 		case operators > maxOperators:
-			return problem.At(token.Range, "A file may hold at most %d operators, indexes and template directives", maxOperators)
+			return problem.At(token.Range, "A file may contain at most %d operators, indexes and template directives", maxOperators)
 		}
 	}
 	return nil

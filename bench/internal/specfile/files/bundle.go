@@ -129,7 +129,7 @@ func (c *Collector) keep(key, text string, f File) error {
 	c.size += len(text) - len(c.Texts[key])
 	c.Texts[key] = text
 	if c.size > maxBundleSize || len(c.Texts) > maxBundleFiles {
-		return fmt.Errorf("%s takes this block past the limit of %d files and %s", f, maxBundleFiles, problem.BinarySize(maxBundleSize))
+		return fmt.Errorf("%s takes this block past the limit of %d files and %s. Name fewer or smaller files", f, maxBundleFiles, problem.BinarySize(maxBundleSize))
 	}
 	return nil
 }

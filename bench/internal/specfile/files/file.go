@@ -154,7 +154,7 @@ func SpecsAt(name string) ([]File, error) {
 		return nil, fmt.Errorf("read the specs in %s: %w", name, err)
 	}
 	if len(specs) == 0 {
-		return nil, fmt.Errorf("the folder %s holds no *.hcl or *.hcl.json file", name)
+		return nil, fmt.Errorf("the folder %s contains no *.hcl or *.hcl.json file", name)
 	}
 	return specs, nil
 }

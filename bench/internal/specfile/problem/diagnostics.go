@@ -118,7 +118,7 @@ func (s Sources) Err(diags hcl.Diagnostics, position Position) error {
 		}
 	}
 	if len(diags) > MaxShown {
-		entries = append(entries, "Further problems are not shown.")
+		entries = append(entries, "Further problems are not shown. Fix these, and try again.")
 	}
 	return errors.New(strings.Join(entries, "\n"))
 }
@@ -156,7 +156,7 @@ func hint(diag *hcl.Diagnostic, line, text string) string {
 		return ""
 	}
 	if strings.Contains(line, "\u00a0") {
-		return " The line holds a no-break space; replace it with a plain one."
+		return " The line contains a no-break space; replace it with a plain one."
 	}
 	if heredoc := paddedHeredoc.FindStringSubmatch(text); heredoc != nil {
 		return fmt.Sprintf(" Remove the spaces after %s.", heredoc[1])

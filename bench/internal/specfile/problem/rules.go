@@ -95,10 +95,10 @@ func OfName(name string) (ps List) {
 	case utf8.RuneCountInString(name) > maxNameLength:
 		ps.Addf(field, "must be at most %d characters", maxNameLength)
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, IsControl):
-		ps.Addf(field, "%q must not hold control characters", name)
+		ps.Addf(field, "%q must not contain control characters", name)
 	case strings.Contains(name, ","):
-		ps.Addf(field, "%q must not hold a comma, which separates names on the command line", name)
-		ps.WithoutFilef("%q must not hold a comma, which separates names in lists", name)
+		ps.Addf(field, "%q must not contain a comma, which separates names on the command line", name)
+		ps.WithoutFilef("%q must not contain a comma, which separates names in lists", name)
 	case strings.TrimSpace(name) != name:
 		ps.Addf(field, "%q must not start or end with a space", name)
 	}

@@ -93,7 +93,7 @@ func (p *parser) step(b *hcl.Block, s specfile.Schema) step {
 	case own.Has("command") == own.Has("request"):
 		p.Errorf(b.DefRange, "A %s block needs exactly one of command and request", b.Type)
 	case own.Has("service") && own.Has("request"):
-		p.Errorf(own.Expr("service").Range(), "service says where a command runs; a request goes to the target")
+		p.Errorf(own.Expr("service").Range(), "service is only for a command, since a request always goes to the target. Remove it")
 	}
 	return parsed
 }
@@ -106,7 +106,7 @@ func (p *parser) setUpStep(b *hcl.Block) step {
 	for _, b := range parsed.Distinct("capture", maxSteps, &p.Log) {
 		capture := p.open(b, captureSchema)
 		if !captureName.MatchString(capture.Name) {
-			p.Errorf(b.LabelRanges[0], "A capture's name must be letters, digits, hyphens and underscores, to follow \"captured.\"")
+			p.Errorf(b.LabelRanges[0], "A capture's name must be letters, digits, hyphens and underscores, so that it can be used as captured.NAME")
 		}
 		p.addCapture(&parsed, capture, "cookie, header, json and pattern")
 	}

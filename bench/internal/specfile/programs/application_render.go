@@ -191,7 +191,7 @@ func (a application) render(e *evaluation) Application {
 	}
 	for _, name := range out.Networks {
 		if !plainName.MatchString(name) {
-			ps.Addf("networks", "cannot hold %q, which is not a network's name", name)
+			ps.Addf("networks", "cannot contain %q, which is not a network's name", name)
 		}
 	}
 	e.report(a.Body, ps)

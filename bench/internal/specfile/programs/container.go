@@ -101,7 +101,7 @@ func (p *parser) service(body specfile.Body) service {
 	s.known.AllowSyscalls, _ = literal(p, body, "allow_syscalls", "a list of system calls", eval.AsStrings)
 	for _, name := range s.known.AllowSyscalls {
 		if !syscallName.MatchString(name) {
-			p.Errorf(s.Expr("allow_syscalls").Range(), "allow_syscalls cannot hold %q, which is not the name of a system call", name)
+			p.Errorf(s.Expr("allow_syscalls").Range(), "allow_syscalls cannot contain %q, which is not the name of a system call", name)
 		}
 	}
 	for _, b := range body.Blocks("build") {
@@ -117,9 +117,9 @@ func (p *parser) service(body specfile.Body) service {
 		case taken:
 			p.Errorf(b.LabelRanges[0], "%q is mounted twice", at)
 		case mount.Has("source") && mount.Has("volume"):
-			p.Errorf(b.DefRange, "A mount has a source or a volume, not both")
+			p.Errorf(b.DefRange, "A mount can have a source or a volume, not both")
 		case mount.Has("engine") && (mount.Has("source") || mount.Has("volume")):
-			p.Errorf(b.DefRange, "A mount of the engine's socket has neither a source nor a volume")
+			p.Errorf(b.DefRange, "A mount of the engine's socket cannot have a source or a volume")
 		}
 		s.mounts[at] = mount
 	}
@@ -151,7 +151,7 @@ func readSeccomp(bundle files.Bundle, name string) (string, error) {
 		actions = append(actions, rule.Action)
 	}
 	if !slices.ContainsFunc(actions, func(a string) bool { return a != "SCMP_ACT_ALLOW" && a != "SCMP_ACT_LOG" }) {
-		return "", fmt.Errorf("must refuse some call, which %s does not: a container never runs unconfined", filename)
+		return "", fmt.Errorf("must refuse some system call, but %s allows all of them. bench never runs a container unconfined", filename)
 	}
 	return text, nil
 }
@@ -166,7 +166,7 @@ func (p *parser) build(body specfile.Body) *Build {
 		if build.Context, err = p.bundle.Folder(path.Clean(context), files.BuildContext(build.Dockerfile)); err != nil {
 			p.Errorf(body.Expr("context").Range(), "context cannot be read: %v", err)
 		} else if _, ok := build.Context[build.Dockerfile]; !ok {
-			p.Errorf(body.Where, "The program holds no %s", build.Dockerfile)
+			p.Errorf(body.Where, "The build context has no file %s", build.Dockerfile)
 		}
 	}
 	return build
@@ -191,11 +191,11 @@ func (p *parser) compose(b *hcl.Block, launch process) *Compose {
 	if compose.Files, err = p.bundle.Folder(path.Dir(name), files.Below(append(roots, compose.File)...)); err != nil {
 		p.Errorf(b.DefRange, "compose cannot be read: %v", err)
 	} else if _, ok := compose.Files[compose.File]; !ok {
-		p.Errorf(b.DefRange, "The program holds no %s", compose.File)
+		p.Errorf(b.DefRange, "container.templates has no compose file %s", compose.File)
 	}
 	for _, file := range slices.Sorted(maps.Keys(launch.files)) {
 		if _, ok := compose.Files[file]; ok {
-			p.Errorf(b.DefRange, "%q comes both with the compose file and from a file block", file)
+			p.Errorf(b.DefRange, "%q comes both with the compose file and from a file block. Keep one of them", file)
 		}
 	}
 	return compose

@@ -208,7 +208,7 @@ func asHosts(value cty.Value) (map[string]string, error) {
 	hosts, err := eval.AsMap(eval.AsString)(value)
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		if !plainName.MatchString(name) {
-			return nil, fmt.Errorf("cannot hold %q, which is not a host name", name)
+			return nil, fmt.Errorf("cannot contain %q, which is not a host name", name)
 		}
 		if _, err := netip.ParseAddr(hosts[name]); err != nil && hosts[name] != HostGateway {
 			return nil, fmt.Errorf("entry %q must be an IP address or %q, not %q", name, HostGateway, hosts[name])

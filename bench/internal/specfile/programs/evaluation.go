@@ -129,7 +129,7 @@ func asArguments(value cty.Value) ([]string, error) {
 	case err != nil:
 		return nil, err
 	case strings.Contains(strings.Join(args, ""), "\x00"):
-		return nil, errors.New("must not hold a NUL character")
+		return nil, errors.New("must not contain a NUL character")
 	}
 	return append([]string{}, args...), nil
 }

@@ -64,7 +64,7 @@ func (p *parser) file(b *hcl.Block) processFile {
 	file := processFile{mode: body.Expr("mode"), where: b.LabelRanges[0]}
 	switch {
 	case problem.Count(body.Has("template"), body.Has("content"), body.Has("copy")) != 1:
-		p.Errorf(body.Where, "A file block needs either template or content, or else copy")
+		p.Errorf(body.Where, "A file block needs exactly one of template, content and copy")
 	case body.Has("content"):
 		file.text = body.Expr("content")
 	case body.Has("template"):

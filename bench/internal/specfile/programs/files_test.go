@@ -100,7 +100,7 @@ func TestWhatCannotBeCopiedIsNamed(t *testing.T) {
 		{`folder "a" { copy = workdir }`, "etc/a", "", "without variables"},
 		{`file "a" { copy = "site.pem" }`, "site.pem", pemKey, "tls.key_file"},
 		{`file "a" { copy = "etc" }`, "etc/a", "", "needs a folder block"},
-		{"file \"a\" {\ncopy = \"a\"\ntemplate = \"a\"\n}", "a", "", "or else copy"},
+		{"file \"a\" {\ncopy = \"a\"\ntemplate = \"a\"\n}", "a", "", "exactly one of template, content and copy"},
 	} {
 		if _, err := loadBeside(t, c.blocks, map[string]string{c.name: c.text}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s beside %s: got %v, want %q", c.blocks, c.name, err, c.want)

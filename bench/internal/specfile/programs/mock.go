@@ -82,7 +82,7 @@ func (m mock) render(e *evaluation) *Mock {
 		route := MockRoute{Method: r.method, Path: r.path, MockReply: e.mockReply(r.Body, http.StatusOK)}
 		ps := Request{Method: route.Method, Path: route.Path}.Problems()
 		if strings.Contains(route.Path, "?") {
-			ps.Addf("path", "cannot hold a query: a route answers whatever the query is")
+			ps.Addf("path", "cannot contain a query: a route answers whatever the query is")
 		}
 		if taken[route.Method+" "+route.Path] {
 			ps.Addf("path", "%q has a %s route already", route.Path, route.Method)

@@ -28,7 +28,7 @@ var reloadSignals = []string{"SIGHUP", "SIGUSR1", "SIGUSR2", "SIGWINCH", "SIGALR
 func (p *parser) reload(b *hcl.Block) specfile.Body {
 	body := p.open(b, reloadSchema)
 	if body.Has("signal") && body.Has("command") {
-		p.Errorf(b.DefRange, "A reload has a signal or a command, not both")
+		p.Errorf(b.DefRange, "A reload can have a signal or a command, not both")
 	}
 	return body
 }

@@ -73,8 +73,8 @@ func (r Request) Problems() problem.List {
 	ps.Size("body", int64(len(r.Body)), MaxStoredBody)
 	ps.Size("body_size", r.BodySize, caps.BodySize)
 	if len(r.Body) > 0 && r.BodySize != 0 {
-		ps.Addf("body_size", "cannot be set beside body or body_file. Keep one of them")
-		ps.WithoutFilef("cannot be set beside body. Keep one of them")
+		ps.Addf("body_size", "cannot be set together with body or body_file. Keep one of them")
+		ps.WithoutFilef("cannot be set together with body. Keep one of them")
 	}
 	if r.Chunked && r.BodyLength() == 0 {
 		ps.Addf("chunked", "needs a body. Set body, body_file or body_size")
@@ -107,11 +107,11 @@ func checkHeaders(ps *problem.List, headers map[string]string) {
 		lower, value := strings.ToLower(name), headers[name]
 		switch {
 		case !httpguts.ValidHeaderFieldName(name):
-			ps.Addf("headers", "cannot hold %q, which is not a header name", name)
+			ps.Addf("headers", "cannot contain %q, which is not a header name", name)
 		case lower == "content-length" || lower == "transfer-encoding":
-			ps.Addf("headers", "cannot set %s, which follows from the body and chunked", name)
+			ps.Addf("headers", "cannot set %s, because bench sets it from the body and the chunked setting", name)
 		case strings.HasPrefix(lower, "bench-"):
-			ps.Addf("headers", "cannot set %s: Bench-* headers carry the proof of work", name)
+			ps.Addf("headers", "cannot set %s, because bench uses the Bench-* headers to prove that a request reached an origin", name)
 		case !httpguts.ValidHeaderFieldValue(value):
 			ps.Addf("headers", "cannot have a line break or control character in the value of %s", name)
 		case lower == "host" && (value == "" || !httpguts.ValidHostHeader(value)):
@@ -130,7 +130,7 @@ func (r Reply) Problems() problem.List {
 	switch {
 	case r.Status == 0 || !ps.Between("status", float64(r.Status), 200, 599):
 	case r.Status == 429:
-		ps.Addf("status", "cannot be 429: a request that a rate limit turned away is never throughput")
+		ps.Addf("status", "cannot be 429: a request that a rate limit turned away never counts as a success")
 	}
 	if r.JSONLength != nil && *r.JSONLength < 0 {
 		ps.Addf("json_length", "must not be negative, but is %d", *r.JSONLength)

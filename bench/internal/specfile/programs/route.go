@@ -132,7 +132,7 @@ func asPrefix(value cty.Value) (string, error) {
 		return "", errors.New(ps[0].Message)
 	}
 	if strings.Contains(prefix, "?") {
-		return "", errors.New("cannot hold a query, since a path follows it")
+		return "", errors.New("cannot contain a query, since a path follows it")
 	}
 	return strings.TrimSuffix(prefix, "/"), nil
 }

@@ -23,17 +23,17 @@ func (p Profile) tooFewFor(rate float64, wait time.Duration) string {
 	if p.Streams > 1 {
 		have += " of " + phrase.Count(p.Streams, "stream")
 	}
-	return fmt.Sprintf("origins that take %v on average let %s carry at most %s req/s. For %s req/s, use at least %s connections",
+	return fmt.Sprintf("each request waits %v for an origin on average, so %s can carry at most %s req/s. For %s req/s, use at least %s connections",
 		phrase.Duration(wait), have, phrase.Number(p.carried(wait)), phrase.Number(rate),
 		phrase.Number(math.Ceil(float64(p.Connections)*rate/p.carried(wait)/tightShare)))
 }
 
-// carryingProblems refuses a delay with which no target could hold the rate that its latency is taken at.
-func (p Profile) carryingProblems() (ps problem.List) {
+// slowOriginProblems refuses a delay with which no target could hold the rate that its latency is taken at.
+func (p Profile) slowOriginProblems() (ps problem.List) {
 	switch longest, wait := p.Origins.delay().Longest(), p.Origins.delay().Mean(); {
 	case longest == 0:
 	case longest >= p.Timeout:
-		ps.Addf("timeout", "is %s, and the origins take up to %s. Raise it, or shorten their delay", p.Timeout, longest)
+		ps.Addf("timeout", "is %s, but the origins take up to %s to answer. Raise the timeout, or shorten their delay", p.Timeout, longest)
 	case p.Reference.Rate >= p.carried(wait):
 		ps.Addf("connections", "are too few: %s", p.tooFewFor(max(p.Ramp.To, p.Reference.Rate), wait))
 	}
