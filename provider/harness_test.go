@@ -17,6 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/provider"
 )
 
@@ -44,7 +45,7 @@ func TestMain(m *testing.M) {
 }
 
 var buildPlugin = sync.OnceValue(func() error {
-	dir := filepath.Join(pluginDir, provider.Address, "0.1.0", runtime.GOOS+"_"+runtime.GOARCH)
+	dir := filepath.Join(pluginDir, provider.Address, bench.Version, runtime.GOOS+"_"+runtime.GOARCH)
 	// Stripped, because every command checksums the plugin.
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/terraform-provider-bench")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // only a static binary can be a host's agent

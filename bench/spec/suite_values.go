@@ -27,7 +27,7 @@ type Scenario struct {
 	// Request is what is sent, unless the target's application block maps it to its own.
 	Request Request `json:"request"`
 	Reply   Reply   `json:"reply,omitzero"`
-	// Unlike says why the targets do different work here, so that they get no rank.
+	// Unlike says why the targets cannot be compared here. They then get no rank.
 	Unlike string        `json:"unlike,omitzero"`
 	Load   *ScenarioLoad `json:"load,omitzero"`
 	Task   *Task         `json:"task,omitzero"`

@@ -20,7 +20,7 @@ var scenario = object(func(o *fields, c *spec.Scenario) {
 	optional(o, "fixtures", ListOf(String), &c.Fixtures, "The fixtures that must be in the target's data folder.")
 	requiredInList(o, "request", request, &c.Request, "What is sent, unless a target's route changes it.")
 	optional(o, "expect", reply, &c.Reply, "What a reply must be like to count as a success. Null accepts any 2xx.")
-	optional(o, "unlike", String, &c.Unlike, "Set this if the targets do different work in the scenario, and say how. They then get no rank.")
+	optional(o, "unlike", String, &c.Unlike, "Why the targets cannot be compared in this scenario. If it is set, they get no rank.")
 	optional(o, "load", pointerTo(load), &c.Load, "Many requests at once. A scenario has this or `task`.")
 	optional(o, "task", pointerTo(task), &c.Task, "One timed request, repeated.")
 })
@@ -45,7 +45,7 @@ var load = object(func(o *fields, l *spec.ScenarioLoad) {
 var task = object(func(o *fields, t *spec.Task) {
 	required(o, "runs", integer[int](), &t.Runs, "The number of timed runs, after one that is discarded.")
 	required(o, "timeout", Duration, &t.Timeout, "How long one run may take.")
-	optional(o, "credit", String, &t.Credit, "The fixture whose size counts as the work of one run, for `mb_per_s`. Null counts the request's body.")
+	optional(o, "credit", String, &t.Credit, "The fixture whose size counts as the work of one run, for `mb_per_s`. Null counts the request's body, if that has at least 1 KiB.")
 	optional(o, "reset", reset, &t.Reset, "How the data folder is prepared before each run, untimed.")
 	optional(o, "check", diskCheck, &t.Check, "What each run must leave in the data folder.")
 })

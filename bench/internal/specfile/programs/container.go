@@ -24,7 +24,7 @@ var (
 
 	containerSettings = []string{"image", "entrypoint", "command", "env", "user", "working_dir", "hosts", "seccomp", "allow_syscalls"}
 	containerSchema   = specfile.Schema{
-		Optional: append([]string{"port"}, containerSettings...),
+		Optional: append([]string{"port", "open_files"}, containerSettings...),
 		Single:   []string{"build", "compose", "version", "reload"},
 		Named:    []string{"file", "folder", "mount", "service"},
 	}

@@ -125,7 +125,10 @@ func (p Program) RenderStack(s Scope) (Stack, error) {
 	return render(containerBlock, p, s, stack.render)
 }
 
-func (s stack) dryRun(e *evaluation) { s.render(e) }
+func (s stack) dryRun(e *evaluation) {
+	s.render(e)
+	s.launch.openFiles(e)
+}
 
 func (s stack) render(e *evaluation) Stack {
 	launch := s.launch.render(e, eval.OrNull(asArguments))

@@ -35,7 +35,7 @@ type Launch struct {
 var (
 	processBlock = blockType[process]{"process", func(p *parser, b *hcl.Block) process { return p.process(p.open(b, processSchema)) }}
 
-	processSchema = specfile.Schema{Required: []string{"command"}, Optional: []string{"env"}, Single: []string{"version", "reload"}, Named: []string{"file", "folder"}}
+	processSchema = specfile.Schema{Required: []string{"command"}, Optional: []string{"env", "open_files"}, Single: []string{"version", "reload"}, Named: []string{"file", "folder"}}
 	versionSchema = specfile.Schema{Required: []string{"command", "pattern"}}
 )
 
@@ -60,7 +60,10 @@ func (p *parser) process(body specfile.Body) process {
 	return parsed
 }
 
-func (p process) dryRun(e *evaluation) { p.render(e, AsCommand) }
+func (p process) dryRun(e *evaluation) {
+	p.render(e, AsCommand)
+	p.openFiles(e)
+}
 
 func (p process) render(e *evaluation, command eval.Converter[[]string]) Launch {
 	launch := Launch{
