@@ -61,6 +61,9 @@ func (containerRuntime) start(ctx context.Context, p *program, d Deployment) err
 		return hostError{err}
 	}
 	stack, err := container.Start(ctx, d.Target.Container, p.scope, p.assignment.enforced(), p.assignment.CPUs, p.assignment.OwnCPUs)
+	if errors.Is(err, container.ErrLabel) {
+		return hostError{err}
+	}
 	if failed, found := errors.AsType[container.StartError](err); found {
 		p.env = failed.Env
 	}

@@ -34,6 +34,7 @@ func (p *project) adopt(ctx context.Context) error {
 		return fmt.Errorf("service %q of %s is privileged or runs without seccomp, and a target never runs unconfined; give it a seccomp profile instead", p.target, file.File)
 	}
 	p.dropFixedNames()
+	p.dropRelabelling()
 	p.retagBuilds()
 	return nil
 }

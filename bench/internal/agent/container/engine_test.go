@@ -62,6 +62,7 @@ func TestRealEngine(t *testing.T) {
 			{"compose file", testComposeFile},
 			{"compose file on the host's network", testComposeOnHostNetwork},
 			{"refused compose files", testRefusedComposeFiles},
+			{"SELinux", testSELinux},
 			{"sweep", testSweep},
 		} {
 			t.Run(test.name, test.run)

@@ -36,6 +36,16 @@ func (o object) list(key string) []any {
 	return items
 }
 
+// objects returns the mappings in the list under a key.
+func (o object) objects(key string) (found []object) {
+	for _, item := range o.list(key) {
+		if inner, ok := item.(map[string]any); ok {
+			found = append(found, inner)
+		}
+	}
+	return found
+}
+
 func (o object) add(key string, item any) { o[key] = append(o.list(key), item) }
 
 func (o object) remove(keys ...string) {

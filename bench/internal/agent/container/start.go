@@ -50,6 +50,9 @@ func Start(ctx context.Context, program spec.Program, scope programs.Scope, limi
 	if err := p.openFolders(); err != nil {
 		return nil, fmt.Errorf("make the folders to mount: %w", err)
 	}
+	if err := p.allowMounts(ctx); err != nil {
+		return nil, err
+	}
 	p.label(me)
 	p.unsetProxies()
 	p.connect(scope)

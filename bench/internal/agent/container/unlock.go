@@ -43,7 +43,8 @@ func Unlock(ctx context.Context, workdir, image string) error {
 	executable, exeErr := os.Executable()
 	me, err := self()
 	if err = errors.Join(exeErr, err); err == nil {
-		_, err = docker.run(ctx, "run", "--rm", "--pull", "never", "--network", "none", "--user", "0:0", "--no-healthcheck",
+		// SELinux would keep the container from this executable, which is not for bench to relabel.
+		_, err = docker.run(ctx, "run", "--rm", "--pull", "never", "--network", "none", "--user", "0:0", "--no-healthcheck", "--security-opt", withoutSELinux,
 			"--label", ownerLabel+"="+me.String(), "--volume", executable+":"+unlockerPath+":ro", "--volume", workdir+":"+unlockedPath,
 			"--entrypoint", unlockerPath, "--", image)
 	}
