@@ -50,6 +50,10 @@ type Link struct {
 	Name     string `json:"name"`
 	Received int64  `json:"rx_bytes"`
 	Sent     int64  `json:"tx_bytes"`
+	// Packets counts those of both directions.
+	Packets int64 `json:"packets,omitzero"`
+	// Exceeded holds the driver's *_allowance_exceeded counters, under their own names. Only EC2's has them.
+	Exceeded map[string]int64 `json:"allowance_exceeded,omitempty"`
 	// Dropped counts packets lost in either direction.
 	Dropped int64 `json:"dropped,omitzero"`
 	// Speed is in bits per second; 0 where the driver does not say.

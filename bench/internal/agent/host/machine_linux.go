@@ -88,6 +88,8 @@ func Links() ([]store.Link, error) {
 			Name:     name,
 			Received: int64(device.RxBytes),
 			Sent:     int64(device.TxBytes),
+			Packets:  int64(device.RxPackets + device.TxPackets),
+			Exceeded: allowancesExceeded(name),
 			Dropped:  int64(device.RxDropped + device.TxDropped),
 			Speed:    linkSpeed(name),
 		})
