@@ -117,6 +117,8 @@ type Needs struct {
 	Programs, Missing []string
 	// Preparation says that there is something to fetch or build, which would disturb another run.
 	Preparation bool
+	// OpenFileLimit is the most open files that the host can give the target.
+	OpenFileLimit int
 }
 
 // PrepareOrder is a target to fetch and build, and the turns that it is for.

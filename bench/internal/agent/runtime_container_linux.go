@@ -14,7 +14,10 @@ import (
 // containerRuntime runs a container block with Docker and Compose.
 type containerRuntime struct{}
 
-func (containerRuntime) needs(spec.Target) Needs { return Needs{Preparation: true} }
+func (containerRuntime) needs(spec.Target) Needs {
+	return Needs{Preparation: true, OpenFileLimit: int(container.OpenFileLimit())}
+}
+
 func (containerRuntime) hostAddress(ctx context.Context) netip.Addr {
 	return container.HostAddress(ctx)
 }

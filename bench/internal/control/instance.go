@@ -13,6 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/conduct"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/preflight"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/specfile/programs"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
@@ -90,9 +91,13 @@ func (in *instance) claimHosts(ctx context.Context) error {
 func (in *instance) admit(ctx context.Context) error {
 	skip := func(why string) error { return conduct.Ending{How: store.Skipped, Cause: why} }
 	needs, err := in.session.Target().Needs(ctx, in.Deployment)
+	if err != nil {
+		return err
+	}
+	openFiles, err := in.openFiles(in.session, in.Subject)
 	switch {
 	case err != nil:
-		return err
+		return startFailed(err.Error())
 	case len(in.Target.Protocols) > 0 && !slices.Contains(in.Target.Protocols, in.protocol()):
 		return skip("it does not speak " + catalog.Title(in.protocol()))
 	case in.Target.NoFailover && (in.Visible.Retries > 0 || in.Visible.HealthCheck > 0):
@@ -101,6 +106,8 @@ func (in *instance) admit(ctx context.Context) error {
 		return skip(fmt.Sprintf(`the profile reloads it, and its %s block does not say how: add a block such as reload { signal = "SIGHUP" }`, in.Runtime))
 	case len(needs.Missing) > 0:
 		return skip("not installed: " + strings.Join(needs.Missing, ", "))
+	case openFiles > needs.OpenFileLimit:
+		return skip(preflight.TooFewOpenFiles(in.Runtime, openFiles, needs.OpenFileLimit))
 	case in.unfit != "":
 		return skip(in.unfit)
 	case in.Target.Kind == spec.Direct && in.Visible.Origins.Process.Source != "" && (in.TLS != nil || in.protocol() != catalog.HTTP1):

@@ -63,7 +63,8 @@ func (p Planner) Examine(ctx context.Context) (findings []preflight.Finding, err
 			findings = append(findings, preflight.Programs(host.Name, s.Target, s.needs.Missing))
 		}
 	}
-	return findings, nil
+	openFiles, err := p.examineOpenFiles(ctx, session, subjects)
+	return append(findings, openFiles...), err
 }
 
 // place shares out the cores. If the limits are to be skipped, it says why.

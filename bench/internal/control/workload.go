@@ -70,6 +70,10 @@ func compileSuite(suite spec.Suite) Workload {
 		s := stage.OfScenario(scenario)
 		if s.Kind == stage.Task {
 			s.Task.CreditBytes = fixture.Size(s.Task.Credit, suite.Fixtures)
+			s.Task.Footprint = fixture.Footprint(s.Task.Credit, suite.Fixtures)
+			for _, name := range s.Task.Reset.Copy {
+				s.Task.Footprint += fixture.Footprint(name, suite.Fixtures)
+			}
 		}
 		w.Parts = append(w.Parts, Part{Scenario: &store.Scenario{Suite: suite.Name, Definition: scenario, Fixtures: fixture.Needs(suite, scenario)}, Stage: s})
 		w.Visible.Connections, w.Visible.Timeout = max(w.Visible.Connections, s.Connections), max(w.Visible.Timeout, s.Timeout)

@@ -95,15 +95,20 @@ type Reply struct {
 type TaskPlan struct {
 	spec.Task
 	CreditBytes int64 `json:"credit_bytes,omitzero"`
+	// Footprint is the disk space of the fixtures that a run works on. It only serves to guess the time that is left.
+	Footprint int64 `json:"-"`
 }
 
-// GuessedRun stands for a run of a task in the time that is left.
-const GuessedRun = 500 * time.Millisecond
+// GuessedRun returns about how long a run of a task takes, with its reset and its check, before any has been timed.
+func (s Stage) GuessedRun() time.Duration {
+	const least, bytesPerMillisecond = 500 * time.Millisecond, 50_000
+	return least + time.Duration((s.Task.Footprint+s.Requests[0].BodySize)/bytesPerMillisecond)*time.Millisecond
+}
 
 // Length returns about how long the stage and one hold take.
 func (s Stage) Length() time.Duration {
 	if s.Kind == Task {
-		return time.Duration(s.Task.Runs+1) * GuessedRun
+		return time.Duration(s.Task.Runs+1) * s.GuessedRun()
 	}
 	return s.Pause + s.Warmup.Duration + s.Schedule.Duration + s.HoldFor
 }

@@ -37,7 +37,7 @@ func (p *project) label(by owner) {
 
 // confine gives the target its limits and cores, and the side services theirs.
 func (p *project) confine(limits spec.Limits, cpus, sideCPUs []int) {
-	target, descriptors := p.service(p.target), engineDescriptors()
+	target, descriptors := p.service(p.target), OpenFileLimit()
 	awaited := false
 	for _, name := range p.services() {
 		service := p.service(name)
@@ -138,10 +138,10 @@ func (p *project) openFolders() error {
 	return nil
 }
 
-// engineDescriptors is the most open files that a container can be given: the
+// OpenFileLimit is the most open files that a container can be given: the
 // engine's own hard limit, which its API does not tell. Without an engine in
 // sight, this process's stands in.
-func engineDescriptors() uint64 {
+func OpenFileLimit() uint64 {
 	var found []uint64
 	procs, _ := procfs.AllProcs()
 	for _, proc := range procs {

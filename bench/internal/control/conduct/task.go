@@ -51,8 +51,12 @@ type task struct {
 // run stops at the first run that fails, since the task then has no figure.
 func (t task) run(ctx context.Context) error {
 	request, runs, stored := t.timed(t.stage), t.stage.Task.Runs+1, t.Record.current()
+	began, each := time.Now(), t.stage.GuessedRun()
 	for i := range runs {
-		t.Progress.Tell(result.Progress{Phase: t.stage.Phase, Left: time.Duration(runs-i)*stage.GuessedRun + t.After})
+		if i > 0 {
+			each = time.Since(began) / time.Duration(i)
+		}
+		t.Progress.Tell(result.Progress{Phase: t.stage.Phase, Left: time.Duration(runs-i)*each + t.After})
 		// Each run has a body of its own, so that what an earlier one left cannot pass the check.
 		request.Seed = int64(i)
 		run, err := t.runOnce(ctx, request)

@@ -14,6 +14,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/fixture"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -65,6 +66,17 @@ func TestEachRunOfATaskIsResetTimedSampledAndChecked(t *testing.T) {
 		if run.Credited != 9 || run.Output != 7 || !run.Before.Time.Equal(run.Start) || run.After.Time.Sub(run.Start) != run.Elapsed {
 			t.Errorf("got %+v", run)
 		}
+	})
+}
+
+func TestTheTimeLeftOfATaskFollowsItsDataAndThenItsRuns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, s := taskRig(t, 3)
+		s.Task.Runs, s.Task.Footprint = 2, 1e9
+		var left []time.Duration
+		r.Progress.Show = func(p result.Progress) { left = append(left, p.Left) }
+		check(t, r.Run(t.Context(), s))
+		wantSame(t, "the time left", []time.Duration{3 * 20500 * time.Millisecond, 440 * time.Millisecond, 220 * time.Millisecond}, left)
 	})
 }
 
