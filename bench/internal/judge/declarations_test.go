@@ -34,7 +34,7 @@ func TestEveryCheckIsDeclaredWhole(t *testing.T) {
 			t.Errorf("%s lacks a part, or shares its name or its order: %+v", c.Name, c)
 		}
 		orders[c.Order] = true
-		wantText(t, manual(t, "method.md"), "| `"+c.Name+"` |")
+		wantText(t, manual(t, "reasons.md"), "| `"+c.Name+"` |")
 	}
 }
 
