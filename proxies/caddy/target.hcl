@@ -5,7 +5,7 @@
 # A reload would close every WebSocket but for stream_close_delay.
 target "caddy" {
   extends     = "proxy-vars"
-  description = "Caddy with ${vars.workers == 1 ? "one Go processor" : "${vars.workers} Go processors"}"
+  description = "Caddy with ${vars.workers == 1 ? "one thread running Go code" : "${vars.workers} threads running Go code"}"
   requires    = ["caddy"]
 
   vars = {

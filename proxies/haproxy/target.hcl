@@ -28,6 +28,9 @@ target "haproxy" {
       profile.reloads ? ["-W"] : [],
     )
 
+    # It does not start without twice the template's maxconn, and a few for itself.
+    open_files = [for n in [profile.connections * profile.streams] : 2 * (n + max(min(n, 500), ceil(0.07 * n)) + 200) + 64][0]
+
     file "haproxy.cfg" {
       template = "haproxy.cfg.tftpl"
     }
@@ -51,6 +54,8 @@ target "haproxy" {
       ["haproxy", "-db", "-f", "haproxy.cfg"],
       profile.reloads ? ["-W"] : [],
     )
+
+    open_files = [for n in [profile.connections * profile.streams] : 2 * (n + max(min(n, 500), ceil(0.07 * n)) + 200) + 64][0]
 
     file "haproxy.cfg" {
       template = "haproxy.cfg.tftpl"

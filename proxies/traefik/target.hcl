@@ -3,7 +3,7 @@
 # of an access log would wake it, so with a log it gets a signal instead.
 target "traefik" {
   extends     = "proxy-vars"
-  description = "Traefik with ${vars.workers == 1 ? "one Go processor" : "${vars.workers} Go processors"}"
+  description = "Traefik with ${vars.workers == 1 ? "one thread running Go code" : "${vars.workers} threads running Go code"}"
   requires    = ["traefik"]
 
   vars = {

@@ -1,14 +1,16 @@
-# Slots are reserved at the start. The default pools serve a small profile; a
-# larger one gets an upstream slot per connection slot and origin. The ceiling
-# is 14,321 of each before the listener and the log take their share of the ring.
-# Streams share that ring, so with HTTP/2 or HTTP/3 on either side it is 9,000.
-# It sends a QUIC Retry once half its QUIC connections are in use, so it gets twice as many.
+# zoxy reserves its slots when it starts. Its defaults serve a small profile. A
+# larger one gets an upstream slot for each connection slot and origin.
+# The ceiling is 14,321 of each, before the listener and the log take their share of the ring.
+# Streams share that ring, so with HTTP/2 or HTTP/3 on either side the ceiling is 9,000.
 # Past its limits zoxy would start and then drop connections, which would read
 # as slowness, so the command refuses instead.
+#
+# It sends a QUIC Retry once half its QUIC connections are in use, so it gets twice as many.
+# It drops log lines when its log buffer is full, so it gets the largest that it allows.
 # Its timeouts cannot exceed an hour, and must be in the template's order.
 # It allows at most three retries, and has no reload.
 target "zoxy" {
-  description = "zoxy, which has one event loop"
+  description = "zoxy with its single event loop"
 
   vars = {
     main_config = []
@@ -39,6 +41,17 @@ target "zoxy" {
       ["${source.dir}/zoxy", "zoxy.json"]
     )
 
+    # It does not start without two for each connection slot, and one for each upstream slot,
+    # health probe and HTTP/2 connection to an origin. Its default slots fit in any host's 4,096.
+    open_files = length(origins) * profile.connections <= 1000 && profile.protocol == "http1" && profile.upstream_protocol == "http1" ? null : [
+      for slots in [min(
+        contains(["http1", "websocket"], profile.protocol) && profile.upstream_protocol != "http2" ? 14300 : 9000,
+        profile.connections * profile.streams > 1000 ? ceil(1.5 * profile.connections * profile.streams) : 1386,
+      )] :
+      2 * slots + min(14300, length(origins) * slots) + 32 +
+      length(origins) * (contains(["http2", "grpc"], profile.upstream_protocol) ? 2 + ceil(profile.connections * profile.streams / 100) : 1)
+    ][0]
+
     file "zoxy.json" {
       template = "zoxy.json.tftpl"
     }
@@ -66,6 +79,15 @@ target "zoxy" {
       (contains(["http2", "grpc", "http3"], profile.protocol) || profile.upstream_protocol == "http2") && profile.connections * profile.streams > 9000 ? ["sh", "-c", "echo 'zoxy holds at most 9,000 streams' >&2; exit 1"] :
       ["zoxy", "zoxy.json"]
     )
+
+    open_files = length(origins) * profile.connections <= 1000 && profile.protocol == "http1" && profile.upstream_protocol == "http1" ? null : [
+      for slots in [min(
+        contains(["http1", "websocket"], profile.protocol) && profile.upstream_protocol != "http2" ? 14300 : 9000,
+        profile.connections * profile.streams > 1000 ? ceil(1.5 * profile.connections * profile.streams) : 1386,
+      )] :
+      2 * slots + min(14300, length(origins) * slots) + 32 +
+      length(origins) * (contains(["http2", "grpc"], profile.upstream_protocol) ? 2 + ceil(profile.connections * profile.streams / 100) : 1)
+    ][0]
 
     file "zoxy.json" {
       template = "zoxy.json.tftpl"

@@ -23,3 +23,12 @@ func TestPingoraProgramAgreesWithItsSpec(t *testing.T) {
 	own := regexp.MustCompile(`(?m)^version = "(.+)"`).FindStringSubmatch(program["Cargo.toml"])[1]
 	equal(t, "crates pinned to "+own, strings.Count(program["Cargo.toml"], `version = "=`+own+`"`), 2)
 }
+
+func TestPingoraImageIsBuiltFromFixedReleases(t *testing.T) {
+	_, stack := render(t, "pingora", jobs[0])
+	for _, pin := range []string{`FROM rust:\d+\.\d+\.\d+-`, `--publish-time \d{4}-`, `cargo install --locked`} {
+		if !regexp.MustCompile(pin).MatchString(stack.Target.Build.Context["Dockerfile"]) {
+			t.Errorf("the Dockerfile lacks %s", pin)
+		}
+	}
+}

@@ -26,6 +26,24 @@ func TestZoxySlotsFollowTheProfile(t *testing.T) {
 	}
 }
 
+// zoxy refuses a log buffer without a log, and drops lines when a small one fills.
+func TestZoxyLogGetsTheLargestBuffer(t *testing.T) {
+	for _, j := range slices.Concat(jobs, protocolJobs) {
+		want := 0
+		if j.log {
+			want = 1 << 20
+		}
+		equal(t, j.String(), zoxyLimits(t, j)["access_log_buffer_bytes"], want)
+	}
+}
+
+func zoxyLimits(t *testing.T, j job) map[string]int {
+	t.Helper()
+	var config struct{ Limits map[string]int }
+	check(t, json.Unmarshal([]byte(renderProcess(t, "zoxy", j).Files["zoxy.json"]), &config))
+	return config.Limits
+}
+
 func TestZoxyRefusesWhatItCannotHold(t *testing.T) {
 	for j, want := range map[job]string{
 		{profile: "c1k", tls: "1.3"}:     "zoxy zoxy.json",
