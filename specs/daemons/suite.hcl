@@ -1,6 +1,6 @@
 # Paths follow each target's prefix, which leads to the files of its game server.
 suite "daemons" {
-  description = "File operations of a game server daemon"
+  description = "List, download, upload, pack, unpack and delete a game server's files through its daemon"
   targets     = ["pterodactyl-wings", "pelican-wings", "featherwings"]
   # A daemon measures its servers' folders when it boots.
   settle = "10s"
@@ -138,7 +138,9 @@ suite "daemons" {
   }
 
   scenario "system" {
-    tags = ["load"]
+    description = "Get the daemon's version and facts about its host"
+    tags        = ["load"]
+    unlike      = "each daemon asks the Docker engine on every request, so the rate is mostly the engine's"
     expect {
       status   = 200
       contains = "\"version\""
@@ -150,8 +152,9 @@ suite "daemons" {
   }
 
   scenario "list-50" {
-    tags     = ["load", "list"]
-    fixtures = ["list-50"]
+    description = "List a folder of 50 files"
+    tags        = ["load", "list"]
+    fixtures    = ["list-50"]
     request {
       path = "/list-directory?directory=%2Flist-50"
     }
@@ -166,8 +169,9 @@ suite "daemons" {
   }
 
   scenario "list-5000" {
-    tags     = ["task", "list"]
-    fixtures = ["list-5000"]
+    description = "List a folder of 5,000 files"
+    tags        = ["task", "list"]
+    fixtures    = ["list-5000"]
     request {
       path = "/list-directory?directory=%2Flist-5000"
     }
@@ -180,8 +184,9 @@ suite "daemons" {
   }
 
   scenario "list-50000" {
-    tags     = ["task", "list"]
-    fixtures = ["list-50000"]
+    description = "List a folder of 50,000 files"
+    tags        = ["task", "list"]
+    fixtures    = ["list-50000"]
     request {
       path = "/list-directory?directory=%2Flist-50000"
     }
@@ -194,8 +199,9 @@ suite "daemons" {
   }
 
   scenario "download-4k" {
-    tags     = ["load", "download"]
-    fixtures = ["small.bin"]
+    description = "Download a file of 4 KiB"
+    tags        = ["load", "download"]
+    fixtures    = ["small.bin"]
     request {
       path = "/contents?file=%2Fsmall.bin&download=true"
     }
@@ -210,8 +216,9 @@ suite "daemons" {
   }
 
   scenario "download-8m" {
-    tags     = ["load", "download"]
-    fixtures = ["chunk.bin"]
+    description = "Download a file of 8 MiB"
+    tags        = ["load", "download"]
+    fixtures    = ["chunk.bin"]
     request {
       path = "/contents?file=%2Fchunk.bin&download=true"
     }
@@ -226,8 +233,9 @@ suite "daemons" {
   }
 
   scenario "chmod" {
-    tags     = ["load"]
-    fixtures = ["small.bin"]
+    description = "Set one file's permissions"
+    tags        = ["load"]
+    fixtures    = ["small.bin"]
     request {
       path    = "/chmod"
       headers = { Content-Type = "application/json" }
@@ -244,8 +252,9 @@ suite "daemons" {
 
   # A daemon that reads neither name nor extension writes archive-DATE.tar.gz.
   scenario "compress-tar-100m" {
-    tags     = ["task", "compress", "tar.gz", "100m"]
-    fixtures = ["tree-100m"]
+    description = "Pack 105 MB in 2,061 files into a tar.gz. The daemons compress at different levels, so read the time together with the output size"
+    tags        = ["task", "compress", "tar.gz", "100m"]
+    fixtures    = ["tree-100m"]
     request {
       path    = "/compress"
       headers = { Content-Type = "application/json" }
@@ -266,8 +275,9 @@ suite "daemons" {
   }
 
   scenario "compress-tar-1g" {
-    tags     = ["task", "compress", "tar.gz", "1g"]
-    fixtures = ["tree-1g"]
+    description = "Pack 1.07 GB in 21,694 files into a tar.gz. The daemons compress at different levels, so read the time together with the output size"
+    tags        = ["task", "compress", "tar.gz", "1g"]
+    fixtures    = ["tree-1g"]
     request {
       path    = "/compress"
       headers = { Content-Type = "application/json" }
@@ -288,8 +298,9 @@ suite "daemons" {
   }
 
   scenario "compress-tar-many" {
-    tags     = ["task", "compress", "tar.gz", "many"]
-    fixtures = ["tree-many"]
+    description = "Pack 50,000 files of 256 bytes into a tar.gz. The daemons compress at different levels, so read the time together with the output size"
+    tags        = ["task", "compress", "tar.gz", "many"]
+    fixtures    = ["tree-many"]
     request {
       path    = "/compress"
       headers = { Content-Type = "application/json" }
@@ -310,8 +321,9 @@ suite "daemons" {
   }
 
   scenario "compress-zip-100m" {
-    tags     = ["task", "compress", "zip", "100m"]
-    fixtures = ["tree-100m"]
+    description = "Pack 105 MB in 2,061 files into a zip. Pelican Wings and FeatherWings store the files without compressing them, so their MB/s is that of a copy"
+    tags        = ["task", "compress", "zip", "100m"]
+    fixtures    = ["tree-100m"]
     request {
       path    = "/compress"
       headers = { Content-Type = "application/json" }
@@ -332,8 +344,9 @@ suite "daemons" {
   }
 
   scenario "decompress-tar-100m" {
-    tags     = ["task", "decompress", "tar.gz", "100m"]
-    fixtures = ["input-100m.tar.gz"]
+    description = "Unpack 105 MB in 2,061 files from a tar.gz"
+    tags        = ["task", "decompress", "tar.gz", "100m"]
+    fixtures    = ["input-100m.tar.gz"]
     request {
       path    = "/decompress"
       headers = { Content-Type = "application/json" }
@@ -354,8 +367,9 @@ suite "daemons" {
   }
 
   scenario "decompress-tar-1g" {
-    tags     = ["task", "decompress", "tar.gz", "1g"]
-    fixtures = ["input-1g.tar.gz"]
+    description = "Unpack 1.07 GB in 21,694 files from a tar.gz"
+    tags        = ["task", "decompress", "tar.gz", "1g"]
+    fixtures    = ["input-1g.tar.gz"]
     request {
       path    = "/decompress"
       headers = { Content-Type = "application/json" }
@@ -376,8 +390,9 @@ suite "daemons" {
   }
 
   scenario "decompress-tar-many" {
-    tags     = ["task", "decompress", "tar.gz", "many"]
-    fixtures = ["input-many.tar.gz"]
+    description = "Unpack 50,000 files of 256 bytes from a tar.gz"
+    tags        = ["task", "decompress", "tar.gz", "many"]
+    fixtures    = ["input-many.tar.gz"]
     request {
       path    = "/decompress"
       headers = { Content-Type = "application/json" }
@@ -398,8 +413,9 @@ suite "daemons" {
   }
 
   scenario "decompress-zip-100m" {
-    tags     = ["task", "decompress", "zip", "100m"]
-    fixtures = ["input-100m.zip"]
+    description = "Unpack 105 MB in 2,061 files from a zip"
+    tags        = ["task", "decompress", "zip", "100m"]
+    fixtures    = ["input-100m.zip"]
     request {
       path    = "/decompress"
       headers = { Content-Type = "application/json" }
@@ -420,8 +436,9 @@ suite "daemons" {
   }
 
   scenario "decompress-zip-1g" {
-    tags     = ["task", "decompress", "zip", "1g"]
-    fixtures = ["input-1g.zip"]
+    description = "Unpack 1.07 GB in 21,694 files from a zip"
+    tags        = ["task", "decompress", "zip", "1g"]
+    fixtures    = ["input-1g.zip"]
     request {
       path    = "/decompress"
       headers = { Content-Type = "application/json" }
@@ -442,7 +459,8 @@ suite "daemons" {
   }
 
   scenario "delete-100m" {
-    tags = ["task", "delete", "100m"]
+    description = "Delete a folder that holds 105 MB in 2,061 files"
+    tags        = ["task", "delete", "100m"]
     request {
       path    = "/delete"
       headers = { Content-Type = "application/json" }
@@ -462,7 +480,8 @@ suite "daemons" {
   }
 
   scenario "delete-1g" {
-    tags = ["task", "delete", "1g"]
+    description = "Delete a folder that holds 1.07 GB in 21,694 files"
+    tags        = ["task", "delete", "1g"]
     request {
       path    = "/delete"
       headers = { Content-Type = "application/json" }
@@ -482,7 +501,8 @@ suite "daemons" {
   }
 
   scenario "delete-many" {
-    tags = ["task", "delete", "many"]
+    description = "Delete a folder that holds 50,000 files of 256 bytes"
+    tags        = ["task", "delete", "many"]
     request {
       path    = "/delete"
       headers = { Content-Type = "application/json" }
@@ -502,7 +522,8 @@ suite "daemons" {
   }
 
   scenario "upload" {
-    tags = ["task"]
+    description = "Upload a file of 256 MiB"
+    tags        = ["task"]
     request {
       path      = "/write?file=%2Fupload.bin"
       headers   = { Content-Type = "application/octet-stream" }

@@ -1,5 +1,5 @@
 target "pterodactyl-wings" {
-  description = "Pterodactyl Wings"
+  description = "Pterodactyl Wings, with a mock in place of its panel"
   extends     = "pterodactyl-wings"
 }
 
@@ -15,7 +15,7 @@ template "pterodactyl-wings" {
 }
 
 target "pelican-wings" {
-  description = "Pelican Wings"
+  description = "Pelican Wings, with a mock in place of its panel"
   extends     = "pelican-wings"
 }
 
@@ -30,7 +30,7 @@ template "pelican-wings" {
 }
 
 target "featherwings" {
-  description = "FeatherWings"
+  description = "FeatherWings, with a mock in place of its panel"
   extends     = "featherwings"
 }
 

@@ -16,13 +16,13 @@ template "featherpanel" {
     port  = 80
     env = merge({
       TZ                      = "Etc/UTC"
-      DATABASE_HOST           = "database"
+      DATABASE_HOST           = "mysql"
       DATABASE_PORT           = 3306
       DATABASE_DATABASE       = vars.database_env.MYSQL_DATABASE
       DATABASE_USER           = vars.database_env.MYSQL_USER
       DATABASE_PASSWORD       = vars.database_env.MYSQL_PASSWORD
       DATABASE_ENCRYPTION     = "xchacha20"
-      REDIS_HOST              = "cache"
+      REDIS_HOST              = "redis"
       REDIS_PASSWORD          = vars.cache_password
       TRUST_PROXY_HEADERS     = "true"
       PANEL_DOCKER_DEPLOYMENT = "true"
@@ -39,7 +39,8 @@ template "featherpanel" {
       read_only = true
     }
 
-    service "database" {
+    # The image's start script writes these two names into its config, and waits up to 30 s for "mysql".
+    service "mysql" {
       image = vars.database_image
       env   = vars.database_env
 
@@ -49,7 +50,7 @@ template "featherpanel" {
       }
     }
 
-    service "cache" {
+    service "redis" {
       image   = vars.cache_image
       command = ["redis-server", "--requirepass", vars.cache_password]
     }

@@ -1,5 +1,5 @@
 target "pelican" {
-  description = "Pelican Panel, with SQLite inside its own limits"
+  description = "Pelican Panel, whose SQLite database counts toward its own CPU and memory"
   extends     = "pelican"
 }
 

@@ -1,12 +1,12 @@
 suite "panels" {
-  description = "Three reads from a game panel that has one user and no servers"
+  description = "Three GET requests to a game panel that has one user and no game servers"
   targets     = ["pterodactyl", "pelican", "featherpanel", "hydrodactyl"]
   idle        = "3s"
 
   scenario "settings" {
-    description = "The page or route that needs no login"
+    description = "Get a page or route that needs no login"
     tags        = ["anonymous"]
-    unlike      = "it is an application page, a health page or a JSON route, depending on the panel"
+    unlike      = "the panels do different work here: they serve an application page, a health page or a JSON route"
     request {
       path    = "/"
       headers = { Accept = "text/html" }
@@ -21,7 +21,7 @@ suite "panels" {
   }
 
   scenario "account" {
-    description = "The user's own account"
+    description = "Get the account of the user who is logged in"
     tags        = ["authenticated"]
     request {
       path    = "/api/client/account"
@@ -38,7 +38,7 @@ suite "panels" {
   }
 
   scenario "servers" {
-    description = "The user's list of servers, which is empty"
+    description = "List the user's game servers, of which there are none"
     tags        = ["authenticated"]
     request {
       path    = "/api/client"

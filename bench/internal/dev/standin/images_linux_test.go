@@ -29,7 +29,7 @@ var images = map[string]struct {
 		"LOGIN": "key", "USER_OPTIONS": "admin=", "NEEDS": "APP_INSTALLED=true BEHIND_PROXY=true DB_CONNECTION=sqlite XDG_DATA_HOME=/pelican-data",
 	}},
 	"ghcr.io/mythicalltd/featherpanel-backend:latest": {`ENTRYPOINT ["token-panel"]`, map[string]string{
-		"NEEDS": "DATABASE_ENCRYPTION=xchacha20 REDIS_PASSWORD PANEL_DOCKER_DEPLOYMENT=true FRANKENPHP_WORKER=true",
+		"NEEDS": "DATABASE_HOST=mysql REDIS_HOST=redis DATABASE_ENCRYPTION=xchacha20 REDIS_PASSWORD PANEL_DOCKER_DEPLOYMENT=true FRANKENPHP_WORKER=true",
 	}},
 	"ghcr.io/pterodactyl/wings:latest":        {`ENTRYPOINT ["daemon"]`, map[string]string{"NAME": "pterodactyl"}},
 	"ghcr.io/pelican/wings:latest":            {`ENTRYPOINT ["daemon"]`, map[string]string{"NAME": "pelican", "NAMED_ARCHIVES": "yes"}},

@@ -111,7 +111,7 @@ func testPanels(t *testing.T) {
 			t.Errorf("%s, %s: ranked is %v", r.Target, r.Scenario, ranked)
 		}
 	}
-	want := map[string]string{"pterodactyl": "cache database", "hydrodactyl": "cache database", "featherpanel": "cache database", "pelican": ""}
+	want := map[string]string{"pterodactyl": "cache database", "hydrodactyl": "cache database", "featherpanel": "mysql redis", "pelican": ""}
 	if !maps.Equal(sides, want) {
 		t.Errorf("the side services are %q", sides)
 	}
@@ -146,6 +146,9 @@ func testDaemons(t *testing.T) {
 	}
 	shrink(t, o.Suite)
 	for _, r := range run(t, o) {
+		if ranked := r.Rank != nil; r.Measured() && ranked == (r.Scenario == "system") {
+			t.Errorf("%s, %s: ranked is %v", r.Target, r.Scenario, ranked)
+		}
 		if r.Target == "pterodactyl-wings" && r.Scenario == "compress-zip-100m" {
 			if r.Status != analysis.Skipped || !strings.Contains(fmt.Sprint(r.Reasons), "only tar.gz") {
 				t.Errorf("%s, %s: %s %v", r.Target, r.Scenario, r.Status, r.Reasons)

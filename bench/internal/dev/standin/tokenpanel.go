@@ -19,8 +19,9 @@ type tokenPanel struct {
 
 func runTokenPanel(args []string) error {
 	err := errors.Join(wantArgs(args), requireEnv(trait("NEEDS")),
-		logIn(os.Getenv("DATABASE_HOST"), os.Getenv("DATABASE_PORT"), "DATABASE_DATABASE", "DATABASE_USER", "DATABASE_PASSWORD"),
-		logIn(os.Getenv("REDIS_HOST"), "6379", "REDIS_PASSWORD"))
+		// Its start script names these hosts, whatever the environment says.
+		logIn("mysql", "3306", "DATABASE_DATABASE", "DATABASE_USER", "DATABASE_PASSWORD"),
+		logIn("redis", "6379", "REDIS_PASSWORD"))
 	if err != nil {
 		return err
 	}
