@@ -85,6 +85,10 @@ func (s specDataSource) Read(ctx context.Context, req datasource.ReadRequest, re
 		resp.Diagnostics.AddAttributeError(at, "Invalid spec", err.Error())
 		return
 	}
+	if err := addSSHPorts(ctx, loaded.Fleets, loaded.Benchmarks); err != nil {
+		resp.Diagnostics.AddError("Cannot read ssh's configuration", err.Error())
+		return
+	}
 	for name, value := range map[string]attr.Value{
 		"benchmarks": convert.MapOf(convert.Benchmark).Encode(loaded.Benchmarks),
 		"profiles":   convert.MapOf(convert.Profile).Encode(loaded.Profiles),
@@ -96,4 +100,20 @@ func (s specDataSource) Read(ctx context.Context, req datasource.ReadRequest, re
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root(name), value)...)
 	}
 	s.planning.addSpec(resp.State.Raw)
+}
+
+// addSSHPorts completes each address, so that a plan shows the port that apply will use.
+func addSSHPorts(ctx context.Context, fleets map[string]spec.Fleet, benchmarks map[string]spec.Benchmark) (err error) {
+	for name, fleet := range fleets {
+		if fleets[name], err = bench.WithSSHPorts(ctx, fleet); err != nil {
+			return err
+		}
+	}
+	for name, benchmark := range benchmarks {
+		if benchmark.Fleet, err = bench.WithSSHPorts(ctx, benchmark.Fleet); err != nil {
+			return err
+		}
+		benchmarks[name] = benchmark
+	}
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/rampbench/terraform-provider-bench/bench"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 	"github.com/rampbench/terraform-provider-bench/provider/internal/convert"
 )
@@ -45,10 +45,11 @@ func decodeFleet(ctx context.Context, config tfsdk.Config, diags *diag.Diagnosti
 		diags.AddError("Invalid fleet", err.Error())
 		return spec.Fleet{}, false
 	}
+	if fleet, err = bench.WithSSHPorts(ctx, fleet); err != nil {
+		diags.AddError("Cannot read ssh's configuration", err.Error())
+		return spec.Fleet{}, false
+	}
 	for _, login := range logins(&fleet) {
-		if _, _, err := net.SplitHostPort(login.Address); err != nil {
-			login.Address = net.JoinHostPort(strings.Trim(login.Address, "[]"), "22")
-		}
 		login.HostKey = strings.TrimSpace(login.HostKey)
 	}
 	return fleet, true
@@ -76,7 +77,7 @@ func withStandIns(arguments tftypes.Value) tftypes.Value {
 		switch {
 		case value.IsKnown():
 		case name == "address":
-			return tftypes.NewValue(tftypes.String, "unknown.invalid")
+			return tftypes.NewValue(tftypes.String, "unknown.invalid:22")
 		case name == "bastion", name == "user", name == "load_address", slices.Contains(accessArguments, name):
 			return tftypes.NewValue(value.Type(), nil)
 		}

@@ -63,7 +63,7 @@ func decodeFleet(b specfile.Block) Fleet {
 
 func decodeLogin(b specfile.Block) Login {
 	return Login{
-		Address:        withSSHPort(specfile.Get(b, "address", "", eval.AsString)),
+		Address:        specfile.Get(b, "address", "", eval.AsString),
 		User:           specfile.Get(b, "user", "", eval.AsString),
 		PrivateKeyFile: specfile.Get(b, "private_key_file", "", b.AsPath),
 		HostKey:        strings.TrimSpace(specfile.Get(b, "host_key", "", eval.AsString)),

@@ -48,14 +48,14 @@ fleet "f" {
 	equal(t, load(t, dir).Fleets["f"], spec.Fleet{
 		Name: "f", Runtime: spec.ContainerRuntime, NoPull: true, Tune: true, BootTimeout: 5 * time.Minute,
 		Sizes:   map[spec.Role]spec.MachineSize{spec.GeneratorRole: {Count: 2, Cores: 2, Memory: 4 << 30}},
-		Bastion: spec.Login{Address: "192.0.2.1:22", User: "jump", PrivateKeyFile: filepath.Join(dir, "jump"), HostKey: zeroHostKey},
+		Bastion: spec.Login{Address: "192.0.2.1", User: "jump", PrivateKeyFile: filepath.Join(dir, "jump"), HostKey: zeroHostKey},
 		Hosts: []spec.Host{
 			{
 				Name: "a", Role: spec.GeneratorRole, LoadAddress: "2001:db8::2", Direct: true,
 				Login: spec.Login{Address: "192.0.2.2:2222", KnownHostsFile: filepath.Join(dir, "known")},
 			},
-			{Name: "b", Role: spec.GeneratorRole, Login: spec.Login{Address: "shared:22"}},
-			{Name: "c", Role: spec.TargetRole, Login: spec.Login{Address: "shared:22"}},
+			{Name: "b", Role: spec.GeneratorRole, Login: spec.Login{Address: "shared"}},
+			{Name: "c", Role: spec.TargetRole, Login: spec.Login{Address: "shared"}},
 		},
 	})
 }

@@ -149,7 +149,7 @@ fleet "f" {
   }
 }`})
 	equal(t, load(t, "~/lab").Fleets["f"].Hosts, []spec.Host{
-		{Name: "a", Role: spec.GeneratorRole, Login: spec.Login{Address: "[2001:db8::1]:22", PrivateKeyFile: filepath.Join(home, "lab", "keys", "id")}},
+		{Name: "a", Role: spec.GeneratorRole, Login: spec.Login{Address: "2001:db8::1", PrivateKeyFile: filepath.Join(home, "lab", "keys", "id")}},
 		{Name: "b", Role: spec.TargetRole, Login: spec.Login{Address: "proxy.test:2222", User: "bench", PrivateKeyFile: filepath.Join(home, "id"), HostKey: key}},
 	})
 }

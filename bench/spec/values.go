@@ -298,13 +298,13 @@ type Host struct {
 
 // Login is how a machine is reached over SSH. It holds no secret.
 type Login struct {
-	// Address is host:port.
+	// Address is a host or an alias of ssh's configuration, with an optional port. That configuration fills in what is not set here.
 	Address string `json:"address"`
-	// User is the local user's name if empty.
+	// User, if empty, is the one that ssh would take.
 	User           string `json:"user,omitzero"`
 	PrivateKeyFile string `json:"private_key_file,omitzero"`
 	// HostKey pins the machine's key. Without it, the key must be in
-	// KnownHostsFile, or in ~/.ssh/known_hosts if that is empty too.
+	// KnownHostsFile, or in the files that ssh would read if that is empty too.
 	HostKey        string `json:"host_key,omitzero"`
 	KnownHostsFile string `json:"known_hosts_file,omitzero"`
 }

@@ -173,11 +173,11 @@ var host = object(func(o *fields, h *spec.Host) {
 })
 
 func login(o *fields, l *spec.Login) {
-	requiredInList(o, "address", String, &l.Address, "The host of the SSH server, and its port unless that is 22.")
-	optional(o, "user", String, &l.User, "The user to log in as. Null means the local user's name.")
-	optional(o, "private_key_file", String, &l.PrivateKeyFile, "The path of the user's key. Null leaves it to the provider's `private_keys` and ssh-agent.")
+	requiredInList(o, "address", String, &l.Address, "The SSH server's host, or an alias in `~/.ssh/config`, with an optional port.")
+	optional(o, "user", String, &l.User, "The user to log in as. Null means the one that `ssh` would use.")
+	optional(o, "private_key_file", String, &l.PrivateKeyFile, "The path of the user's key. Null leaves it to the provider's `private_keys` and the keys that `ssh` would try.")
 	optional(o, "host_key", String, &l.HostKey, "The machine's public key. Null looks it up in `known_hosts_file`.")
-	optional(o, "known_hosts_file", String, &l.KnownHostsFile, "The path of a file that lists the machine's key. Null means `~/.ssh/known_hosts`.")
+	optional(o, "known_hosts_file", String, &l.KnownHostsFile, "The path of a file that lists the machine's key. Null means the files that `ssh` reads, such as `~/.ssh/known_hosts`.")
 }
 
 var machineSize = object(func(o *fields, s *spec.MachineSize) {
