@@ -234,7 +234,7 @@ func TestContainerTargets(t *testing.T) {
 			nginx.Runtime != spec.ContainerRuntime || nginx.Version == "" || nginx.PeakMemory == nil || *nginx.PeakMemory == 0 {
 			t.Errorf("nginx %q ran as a %s from %+v", nginx.Version, nginx.Runtime, nginx.Images)
 		}
-		wantNoFigure(t, results["haproxy"], analysis.Failed, "images could not be had", "start_failed")
+		wantNoFigure(t, results["haproxy"], analysis.Failed, "could not pull or build its images", "start_failed")
 		wantFigure(t, results["reference"])
 		if results["reference"].Runtime != spec.ProcessRuntime {
 			t.Errorf("a target without a container ran as a %s", results["reference"].Runtime)
@@ -276,7 +276,7 @@ func TestContainerTargets(t *testing.T) {
 			_, err := bench.Run(t.Context(), sweep)
 			check(t, err)
 			for _, turn := range storedTurns(t, sweep.Dir) {
-				if !strings.Contains(turn.Cause, "could not be had: image absent:"+turn.Limits.Name) {
+				if !strings.Contains(turn.Cause, "its images: image absent:"+turn.Limits.Name) {
 					t.Errorf("under %s: %s", turn.Limits.Name, turn.Cause)
 				}
 			}

@@ -81,7 +81,7 @@ func (p *program) aim(target spec.Target) {
 func (p *program) provide(order TargetOrder) error {
 	p.scope.SourceDir = order.SourceDir
 	if _, err := os.Stat(order.SourceDir); order.SourceDir != "" && err != nil {
-		return fmt.Errorf("its source was removed during the run: %w", err)
+		return fmt.Errorf("the build of its source was removed from the cache during the run. Run again: %w", err)
 	}
 	for _, address := range order.Origins {
 		p.scope.Origins = append(p.scope.Origins, endpointInScope(address))

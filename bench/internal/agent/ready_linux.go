@@ -72,7 +72,7 @@ func earlyEnd(exit string) error {
 	case "exit status 0": // the end of a container's command takes its daemon along
 		return errors.New("it ended with exit status 0 before it answered. If it is a daemon, it must stay in the foreground: " + advice)
 	}
-	return fmt.Errorf("it ended with %s before it answered", exit)
+	return fmt.Errorf("it ended with %s before it answered. Its output may say why, and `bench up` starts it by hand", exit)
 }
 
 // silence explains a program that never answered, from its last failure and the TCP ports on which it listens.
@@ -85,7 +85,7 @@ func silence(failure result.Class, given process.Port, held []int) error {
 	case failure == result.Timeout:
 		return errors.New(said + ". It accepts connections and sends no reply, so check that it forwards to the addresses in origins")
 	case failure == result.Protocol:
-		return errors.New(said + ". What it sends is not the profile's protocol")
+		return errors.New(said + ". What it sends is not the profile's protocol, so check that its config follows the profile's protocol and tls")
 	case len(held) > 0 && !given.UDP && !slices.Contains(held, given.Number):
 		ports := make([]string, len(held))
 		for i, port := range held {
@@ -99,7 +99,7 @@ func silence(failure result.Class, given process.Port, held []int) error {
 	case len(held) == 0 && !given.UDP:
 		return errors.New(said + ", and was not seen to listen on any. Check that it reads the file that has ${listen.address}: an include by an absolute path leads it to the installed files instead")
 	}
-	return errors.New(said)
+	return errors.New(said + ". Check that it listens on ${listen.address}. `bench up` shows its rendered config")
 }
 
 // probe asks for the profile's path in its protocol, and failing that in HTTP/1.1.

@@ -49,7 +49,7 @@ func (containerRuntime) prepare(ctx context.Context, r *role, order PrepareOrder
 		return prepared, err
 	}
 	if prepared.Images, err = container.Prepare(ctx, order.Target.Container, p.scope, order.NoPull); err != nil {
-		prepared.Failure = "its images could not be had: " + err.Error()
+		prepared.Failure = "bench could not pull or build its images: " + err.Error()
 		prepared.hideInherited(container.BuildArgs(order.Target.Container, p.scope))
 	}
 	return prepared, nil

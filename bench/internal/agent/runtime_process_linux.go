@@ -58,7 +58,7 @@ func (r *processRuntime) prepare(ctx context.Context, _ *role, order PrepareOrde
 	}
 	if len(r.needs(target).Missing) > 0 {
 		// Its turn names the programs, if they are still missing then.
-		return Prepared{Unsuited: "a program that it requires was not installed when the run began"}, nil
+		return Prepared{Unsuited: "a program that it requires was not installed when the run began, so its source was not built. Run again"}, nil
 	}
 	if r.sources.Cache, err = r.cache(); err != nil {
 		return Prepared{}, fmt.Errorf("find a folder for sources: %w", err)
@@ -68,7 +68,7 @@ func (r *processRuntime) prepare(ctx context.Context, _ *role, order PrepareOrde
 	if errors.Is(err, source.ErrNoRelease) {
 		prepared.Unsuited = err.Error()
 	} else if err != nil {
-		prepared.Failure = "its source could not be had: " + err.Error()
+		prepared.Failure = "bench could not fetch or build its source: " + err.Error()
 	}
 	prepared.hideInherited(process.Entries(target.Source.Env))
 	if !errors.Is(ctx.Err(), context.Canceled) {

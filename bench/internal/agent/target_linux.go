@@ -55,7 +55,7 @@ func (t *targetService) prepare(ctx context.Context, order PrepareOrder) (Prepar
 	if err != nil {
 		return Prepared{}, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, prepareTimeout, fmt.Errorf("it took longer than %v", prepareTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, prepareTimeout, fmt.Errorf("it took longer than %v, which is the limit for one fetch and build", prepareTimeout))
 	defer cancel()
 	return runtime.prepare(ctx, t.role, order)
 }

@@ -65,7 +65,7 @@ func (h *hostService) tune(context.Context, none) (none, error) {
 	}
 	h.onCleanUp(restoreSysctls)
 	if err := raiseSysctls(); err != nil {
-		return none{}, fmt.Errorf("tune the kernel, which needs root or sudo: %w", err)
+		return none{}, fmt.Errorf("the fleet sets tune, and changing the kernel's settings needs root or sudo. Allow that, or remove tune: %w", err)
 	}
 	return none{}, nil
 }

@@ -99,19 +99,19 @@ func (in *instance) admit(ctx context.Context) error {
 	case err != nil:
 		return startFailed(err.Error())
 	case len(in.Target.Protocols) > 0 && !slices.Contains(in.Target.Protocols, in.protocol()):
-		return skip("it does not speak " + catalog.Title(in.protocol()))
+		return skip("it does not speak " + catalog.Title(in.protocol()) + ". If it does, add that protocol to the target's protocols")
 	case in.Target.NoFailover && (in.Visible.Retries > 0 || in.Visible.HealthCheck > 0):
-		return skip("the profile asks for retries or health checks, and it cannot do them")
+		return skip("the profile asks for retries or health checks, and it cannot do them. Measure it under a profile without those")
 	case in.Visible.Has(spec.Reload) && in.Target.Kind != spec.Direct && !in.canReload():
 		return skip(fmt.Sprintf(`the profile reloads it, and its %s block does not say how: add a block such as reload { signal = "SIGHUP" }`, in.Runtime))
 	case len(needs.Missing) > 0:
-		return skip("not installed: " + strings.Join(needs.Missing, ", "))
+		return skip("not installed: " + strings.Join(needs.Missing, ", ") + ". Install what is missing on the target's host, or put it on PATH there")
 	case openFiles > needs.OpenFileLimit:
 		return skip(preflight.TooFewOpenFiles(in.Runtime, openFiles, needs.OpenFileLimit))
 	case in.unfit != "":
 		return skip(in.unfit)
 	case in.Target.Kind == spec.Direct && in.Visible.Origins.Process.Source != "" && (in.TLS != nil || in.protocol() != catalog.HTTP1):
-		return skip("only the embedded origins can take this load themselves, and these speak HTTP/1.1 in plain text")
+		return skip("direct sends the load straight to the origins, and this profile's origins speak only HTTP/1.1 without TLS. Use the embedded origins to measure it")
 	case in.Unsuited != "":
 		return skip(in.Unsuited)
 	case in.Failure != "":
@@ -222,7 +222,7 @@ func (in *instance) explainFailedStart(ctx context.Context) error {
 			if in.Visible.UpstreamProtocol == catalog.HTTP2 {
 				spoken += ", with HTTP/2 to the origins"
 			}
-			return conduct.Ending{How: store.Skipped, Cause: fmt.Sprintf("this build cannot serve the profile (%s): it printed %.200q", spoken, said)}
+			return conduct.Ending{How: store.Skipped, Cause: fmt.Sprintf("this build cannot serve the profile (%s): it printed %.200q. Install a build that can", spoken, said)}
 		}
 	}
 	return startFailed(in.started.Failure)

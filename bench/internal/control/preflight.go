@@ -71,7 +71,7 @@ func (p Planner) Examine(ctx context.Context) (findings []preflight.Finding, err
 func (w Workload) place(f *fleet.Fleet, session *fleet.Session, limits spec.Limits) (whyNot string) {
 	switch {
 	case !session.Place(limits.CPUs):
-		return fmt.Sprintf("the limits give it %g CPUs, and the machine has %d", limits.CPUs, len(session.Target().CPUs))
+		return fmt.Sprintf("the limits give it %g CPUs, and the machine has %d. Use smaller limits, or a larger machine", limits.CPUs, len(session.Target().CPUs))
 	case w.Sweep && limits.CPUs > 0:
 		return f.Unfair(session, limits)
 	}

@@ -76,7 +76,7 @@ func (p Planner) prepareSubject(ctx context.Context, session *fleet.Session, s *
 	}
 	s.Source.URL = p.Fleet.Scrub(s.Source.URL)
 	if s.Failure != "" && code.failure != nil {
-		s.Failure += "; and it could not be sent from this machine: " + code.failure.Error()
+		s.Failure += ". bench looked for it on the host because it could not be sent from this machine: " + code.failure.Error()
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func playAtOnce(ctx context.Context, sides ...*attempt) (err error) {
 	starts := atOnce(sides, func(a *attempt) error { return a.startInstance(ctx) })
 	if errors.Join(starts...) != nil {
 		return errors.Join(atOnce(sides, func(a *attempt) error {
-			unpaired := conduct.Ending{How: store.Unpaired, Cause: "the other side did not start"}
+			unpaired := conduct.Ending{How: store.Unpaired, Cause: "the other side of the pair did not start, so there was nothing to compare this one with"}
 			return a.conclude(ctx, cmp.Or(starts[slices.Index(sides, a)], error(unpaired)), a.stop)
 		})...)
 	}

@@ -180,7 +180,7 @@ func (a *attempt) conclude(ctx context.Context, outcome error, collect func(cont
 
 func (a *attempt) classify(ctx context.Context, outcome error) conduct.Ending {
 	linkLost := func(why error) conduct.Ending {
-		return conduct.Ending{How: store.LinkLost, Cause: fmt.Sprintf("in phase %q, %v", a.progress.Phase, why)}
+		return conduct.Ending{How: store.LinkLost, Cause: fmt.Sprintf("bench lost touch with a host in the phase %q: %v", a.progress.Phase, why)}
 	}
 	early, isEnding := errors.AsType[conduct.Ending](outcome)
 	switch lost := a.Fleet.Lost(); {

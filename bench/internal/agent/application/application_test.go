@@ -38,7 +38,7 @@ func TestCaptures(t *testing.T) {
 		{JSON: "items.0.name"}:    "café",
 		{Pattern: `"id": (\d\d)`}: "12",
 		{Header: "X-Other"}:       `capture "": the reply has no header X-Other`,
-		{Cookie: "token"}:         `capture "": no cookie is named "token"; the jar holds app_session`,
+		{Cookie: "token"}:         `capture "": no cookie is named "token"; the cookies so far are app_session`,
 		{JSON: "items.1.id"}:      `capture "": it has no JSON field "items.1.id"`,
 		{JSON: "none"}:            `capture "": its JSON field "none" is null`,
 	} {

@@ -131,7 +131,7 @@ func AwaitReady(ctx context.Context, to endpoint.Endpoint, ready spec.Request, t
 			if cause := context.Cause(ctx); !errors.Is(cause, late) {
 				return cause
 			}
-			return fmt.Errorf("%w: %s %s got %w", late, ready.Method, ready.Path, last)
+			return fmt.Errorf("%w: %s %s got %w. Check the application's ready block, or give it more time", late, ready.Method, ready.Path, last)
 		}
 	}
 }

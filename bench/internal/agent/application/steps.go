@@ -182,7 +182,7 @@ func (r *StepRunner) capture(c programs.Capture, got answer) (string, error) {
 				return r.Cookies[name], nil
 			}
 		}
-		return "", fmt.Errorf("no cookie is named %q; the jar holds %s", c.Cookie, cmp.Or(strings.Join(names, ", "), "none"))
+		return "", fmt.Errorf("no cookie is named %q; the cookies so far are %s", c.Cookie, cmp.Or(strings.Join(names, ", "), "none"))
 	case c.Header != "":
 		if value := got.header.Get(c.Header); value != "" {
 			return value, nil

@@ -31,7 +31,7 @@ func (p *project) adopt(ctx context.Context) error {
 		return fmt.Errorf("%s has no service %q; it has %s", file.File, p.target, strings.Join(p.services(), ", "))
 	}
 	if p.unconfined(p.service(p.target)) {
-		return fmt.Errorf("service %q of %s is privileged or runs without seccomp, and a target never runs unconfined; give it a seccomp profile instead", p.target, file.File)
+		return fmt.Errorf("service %q of %s is privileged or runs without seccomp, and a target never runs unconfined. Give it a seccomp profile instead", p.target, file.File)
 	}
 	p.dropFixedNames()
 	p.dropRelabelling()

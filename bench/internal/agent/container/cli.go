@@ -78,7 +78,7 @@ func engineSocket(ctx context.Context) (path string, err error) {
 	}
 	path, isSocket := strings.CutPrefix(host, "unix://")
 	if !isSocket {
-		return "", errors.New("the engine is not reached through a Unix socket, so there is none to mount")
+		return "", errors.New("a mount sets engine = true, and Docker is not reached through a Unix socket. Set DOCKER_HOST to a unix:// address")
 	}
 	return path, nil
 }
@@ -125,9 +125,9 @@ func serverVersion(ctx context.Context) (string, error) {
 	version, err := docker.query(ctx, "version", "--format", "{{.Server.Version}}")
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
-		return "", errors.New("there is no docker command on PATH; install Docker Engine and its Compose plugin")
+		return "", errors.New("there is no docker command on PATH. Install Docker Engine and its Compose plugin")
 	case err != nil:
-		return "", fmt.Errorf("no Docker engine answers; start it, let this user reach it, or set DOCKER_HOST: %w", err)
+		return "", fmt.Errorf("no Docker engine answers. Start it, let this user reach it, or set DOCKER_HOST: %w", err)
 	}
 	return version, nil
 }
@@ -144,5 +144,5 @@ func findCompose(ctx context.Context) (compose tool, version string, err error) 
 	if ctx.Err() != nil {
 		return tool{}, "", context.Cause(ctx)
 	}
-	return tool{}, "", errors.New("neither `docker compose` nor docker-compose gives Compose 2 or later; install Docker's Compose plugin")
+	return tool{}, "", errors.New("neither `docker compose` nor docker-compose gives Compose 2 or later. Install Docker's Compose plugin")
 }

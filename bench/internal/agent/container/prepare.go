@@ -77,7 +77,7 @@ func obtain(ctx context.Context, service object, noPull bool) (result.Image, err
 }
 
 func missingImage(reference string, err error) error {
-	return fmt.Errorf("image %s must be on this host, since pulling is off; load it, or allow pulling: %w", reference, err)
+	return fmt.Errorf("image %s must be on this host, since pulling is off. Load it there, or remove no_pull from the fleet: %w", reference, err)
 }
 
 // digest is the one from the reference's repository: an image can have come from several.

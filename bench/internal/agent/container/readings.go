@@ -102,7 +102,7 @@ func (s *Stack) readConfinement() (store.Confinement, error) {
 // see the container's descriptors.
 func (s *Stack) Sockets(port process.Port) (store.Sockets, error) {
 	if s.project.Port != 0 {
-		return store.Sockets{}, fmt.Errorf("port %d cannot be checked: it is published, so the engine holds it", port.Number)
+		return store.Sockets{}, fmt.Errorf("port %d cannot be checked: it is published, so Docker holds it", port.Number)
 	}
 	return s.earlier.Sockets(port, s.Processes)
 }

@@ -108,7 +108,7 @@ func (s *Stack) watch(ctx context.Context) {
 		s.exit = "a stop"
 		return
 	case err != nil:
-		s.exit = "the loss of its engine: " + err.Error()
+		s.exit = "the loss of its Docker engine: " + err.Error()
 		return
 	}
 	s.exit = "exit status " + status

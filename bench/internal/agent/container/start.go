@@ -86,7 +86,7 @@ func (p *project) up(ctx context.Context, compose tool) error {
 			limit += side.Health.Timeout
 		}
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("they were not up within %v", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("they were not up within %v. Check the side services' health commands", limit))
 	defer cancel()
 	if _, err := compose.run(ctx, "up", "--detach", "--no-build", "--pull", "never"); err != nil {
 		return fmt.Errorf("start the containers: %w", err)
@@ -113,5 +113,5 @@ func (s *Stack) attach(ctx context.Context) error {
 	if s.ended() {
 		return fmt.Errorf("it ended with %s as soon as it started", s.Exit())
 	}
-	return fmt.Errorf("the container cannot be measured; its engine must run on this machine, with cgroups: %w", err)
+	return fmt.Errorf("the container cannot be measured, because bench cannot read its cgroup. Docker must run on the target's host itself: %w", err)
 }

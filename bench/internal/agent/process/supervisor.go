@@ -143,7 +143,7 @@ func killUntil(empty <-chan struct{}, deadline <-chan time.Time) error {
 			signalTree(syscall.SIGKILL)
 		case <-deadline:
 			if left := descendants(os.Getpid()); len(left) > 0 {
-				return fmt.Errorf("processes %v outlived SIGKILL", left)
+				return fmt.Errorf("processes %v still run after SIGKILL, and may be stuck on a disk or a mount", left)
 			}
 			return nil
 		}

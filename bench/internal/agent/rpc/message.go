@@ -55,7 +55,7 @@ func receive[Message any](in io.Reader, limit int64, handle func(Message) error)
 		case err != nil:
 			return err
 		case line[0] != '{':
-			return fmt.Errorf("%.100q came in place of a message", line)
+			return fmt.Errorf("%.100q came in place of a message. Check that the agent is a bench binary", line)
 		case json.Unmarshal(line, &message) != nil: // not quoted, since a message may hold a credential
 			return errors.New("a message is not JSON-RPC")
 		}

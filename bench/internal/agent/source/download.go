@@ -48,7 +48,7 @@ func download(ctx context.Context, address, checksum string, root *os.Root) erro
 		return err
 	}
 	if got := hex.EncodeToString(hash.Sum(nil)); got != checksum {
-		return fmt.Errorf("its SHA-256 is %s, and the spec says %s", got, checksum)
+		return fmt.Errorf("its SHA-256 is %s, and the spec says %s. Check the URL, and change sha256 only if you trust this file", got, checksum)
 	}
 	u := unpacker{root: root, bytes: maxUnpacked, entries: maxEntries}
 	return u.unpack(ctx, io.NewSectionReader(file, 0, size), fileName(address))
@@ -57,7 +57,7 @@ func download(ctx context.Context, address, checksum string, root *os.Root) erro
 func get(ctx context.Context, address string, to io.Writer) (int64, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stall := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("nothing arrived for %v", stallTimeout)) })
+	stall := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("the download stalled for %v. Check that the target's host can reach that server", stallTimeout)) })
 	defer stall.Stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {

@@ -28,7 +28,7 @@ type Git func(ctx context.Context, dir string, args ...string) (string, error)
 // Resolve returns the commit that a ref names now, in a repository that git can fetch from. A whole ID is taken on trust.
 func Resolve(ctx context.Context, git Git, repository, ref string) (string, error) {
 	if ref == WorkingTree {
-		return "", errors.New("a working tree must be on the machine where bench was started")
+		return "", errors.New("a working tree must be on the machine where bench was started. For a repository elsewhere, set ref to a branch, tag or commit")
 	}
 	parts := ancestry.FindStringSubmatch(ref)
 	name, steps := parts[1], parts[2]

@@ -20,7 +20,7 @@ import (
 )
 
 // ErrNoRelease means that a source has releases, but none for this machine.
-var ErrNoRelease = errors.New("it has no release for " + runtime.GOARCH)
+var ErrNoRelease = errors.New("it has no release for " + runtime.GOARCH + ". Add a release block with that label to its source")
 
 // Outcome is how obtaining a source went. It holds no credentials.
 type Outcome struct {

@@ -87,7 +87,7 @@ func (h Host) trouble(status agent.Status, err error, phase result.Phase) error 
 	case status.Disk != nil && h.BesideTarget:
 		return nil
 	case status.Disk != nil:
-		status.Fault = "its disk is full"
+		status.Fault = "its disk is full. Free some space there"
 	}
 	switch {
 	case err != nil || status.Fault != "":
@@ -107,9 +107,9 @@ func (h Host) trouble(status agent.Status, err error, phase result.Phase) error 
 func FullDisk(disk agent.FullDisk, when string) error {
 	written, free := humanize.IBytes(uint64(disk.Written)), humanize.IBytes(uint64(disk.Free))
 	if disk.Free >= agent.LeastFreeDisk && 2*disk.Written >= disk.Free {
-		return Ending{store.DiskFilled, fmt.Sprintf("it filled its disk %s: it wrote %s to its workdir, and %s were free at its start", when, written, free)}
+		return Ending{store.DiskFilled, fmt.Sprintf("it filled its disk %s: it wrote %s to its workdir, and %s were free at its start. Make it write less, or set TMPDIR to a larger disk", when, written, free)}
 	}
-	return fmt.Errorf("the target's disk is full %s. Of the %s that were free at its start, its own files in its workdir take %s", when, free, written)
+	return fmt.Errorf("the target's disk is full %s. Of the %s that were free at its start, its own files in its workdir take %s. Free some space there, or set TMPDIR to a larger disk", when, free, written)
 }
 
 // Hosts are those of the origins, and last the target's.

@@ -43,7 +43,7 @@ func (s *shares) ended() bool {
 func (s *shares) receive(index int, status generator.Status) error {
 	for _, w := range status.Windows {
 		if w.Index != s.received[index] {
-			return errors.New("some of its windows were lost on their way")
+			return errors.New("some of its measurements did not reach the controller. Run again")
 		}
 		s.merger.Add(w)
 		if !w.Partial {

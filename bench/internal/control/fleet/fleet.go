@@ -160,7 +160,7 @@ func (f *Fleet) Close() {
 	}
 }
 
-var errBusy = errors.New("another run is using it")
+var errBusy = errors.New("another run is using it. Destroy again once that has ended")
 
 // Destroy removes what bench has left on each host: processes, cgroups,
 // containers, built images, fixtures and files. A host that is gone, busy or

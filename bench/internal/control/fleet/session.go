@@ -86,7 +86,7 @@ func (s *Session) Claim(ctx context.Context, waiting func()) error {
 	byNetwork := slices.SortedStableFunc(slices.Values(s.Agents), func(a, b *Agent) int { return cmp.Compare(a.Greeting.Network, b.Greeting.Network) })
 	for _, a := range slices.CompactFunc(byNetwork, func(a, b *Agent) bool { return a.Greeting.Network == b.Greeting.Network }) {
 		if err := claim(ctx, a.Client, wait); err != nil {
-			return fmt.Errorf("claim host %q: %w", a.Name, err)
+			return fmt.Errorf("reserve host %q for this run: %w", a.Name, err)
 		}
 		a.claims = true
 	}
@@ -158,9 +158,9 @@ func (f *Fleet) Unfair(s *Session, limits spec.Limits) string {
 	switch memory := target.Greeting.Machine.Memory; {
 	// A fraction of the only core leaves the rest of it.
 	case limits.CPUs >= 1 && slices.ContainsFunc(s.Of(spec.GeneratorRole), crowds):
-		return fmt.Sprintf("the limits give it %g CPUs, which leaves no core of the machine for the generator", limits.CPUs)
+		return fmt.Sprintf("the limits give it %g CPUs, which leaves no core of the machine for the generator. Use smaller limits, or give the generator a host of its own", limits.CPUs)
 	case f.kind().reservesMemory() && !preflight.Holds(memory, limits.Memory):
-		return fmt.Sprintf("the limits give it %d MiB, and the machine has %d", limits.Memory>>20, memory>>20)
+		return fmt.Sprintf("the limits give it %d MiB of memory, and the machine has %d MiB. Use smaller limits, or a larger machine", limits.Memory>>20, memory>>20)
 	}
 	return ""
 }
@@ -190,7 +190,7 @@ func (s *Session) Rig() result.Rig {
 func (s *Session) Lapsed() error {
 	for _, a := range s.Agents {
 		if a.Lapsed() {
-			return a.named(errors.New("its agent was out of touch for longer than its lease"))
+			return a.named(errors.New("its agent heard nothing from the controller for too long, and may have stopped the turn. Check the network, and that this machine does not sleep"))
 		}
 	}
 	return nil

@@ -62,7 +62,7 @@ func (r repository) checkOrder(ctx context.Context, good, bad string) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case good == bad:
-		return fmt.Errorf("the good and the bad ref are both commit %.10s", good)
+		return fmt.Errorf("the good and the bad ref are both commit %.10s: take an earlier commit as the good one", good)
 	case shared == good:
 		return nil
 	case shared == bad:
@@ -72,7 +72,7 @@ func (r repository) checkOrder(ctx context.Context, good, bad string) error {
 	case r.is(ctx, "--is-shallow-repository"):
 		return errors.New("the repository is a shallow clone without the commits in between: run git fetch --unshallow, or clone with the whole history (fetch-depth: 0 on GitHub)")
 	}
-	return errors.New("the good and the bad commit have no history in common")
+	return errors.New("the good and the bad commit have no history in common: take an ancestor of the bad commit as the good one")
 }
 
 // commits reaches back to where the merged branches began, which may be before the good commit.

@@ -68,10 +68,10 @@ func (h *Host) learn(out string) error {
 	}
 	h.Arch = archOfUname(facts["machine"])
 	if h.Arch == "" {
-		return fmt.Errorf("its architecture %q is not supported", facts["machine"])
+		return fmt.Errorf("its architecture %q is not supported: use a 64-bit machine, such as amd64 or arm64", facts["machine"])
 	}
 	if !path.IsAbs(facts["home"]) {
-		return errors.New("the user has no home folder to keep the agent in")
+		return errors.New("the user has no home folder to keep the agent in: give it one, or log in as another user")
 	}
 	h.folder = path.Join(facts["home"], agentFolder)
 	connection := strings.Fields(facts["connection"]) // client, its port, server, its port

@@ -34,7 +34,7 @@ var (
 // arrived whole, and prints the outcome. Only then may other uploads of the same
 // agent go: their senders will find the copy. Uploads of other builds go once they stall.
 const settleScript = `
-command -v sha256sum >/dev/null || { echo "sha256sum is not installed" >&2; exit 1; }
+command -v sha256sum >/dev/null || { echo "sha256sum is not installed: install coreutils on the host" >&2; exit 1; }
 intact() { [ -f "$1" ] && [ "$(sha256sum <"$1")" = "$sum  -" ]; }
 umask 077
 mkdir -p "$folder" && chmod 700 "$folder" || exit
@@ -44,7 +44,7 @@ rm -f "$part"
 intact "$agent" || { echo absent; exit; }
 rm -f "$agent".*.part
 chmod 700 "$agent" || exit
-[ -x "$agent" ] || { echo "programs cannot run from the user's home: it is mounted noexec" >&2; exit 1; }
+[ -x "$agent" ] || { echo "programs cannot run from the user's home: it is mounted noexec. Log in as a user whose home allows that" >&2; exit 1; }
 echo present`
 
 // Install puts the agent at a local path on the host, unless an intact copy is there. Start runs it from then on.
@@ -96,7 +96,7 @@ func (h *Host) install(ctx context.Context, local string) error {
 	case err != nil:
 		return err
 	}
-	return errors.New("the copy on the host has the wrong checksum; was the file rebuilt, or the host's folder removed, during the upload?")
+	return errors.New("the copy on the host has the wrong checksum. The file may have been rebuilt, or the host's folder removed, during the upload. Try again")
 }
 
 // architectures holds each GOARCH with its names in uname and in an ELF header. All are 64-bit.

@@ -100,7 +100,7 @@ func known(config sshConfig, name string, files ...string) (trust, error) {
 	}
 	algorithms := config.allowed("hostkeyalgorithms", thenTheRest(db.HostKeyAlgorithms(name)))
 	if len(algorithms) == 0 {
-		return trust{}, errors.New("no known key of its is of a kind that HostKeyAlgorithms allows in ssh's configuration. Set host_key")
+		return trust{}, errors.New("HostKeyAlgorithms in ssh's configuration allows no kind of host key that bench can check for it. Set host_key")
 	}
 	return trust{verify, algorithms}, nil
 }
