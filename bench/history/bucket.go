@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -26,8 +27,16 @@ var contentTypes = map[string]string{".html": "text/html; charset=utf-8", ".json
 
 // bucket is a history under a prefix of an S3-compatible bucket.
 type bucket struct {
-	client       *minio.Client
 	name, prefix string
+	endpoint     *url.URL
+	keys         credentials.Value
+	client       atomic.Pointer[regionalClient]
+}
+
+// A regionalClient signs for one region. With none, it asks the bucket.
+type regionalClient struct {
+	*minio.Client
+	region string
 }
 
 // openBucket takes BUCKET/PREFIX, and also returns the credentials that it will use.
@@ -52,13 +61,39 @@ func openBucket(location string) (*bucket, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	client, err := minio.New(endpoint.Host, &minio.Options{
-		Creds:      credentials.NewStaticV4(keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken),
-		Secure:     endpoint.Scheme == "https",
-		Region:     cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
+	b := &bucket{name: name, prefix: prefix, endpoint: endpoint, keys: keys}
+	err = b.useRegion(cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")))
+	return b, []string{keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken}, err
+}
+
+func (b *bucket) useRegion(region string) error {
+	client, err := minio.New(b.endpoint.Host, &minio.Options{
+		Creds:      credentials.NewStaticV4(b.keys.AccessKeyID, b.keys.SecretAccessKey, b.keys.SessionToken),
+		Secure:     b.endpoint.Scheme == "https",
+		Region:     region,
 		MaxRetries: 5,
 	})
-	return &bucket{client, name, prefix}, []string{keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken}, err
+	if err == nil {
+		b.client.Store(&regionalClient{client, region})
+	}
+	return err
+}
+
+// send makes a request, and repeats it once if the refusal says that the bucket is in another region.
+// AWS_REGION is often that of a fleet, and minio-go never corrects a region that it was given.
+func (b *bucket) send(ctx context.Context, request func(context.Context, *minio.Client) error) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	client := b.client.Load()
+	err := request(ctx, client.Client)
+	region := minio.ToErrorResponse(err).Region
+	if region == "" || region == client.region {
+		return err
+	}
+	if err := b.useRegion(region); err != nil {
+		return err
+	}
+	return request(ctx, b.client.Load().Client)
 }
 
 // findCredentials never asks an instance's metadata service: a run is published with keys that were meant for it.
@@ -75,15 +110,17 @@ func findCredentials() (credentials.Value, error) {
 }
 
 func (b *bucket) read(ctx context.Context, name string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	// Core sends one plain GET, which another writer's PUT cannot make fail.
-	body, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, path.Join(b.prefix, name), minio.GetObjectOptions{})
 	var data []byte
-	if err == nil {
+	err := b.send(ctx, func(ctx context.Context, client *minio.Client) error {
+		// Core sends one plain GET, which another writer's PUT cannot make fail.
+		body, _, _, err := minio.Core{Client: client}.GetObject(ctx, b.name, path.Join(b.prefix, name), minio.GetObjectOptions{})
+		if err != nil {
+			return err
+		}
 		defer body.Close()
 		data, err = io.ReadAll(body)
-	}
+		return err
+	})
 	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
 		err = fs.ErrNotExist
 	}
@@ -94,27 +131,31 @@ func (b *bucket) read(ctx context.Context, name string) ([]byte, error) {
 }
 
 func (b *bucket) write(ctx context.Context, name string, data []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	options := minio.PutObjectOptions{ContentType: contentTypes[path.Ext(name)], CacheControl: "no-cache", SendContentMd5: true, DisableMultipart: true}
-	if _, err := b.client.PutObject(ctx, b.name, path.Join(b.prefix, name), bytes.NewReader(data), int64(len(data)), options); err != nil {
+	err := b.send(ctx, func(ctx context.Context, client *minio.Client) error {
+		_, err := client.PutObject(ctx, b.name, path.Join(b.prefix, name), bytes.NewReader(data), int64(len(data)), options)
+		return err
+	})
+	if err != nil {
 		return fmt.Errorf("put %s: %w", name, err)
 	}
 	return nil
 }
 
 func (b *bucket) list(ctx context.Context, folder string) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	var names []string
-	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: path.Join(b.prefix, folder) + "/"}) {
-		if object.Err != nil {
-			return nil, fmt.Errorf("list %s: %w", folder, object.Err)
+	err := b.send(ctx, func(ctx context.Context, client *minio.Client) error {
+		names = nil
+		for object := range client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: path.Join(b.prefix, folder) + "/"}) {
+			if object.Err != nil {
+				return object.Err
+			}
+			names = append(names, path.Base(object.Key))
 		}
-		names = append(names, path.Base(object.Key))
-	}
-	// A listing that its context cuts short ends without an error.
-	if err := ctx.Err(); err != nil {
+		// A listing that its context cuts short ends without an error.
+		return ctx.Err()
+	})
+	if err != nil {
 		return nil, fmt.Errorf("list %s: %w", folder, err)
 	}
 	return names, nil

@@ -5,9 +5,13 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -76,7 +80,7 @@ func startSeaweedFS(t *testing.T) (started bool) {
 	ctx, cancel := context.WithTimeout(running, 3*time.Minute)
 	defer cancel()
 	for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
-		_ = b.client.MakeBucket(ctx, b.name, minio.MakeBucketOptions{}) // the write says whether it is there
+		_ = b.client.Load().MakeBucket(ctx, b.name, minio.MakeBucketOptions{}) // the write says whether it is there
 		if err = b.write(ctx, "ready", []byte("yes")); err == nil {
 			return true
 		}
@@ -104,7 +108,7 @@ func TestSeaweedFS(t *testing.T) {
 		s := open(t, "s3://results")
 		publish(t, s, night(0))
 		for name, want := range map[string]string{frontPage: "text/html; charset=utf-8", "latest/report.json": "application/json"} {
-			info, err := s.files.(*bucket).client.StatObject(t.Context(), "results", name, minio.StatObjectOptions{})
+			info, err := s.files.(*bucket).client.Load().StatObject(t.Context(), "results", name, minio.StatObjectOptions{})
 			if err != nil || info.ContentType != want {
 				t.Errorf("%s is %q, %v", name, info.ContentType, err)
 			}
@@ -125,6 +129,31 @@ func TestSeaweedFS(t *testing.T) {
 			t.Errorf("listed %d, %v", len(names), err)
 		}
 	})
+	for code, status := range map[string]int{"PermanentRedirect": http.StatusMovedPermanently, "AuthorizationHeaderMalformed": http.StatusBadRequest} {
+		t.Run("a bucket in another region answers "+code, func(t *testing.T) {
+			seaweed, err := url.Parse(os.Getenv("AWS_ENDPOINT_URL_S3"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			// SeaweedFS takes any region, so this front refuses as S3 does.
+			var refused atomic.Int32
+			front := httputil.NewSingleHostReverseProxy(seaweed)
+			serve(t, func(w http.ResponseWriter, r *http.Request) {
+				if strings.Contains(r.Header.Get("Authorization"), "/eu-north-1/s3/") {
+					front.ServeHTTP(w, r)
+					return
+				}
+				refused.Add(1)
+				w.Header().Set("X-Amz-Bucket-Region", "eu-north-1")
+				http.Error(w, "<Error><Code>"+code+"</Code></Error>", status)
+			})
+			s := open(t, place(t))
+			publish(t, s, night(0))
+			if reports, err := s.Reports(t.Context(), 5); err != nil || len(reports) != 1 || refused.Load() != 1 {
+				t.Errorf("after %d refusals, it read %d reports: %v", refused.Load(), len(reports), err)
+			}
+		})
+	}
 	t.Run("a missing bucket is no empty history", func(t *testing.T) {
 		_, err := Open(t.Context(), "s3://misspelt/nightly")
 		wantError(t, err, "bucket does not exist")
