@@ -55,9 +55,11 @@ fleet "nightly-aws" {
 # The weekly runs every benchmark whose name begins with "weekly-". Each gets one runner, so that its targets can be compared.
 benchmark "weekly-panels" {
   suite  = "panels"
-  limits = ["one_cpu", "two_cpus", "four_cpus"]
   fleet  = "local"
   rounds = 3
+
+  # The generator needs a CPU too. A public repository's runner has four. A private one's has two, and skips two_cpus.
+  limits = ["one_cpu", "two_cpus"]
 
   gate {
     require = ["pterodactyl", "pelican", "featherpanel", "hydrodactyl"]
@@ -67,6 +69,9 @@ benchmark "weekly-panels" {
 benchmark "weekly-daemons" {
   extends = "weekly-panels"
   suite   = "daemons"
+
+  # A runner is promised 14 GB of disk, and these trees would take most of it.
+  skip = ["1g"]
 
   gate {
     require = ["pterodactyl-wings", "pelican-wings", "featherwings"]

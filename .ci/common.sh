@@ -35,7 +35,7 @@ work=$(absolute "${WORK:?run this through make}")
 # describe_run sets what every step of one nightly or weekly run must agree on.
 describe_run() {
 	check RUN_ID "$name" 'a name for this run, such as 2026-01-31'
-	check CLOUD 'aws|' 'aws, or empty for this machine'
+	check CLOUD 'aws|' 'aws, or empty to measure on this machine'
 	results=$(absolute "${RESULTS:-results/$RUN_ID}")
 	report=$results/latest
 	history=${HISTORY:-$work/history}
@@ -44,7 +44,7 @@ describe_run() {
 	check MINUTES '[1-9][0-9]*' 'a whole number'
 	check BENCHMARK "$name|" 'the name of a benchmark'
 	check SUITE "$name|" 'the name of a suite, such as panels or daemons'
-	check PROFILE "$name|" 'a name'
+	check PROFILE "$name|" 'the name of a profile'
 	check ROUNDS '[1-9][0-9]*|' 'a whole number'
 	check MAX_REGRESSION '[0-9.]*[1-9][0-9.]*%|0?\.[0-9]*[1-9][0-9]*|' 'a share above 0, such as 2% or 0.02'
 	for list in TARGETS LIMITS CONTROLS; do
@@ -71,7 +71,7 @@ write_spec() {
 	required=$(tr , '\n' <<<"$targets" | { grep -vx direct || true; } | paste -sd, -)
 	loss=$(LC_ALL=C awk -v loss="${MAX_REGRESSION:-}" 'BEGIN { if (loss != "") print (loss ~ /%/ ? loss / 100 : loss + 0) }')
 	for setting in TARGETS PROFILE SUITE LIMITS ROUNDS CONTROLS MAX_REGRESSION; do
-		[[ -z ${!setting:-} ]] || echo "$setting=${!setting} takes the place of what benchmark ${BENCHMARK:-$base} says." >&2
+		[[ -z ${!setting:-} ]] || echo "Using $setting=${!setting} instead of the setting in benchmark ${BENCHMARK:-$base}." >&2
 	done
 	mkdir -p "$1"
 	cp .ci/benchmarks.hcl "$1"
@@ -95,8 +95,8 @@ write_spec() {
 	specs+=("$1")
 }
 
-# within_limit interrupts a command after MINUTES, and gives it five more to stop what it started.
-within_limit() { timeout --foreground --signal=INT --kill-after=5m "${MINUTES}m" "$@"; }
+# exec_within_limit ends the script with a command. It interrupts that after MINUTES, and gives it five more to stop what it started.
+exec_within_limit() { exec timeout --foreground --signal=INT --kill-after=5m "${MINUTES}m" "$@"; }
 
 # stored_run tells one run in the report's folder from another.
 stored_run() { if [[ -e $report/run.json ]]; then cksum <"$report/run.json"; else echo none; fi; }
@@ -105,7 +105,7 @@ stored_run() { if [[ -e $report/run.json ]]; then cksum <"$report/run.json"; els
 begin_run() {
 	mkdir -p "$results"
 	exec 9>>"$results/bench-run-id"
-	flock --nonblock 9 || fail "another run is measuring into $results: give each its own RESULTS"
+	flock --nonblock 9 || fail "Another run is measuring into $results. Give each run its own RESULTS folder."
 	printf '%s\n' "$RUN_ID" "$(stored_run)" >"$results/bench-run-id"
 }
 

@@ -4,7 +4,7 @@
 WORK ?= .tools/flows
 export TF WORK
 
-.PHONY: plugins sweep history nightly-apply nightly-destroy weekly weekly-benchmarks publish gate notify review smoke smoke-subjects
+.PHONY: plugins sweep history nightly-apply nightly-destroy nightly-terminate weekly weekly-benchmarks publish gate notify review smoke smoke-subjects
 
 plugins: build
 	@$(call install-into,$$WORK/plugins)
@@ -15,12 +15,9 @@ sweep:
 history:
 	@.ci/history
 
-nightly-apply: plugins
-	@.ci/nightly apply
-
-# It builds nothing, so that it works whatever happened since the apply.
-nightly-destroy:
-	@.ci/nightly destroy
+# The apply builds for itself, so that a destroy can stop it even then. The others build nothing, so that they always work.
+nightly-apply nightly-destroy nightly-terminate:
+	@.ci/nightly $(@:nightly-%=%)
 
 weekly publish smoke: build
 	@.ci/$@

@@ -15,7 +15,8 @@ concurrency:
 jobs:
   ci:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    # A private repository's runner has two threads, and the first run builds for four platforms with an empty cache.
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v5
         with:

@@ -6,21 +6,33 @@ on:
   workflow_dispatch:
     inputs:
       profile:
-        description: The workload; empty is that of .ci/benchmarks.hcl
+        description: The load profile. Leave it empty to use that of .ci/benchmarks.hcl
       targets:
-        description: Names with commas between them; empty is those of .ci/benchmarks.hcl
+        description: The targets, such as haproxy,nginx. Leave it empty to use those of .ci/benchmarks.hcl
       rounds:
-        description: How often each target is measured; empty is as in .ci/benchmarks.hcl
+        description: How often each target is measured. Leave it empty to use the number in .ci/benchmarks.hcl
 
 permissions: {}
 
-# A run that is cut off would leave its machines, so a second one waits.
+# A second night waits, so that it does not throw away what the first has measured.
 concurrency:
   group: nightly
   cancel-in-progress: false
 
 jobs:
+  # A private repository pays for its minutes, so its schedules wait until its owner has agreed.
+  paused:
+    if: ${{ !(github.event_name != 'schedule' || !github.event.repository.private || vars.BENCH_SCHEDULE == 'true') }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 1
+    steps:
+      - run: >-
+          echo "::warning title=Nothing was measured::This repository is private, so the nightly, weekly and smoke schedules are paused.
+          The default nightly alone can take more than the 2,000 free minutes of a month.
+          To turn them on, set the repository variable BENCH_SCHEDULE to true. docs/nightly.md says what they cost."
+
   measure:
+    if: github.event_name != 'schedule' || !github.event.repository.private || vars.BENCH_SCHEDULE == 'true'
     runs-on: ubuntu-24.04
     # Each limit outlasts the one inside it: MINUTES, the apply step, the machines' time to live, the job.
     timeout-minutes: 355
@@ -32,6 +44,7 @@ jobs:
       RUN_ID: ${{ github.run_id }}-${{ github.run_attempt }}
       LINK: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
       CLOUD: ${{ vars.AWS_ROLE_ARN && 'aws' || '' }}
+      ROLE: ${{ vars.AWS_ROLE_ARN || vars.BENCH_HISTORY_ROLE_ARN }}
       AWS_REGION: ${{ vars.AWS_REGION || 'us-east-2' }}
       HISTORY: ${{ vars.BENCH_HISTORY }}
       # .ci/benchmarks.hcl says what is measured. Any of these that is set takes the place of its setting.
@@ -47,6 +60,9 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/setup
         timeout-minutes: 5
+      # With an empty cache, the build would outlast the limits of the short steps below.
+      - timeout-minutes: 10
+        run: make build
       # A step of its own, so that nothing that is measured can read the token.
       - id: history
         continue-on-error: true
@@ -57,17 +73,17 @@ jobs:
 
       - name: Sign in to apply
         id: login
-        if: env.CLOUD
+        if: env.ROLE
         timeout-minutes: 2
-        uses: aws-actions/configure-aws-credentials@v5
+        uses: aws-actions/configure-aws-credentials@v6
         with:
-          role-to-assume: ${{ vars.AWS_ROLE_ARN }}
+          role-to-assume: ${{ env.ROLE }}
           aws-region: ${{ env.AWS_REGION }}
           mask-aws-account-id: true
       - id: sweep
         if: env.CLOUD
         continue-on-error: true
-        timeout-minutes: 12
+        timeout-minutes: 10
         run: .ci/as-root make sweep
       - id: apply
         timeout-minutes: 285
@@ -75,11 +91,11 @@ jobs:
 
       # A session lasts an hour, and a night is longer.
       - name: Sign in to publish
-        if: ${{ !cancelled() && env.CLOUD }}
+        if: ${{ !cancelled() && env.ROLE }}
         timeout-minutes: 2
-        uses: aws-actions/configure-aws-credentials@v5
+        uses: aws-actions/configure-aws-credentials@v6
         with:
-          role-to-assume: ${{ vars.AWS_ROLE_ARN }}
+          role-to-assume: ${{ env.ROLE }}
           aws-region: ${{ env.AWS_REGION }}
           mask-aws-account-id: true
           unset-current-credentials: true
@@ -94,18 +110,19 @@ jobs:
         timeout-minutes: 2
         run: .ci/as-root make gate
 
-      - name: Sign in to destroy
-        if: always() && env.CLOUD
+      - name: Sign in to destroy and notify
+        if: always() && env.ROLE
         timeout-minutes: 2
-        uses: aws-actions/configure-aws-credentials@v5
+        uses: aws-actions/configure-aws-credentials@v6
         with:
-          role-to-assume: ${{ vars.AWS_ROLE_ARN }}
+          role-to-assume: ${{ env.ROLE }}
           aws-region: ${{ env.AWS_REGION }}
           mask-aws-account-id: true
           unset-current-credentials: true
+      # After a cancellation the apply is still running, and this step stops it first.
       - id: destroy
         if: always()
-        timeout-minutes: 20
+        timeout-minutes: 15
         run: .ci/as-root make nightly-destroy
 
       # Only results: the state, which holds the fleet's keys, is in .tools.
@@ -114,10 +131,12 @@ jobs:
         run: sudo chown -R "$USER" .
       - if: always()
         timeout-minutes: 5
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: results-${{ env.RUN_ID }}
           path: results
+          # A private repository also pays for storage. 0 is the repository's own setting.
+          retention-days: ${{ github.event.repository.private && 7 || 0 }}
 
       # Last, so that it can tell of a failed destroy.
       - name: notify
@@ -132,6 +151,33 @@ jobs:
         run: .ci/as-root make notify
     outputs:
       published: ${{ steps.publish.outcome == 'success' }}
+      run: ${{ env.RUN_ID }}
+      clean: ${{ steps.apply.outcome == 'success' && steps.destroy.outcome == 'success' }}
+
+  # On another runner, for a night whose own was lost or ran out of time before it had destroyed the fleet.
+  terminate:
+    needs: measure
+    if: always() && vars.AWS_ROLE_ARN && needs.measure.result != 'skipped' && needs.measure.outputs.clean != 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: read
+      id-token: write
+    env:
+      # If only this job is run again, its attempt is no longer that of the night.
+      RUN_ID: ${{ needs.measure.outputs.run || format('{0}-{1}', github.run_id, github.run_attempt) }}
+      CLOUD: aws
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: aws-actions/configure-aws-credentials@v6
+        with:
+          role-to-assume: ${{ vars.AWS_ROLE_ARN }}
+          aws-region: ${{ vars.AWS_REGION || 'us-east-2' }}
+          mask-aws-account-id: true
+      - id: terminate
+        run: make nightly-terminate
 
   pages:
     needs: measure
@@ -150,8 +196,8 @@ jobs:
         with:
           ref: results
           persist-credentials: false
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: .
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

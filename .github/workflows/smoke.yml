@@ -17,6 +17,8 @@ concurrency:
 
 jobs:
   subjects:
+    # The nightly's job paused says why.
+    if: github.event_name != 'schedule' || !github.event.repository.private || vars.BENCH_SCHEDULE == 'true'
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     outputs:
@@ -53,7 +55,7 @@ jobs:
       - if: always()
         run: sudo chown -R "$USER" .
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: smoke-${{ strategy.job-index }}-${{ matrix.target }}-${{ github.run_attempt }}
           path: results

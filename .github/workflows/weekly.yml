@@ -13,6 +13,8 @@ concurrency:
 
 jobs:
   benchmarks:
+    # The nightly's job paused says why.
+    if: github.event_name != 'schedule' || !github.event.repository.private || vars.BENCH_SCHEDULE == 'true'
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
@@ -62,15 +64,16 @@ jobs:
         run: sudo chown -R "$USER" . && mkdir -p results && echo "$OUTCOME" >results/outcome
       - if: always()
         timeout-minutes: 5
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: results-${{ matrix.benchmark }}
           path: results
           overwrite: true
+          retention-days: ${{ github.event.repository.private && 7 || 0 }}
 
   publish:
     needs: [benchmarks, measure]
-    if: ${{ !cancelled() }}
+    if: ${{ !cancelled() && needs.benchmarks.result == 'success' }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
@@ -84,6 +87,7 @@ jobs:
       BENCHMARK: ${{ matrix.benchmark }}
       RUN_ID: ${{ github.run_id }}-${{ matrix.benchmark }}
       LINK: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
+      ROLE: ${{ vars.AWS_ROLE_ARN || vars.BENCH_HISTORY_ROLE_ARN }}
       HISTORY: ${{ vars.BENCH_HISTORY }}
       MAX_REGRESSION: ${{ vars.BENCH_MAX_REGRESSION }}
     steps:
@@ -91,18 +95,18 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: results-${{ matrix.benchmark }}
           path: results
-      - if: env.HISTORY && vars.AWS_ROLE_ARN
-        uses: aws-actions/configure-aws-credentials@v5
+      - if: env.HISTORY && env.ROLE
+        uses: aws-actions/configure-aws-credentials@v6
         with:
-          role-to-assume: ${{ vars.AWS_ROLE_ARN }}
+          role-to-assume: ${{ env.ROLE }}
           aws-region: ${{ vars.AWS_REGION || 'us-east-2' }}
           mask-aws-account-id: true
       - id: publish
-        timeout-minutes: 10
+        timeout-minutes: 20
         env:
           GH_TOKEN: ${{ github.token }}
         run: make publish

@@ -6,7 +6,7 @@ runs:
     - uses: actions/setup-go@v6
       with:
         go-version-file: go.mod
-    - uses: mamba-org/setup-micromamba@v2
+    - uses: mamba-org/setup-micromamba@v3
       with:
         init-shell: none
         generate-run-shell: false

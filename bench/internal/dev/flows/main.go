@@ -1,6 +1,7 @@
 // Flows does for the workflows' make targets what is too much for a script.
 //
 //	flows sweep                   remove from AWS what examples/aws made and is past its time
+//	flows preview MINUTES SPEC... say how long tonight's benchmark takes, and fail if its history cannot be opened
 //	flows record                  print the built-in specs and the workflows' benchmarks, resolved
 //	flows review RECORD <PLAN     say in Markdown what the change from a record does to the trends
 //	flows subjects                print each container target and its suite, as a job matrix
@@ -45,6 +46,9 @@ func run(ctx context.Context, stdin io.Reader, stdout io.Writer, args []string) 
 	if len(args) >= 2 && args[0] == "group" {
 		return printGroup(stdout, args[1], args[2:])
 	}
+	if len(args) >= 2 && args[0] == "preview" {
+		return preview(ctx, stdout, args[1], args[2:])
+	}
 	builtin, err := spec.Load(benchmarksFile)
 	switch {
 	case err != nil:
@@ -59,7 +63,7 @@ func run(ctx context.Context, stdin io.Reader, stdout io.Writer, args []string) 
 	case len(args) == 2 && args[0] == "review":
 		return review(stdout, args[1], builtin, stdin)
 	}
-	return fmt.Errorf("%q is none of: sweep, record, review RECORD, subjects, weekly, group SUITE [SPEC...]", command)
+	return fmt.Errorf("%q is none of: sweep, preview MINUTES SPEC..., record, review RECORD, subjects, weekly, group SUITE [SPEC...]", command)
 }
 
 // A subject is one job of the smoke workflow. Without a suite, the target takes a profile.

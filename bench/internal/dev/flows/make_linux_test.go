@@ -3,11 +3,14 @@ package main
 import (
 	"encoding/json"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -44,6 +47,11 @@ func newJob(t *testing.T, env ...string) *job {
 }
 
 func (j *job) path(name string) string { return filepath.Join(j.dir, name) }
+
+func (j *job) has(name string) bool {
+	_, err := os.Stat(j.path(name))
+	return err == nil
+}
 
 func (j *job) read(name string) string {
 	j.Helper()
@@ -138,10 +146,12 @@ func TestNightAndWeekOnTheRunner(t *testing.T) {
 // Terraform is a script here. `make check-aws` applies the example under a mock provider.
 func TestNightInTheCloudThatFails(t *testing.T) {
 	const history = `/a "b" ${c} %{d} \e`
-	j := newJob(t, "CLOUD=aws", "AWS_REGION=eu-west-1", "MINUTES=100", "MAX_REGRESSION=3.5%", "CONTROLS=haproxy", "HISTORY="+history, "SPECS=/a \"b\"")
-	j.env = append(j.env, "TERRAFORM="+j.path("bin/terraform"))
-	j.fake("terraform", `cd "${1#-chdir=}"; case $2 in apply) touch terraform.tfstate terraform.tfstate.backup; exit 1;; destroy) exit "$STATUS";; esac`)
-	j.makeFails("nightly-apply")
+	j := newJob(t, "CLOUD=aws", "AWS_REGION=eu-west-1", "MINUTES=100", "MAX_REGRESSION=3.5%", "CONTROLS=haproxy", "HISTORY="+history, "GITHUB_REPOSITORY=a/b")
+	own := j.path(`a "b".hcl`)
+	check(t, os.WriteFile(own, nil, 0o644))
+	j.env = append(j.env, "TERRAFORM="+j.path("bin/terraform"), "SPECS="+own)
+	j.fake("terraform", `cd "${1#-chdir=}"; case $2 in apply) echo {} | tee terraform.tfstate >terraform.tfstate.backup; exit 1;; destroy) exit "$STATUS";; esac`)
+	says(t, j.makeFails("nightly-apply"), "takes 24 turns", "interrupted after 100 minutes")
 
 	var variables map[string]json.RawMessage
 	check(t, json.Unmarshal([]byte(j.read("work/runs/7-1/night.auto.tfvars.json")), &variables))
@@ -149,7 +159,7 @@ func TestNightInTheCloudThatFails(t *testing.T) {
 		says(t, j.read("work/runs/7-1/variables.tf"), `variable "`+name+`"`)
 	}
 	for name, want := range map[string]string{
-		"run_id": `"7-1"`, "benchmark": `"this-run"`, "region": `"eu-west-1"`, "runner_cidr": `"192.0.2.7/32"`, "ttl_minutes": "130", "specs": `["specs", "/a \"b\""]`,
+		"run_id": `"7-1-3421370812"`, "benchmark": `"this-run"`, "region": `"eu-west-1"`, "runner_cidr": `"192.0.2.7/32"`, "ttl_minutes": "130", "specs": `["specs", ` + strconv.Quote(own) + "]",
 	} {
 		if got := string(variables[name]); got != want {
 			t.Errorf("%s is %s, want %s", name, got, want)
@@ -166,14 +176,30 @@ func TestNightInTheCloudThatFails(t *testing.T) {
 
 	says(t, j.makeFails("publish"), "left no report")
 	j.make("notify", "OUTCOMES=apply=cancelled")
-	says(t, j.read("summary"), "The apply step was cancelled.", "cannot be read, so its gate was not applied")
-	j.makeFails("nightly-destroy", "STATUS=1")
+	says(t, j.read("summary"), "The apply step was cancelled.", "Run 7-1 left no report.")
+	says(t, j.makeFails("nightly-destroy", "STATUS=1"), "could not be terminated by their tag", "try again")
 	if states := j.states(); len(states) != 2 || !strings.HasPrefix(states[0], "work/") {
 		t.Errorf("after a failed destroy, the states are %v", states)
 	}
+	j.fake("aws", "echo i-1")
 	j.make("nightly-destroy", "STATUS=0")
+	says(t, j.read("aws.log"), "Name=tag:bench:run,Values="+strings.Trim(string(variables["run_id"]), `"`)+" ", "terminate-instances --instance-ids i-1\n")
+	says(t, j.read("terraform.log"), "-refresh=true", "state rm bench_fleet.this", "-refresh=false")
 	if left := j.states(); len(left) > 0 {
 		t.Errorf("destroy left %v", left)
+	}
+}
+
+func TestAHistoryThatCannotBeOpenedIsRefusedBeforeAnyMachineIsMade(t *testing.T) {
+	bucket := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>", http.StatusForbidden)
+	}))
+	defer bucket.Close()
+	j := newJob(t, "CLOUD=aws", "AWS_REGION=eu-west-1", "HISTORY=s3://results/nightly", "AWS_ENDPOINT_URL="+bucket.URL, "AWS_ACCESS_KEY_ID=a", "AWS_SECRET_ACCESS_KEY=b")
+	j.fake("terraform", "")
+	says(t, j.makeFails("nightly-apply", "TERRAFORM="+j.path("bin/terraform")), "s3://results/nightly", "Access Denied")
+	if j.has("terraform.log") {
+		t.Errorf("Terraform ran: %s", j.read("terraform.log"))
 	}
 }
 
@@ -207,7 +233,7 @@ func TestDispatchInputsStayText(t *testing.T) {
 func TestMakeSweep(t *testing.T) {
 	j := newJob(t)
 	j.fake("aws", `echo '{"Tags": [{"ResourceId": "vpc-1", "ResourceType": "vpc", "Value": "2020-01-01T00:00:00Z"}]}'`)
-	says(t, j.make("sweep"), "Swept 1 ")
+	says(t, j.make("sweep"), "Removed 1 expired resource.")
 	says(t, j.read("aws.log"), "ec2 describe-tags --filters Name=key,Values=bench:expires --output json\nec2 delete-vpc --vpc-id vpc-1 --output json\n")
 	j.fake("aws", "echo ExpiredToken >&2; exit 254")
 	says(t, j.makeFails("sweep"), "ExpiredToken")

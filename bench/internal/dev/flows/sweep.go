@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 )
 
 // expiryTag is on everything that examples/aws/modules/fleet makes.
@@ -51,7 +53,7 @@ func sweep(ctx context.Context, out io.Writer, aws ec2, now time.Time) error {
 	expired := map[string][]leftover{}
 	for _, l := range listed.Tags {
 		if expires, err := time.Parse(time.RFC3339, l.Expires); err != nil {
-			errs = append(errs, fmt.Errorf("%s stays, since its %s tag is no time: %q", l.ID, expiryTag, l.Expires))
+			errs = append(errs, fmt.Errorf("%s was not removed, because its %s tag %q is not a time: correct the tag, or remove it by hand", l.ID, expiryTag, l.Expires))
 		} else if expires.Before(now) {
 			expired[l.Kind] = append(expired[l.Kind], l)
 		}
@@ -73,7 +75,7 @@ func sweep(ctx context.Context, out io.Writer, aws ec2, now time.Time) error {
 			}
 		}
 	}
-	fmt.Fprintf(out, "Swept %d expired resources.\n", removed)
+	fmt.Fprintf(out, "Removed %s.\n", phrase.Count(removed, "expired resource"))
 	return errors.Join(errs...)
 }
 

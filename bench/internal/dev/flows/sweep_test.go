@@ -106,5 +106,5 @@ func TestSweepGoesOnAndNamesWhatStays(t *testing.T) {
 	if !slices.Equal(left, []string{"first-table", "first-vpc", "odd"}) {
 		t.Errorf("it left %v", left)
 	}
-	says(t, fmt.Sprint(err), "(UnauthorizedOperation) first-table", "(DependencyViolation) first-vpc", `is no time: "soon"`)
+	says(t, fmt.Sprint(err), "(UnauthorizedOperation) first-table", "(DependencyViolation) first-vpc", `"soon" is not a time`)
 }

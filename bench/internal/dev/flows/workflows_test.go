@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // Actionlint checks the workflows' syntax. These tests check what they promise.
@@ -23,6 +25,8 @@ type step struct {
 }
 
 type workflowJob struct {
+	If      string
+	Needs   yaml.Node
 	Env     map[string]string
 	Steps   []step
 	Minutes int `yaml:"timeout-minutes"`
@@ -40,7 +44,7 @@ func jobsOf(t *testing.T, name string) map[string]workflowJob {
 func TestWorkflowsAreThinAndUploadOnlyResults(t *testing.T) {
 	rules, err := os.ReadFile(filepath.Join(checkout, ".ci/flows.mk"))
 	check(t, err)
-	targets := strings.Fields(regexp.MustCompile(`\.PHONY:.*`).FindString(string(rules)))
+	targets := append(strings.Fields(regexp.MustCompile(`\.PHONY:.*`).FindString(string(rules))), "build")
 	for _, name := range []string{"nightly", "weekly", "review", "ci", "smoke"} {
 		for _, job := range jobsOf(t, name) {
 			for _, s := range job.Steps {
@@ -78,7 +82,7 @@ func TestTimeoutsNest(t *testing.T) {
 
 func TestNightlySignsInAfreshAndAlwaysDestroys(t *testing.T) {
 	steps := jobsOf(t, "nightly")["measure"].Steps
-	for id, condition := range map[string]string{"sweep": "env.CLOUD", "publish": "!cancelled()", "destroy": "always()"} {
+	for id, condition := range map[string]string{"publish": "!cancelled()", "destroy": "always()"} {
 		at := slices.IndexFunc(steps, func(s step) bool { return s.ID == id })
 		if at < 1 {
 			t.Fatalf("there is no step %s", id)
@@ -86,5 +90,51 @@ func TestNightlySignsInAfreshAndAlwaysDestroys(t *testing.T) {
 		says(t, steps[at].If, condition)
 		says(t, steps[at-1].If, condition)
 		says(t, steps[at-1].Uses, "configure-aws-credentials")
+	}
+	says(t, jobsOf(t, "nightly")["terminate"].If, "always()")
+}
+
+func TestABucketNeedsNoFleet(t *testing.T) {
+	night := jobsOf(t, "nightly")["measure"]
+	if cloud := night.Env["CLOUD"]; strings.Contains(cloud, "HISTORY") {
+		t.Errorf("a bucket makes a fleet: %s", cloud)
+	}
+	for _, job := range []workflowJob{night, jobsOf(t, "weekly")["publish"]} {
+		says(t, job.Env["ROLE"], "vars.BENCH_HISTORY_ROLE_ARN")
+		for _, s := range job.Steps {
+			if strings.Contains(s.Uses, "configure-aws-credentials") {
+				says(t, s.If, "env.ROLE")
+				says(t, s.With["role-to-assume"], "env.ROLE")
+			}
+		}
+	}
+}
+
+func TestNoScheduleSpendsAPrivateRepositorysMinutesUnasked(t *testing.T) {
+	agreed := jobsOf(t, "nightly")["measure"].If
+	says(t, agreed, "!github.event.repository.private", "vars.BENCH_SCHEDULE == 'true'")
+	for _, workflow := range []string{"nightly", "weekly", "smoke"} {
+		for name, job := range jobsOf(t, workflow) {
+			want := agreed
+			if name == "paused" {
+				want = "${{ !(" + agreed + ") }}"
+			}
+			if job.Needs.IsZero() && job.If != want {
+				t.Errorf("the job %s of %s runs if %q, want %q", name, workflow, job.If, want)
+			}
+		}
+	}
+}
+
+func TestTheWeeklyFitsAHostedRunner(t *testing.T) {
+	const threads = 4
+	s, err := spec.Load(filepath.Join(checkout, benchmarksFile))
+	check(t, err)
+	for name, b := range s.Benchmarks {
+		for _, limits := range b.Limits {
+			if b.Fleet.Name == "local" && limits.CPUs >= threads {
+				t.Errorf("%s would always skip %s, which leaves the generator no CPU", name, limits.Name)
+			}
+		}
 	}
 }

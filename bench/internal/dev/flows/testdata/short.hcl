@@ -11,6 +11,18 @@ profile "short" {
   }
 }
 
+profile "endless" {
+  connections = 4
+  timeout     = "5s"
+  stop_early  = false
+
+  ramp {
+    from     = 20
+    to       = 20
+    duration = "10m"
+  }
+}
+
 suite "short" {
   targets = ["plain"]
   idle    = "100ms"
