@@ -22,7 +22,8 @@ import (
 )
 
 // inherited is all that a job keeps of the test's environment, so that no real cloud, history or webhook gets in.
-var inherited = regexp.MustCompile(`^(PATH|HOME|TMPDIR|GO\w*|CGO_\w+|XDG_\w+|DOCKER_\w+|SSL_\w+)=`)
+// Under sudo, git trusts the user's checkout only while SUDO_UID names its owner.
+var inherited = regexp.MustCompile(`^(PATH|HOME|TMPDIR|SUDO_UID|GO\w*|CGO_\w+|XDG_\w+|DOCKER_\w+|SSL_\w+)=`)
 
 // A job runs make targets in the checkout, as a workflow's steps do.
 type job struct {
