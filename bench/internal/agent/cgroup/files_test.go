@@ -81,6 +81,7 @@ func TestPrepareV2(t *testing.T) {
 		{"the root group", root, files{subtreeFile: "+cpu +memory"}, ""},
 		{"prepared before", scope.with(files{subtreeFile: "cpu memory\n"}), nil, ""},
 		{"shared", scope.with(files{procsFile: "1\n" + self + "\n"}), nil, "shares its cgroup"},
+		{"shared, and without the cpu controller", scope.with(files{procsFile: "1\n" + self + "\n", "cgroup.controllers": "memory pids"}), nil, "a normal login"},
 		{"no cpu controller", scope.with(files{"cgroup.controllers": "cpuset memory pids"}), nil, "cpu controller is not delegated"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

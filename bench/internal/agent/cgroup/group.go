@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"slices"
@@ -57,6 +58,9 @@ func New(limits spec.Limits, cpus []int) (*Group, error) {
 		return nil, err
 	}
 	group, err := claim(parent)
+	if errors.Is(err, fs.ErrPermission) && os.Geteuid() != 0 {
+		return nil, fmt.Errorf("this user may not make a cgroup here, so run bench as root (%w)", err)
+	}
 	if err != nil {
 		return nil, err
 	}

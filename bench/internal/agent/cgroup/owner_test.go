@@ -17,15 +17,11 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// realGroup makes a group in the kernel. Where that takes a scope of its own,
-// the tests of package process, which get one, do so instead.
+// realGroup makes a group in the kernel.
 func realGroup(t *testing.T) *Group {
 	t.Helper()
 	testparts.Root(t)
 	group, err := New(halfCPU, nil)
-	if err != nil && NeedsScope() {
-		t.Skip(err)
-	}
 	must(t, err)
 	t.Cleanup(func() { must(t, group.Remove()) })
 	return group

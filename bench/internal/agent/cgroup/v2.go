@@ -54,6 +54,10 @@ func (g v2) lacks(file string) string {
 	return ""
 }
 
+// errShared is what a user meets who has come in through su or cron, or who is in a container.
+var errShared = errors.New("bench shares its cgroup with other programs, and systemd did not give it one of its own; " +
+	"run it from a normal login (such as ssh, but not su) on a machine with systemd")
+
 var preparing sync.Mutex
 
 func (g v2) prepare() error {
@@ -63,11 +67,19 @@ func (g v2) prepare() error {
 	if g.lacks(subtreeFile) == "" {
 		return nil
 	}
-	if controller := g.lacks("cgroup.controllers"); controller != "" {
-		return fmt.Errorf("the cgroup v2 %s controller is not delegated to this process", controller)
-	}
 	// Only the root group, which has no type, may hold both processes and limited children.
-	if exists(dir, "cgroup.type") {
+	isRoot := !exists(dir, "cgroup.type")
+	// This comes first, since a shared group often lacks the controllers too, and delegating them would not help.
+	if !isRoot {
+		if err := g.checkAlone(); err != nil {
+			return err
+		}
+	}
+	if controller := g.lacks("cgroup.controllers"); controller != "" {
+		return fmt.Errorf("the cgroup v2 %s controller is not delegated to this process; "+
+			"run bench as root, or set \"Delegate=cpu memory pids\" with `sudo systemctl edit user@.service` and reboot", controller)
+	}
+	if !isRoot {
 		if err := g.moveToLeaf(); err != nil {
 			return err
 		}
@@ -81,8 +93,8 @@ func (g v2) prepare() error {
 	return nil
 }
 
-// moveToLeaf moves this process to a leaf. Other processes are not ours to move.
-func (g v2) moveToLeaf() error {
+// checkAlone refuses a group that holds other processes, since they are not ours to move.
+func (g v2) checkAlone() error {
 	var r reader
 	self := strconv.Itoa(os.Getpid())
 	shared := slices.ContainsFunc(r.words(string(g), procsFile), func(pid string) bool { return pid != self })
@@ -90,13 +102,18 @@ func (g v2) moveToLeaf() error {
 		return fmt.Errorf("list own cgroup: %w", r.err)
 	}
 	if shared {
-		return errors.New("this process shares its cgroup with others, so cgroup v2 allows no limits below it; it needs a delegated group of its own")
+		return errShared
 	}
+	return nil
+}
+
+// moveToLeaf moves this process to a leaf, so that its own group is empty.
+func (g v2) moveToLeaf() error {
 	leaf := filepath.Join(string(g), leafName)
 	if err := os.Mkdir(leaf, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("make cgroup: %w", err)
 	}
-	if err := write(leaf, procsFile, self); err != nil {
+	if err := write(leaf, procsFile, os.Getpid()); err != nil {
 		return fmt.Errorf("move to a leaf cgroup: %w", err)
 	}
 	return nil

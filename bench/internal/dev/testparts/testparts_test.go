@@ -2,6 +2,8 @@ package testparts
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -38,5 +40,22 @@ func TestPresentProgram(t *testing.T) {
 	r := &recorder{TB: t}
 	if path := Program(r, "go"); path == "" || r.ending != "" {
 		t.Errorf("got %q and ending %q", path, r.ending)
+	}
+}
+
+func TestChromiumFromASnapCountsAsMissing(t *testing.T) {
+	chromium := func(banner string) string {
+		path := filepath.Join(t.TempDir(), "chromium")
+		if err := os.WriteFile(path, []byte("#!/bin/sh\necho "+banner), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	snap, plain := chromium("Chromium 96.0.4664.45 snap"), chromium("Chromium 96.0.4664.45 built on Debian")
+	if path, err := firstUsable("chromium", []string{snap}); err == nil || !strings.Contains(err.Error(), "is a snap") {
+		t.Errorf("with only a snap: got %q, %v", path, err)
+	}
+	if path, err := firstUsable("chromium", []string{snap, plain}); path != plain {
+		t.Errorf("with both: got %q, %v", path, err)
 	}
 }

@@ -22,7 +22,7 @@ func (debian) String() string { return "Debian's packages" }
 
 func (debian) usable(b *toolbox) error {
 	if len(b.onMachine("apt-get")) == 0 || len(b.onMachine("dpkg")) == 0 {
-		return errors.New("needs apt-get and dpkg")
+		return errors.New("this machine lacks apt-get or dpkg")
 	}
 	return nil
 }
@@ -164,5 +164,19 @@ type debianApache struct{ debian }
 func (d debianApache) install(ctx context.Context, b *toolbox, name, dir string) (installed, error) {
 	got, err := d.debian.install(ctx, b, name, dir)
 	got.env = append(got.env, "APACHE_MODULES="+filepath.Join(dir, "usr/lib/apache2/modules"))
+	return got, err
+}
+
+// debianQEMU is Debian's qemu, set to find its modules and its firmware.
+type debianQEMU struct{ debian }
+
+func (d debianQEMU) install(ctx context.Context, b *toolbox, name, dir string) (installed, error) {
+	got, err := d.debian.install(ctx, b, name, dir)
+	for _, modules := range glob(dir, "usr/lib/*-linux-*/qemu") {
+		got.env = append(got.env, "QEMU_MODULE_DIR="+modules)
+	}
+	for _, firmware := range []string{"usr/share/qemu", "usr/share/seabios"} {
+		got.args = append(got.args, "-L", filepath.Join(dir, firmware))
+	}
 	return got, err
 }

@@ -12,14 +12,16 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 )
 
 func main() {
@@ -44,12 +46,14 @@ func run(ctx context.Context, stdout, stderr io.Writer, args []string) error {
 	if err != nil {
 		return err
 	}
-	box, err := checkoutToolbox(ctx, stderr)
+	box, err := checkoutToolbox(stderr)
 	if err != nil {
 		return err
 	}
 	lock := flock.New(filepath.Join(box.dir, "lock"))
-	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
+	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%s belongs to another user, as it does after a run with sudo; take the checkout back with `sudo chown -hR \"$USER:\" .`", box.dir)
+	} else if err != nil {
 		return fmt.Errorf("lock %s: %w", box.dir, err)
 	}
 	defer lock.Close()
@@ -65,17 +69,12 @@ func run(ctx context.Context, stdout, stderr io.Writer, args []string) error {
 	return box.provideAll(ctx, programs, *optional)
 }
 
-func checkoutToolbox(ctx context.Context, log io.Writer) (*toolbox, error) {
-	cmd := command(ctx, "go", "env", "GOMOD")
-	cmd.Stderr = log
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("go env GOMOD: %w", err)
-	}
-	goMod := strings.TrimSpace(string(out))
-	if filepath.Base(goMod) != "go.mod" {
+func checkoutToolbox(log io.Writer) (*toolbox, error) {
+	checkout, found := testparts.Checkout()
+	if !found {
 		return nil, errors.New("run this from inside the checkout")
 	}
+	// An ordinary user's PATH often lacks the folder in which servers are installed.
 	search := append(filepath.SplitList(os.Getenv("PATH")), "/usr/sbin")
-	return newToolbox(filepath.Join(filepath.Dir(goMod), ".tools"), search, log)
+	return newToolbox(filepath.Join(checkout, ".tools"), search, log)
 }

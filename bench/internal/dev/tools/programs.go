@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 )
 
@@ -34,10 +35,14 @@ var catalog = []program{
 	// A Terraform that has actions, whichever one is on PATH.
 	newProgram("terraform-actions", "version", `(?m)^Terraform v1\.(1[4-9]|[2-9]\d)`, renamed{conda{"terraform=1.15.5"}, "terraform"}, terraformRelease{"1.15.5"}),
 	newProgram("tofu", "version", `(?m)^OpenTofu v`, conda{"opentofu"}),
-	// Debian's usr/bin/chromium is a script that only knows the system-wide paths.
-	newProgram("chromium", "--version", `Chrom(e|ium) \d`, debian{"chromium", "usr/lib/chromium/chromium"}),
+	{
+		name: "chromium", versionFlag: "--version", banner: regexp.MustCompile(`(Chrom(?:e|ium) \d.*)`),
+		accept: testparts.CheckChromium,
+		// Debian's usr/bin/chromium is a script that only knows the system-wide paths.
+		sources: []source{debian{"chromium", "usr/lib/chromium/chromium"}},
+	},
 
-	// The built-in proxies. Debian lacks the last two, or has them too old.
+	// The built-in proxies. conda-forge lacks HAProxy. Debian lacks the last two, or has them too old.
 	newProgram("haproxy", "-v", `HA-?Proxy version`, debian{"haproxy", "usr/sbin/haproxy"}),
 	newProgram("nginx", "-v", `nginx version:`, debian{"nginx", "usr/sbin/nginx"}, conda{"nginx"}),
 	newProgram("traefik", "version", `(?m)^Version:\s+v?(3\.([4-9]|\d\d)|[4-9])`, conda{"traefik"}),
@@ -75,6 +80,11 @@ var catalog = []program{
 	newProgram("docker", "--version", `Docker version \d`,
 		debian{"docker-cli", "usr/bin/docker"}, debian{"docker.io", "usr/bin/docker"}),
 	newProgram("docker-compose", "version", `Docker Compose version (v?[2-9]|dev)`, conda{"docker-compose"}),
+
+	// What builds and boots the virtual machine of make test-vm.
+	newProgram("qemu-system-x86_64", "--version", `QEMU emulator version`, debianQEMU{debian{"qemu-system-x86", "usr/bin/qemu-system-x86_64"}}),
+	newProgram("mmdebstrap", "--version", `mmdebstrap \d`, debian{"mmdebstrap", "usr/bin/mmdebstrap"}),
+	newProgram("mke2fs", "-V", `mke2fs \d`, debian{"e2fsprogs", "sbin/mke2fs"}, debian{"e2fsprogs", "usr/sbin/mke2fs"}),
 
 	// The linters. Actionlint passes each script of .github to the shellcheck on PATH.
 	newProgram("actionlint", "-version", `(?m)^built with go`,

@@ -23,10 +23,10 @@ type source interface {
 	install(ctx context.Context, b *toolbox, name, dir string) (installed, error)
 }
 
-// installed is an executable and the KEY=value settings that it needs.
+// installed is an executable, and the KEY=value settings and first arguments that it needs.
 type installed struct {
-	path string
-	env  []string
+	path      string
+	env, args []string
 }
 
 // conda is a package on conda-forge.
@@ -38,7 +38,7 @@ func (conda) String() string { return "conda-forge" }
 
 func (conda) usable(b *toolbox) error {
 	if len(b.onMachine(condaClients...)) == 0 {
-		return errors.New("needs micromamba, mamba or conda")
+		return errors.New("this machine has none of micromamba, mamba and conda")
 	}
 	return nil
 }

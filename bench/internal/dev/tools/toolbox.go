@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 )
 
 // A toolbox is the .tools folder: bin holds a link or a wrapper per program,
@@ -70,7 +72,7 @@ func (b *toolbox) provideAll(ctx context.Context, programs []program, optional b
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case err != nil && optional:
-			b.logf("skipping %v", err)
+			b.logf("%v\n  Going on without %s: the targets and tests that need it will be skipped.", err, p.name)
 		default:
 			errs = append(errs, err)
 		}
@@ -110,7 +112,7 @@ func (b *toolbox) present(ctx context.Context, p program) bool {
 		if err == nil {
 			return true
 		}
-		b.logf("passing over %v", err)
+		b.logf("not using this copy of %s: %v", p.name, err)
 	}
 	return p.check(ctx, b.bin(p.name)) == nil
 }
@@ -144,13 +146,33 @@ func (b *toolbox) fetch(ctx context.Context, p program) error {
 		if err == nil {
 			return nil
 		}
-		errs = append(errs, fmt.Errorf("  %s: %w", src, err))
+		errs = append(errs, fmt.Errorf("  From %s: %w", src, err))
 	}
 	// A broken entry would hide a copy that the user installs later.
 	if err := os.Remove(b.bin(p.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		errs = append(errs, err)
 	}
-	return fmt.Errorf("%s: not on PATH, and no source has it:\n%w", p.name, errors.Join(errs...))
+	return fmt.Errorf("%s is not installed, and could not be fetched.\n%w\n  %s", p.name, errors.Join(errs...), b.howToGet(p))
+}
+
+// installCommands are those of the package managers, which all know HAProxy and nginx by those names.
+var installCommands = []struct{ manager, command string }{
+	{"dnf", "sudo dnf install"}, {"zypper", "sudo zypper install"}, {"pacman", "sudo pacman -S"}, {"apk", "sudo apk add"}, {"apt-get", "sudo apt-get install"},
+}
+
+// howToGet tells the user the way to a program that could not be fetched.
+func (b *toolbox) howToGet(p program) string {
+	for _, install := range installCommands {
+		if (p.name == "haproxy" || p.name == "nginx") && len(b.onMachine(install.manager)) > 0 {
+			return fmt.Sprintf("To get it, run `%s %s`, and then start again.", install.command, p.name)
+		}
+	}
+	for _, src := range p.sources {
+		if _, isConda := src.(conda); isConda && src.usable(b) != nil {
+			return "To get it, install it yourself or install micromamba, and then start again."
+		}
+	}
+	return "To get it, install it so that it is on PATH, and then start again."
 }
 
 func (b *toolbox) fetchFrom(ctx context.Context, p program, src source) error {
@@ -182,7 +204,7 @@ func (b *toolbox) publish(name string, got installed) error {
 		return err
 	}
 	var err error
-	if len(got.env) == 0 {
+	if len(got.env)+len(got.args) == 0 {
 		err = os.Symlink(got.path, fresh)
 	} else {
 		err = os.WriteFile(fresh, []byte(wrapper(got)), 0o755)
@@ -200,7 +222,8 @@ func wrapper(got installed) string {
 	for _, setting := range got.env {
 		fmt.Fprintf(&script, "export %s\n", shellQuote(setting))
 	}
-	fmt.Fprintf(&script, "exec %s \"$@\"\n", shellQuote(got.path))
+	words := seq.Map(append([]string{got.path}, got.args...), shellQuote)
+	fmt.Fprintf(&script, "exec %s \"$@\"\n", strings.Join(words, " "))
 	return script.String()
 }
 

@@ -103,11 +103,39 @@ func TestUnavailableProgram(t *testing.T) {
 	box, _, log := testToolbox(t)
 	programs := []program{demo("demo", debian{"demo", "demo"}, conda{"demo"})}
 	err := box.provideAll(t.Context(), programs, false)
-	if err == nil || !strings.Contains(err.Error(), "needs apt-get") || !strings.Contains(err.Error(), "needs micromamba") {
+	if err == nil || !strings.Contains(err.Error(), "lacks apt-get") || !strings.Contains(err.Error(), "none of micromamba") {
 		t.Errorf("error %v lacks each source's reason", err)
 	}
-	if err := box.provideAll(t.Context(), programs, true); err != nil || !strings.Contains(log.String(), "skipping demo") {
+	if err := box.provideAll(t.Context(), programs, true); err != nil || !strings.Contains(log.String(), "Going on without demo") {
 		t.Errorf("optional: error %v, log %q; want it skipped by name", err, log)
+	}
+}
+
+func TestWithoutAptTheUserLearnsHowToGetTheProxies(t *testing.T) {
+	box, machine, log := testToolbox(t)
+	writeScript(t, filepath.Join(machine, "dnf"), "exit 1")
+	programs, err := lookUp([]string{"haproxy", "caddy"})
+	if err := errors.Join(err, box.provideAll(t.Context(), programs, true)); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"haproxy is not installed", "`sudo dnf install haproxy`", "Going on without haproxy", "or install micromamba"} {
+		if !strings.Contains(log.String(), want) {
+			t.Errorf("want %q in:\n%s", want, log)
+		}
+	}
+}
+
+func TestChromiumFromASnapIsNotLinked(t *testing.T) {
+	programs, err := lookUp([]string{"chromium"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for banner, want := range map[string]bool{"Chromium 96.0.4664.45 snap": false, "Google Chrome 140.0.1": true} {
+		box, machine, log := testToolbox(t)
+		writeScript(t, filepath.Join(machine, "chromium"), "echo "+banner)
+		if box.present(t.Context(), programs[0]) != want {
+			t.Errorf("%s: want linked = %v\n%s", banner, want, log)
+		}
 	}
 }
 
@@ -122,8 +150,8 @@ func TestProvideAnyPrefersWhatIsPresent(t *testing.T) {
 
 func TestWrapperBecomesTheProgram(t *testing.T) {
 	box, _, _ := testToolbox(t)
-	path := writeScript(t, filepath.Join(box.dir, "demo"), `echo "$$|$SETTING|$1"`)
-	if err := box.publish("demo", installed{path: path, env: []string{"SETTING=it's $x"}}); err != nil {
+	path := writeScript(t, filepath.Join(box.dir, "demo"), `echo "$$|$SETTING|$1|$2"`)
+	if err := box.publish("demo", installed{path: path, env: []string{"SETTING=it's $x"}, args: []string{"$y z"}}); err != nil {
 		t.Fatal(err)
 	}
 	cmd := exec.CommandContext(t.Context(), box.bin("demo"), "a b")
@@ -131,7 +159,7 @@ func TestWrapperBecomesTheProgram(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := strconv.Itoa(cmd.Process.Pid) + "|it's $x|a b\n"; string(out) != want {
+	if want := strconv.Itoa(cmd.Process.Pid) + "|it's $x|$y z|a b\n"; string(out) != want {
 		t.Errorf("got %q, want %q", out, want)
 	}
 }
