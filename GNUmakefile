@@ -5,7 +5,8 @@ PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 VERSION    := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' bench/version.go)
 
 TOOLS    := go run ./bench/internal/dev/tools
-PROVIDER  = terraform.local/rampbench/bench/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
+PLATFORM  = $(shell go env GOOS)_$(shell go env GOARCH)
+PROVIDER  = terraform.local/rampbench/bench/$(VERSION)/$(PLATFORM)
 AGENTS   := bin/bench-agent-linux-amd64 bin/bench-agent-linux-arm64
 # What the test fleet is made of.
 FLEET_TOOLS := sshd sudo ip nsenter mount
@@ -27,7 +28,7 @@ install-into = dir="$(1)/$(PROVIDER)" && mkdir -p "$$dir" && \
 .PHONY: build agents $(AGENTS) install run up rehearse test test-quick lint benchmark accuracy
 
 # On Linux each binary is its own agent, so agents are only kept up to date once they exist.
-build: $(if $(filter linux,$(shell go env GOOS)),$(wildcard $(AGENTS)),$(AGENTS))
+build: $(if $(filter linux_%,$(PLATFORM)),$(wildcard $(AGENTS)),$(AGENTS))
 	CGO_ENABLED=0 go build -o bin/ ./bench/cmd/bench ./provider/cmd/terraform-provider-bench
 
 # For hosts whose system or architecture is not this machine's.
@@ -100,3 +101,4 @@ accuracy:
 include .ci/flows.mk
 -include examples/aws/check.mk
 include bench/internal/dev/release/release.mk
+include bench/internal/dev/vm/vm.mk

@@ -5,7 +5,15 @@ umask 022
 cd /
 
 echo "$NAME" >/proc/sys/kernel/hostname
-"$MOUNT" -t tmpfs -o mode=755 tmpfs /run
+mkdir "$DIR/run"
+"$MOUNT" -t tmpfs -o mode=755 tmpfs "$DIR/run"
+# Under cgroup v2 an agent asks systemd for its cgroup, so systemd's sockets stay in reach.
+for shared in /run/systemd /run/dbus; do
+	[ -d $shared ] || continue
+	mkdir "$DIR$shared"
+	"$MOUNT" --bind $shared "$DIR$shared"
+done
+"$MOUNT" --no-mtab --move "$DIR/run" /run
 mkdir /run/sshd /run/bin
 mkdir -m 1777 /run/lock
 ln -s "$SUDO" /run/bin/sudo

@@ -2,7 +2,7 @@
 // a set of namespaces with its own OpenSSH server. It needs Linux and root.
 //
 // A host has its own network, name, users, homes, /run and /tmp. It shares the
-// other files, the processes and the cgroups with the machine.
+// other files, the processes, the cgroups and systemd with the machine.
 //
 // It imports spec and testparts.
 package testfleet
@@ -102,7 +102,7 @@ func Start(t testing.TB) *Fleet {
 // called from within the checkout.
 func New(ctx context.Context) (*Fleet, error) {
 	if os.Geteuid() != 0 {
-		return nil, errors.New("the test fleet needs root, to make network namespaces")
+		return nil, errors.New("the test fleet needs root, to make network namespaces; put .ci/as-root before the command")
 	}
 	programs, err := findPrograms()
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testparts"
 )
 
 var programNames = []string{"sshd", "sudo", "ip", "nsenter", "mount"}
@@ -20,26 +22,17 @@ type programs struct {
 	layer string
 }
 
-// startDir is taken before any test changes directory.
-var startDir, _ = os.Getwd()
-
 func findPrograms() (programs, error) {
-	p := programs{checkout: startDir}
-	for !exists(filepath.Join(p.checkout, "go.mod")) {
-		if p.checkout == filepath.Dir(p.checkout) {
-			return p, errors.New("the test fleet must be started from within the checkout")
-		}
-		p.checkout = filepath.Dir(p.checkout)
+	checkout, found := testparts.Checkout()
+	if !found {
+		return programs{}, errors.New("the test fleet must be started from within the checkout")
 	}
+	p := programs{checkout: checkout}
 	var errs []error
 	find := func(name string) string {
-		for _, candidate := range []string{p.tools("bin", name), name, "/usr/sbin/" + name} {
-			if path, err := exec.LookPath(candidate); err == nil {
-				return path
-			}
-		}
-		errs = append(errs, fmt.Errorf("%s is not installed; `make test` sets it up", name))
-		return ""
+		path, err := testparts.Find(name)
+		errs = append(errs, err)
+		return path
 	}
 	p.sshd, p.sudo, p.ip, p.nsenter, p.mount = find("sshd"), find("sudo"), find("ip"), find("nsenter"), find("mount")
 	return p, errors.Join(errs...)
