@@ -73,7 +73,7 @@ rehearse: build
 # Three packages at a time on any machine: they mostly wait, but share its cores and its one turn at a time.
 test:
 	$(TOOLS) -optional terraform terraform-actions tofu haproxy nginx traefik caddy apache2 weed chromium dockerd docker docker-compose \
-		actionlint shellcheck jq gcc objcopy perf $(FLEET_TOOLS)
+		actionlint shellcheck jq gcc objcopy perf ssh unshare $(FLEET_TOOLS)
 	TF_ACC=1 go test -p 3 -timeout 45m ./...
 
 # The tests that need no root and no outside program.

@@ -59,7 +59,7 @@ func New(limits spec.Limits, cpus []int) (*Group, error) {
 	}
 	group, err := claim(parent)
 	if errors.Is(err, fs.ErrPermission) && os.Geteuid() != 0 {
-		return nil, fmt.Errorf("this user may not make a cgroup here, so run bench as root (%w)", err)
+		return nil, errors.New("this user has no permission to make a cgroup; run bench as root")
 	}
 	if err != nil {
 		return nil, err

@@ -68,10 +68,12 @@ var catalog = []program{
 
 	// The test fleet's programs. It lays unpacked packages over /usr on its hosts, where they find their helpers.
 	newProgram("sshd", "-V", `OpenSSH_\d`, debian{"openssh-server", "usr/sbin/sshd"}),
+	newProgram("ssh", "-V", `OpenSSH_\d`, debian{"openssh-client", "usr/bin/ssh"}),
 	// An unpacked copy is not setuid, and says only that to anyone but root.
 	newProgram("sudo", "-V", `Sudo version|sudo-rs \d|setuid bit set`, debian{"sudo", "usr/bin/sudo"}),
 	newProgram("ip", "-V", `ip utility`, debian{"iproute2", "bin/ip"}, debian{"iproute2", "usr/bin/ip"}),
 	newProgram("nsenter", "--version", `from util-linux`, debian{"util-linux", "usr/bin/nsenter"}),
+	newProgram("unshare", "--version", `from util-linux`, debian{"util-linux", "usr/bin/unshare"}),
 	newProgram("mount", "--version", `from util-linux`, debian{"mount", "bin/mount"}, debian{"mount", "usr/bin/mount"}),
 
 	// The private engine that the container tests start.

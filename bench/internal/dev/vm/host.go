@@ -59,7 +59,7 @@ func qemuArgs(system image, disk, console string) []string {
 	return []string{
 		"-nodefaults", "-display", "none", "-no-reboot", "-nic", "none", "-smp", "2", "-m", "4G",
 		// The guest's clock counts its instructions, so a busy host makes the test longer and causes no timeouts.
-		"-accel", "tcg", "-icount", "shift=1",
+		"-accel", "tcg", "-cpu", "max", "-icount", "shift=1",
 		"-kernel", system.file("vmlinuz"),
 		"-append", "root=/dev/nvme0n1 rootwait rw console=ttyS0 panic=-1 mitigations=off cryptomgr.notests",
 		// NVMe is built into the kernel, which therefore needs no initial RAM disk.
