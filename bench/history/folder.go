@@ -57,7 +57,7 @@ func (f folder) checkPath(name string) error {
 		return err
 	}
 	if info, err := os.Lstat(f.path(name)); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is a link or a folder, which bench does not replace", f.path(name))
+		return fmt.Errorf("%s is a link or a folder, which bench does not replace: move it away, or choose another folder", f.path(name))
 	}
 	return nil
 }

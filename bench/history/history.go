@@ -56,10 +56,10 @@ func Open(ctx context.Context, location string) (*Store, error) {
 		err = fmt.Errorf("it can be a folder or s3://BUCKET/PREFIX, not %s://", scrub.URL(scheme))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("open the history: %w", err)
+		return nil, fmt.Errorf("read the history: %w", err)
 	}
 	if err := s.checkLayout(ctx); err != nil {
-		return nil, fmt.Errorf("open the history at %s: %w", location, err)
+		return nil, fmt.Errorf("read the history at %s: %w", location, err)
 	}
 	return s, nil
 }

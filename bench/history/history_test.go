@@ -269,8 +269,36 @@ func TestEveryLinkLeadsToAFile(t *testing.T) {
 			t.Errorf("no link leads to %s", name)
 		}
 	}
-	if id := idOf(odd.Report); site["latest/report.json"] != site[reportData(id)] || site["latest/index.html"] != site[reportPage(id)] {
+	if id := idOf(odd.Report); site["latest/report.json"] != site[reportData(id)] || site["latest/index.html"] != strings.Replace(site[reportPage(id)], "../../index.html", "../index.html", 1) {
 		t.Error("latest/ does not hold the newest run")
+	}
+}
+
+func TestAPublishedReportLeadsToTheSiteAndHasItsColours(t *testing.T) {
+	// The ranks swap, and then a target comes whose name and rank are first.
+	last := night(2, "a", "c", "b")
+	last.Link, last.Report.Results[0].Settings.Profile.Connections = "https://ci.example/jobs/7", 1234
+	site := siteOf(t, night(0, "b", "c"), night(1, "c", "b"), last)
+	swatch := regexp.MustCompile(`class="swatch ([^"]+)".{0,80}?<bdi>(\w)</bdi>`)
+	want := map[string]string{"b": "c0 d0", "c": "c1 d0", "a": "c2 d0"}
+	for name, text := range site {
+		if path.Ext(name) != ".html" || name == "runs/index.html" {
+			continue
+		}
+		swatches := swatch.FindAllStringSubmatch(text, -1)
+		if len(swatches) == 0 || slices.ContainsFunc(swatches, func(m []string) bool { return m[1] != want[m[2]] }) {
+			t.Errorf("%s has the colours %q", name, swatches)
+		}
+	}
+	for name, top := range map[string]string{reportPage(idOf(last.Report)): "../../", latestIndex: "../"} {
+		for _, link := range []string{`href="` + top + `index.html"`, `href="report.json" download`, `href="` + last.Link + `"`} {
+			if !strings.Contains(site[name], link) {
+				t.Errorf("%s lacks %s", name, link)
+			}
+		}
+	}
+	if !strings.Contains(site[frontPage], "1,234 connections") {
+		t.Error("the first page does not say what the load is")
 	}
 }
 

@@ -38,8 +38,8 @@ func TestPairsAreKeptAndCleaned(t *testing.T) {
 	if reports, err := s.Reports(t.Context(), 1); err != nil || *reports[0].Pairs[0].Change != -0.05 {
 		t.Errorf("got %+v, %v", reports, err)
 	}
-	if front := html.UnescapeString(stored(t, s, frontPage)); !strings.Contains(front, "a (−5.0% against a@old, between −6.0% and −4.0%)") {
-		t.Errorf("the site lacks the loss:\n%s", front)
+	if front := html.UnescapeString(stored(t, s, frontPage)); !strings.Contains(front, "a: throughput −5.0% against a@old, between −6.0% and −4.0%.") {
+		t.Error("the site lacks the loss")
 	}
 }
 

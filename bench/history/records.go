@@ -10,10 +10,12 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/site"
 )
 
@@ -22,7 +24,24 @@ type record struct {
 	Format int    `json:"format"`
 	ID     string `json:"id"`
 	Link   string `json:"link,omitzero"`
+	// Workloads describes the load of each fingerprint.
+	Workloads map[string]string `json:"workloads,omitempty"`
 	trend.Digest
+}
+
+func recordOf(e Entry) record {
+	r := record{Format: format, ID: idOf(e.Report), Link: e.Link, Workloads: map[string]string{}, Digest: trend.DigestOf(e.Report)}
+	for _, res := range e.Report.Results {
+		// The fullest description stands, since a target that bench did not start has no limits.
+		if text := strings.Join(page.Workload(res), " · "); len(text) > len(r.Workloads[res.Fingerprint]) {
+			r.Workloads[res.Fingerprint] = text
+		}
+	}
+	return r
+}
+
+func oldestFirst(a, b record) int {
+	return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID))
 }
 
 func (r record) whole() bool {
@@ -30,7 +49,7 @@ func (r record) whole() bool {
 }
 
 func (r record) pastRun(postdated bool) site.PastRun {
-	return site.PastRun{Digest: r.Digest, Page: reportPage(r.ID), Data: reportData(r.ID), Link: r.Link, Postdated: postdated}
+	return site.PastRun{Digest: r.Digest, Page: reportPage(r.ID), Data: reportData(r.ID), Link: r.Link, Workloads: r.Workloads, Postdated: postdated}
 }
 
 // clockSkew is how far the clock of the machine that measured may be ahead of this one's.
@@ -93,7 +112,7 @@ func (s *Store) load(ctx context.Context) (records []record, stale map[string]bo
 		stale[monthFile(id)] = true
 	}
 	records = slices.AppendSeq(records, maps.Values(known))
-	slices.SortFunc(records, func(a, b record) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(records, oldestFirst)
 	return records, stale, nil
 }
 
@@ -105,6 +124,9 @@ func (s *Store) readRecord(ctx context.Context, id string) (record, error) {
 	r, err := decode(recordFile(id), data, format, func(r record) int { return r.Format })
 	if err == nil && (r.ID != id || !r.whole()) {
 		err = fmt.Errorf("%s %w: it does not describe that run", recordFile(id), errDamaged)
+	}
+	if errors.Is(err, errDamaged) {
+		err = fmt.Errorf("%w; publish %s again to mend it, or delete the record to drop the run", err, reportData(id))
 	}
 	return r, err
 }

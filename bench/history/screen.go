@@ -79,7 +79,7 @@ func screen(e Entry, secrets []string) error {
 		s.findings = append(s.findings[:mostFindings], fmt.Sprintf("and %d more", more))
 	}
 	if len(s.findings) > 0 {
-		return fmt.Errorf("the run is not fit to be public: %s", strings.Join(s.findings, "; "))
+		return fmt.Errorf("the run holds text that must not be made public: %s. Remove that text from the spec or the link, and measure or publish again", strings.Join(s.findings, "; "))
 	}
 	return nil
 }

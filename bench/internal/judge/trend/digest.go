@@ -2,11 +2,13 @@ package trend
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -14,6 +16,8 @@ import (
 type Digest struct {
 	Started time.Time      `json:"started"`
 	Results []DigestResult `json:"results"`
+	// Incomplete says why the run did not reach its end, if it did not.
+	Incomplete string `json:"incomplete,omitzero"`
 }
 
 // DigestResult is what trends need of a result.
@@ -29,7 +33,7 @@ type DigestResult struct {
 	// CPUModels is nil only in a digest that an earlier release made.
 	CPUModels compare.CPUModels `json:"cpu_models,omitzero"`
 	Status    analysis.Status   `json:"status"`
-	// Reason is the first that was given for the absence of figures.
+	// Reason explains a status other than ok.
 	Reason  string `json:"reason,omitzero"`
 	Version string `json:"version,omitzero"`
 	// Build is the commit, or else the checksum of the release or the digest of the image.
@@ -56,23 +60,33 @@ type DigestFigure struct {
 
 // DigestOf cuts a report down to its digest.
 func DigestOf(report analysis.Report) Digest {
-	d := Digest{Started: compare.LastStarted(report).UTC()}
+	d := Digest{Started: compare.LastStarted(report).UTC(), Incomplete: report.Incomplete}
 	for _, r := range report.Results {
 		out := DigestResult{
 			Subject: r.Subject(), Kind: r.Kind, Fingerprint: r.Fingerprint, Shared: r.Settings.Rig.Shared, ByCost: figure.RankedByCost(r),
-			CPUModels: compare.CPUModelsOf(r.Settings.Rig), Status: r.Status, Version: r.Version, Build: digestBuild(r),
+			CPUModels: compare.CPUModelsOf(r.Settings.Rig), Status: r.Status, Version: r.Version, Reason: digestReason(r), Build: digestBuild(r),
 		}
 		if len(r.Runs) > 0 {
 			out.Run = r.Runs[len(r.Runs)-1].UTC()
 		}
 		if r.Measured() {
 			out.Figures, out.Pair = digestFigures(r), digestPair(report, r)
-		} else if len(r.Reasons) > 0 {
-			out.Reason = r.Reasons[0].Message
 		}
 		d.Results = append(d.Results, out)
 	}
 	return d
+}
+
+// digestReason gives all reasons of a degraded result, since its caveat need not be the first.
+func digestReason(r analysis.Result) string {
+	messages := seq.Map(r.Reasons, func(reason analysis.Reason) string { return reason.Message })
+	switch r.Status {
+	case analysis.OK:
+		return ""
+	case analysis.Degraded:
+		return strings.Join(messages, "; ")
+	}
+	return cmp.Or(messages...)
 }
 
 // digestPair leaves out the equal rates of sides that were held back, which would be drawn as no change.

@@ -24,7 +24,7 @@ func nightsOf(rates ...float64) []Digest {
 			r.Status, r.Figures = analysis.OK, map[analysis.Metric]DigestFigure{analysis.SustainedRPS: {Median: rate}}
 		}
 		if rate >= 0 {
-			runs = append(runs, Digest{time.Date(2026, 1, 1+night, 2, 0, 0, 0, time.UTC), []DigestResult{r}})
+			runs = append(runs, Digest{Started: time.Date(2026, 1, 1+night, 2, 0, 0, 0, time.UTC), Results: []DigestResult{r}})
 		}
 	}
 	return runs
@@ -45,7 +45,7 @@ func TestOnlyAMeasuredResultHasFiguresInADigest(t *testing.T) {
 
 func TestALineBreaksAtGaps(t *testing.T) {
 	extra := nightsOf(9, 9, 9)
-	extra = slices.Insert(extra, 1, Digest{extra[0].Started.Add(time.Hour), []DigestResult{{Subject: analysis.Subject{Target: "b"}, Fingerprint: "v1-a"}}})
+	extra = slices.Insert(extra, 1, Digest{Started: extra[0].Started.Add(time.Hour), Results: []DigestResult{{Subject: analysis.Subject{Target: "b"}, Fingerprint: "v1-a"}}})
 	weekly := nightsOf(9, 9, 9, 9, 9)
 	for i, week := range []int{0, 1, 2, 4, 5} {
 		weekly[i].Started = time.Date(2026, 1, 1+7*week, 0, 0, 0, 0, time.UTC)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
@@ -23,13 +22,16 @@ type trendChart struct {
 	// Width is that of a column, in percent, and Pauses the left edges of those that stand for missed runs.
 	Width  float64
 	Pauses []float64
-	Links  []trendLink
-	Marks  []trendMarks
+	// Failures holds the left edges of the columns in which a target failed or was invalid.
+	Failures []float64
+	Links    []trendLink
+	Marks    []trendMarks
 }
 
 type trendLink struct {
-	Left float64
-	Page string
+	Column        int
+	Left          float64
+	Page, Started string
 }
 
 // trendMarks is what is drawn on a target's line. Range, Dots and Ticks are paths.
@@ -88,44 +90,17 @@ func (c trendColumns) samples(line trend.Line) []chart.Sample {
 	return samples
 }
 
-// timeAxis names a few runs on the axis, and each in the read-out, with its events.
-func (t series) timeAxis(c trendColumns) chart.Axis {
-	const labels, mostEvents = 4, 3
-	first, last := t.run(c.from).Started.UTC(), t.run(c.to-1).Started.UTC()
-	layout := "2 Jan"
-	switch days := last.Sub(first).Hours() / 24; {
-	case days < 1:
-		layout = "15:04"
-	case days > 300:
-		layout = "Jan 2006"
-	}
-	x, stride := c.scale, (len(c.xs)+labels-1)/labels
-	for step := c.to - 1 - (stride-1)/2; step >= c.from; step -= stride {
-		x.Ticks = append(x.Ticks, chart.Tick{Value: c.x(step), Label: t.run(step).Started.UTC().Format(layout)})
-	}
-	notes := map[int]string{}
-	for _, e := range t.events(c.trendView) {
-		if e.Kind == "paired" {
-			e.Kind = e.Text
-		}
-		if e.Kind != "better" && e.Kind != "worse" && strings.Count(notes[e.step], "\n") < mostEvents {
-			notes[e.step] += "\n" + e.Name.Text + ": " + cmp.Or(textfmt.When(e.Kind == "version", e.Text), e.Kind)
-		}
-	}
-	return chart.Axis{Title: "runs, by their start in UTC", Fit: func(_, _ float64) chart.Scale { return x }, Format: func(x float64) string {
-		step := c.steps[int(x)]
-		return siteMinute(t.run(step).Started) + strings.ReplaceAll(notes[step], chart.Separator, "¦")
-	}}
-}
-
 // emptyChart has only the columns, each of which is a pause or links to its run.
 func (t series) emptyChart(columns trendColumns, top string) trendChart {
 	c := trendChart{Width: 100 / float64(len(columns.steps))}
 	for i, step := range columns.steps {
 		if step < 0 {
 			c.Pauses = append(c.Pauses, float64(i)*c.Width)
-		} else {
-			c.Links = append(c.Links, trendLink{float64(i) * c.Width, top + t.run(step).Page})
+			continue
+		}
+		c.Links = append(c.Links, trendLink{i, float64(i) * c.Width, top + t.run(step).Page, t.label(step)})
+		if slices.ContainsFunc(t.Targets, func(target trend.Target) bool { return broke(target.Results[step]) }) {
+			c.Failures = append(c.Failures, float64(i)*c.Width)
 		}
 	}
 	return c
@@ -134,11 +109,12 @@ func (t series) emptyChart(columns trendColumns, top string) trendChart {
 // charts returns one for each metric that has figures in the view, and the targets that they draw.
 func (t series) charts(view trendView, top string, metrics []*figure.Figure) (legend []chart.Label, charts []trendChart) {
 	columns := t.columns(view)
-	x, empty := t.timeAxis(columns), t.emptyChart(columns, top)
+	x, empty, changes := t.timeAxis(columns), t.emptyChart(columns, top), t.changes(view)
 	drawn := map[int]bool{}
 	for _, metric := range metrics {
 		if c, ok := t.chart(columns, x, metric); ok {
-			c.Width, c.Pauses, c.Links = empty.Width, empty.Pauses, empty.Links
+			c.Width, c.Pauses, c.Failures, c.Links = empty.Width, empty.Pauses, empty.Failures, empty.Links
+			c.Stops, c.StopLabels = t.stops(columns, changes, metric)
 			charts = append(charts, c)
 			for _, l := range c.Lines {
 				drawn[l.Name.Series] = true
@@ -186,7 +162,7 @@ func (t series) chart(c trendColumns, x chart.Axis, metric *figure.Figure) (tren
 	y.Fit = func(_, _ float64) chart.Scale { return f.Y }
 	p := chart.Plot{ID: string(metric.Name), Title: textfmt.Capitalised(metric.Title), X: x, Y: y, Note: textfmt.JoinNonEmpty(" ",
 		reading(metric),
-		textfmt.When(f.Y.Log, "Log scale."), textfmt.When(cut, "The baseline lies above the chart."))}
+		textfmt.When(f.Y.Log, "Log scale."), textfmt.When(cut, "The direct load, with no proxy, lies above the chart."))}
 
 	var out trendChart
 	var shifts []chart.Series
@@ -207,6 +183,9 @@ func (t series) chart(c trendColumns, x chart.Axis, metric *figure.Figure) (tren
 	}
 	var ok bool
 	out.Chart, ok = p.LayOut()
+	for i, l := range out.Lines {
+		out.Lines[i].Values = c.readings(t.Targets[l.Name.Series].Lines[metric.Name], metric)
+	}
 	out.Knees = f.Knees(shifts)
 	return out, ok
 }

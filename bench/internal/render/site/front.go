@@ -1,41 +1,45 @@
 package site
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
-	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/page"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // runsInFront is how many runs the first page lists.
 const runsInFront = 10
 
-// siteFront is the first page: the latest run, and where each series stands.
+// siteFront is the first page: what is measured, how the latest run went, and where each series stands.
 type siteFront struct {
-	Extent, Started, Lead, Warning string
-	Last                           pastRow
+	About, Started, Outcome string
+	Warning, Incomplete     string
+	Remarks                 []remark
+	Last                    runRow
 	// Current has the newest series of each name, and Earlier those that it took over from.
 	Current, Earlier []trendSummary
-	Runs             []pastRow
+	Extent           string
+	Runs             []runRow
 	MoreRuns         bool
 }
 
 func (s *builder) front() *siteFront {
-	last := s.runs[len(s.runs)-1]
 	f := &siteFront{
+		Started: s.latest().Started.UTC().Format("2 January 2006, 15:04 MST"), Incomplete: textfmt.Printable(s.latest().Incomplete),
+		Remarks: s.remarks(),
 		Extent:  textfmt.Plural(len(s.runs), "run") + " since " + siteDay(s.runs[0].Started),
-		Started: last.Started.UTC().Format("2 January 2006, 15:04 MST"),
-		Runs:    pastRows(s.runs[max(len(s.runs)-runsInFront, 0):], ""), MoreRuns: len(s.all) > min(len(s.runs), runsInFront),
+		Runs:    s.runRows(s.runs[max(len(s.runs)-runsInFront, 0):], ""), MoreRuns: len(s.all) > min(len(s.runs), runsInFront),
 	}
-	f.Last = f.Runs[0]
+	f.Last, f.Outcome = f.Runs[0], s.outcome(f.Remarks)
 	f.Warning = textfmt.When(f.Last.Shared, page.SharedWarning)
 	seen := map[trend.Key]bool{}
-	moves := map[analysis.Finding][]string{}
-	for _, t := range s.trends {
+	var current []series
+	for _, t := range s.series {
 		names := t.Key
 		names.Fingerprint = ""
 		summary := t.summary("")
@@ -49,64 +53,22 @@ func (s *builder) front() *siteFront {
 			summary.Legend, summary.Charts = t.charts(t.views()[0], "", t.metrics()[:1])
 			summary.RatioLegend, summary.Ratios = t.ratioCharts(t.views()[0], "")
 		}
-		f.Current = append(f.Current, summary)
-		for _, row := range summary.Rows {
-			if row.Since == "" && t.lastRun() == len(s.runs)-1 {
-				row.noteMoves(moves, t.Scenario)
-			}
-		}
+		f.Current, current = append(f.Current, summary), append(current, t)
 	}
-	paired := map[analysis.Finding][]string{}
-	for _, r := range last.Results {
-		if r.Paired() {
-			paired[r.Pair.Finding] = append(paired[r.Pair.Finding], textfmt.Printable(r.Target)+" ("+describePair(r.Pair)+")")
-		}
-	}
-	sentence := func(start string, items []string) string {
-		return textfmt.When(len(items) > 0, start+textfmt.Listed(items, 3)+".")
-	}
-	f.Lead = textfmt.JoinNonEmpty(" ", sentence("No figure for ", f.Last.Broken),
-		sentence("Slower than its baseline: ", paired[analysis.Regressed]), sentence("Faster than its baseline: ", paired[analysis.Improved]),
-		sentence("Worse than usual: ", moves[analysis.Regressed]), sentence("Better than usual: ", moves[analysis.Improved]),
-		sentence("Moved, with too few runs to tell: ", moves[analysis.TooFew]))
+	f.About = s.about(current)
 	return f
 }
 
-// pastRow is a run in a list.
-type pastRow struct {
-	Started, Workloads string
-	Page, Data, Link   string
-	Shared, Postdated  bool
-	Statuses           []pastStatus
-	// Broken names the targets with a failed or invalid result.
-	Broken []string
-}
-
-type pastStatus struct {
-	Status analysis.Status
-	Count  int
-}
-
-// pastRows lists runs, newest first, for a page that top leads up from.
-func pastRows(runs []PastRun, top string) []pastRow {
-	var rows []pastRow
-	for _, run := range slices.Backward(runs) {
-		row := pastRow{Started: siteMinute(run.Started), Page: top + run.Page, Data: top + run.Data, Link: run.Link, Postdated: run.Postdated}
-		statuses := map[analysis.Status]int{}
-		for _, r := range run.Results {
-			row.Shared = row.Shared || r.Shared
-			statuses[r.Status]++
-		}
-		broken := seq.Filter(run.Results, func(r trend.DigestResult) bool { return r.Status == analysis.Failed || r.Status == analysis.Invalid })
-		row.Broken = seq.Distinct(broken, func(r trend.DigestResult) string { return fmt.Sprintf("%s (%s)", r.Target, r.Status) })
-		for _, status := range []analysis.Status{analysis.OK, analysis.Degraded, analysis.Invalid, analysis.Failed, analysis.Skipped} {
-			if statuses[status] > 0 {
-				row.Statuses = append(row.Statuses, pastStatus{status, statuses[status]})
-			}
-		}
-		workloads := seq.Distinct(run.Results, func(r trend.DigestResult) string { return textfmt.JoinNonEmpty(" · ", r.Profile, r.Suite, r.Limits) })
-		row.Workloads = textfmt.Listed(workloads, 3)
-		rows = append(rows, row)
+// about tells someone who has never heard of bench what the site shows.
+func (s *builder) about(current []series) string {
+	results := slices.Clone(s.latest().Results)
+	var metrics []*figure.Figure
+	for _, t := range current {
+		results, metrics = append(results, t.run(len(t.Steps)-1).Results...), append(metrics, t.metrics()...)
 	}
-	return rows
+	results = seq.Filter(results, func(r trend.DigestResult) bool { return r.Kind != spec.Direct })
+	names := textfmt.Listed(seq.Distinct(results, func(r trend.DigestResult) string { return r.Target }), 5)
+	titles := textfmt.Listed(seq.Distinct(metrics, func(f *figure.Figure) string { return f.Title }), len(metrics))
+	return "This site follows the performance of " + cmp.Or(names, "a test rig") + " under HTTP load, from one benchmark run to the next." +
+		textfmt.When(titles != "", " It shows "+titles+".")
 }

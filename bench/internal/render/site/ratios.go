@@ -47,8 +47,9 @@ func (t series) ratioCharts(view trendView, top string) (legend []chart.Label, c
 	// The plot holds each ratio itself and not its change, since it draws nothing that is below 0.
 	p := chart.Plot{
 		ID: "ratio", Title: "Throughput against the baseline", X: paired.timeAxis(columns),
-		Y:    chart.Axis{Fit: func(_, _ float64) chart.Scale { return y }, Format: func(ratio float64) string { return signedShare(ratio - 1) }},
-		Note: "From paired rounds, in which the machine's speed cancels. Higher is better. Against the build before, a lasting loss shows once.",
+		Y: chart.Axis{Fit: func(_, _ float64) chart.Scale { return y }, Format: func(ratio float64) string { return signedShare(ratio - 1) }},
+		Note: "In each run, the target and its baseline ran side by side, so the speed of the machine does not matter. Higher is better. " +
+			"If the baseline is the previous build, a lasting loss shows only in the run that brought it.",
 	}
 	f := chart.Frame{X: columns.scale, Y: y}
 	var marks []trendMarks
@@ -73,6 +74,10 @@ func (t series) ratioCharts(view trendView, top string) (legend []chart.Label, c
 	}
 	c := paired.emptyChart(columns, top)
 	c.Chart, _ = p.LayOut()
+	for i, l := range c.Lines {
+		c.Lines[i].Values = pairReadings(paired.Targets[l.Name.Series].Results[shown.from:shown.to])
+	}
+	c.Stops, c.StopLabels = paired.stops(columns, paired.changes(shown), nil)
 	c.Marks, c.Levels = marks, []chart.Mark{{At: f.Top(1)}}
 	return legend, []trendChart{c}
 }

@@ -37,11 +37,11 @@ func pairedNights(nights int) (runs []PastRun) {
 func TestRatiosAreChartedAcrossMachines(t *testing.T) {
 	runs := pairedNights(20)
 	front := newSite(runs).front()
-	if want := "Slower than its baseline: a (−5.0% against <old>, between −6.0% and −4.0%)."; front.Lead != want {
-		t.Errorf("got %q\nwant %q", front.Lead, want)
+	if got, want := firstScreen(runs), "Results: 2 ok. Some figures got worse.\n[worse] a: throughput −5.0% against <old>, between −6.0% and −4.0%."; got != want {
+		t.Errorf("got %q\nwant %q", got, want)
 	}
 	c := front.Current[0].Ratios[0]
-	if len(c.Links) != 20 || len(c.Marks) != 2 || strings.Count(c.Marks[0].Range, "M") != 20 || !strings.HasSuffix(c.Lines[1].Values, "|−5.0%") {
+	if len(c.Links) != 20 || len(c.Marks) != 2 || strings.Count(c.Marks[0].Range, "M") != 20 || !strings.HasSuffix(c.Lines[1].Values, "|−5.0% (−6.0% to −4.0%)") {
 		t.Errorf("got %+v", c)
 	}
 	for name, text := range siteOf(t, runs) {
@@ -62,7 +62,7 @@ func TestAViewHasTheRatiosOfItsOwnRuns(t *testing.T) {
 			}
 		}
 	}
-	s := newSite(runs).trends[0]
+	s := newSite(runs).series[0]
 	for _, view := range s.views() {
 		_, charts := s.ratioCharts(view, "")
 		if (charts == nil) != (view.Label == "2026") || charts != nil && len(charts[0].Links) != 40 {

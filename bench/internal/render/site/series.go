@@ -24,8 +24,8 @@ const (
 	recentRuns = 90
 	// crowdedRuns is the most that a pointer can tell apart. Past it, each year gets a page.
 	crowdedRuns = 400
-	// mostTrendEvents bounds the list under the charts.
-	mostTrendEvents = 200
+	// mostChanges bounds the list under the charts.
+	mostChanges = 200
 )
 
 // series is the runs that can be compared with each other, as the site shows it.
@@ -36,6 +36,8 @@ type series struct {
 
 func (t series) lastRun() int         { return t.Steps[len(t.Steps)-1].Run }
 func (t series) run(step int) PastRun { return t.site.runs[t.Steps[step].Run] }
+
+func (t series) label(step int) string { return t.site.labels[t.run(step).Page] }
 
 func (t series) title() string {
 	return cmp.Or(textfmt.Printable(textfmt.JoinNonEmpty(" · ", t.Profile, t.Suite, t.Scenario, t.Limits)), "Unnamed load")
@@ -115,11 +117,11 @@ func (t series) views() []trendView {
 
 // trendSummary is where a series stands.
 type trendSummary struct {
-	Title, Page, Extent, Fingerprint string
+	Title, Workload, Page, Extent, Fingerprint string
 	// CPU is set if the same workload has also run on another model.
 	CPU     string
 	Shared  bool
-	Columns []trendColumn
+	Columns []string
 	Rows    []trendRow
 	Legend  []chart.Label
 	Charts  []trendChart
@@ -131,7 +133,8 @@ type trendSummary struct {
 func (t series) summary(top string) trendSummary {
 	first, last := siteDay(t.run(0).Started), siteDay(t.run(len(t.Steps)-1).Started)
 	s := trendSummary{
-		Title: t.title(), Page: top + t.folder() + "index.html", Fingerprint: textfmt.Printable(t.Fingerprint), Shared: t.Shared,
+		Title: t.title(), Workload: t.run(len(t.Steps) - 1).Workloads[t.Fingerprint],
+		Page: top + t.folder() + "index.html", Fingerprint: textfmt.Printable(t.Fingerprint), Shared: t.Shared,
 		Extent: textfmt.Plural(len(t.Steps), "run") + ", " + first + textfmt.When(last != first, " to "+last),
 		CPU:    textfmt.When(t.Machines > 1, textfmt.Printable(t.CPUModels.String())),
 	}
@@ -145,9 +148,9 @@ type trendPage struct {
 	Warning string
 	View    trendView
 	Views   []trendView
-	// Events has the newest first, and EarlierEvents counts those that it leaves out.
-	Events        []trendEvent
-	EarlierEvents int
+	// Changes has the newest first, and EarlierChanges counts those that it leaves out.
+	Changes        []trendChange
+	EarlierChanges int
 }
 
 func (t series) page(view trendView) *trendPage {
@@ -155,53 +158,59 @@ func (t series) page(view trendView) *trendPage {
 	p := &trendPage{trendSummary: t.summary(top), Warning: textfmt.When(t.Shared, page.SharedWarning), View: view, Views: t.views()}
 	p.Legend, p.Charts = t.charts(view, top, t.metrics())
 	p.RatioLegend, p.Ratios = t.ratioCharts(view, top)
-	events := t.events(view)
-	p.Events = seq.First(events, mostTrendEvents)
-	p.EarlierEvents = len(events) - len(p.Events)
-	for i, e := range p.Events {
-		p.Events[i].Started, p.Events[i].Page = siteMinute(t.run(e.step).Started), top+t.run(e.step).Page
+	changes := t.changes(view)
+	p.Changes = seq.First(changes, mostChanges)
+	p.EarlierChanges = len(changes) - len(p.Changes)
+	for i, e := range p.Changes {
+		p.Changes[i].Started, p.Changes[i].Page = t.label(e.step), top+t.run(e.step).Page
 	}
 	return p
 }
 
-// trendEvent is something that happened to a target in a run.
-type trendEvent struct {
+// trendChange is something that happened to a target in a run.
+type trendChange struct {
 	step          int
 	Name          chart.Label
 	Started, Page string
-	// Kind is a word for it, and Class the style of that word.
-	Kind, Class, Text string
+	Tag           tag
+	Text          string
+	// metric is set for a change point, which only that figure's chart shows.
+	metric *figure.Figure
 }
 
-func (t series) events(view trendView) []trendEvent {
-	var events []trendEvent
+func (t series) changes(view trendView) []trendChange {
+	var changes []trendChange
 	for i, target := range t.Targets {
-		add := func(step int, kind, class, text string) {
+		add := func(step int, kind tag, metric *figure.Figure, text string) {
 			if view.holds(step) {
-				events = append(events, trendEvent{step: step, Name: t.name(i), Kind: kind, Class: class, Text: textfmt.Printable(text)})
+				changes = append(changes, trendChange{step: step, Name: t.name(i), Tag: kind, metric: metric, Text: textfmt.Printable(text)})
 			}
 		}
 		for _, upgrade := range target.Upgrades {
-			add(upgrade.To, "version", "", describeUpgrade(target, upgrade))
+			add(upgrade.To, versionTag, nil, describeUpgrade(target, upgrade))
 		}
 		for _, metric := range figure.Charted() {
 			for _, shift := range target.Lines[metric.Name].Shifts {
 				change, format := shift.After/shift.Before-1, page.NotationOf(metric.Unit).Format
-				way := direction(metric, change)
-				add(shift.Step, way, way, fmt.Sprintf("%s %s, from %s to %s", textfmt.Capitalised(metric.Title), signedShare(change), format(shift.Before), format(shift.After)))
+				add(shift.Step, direction(metric, change), metric, fmt.Sprintf("Change point: %s %s, from %s to %s",
+					metric.Title, signedShare(change), format(shift.Before), page.WithUnit(metric.Unit, shift.After, false)))
 			}
 		}
 		for step, r := range target.Results {
-			if r != nil && (r.Status == analysis.Failed || r.Status == analysis.Invalid) {
-				add(step, string(r.Status), string(r.Status), textfmt.Capitalised(r.Reason))
+			if broke(r) {
+				add(step, statusTag(r.Status), nil, textfmt.Capitalised(r.Reason))
 			}
 			if r.Paired() && wayOf(r.Pair.Finding) != "" {
-				add(step, "paired", wayOf(r.Pair.Finding), "Throughput "+describePair(r.Pair))
+				add(step, findingTags[r.Pair.Finding], nil, "Throughput "+describePair(r.Pair))
 			}
 		}
 	}
-	slices.SortStableFunc(events, func(a, b trendEvent) int { return cmp.Compare(b.step, a.step) })
-	return events
+	slices.SortStableFunc(changes, func(a, b trendChange) int { return cmp.Compare(b.step, a.step) })
+	return changes
+}
+
+func broke(r *trend.DigestResult) bool {
+	return r != nil && (r.Status == analysis.Failed || r.Status == analysis.Invalid)
 }
 
 func describeUpgrade(target trend.Target, upgrade trend.Upgrade) string {
@@ -216,11 +225,11 @@ func shortBuild(build string) string {
 	return fmt.Sprintf("%.10s", cmp.Or(build[strings.LastIndex(build, ":")+1:], "unknown"))
 }
 
-func direction(metric *figure.Figure, change float64) string {
+func direction(metric *figure.Figure, change float64) tag {
 	if change*float64(metric.Better) > 0 {
-		return "better"
+		return betterTag
 	}
-	return "worse"
+	return worseTag
 }
 
 func signedShare(share float64) string {

@@ -3,6 +3,7 @@ package site
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -14,6 +15,7 @@ func pastRun(night int, results ...trend.DigestResult) PastRun {
 	return PastRun{
 		Digest: trend.Digest{Started: time.Date(2026, 1, 1+night, 2, 0, 0, 0, time.UTC), Results: results},
 		Page:   fmt.Sprintf("runs/%d.html", night), Data: fmt.Sprintf("runs/%d.json", night), Link: fmt.Sprint("https://ci.example/jobs/", night),
+		Workloads: map[string]string{"v1-0123456789abcdef": "GET /1k · 1,000 connections · 200 to 50,000 req/s over 60 s · 1 CPU, 512 MiB"},
 	}
 }
 
@@ -71,11 +73,52 @@ func eventfulNights(nights int) []PastRun {
 			weekly := pastRun(night, pastResult("wings", "1.11", 0), pastResult("wings-rs", "0.9", 0))
 			for i := range weekly.Results {
 				r := &weekly.Results[i]
-				r.Profile, r.Suite, r.Scenario, r.Shared = "", "files", "compress", true
+				r.Profile, r.Suite, r.Scenario, r.Shared, r.Fingerprint = "", "files", "compress", true, "v1-00000000000000ff"
 				r.Figures = map[analysis.Metric]trend.DigestFigure{analysis.TaskTime: figure(900/float64(i+1), 0.03), analysis.PeakMemory: figure(6e7/float64(i+1), 0.01)}
 			}
-			weekly.Started = weekly.Started.Add(5 * time.Hour)
+			weekly.Started, weekly.Page = weekly.Started.Add(5*time.Hour), fmt.Sprintf("runs/%d-weekly.html", night)
 			runs = append(runs, weekly)
+		}
+	}
+	return runs
+}
+
+const (
+	crash  = "it ended with exit status 1 before it answered"
+	caveat = "other processes used 31% of its cores"
+)
+
+func withStatus(r trend.DigestResult, status analysis.Status, reason string) trend.DigestResult {
+	r.Status, r.Reason = status, reason
+	if status != analysis.Degraded {
+		r.Figures = nil
+	}
+	return r
+}
+
+// troubledNights has five runs of two targets. Both fail in the third. In the last, which was stopped, a is degraded and b fails.
+func troubledNights() (runs []PastRun) {
+	for night := range 5 {
+		a, b := pastResult("a", "1.0", 1000), pastResult("b", "1.0", 800)
+		switch night {
+		case 2:
+			a, b = withStatus(a, analysis.Failed, crash), withStatus(b, analysis.Failed, crash)
+		case 4:
+			a, b = withStatus(a, analysis.Degraded, caveat), withStatus(b, analysis.Failed, crash)
+		}
+		runs = append(runs, pastRun(night, a, b))
+	}
+	runs[4].Incomplete = "only 2 of 6 turns were begun"
+	return runs
+}
+
+// longNames is eventfulNights with names that have no place to break.
+func longNames() []PastRun {
+	runs, long := eventfulNights(20), strings.Repeat("_with_a_long_name", 4)
+	for _, run := range runs {
+		for i := range run.Results {
+			r := &run.Results[i]
+			r.Target, r.Version, r.Limits = r.Target+long, r.Version+long, r.Limits+long
 		}
 	}
 	return runs

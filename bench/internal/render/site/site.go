@@ -10,7 +10,6 @@ import (
 	"html/template"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
@@ -21,11 +20,11 @@ import (
 
 var (
 	//go:embed assets/*.html
-	trendTemplates embed.FS
+	siteTemplates embed.FS
 	//go:embed assets/site.css
-	trendCSS string
+	siteCSS string
 	//go:embed assets/site.js
-	trendJS string
+	siteJS string
 )
 
 // PastRun is a run of a history.
@@ -35,6 +34,8 @@ type PastRun struct {
 	Page, Data string
 	// Link, if set, is the URL of the job that made it.
 	Link string
+	// Workloads describes the load of each fingerprint. It is empty for a run that an earlier release stored.
+	Workloads map[string]string
 	// Postdated is set if it is dated in the future. It is then only listed, and part of no trend.
 	Postdated bool
 }
@@ -45,7 +46,7 @@ func Render(runs []PastRun) (map[string][]byte, error) {
 	if len(runs) == 0 {
 		return nil, errors.New("a site needs at least one run")
 	}
-	t := template.Must(page.Templates().ParseFS(trendTemplates, "assets/*.html"))
+	t := template.Must(page.Templates().ParseFS(siteTemplates, "assets/*.html"))
 	texts := map[string][]byte{}
 	for _, p := range newSite(runs).pages() {
 		var text bytes.Buffer
@@ -61,26 +62,43 @@ func Render(runs []PastRun) (map[string][]byte, error) {
 type builder struct {
 	// all has the postdated runs too.
 	runs, all []PastRun
-	// trends begins with the one that ran last.
-	trends []series
+	// series begins with the one that ran last.
+	series []series
 	// paired holds the results that have a ratio.
 	paired []trend.Series
 	pens   page.Pens
+	// labels names each run, by its page.
+	labels map[string]string
 }
 
 func newSite(runs []PastRun) *builder {
-	s := &builder{runs: seq.Filter(runs, func(run PastRun) bool { return !run.Postdated }), all: runs}
+	s := &builder{runs: seq.Filter(runs, func(run PastRun) bool { return !run.Postdated }), all: runs, pens: Pens(runs), labels: runLabels(runs)}
 	digests := seq.Map(s.runs, func(run PastRun) trend.Digest { return run.Digest })
-	var targets []analysis.Result
 	for _, t := range trend.Group(digests) {
-		s.trends = append(s.trends, series{t, s})
-		for _, target := range t.Targets {
-			targets = append(targets, analysis.Result{Target: target.Name, Kind: target.Kind, Status: analysis.OK})
-		}
+		s.series = append(s.series, series{t, s})
 	}
-	s.paired, s.pens = trend.GroupPaired(digests), page.NewPens(targets)
-	slices.SortStableFunc(s.trends, func(a, b series) int { return cmp.Compare(b.lastRun(), a.lastRun()) })
+	s.paired = trend.GroupPaired(digests)
+	slices.SortStableFunc(s.series, func(a, b series) int { return cmp.Compare(b.lastRun(), a.lastRun()) })
 	return s
+}
+
+func (s *builder) latest() PastRun { return s.runs[len(s.runs)-1] }
+
+// Pens returns the colour of each target of the runs, given oldest first. A later run never changes one.
+func Pens(runs []PastRun) page.Pens {
+	var targets []analysis.Result
+	seen := map[string]bool{}
+	for _, run := range runs {
+		known := len(targets)
+		for _, r := range run.Results {
+			if !seen[r.Target] {
+				seen[r.Target], targets = true, append(targets, analysis.Result{Target: r.Target, Kind: r.Kind, Status: analysis.OK})
+			}
+		}
+		// A run lists its results by rank, which chance can change.
+		slices.SortFunc(targets[known:], func(a, b analysis.Result) int { return cmp.Compare(a.Target, b.Target) })
+	}
+	return page.NewPens(targets)
 }
 
 // sitePage is a page of any kind. One of Front, Trend and Runs is set.
@@ -91,27 +109,27 @@ type sitePage struct {
 	Top, Latest string
 	Front       *siteFront
 	Trend       *trendPage
-	Runs        []pastRow
+	Runs        []runRow
 	page.Inlined
 }
 
 func (s *builder) pages() []sitePage {
 	pages := []sitePage{
 		{path: "index.html"},
-		{path: "runs/index.html", Title: "Runs", Runs: pastRows(s.all, "../")},
+		{path: "runs/index.html", Title: "Runs", Runs: s.runRows(s.all, "../")},
 	}
 	latest := ""
 	if len(s.runs) > 0 {
-		pages[0].Front, latest = s.front(), s.runs[len(s.runs)-1].Page
+		pages[0].Front, latest = s.front(), s.latest().Page
 	} else {
-		pages[0].Runs = pastRows(s.all, "")
+		pages[0].Runs = s.runRows(s.all, "")
 	}
-	for _, t := range s.trends {
+	for _, t := range s.series {
 		for _, view := range t.views() {
 			pages = append(pages, sitePage{path: t.folder() + view.File, Title: t.title(), Trend: t.page(view)})
 		}
 	}
-	assets := page.Inline(page.PageCSS+page.TablesCSS+page.ChartCSS+trendCSS, page.ChartJS+trendJS)
+	assets := page.Inline(page.PageCSS+page.TablesCSS+page.ChartCSS+siteCSS, page.ChartJS+siteJS)
 	for i := range pages {
 		p := &pages[i]
 		p.Title, p.Top = textfmt.JoinNonEmpty(" · ", p.Title, "bench history"), strings.Repeat("../", strings.Count(p.path, "/"))
@@ -119,6 +137,3 @@ func (s *builder) pages() []sitePage {
 	}
 	return pages
 }
-
-func siteDay(t time.Time) string    { return t.UTC().Format("2 Jan 2006") }
-func siteMinute(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") }

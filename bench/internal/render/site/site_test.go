@@ -3,21 +3,18 @@ package site
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
-
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
+	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
-	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testbrowser"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/trend"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -39,17 +36,68 @@ func ratesOverNights(rates ...float64) []PastRun {
 	return runs
 }
 
+// firstScreen returns what the first page says of the latest run, a line for each remark.
+func firstScreen(runs []PastRun) string {
+	f := newSite(runs).front()
+	return strings.Join(append([]string{f.Outcome}, seq.Map(f.Remarks, func(r remark) string { return "[" + r.Tag.Word + "] " + r.Text })...), "\n")
+}
+
 func TestTheFirstPageSaysWhatMoved(t *testing.T) {
+	const one, quiet = "Results: 1 ok.", " No figure is clearly better or worse than in recent runs."
+	upgraded := ratesOverNights(100, 101, 99)
+	upgraded[2].Results[0].Version = "2.0"
 	for want, runs := range map[string][]PastRun{
-		"": ratesOverNights(100, 101, 99),
-		"Worse than usual: a (sustained rate −80.0%).":                                    ratesOverNights(99, 101, 20),
-		"Better than usual: a (sustained rate +20.0%).":                                   ratesOverNights(99, 101, 100, 100, 120),
-		"Moved, with too few runs to tell: a (sustained rate −30.0%).":                    ratesOverNights(95, 105, 70),
-		"No figure for caddy (invalid). Worse than usual: nginx (sustained rate −19.7%).": eventfulNights(200),
+		one + " There is no earlier run of this kind to compare with.": ratesOverNights(100),
+		one + quiet: ratesOverNights(100, 101, 99),
+		one + quiet + "\n[new version] a: 1.0 → 2.0.":                                                                                                                                                 upgraded,
+		one + quiet + "\n[change point] a: sustained rate −20.0% since 9 Jan 2026.":                                                                                                                   ratesOverNights(100, 100, 100, 100, 100, 100, 100, 100, 80, 80, 80, 80),
+		one + " Some figures got worse.\n[worse] a: sustained rate −80.0% against the runs before.":                                                                                                   ratesOverNights(99, 101, 20),
+		one + " Some figures got better.\n[better] a: sustained rate +20.0% against the runs before.":                                                                                                 ratesOverNights(99, 101, 100, 100, 120),
+		one + " Some figures moved, but that may be noise.\n[too few runs] a: sustained rate −30.0% against the runs before.":                                                                         ratesOverNights(95, 105, 70),
+		"Results: 4 ok and 1 invalid. Some figures got worse.\n[invalid] caddy: the origins saw 412 of 1,893,220 successful requests.\n[worse] nginx: sustained rate −19.7% against the runs before.": eventfulNights(200),
+		"Results: 2 failed. There are no figures to compare.\n[failed] a and b: " + crash + ".":                                                                                                       troubledNights()[:3],
+		"Results: 1 degraded and 1 failed." + quiet + "\n[failed] b: " + crash + ".\n[degraded] a: " + caveat + ".":                                                                                   troubledNights(),
 	} {
-		if got := newSite(runs).front().Lead; got != want {
+		if got := firstScreen(runs); got != want {
 			t.Errorf("got %q\nwant %q", got, want)
 		}
+	}
+}
+
+func TestNoKindOfRemarkCrowdsOutAnother(t *testing.T) {
+	runs := ratesOverNights(99, 101, 20)
+	for i := range 9 {
+		runs[2].Results = append(runs[2].Results, withStatus(pastResult(fmt.Sprint("t", i), "", 0), analysis.Failed, fmt.Sprint("status ", i)))
+	}
+	if got := firstScreen(runs); !strings.Contains(got, "[failed] t1: status 1.\n[failed] And 7 more.\n[worse] a:") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestNoTwoRunsOrTicksReadAlike(t *testing.T) {
+	for _, apart := range []time.Duration{0, 7 * time.Second, 40 * time.Second, 8 * time.Hour, 24 * time.Hour} {
+		runs := ratesOverNights(100, 100, 100, 100)
+		for i := range runs {
+			runs[i].Started = runs[0].Started.Add(time.Duration(i) * apart)
+		}
+		f := newSite(runs).front()
+		c := f.Current[0].Charts[0]
+		for _, labels := range [][]string{
+			seq.Map(f.Runs, func(r runRow) string { return r.Started }), strings.Split(c.StopLabels, chart.Separator),
+			seq.Map(c.XTicks, func(m chart.Mark) string { return m.Label }),
+		} {
+			if len(labels) == 0 || len(slices.Compact(slices.Sorted(slices.Values(labels)))) < len(labels) {
+				t.Errorf("runs %v apart are called %q", apart, labels)
+			}
+		}
+	}
+}
+
+func TestALowerBoundShowsNoChange(t *testing.T) {
+	runs := ratesOverNights(100, 100, 50)
+	runs[2].Results[0].Figures[analysis.SustainedRPS] = trend.DigestFigure{Median: 50, AtLeast: true}
+	if _, rows := newSite(runs).series[0].table(""); rows[0].Cells[0].Change != "" {
+		t.Errorf("got %+v", rows[0].Cells[0])
 	}
 }
 
@@ -58,7 +106,7 @@ func TestATrendChartMarksWhatHappened(t *testing.T) {
 	if front := s.front(); len(front.Current) != 2 || len(front.Earlier) != 1 || front.Earlier[0].Fingerprint != "v1-fedcba9876543210" {
 		t.Errorf("%d current series, and the earlier ones are %+v", len(front.Current), front.Earlier)
 	}
-	c := s.trends[0].page(s.trends[0].views()[0]).Charts[0]
+	c := s.series[0].page(s.series[0].views()[0]).Charts[0]
 	runAt := func(x float64) string {
 		return c.Links[slices.IndexFunc(c.Links, func(l trendLink) bool { return l.Left+c.Width > x })].Page
 	}
@@ -77,10 +125,14 @@ func TestATrendChartMarksWhatHappened(t *testing.T) {
 	for _, x := range c.Pauses {
 		got = append(got, "a pause before "+runAt(x+c.Width/2))
 	}
+	for _, x := range c.Failures {
+		got = append(got, "a failure in "+runAt(x+c.Width/2))
+	}
 	want := []string{
 		"direct in 2 strokes", "caddy in 3 strokes", "envoy in 2 strokes", "nginx in 2 strokes", "haproxy in 2 strokes",
 		"haproxy is new in ../../runs/150.html", "envoy is new in ../../runs/182.html",
 		"−14.9% in ../../runs/182.html", "+11.9% in ../../runs/150.html", "a pause before ../../runs/170.html",
+		"a failure in ../../runs/135.html", "a failure in ../../runs/199.html",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)
@@ -127,28 +179,12 @@ func TestASiteOfLittleData(t *testing.T) {
 	}
 }
 
-// writeSite returns the paths of the first page and of the first series. The runs' pages hold only their titles.
-func writeSite(t *testing.T, runs []PastRun) (front, series string) {
-	t.Helper()
-	dir, files := t.TempDir(), fstest.MapFS{}
-	for name, text := range siteOf(t, runs) {
-		files[name] = &fstest.MapFile{Data: text}
-	}
-	for _, run := range runs {
-		files[run.Page] = &fstest.MapFile{Data: []byte(`<!doctype html><title>` + run.Page + `</title><p id="run">A report</p>`)}
-	}
-	if err := os.CopyFS(dir, files); err != nil {
-		t.Fatal(err)
-	}
-	return filepath.Join(dir, "index.html"), filepath.Join(dir, newSite(runs).trends[0].folder(), "index.html")
-}
-
 func TestAMetricThatWasNeverAboveZeroIsLeftOut(t *testing.T) {
 	for value, want := range map[float64]bool{0: false, 1: true} {
 		runs := []PastRun{pastRun(0, pastResult("a", "1", 100)), pastRun(1, pastResult("a", "1", 100))}
 		runs[0].Results[0].Figures[analysis.PeakMemory] = trend.DigestFigure{Median: value}
 		runs[1].Results[0].Figures[analysis.PeakMemory] = trend.DigestFigure{}
-		if got := slices.Contains(newSite(runs).trends[0].metrics(), figure.Named(analysis.PeakMemory)); got != want {
+		if got := slices.Contains(newSite(runs).series[0].metrics(), figure.Named(analysis.PeakMemory)); got != want {
 			t.Errorf("with a highest value of %v, shown is %t", value, got)
 		}
 	}
@@ -165,74 +201,8 @@ func TestAConstantRateLeadsWithCost(t *testing.T) {
 		return r
 	}
 	digest := trend.DigestOf(analysis.Report{Results: []analysis.Result{measured("dear", 501, 420), measured("thrifty", 499, 160)}})
-	columns, rows := newSite([]PastRun{pastRun(0, digest.Results...)}).trends[0].table("")
-	if columns[0].Title != "CPU per request" || rows[0].Name.Text != "thrifty" {
-		t.Errorf("the table leads with %s, and with %s", columns[0].Title, rows[0].Name.Text)
+	columns, rows := newSite([]PastRun{pastRun(0, digest.Results...)}).series[0].table("")
+	if columns[0] != "CPU per request" || rows[0].Name.Text != "thrifty" {
+		t.Errorf("the table leads with %s, and with %s", columns[0], rows[0].Name.Text)
 	}
-}
-
-func TestSiteInChromium(t *testing.T) {
-	browser := testbrowser.Start(t)
-	const plot, second = "[data-chart=sustained_rps] .plot", "runs/1.html"
-	const middle = "2 Jan 2026, 02:00\na: 1.0 → 2.0; a; 200"
-	runs := ratesOverNights(100, 200, 300)
-	runs[1].Results[0].Version = "2.0"
-	front, series := writeSite(t, runs)
-	arrives := func(page testbrowser.Tab) {
-		page.Do(chromedp.WaitReady(chromedp.CSS("#run")))
-		page.Expect("document.title", second)
-	}
-
-	t.Run("a click opens the run", func(t *testing.T) {
-		page := testbrowser.OpenFile(browser, t, front, []string{second}, 1280)
-		page.Hover(plot)
-		page.Expect(testbrowser.Readout, middle)
-		page.Click(plot)
-		arrives(page)
-	})
-	t.Run("so does Enter", func(t *testing.T) {
-		page := testbrowser.OpenFile(browser, t, series, []string{second}, 1280)
-		page.Do(chromedp.Focus(chromedp.CSS(plot)), chromedp.KeyEvent(kb.End), chromedp.KeyEvent(kb.ArrowLeft), chromedp.KeyEvent(kb.Enter))
-		arrives(page)
-	})
-	t.Run("a first tap only reads", func(t *testing.T) {
-		page := testbrowser.OpenFile(browser, t, series, nil, 360, chromedp.EmulateMobile, chromedp.EmulateTouch)
-		page.Do(chromedp.TapXY(page.Centre(plot)))
-		page.Expect(testbrowser.Readout, middle)
-	})
-	t.Run("toggles, and fits the screen", func(t *testing.T) {
-		front, series := writeSite(t, eventfulNights(100))
-		for _, path := range []string{front, series} {
-			page := testbrowser.OpenFile(browser, t, path, nil, 1280)
-			page.Click(`.legend [data-series="0"]`)
-			page.Expect(testbrowser.Drawn, "caddy,direct,envoy,nginx")
-			page.Expect(`[...document.querySelectorAll("[data-chart=sustained_rps] .version")].filter(n => n.getBoundingClientRect().width).length`, "1")
-			for _, width := range []int64{1140, 800, 360} {
-				page.Do(chromedp.EmulateViewport(width, 800, chromedp.EmulateMobile))
-				page.Expect("document.documentElement.scrollWidth", fmt.Sprint(width))
-			}
-		}
-	})
-	t.Run("the ratios have their own legend", func(t *testing.T) {
-		_, series := writeSite(t, pairedNights(6))
-		page := testbrowser.OpenFile(browser, t, series, nil, 1280)
-		page.Click(`.ratios .legend [data-series="0"]`)
-		page.Expect(`[...document.querySelectorAll("path.off")].map(n => n.closest("figure").dataset.chart + " " + n.dataset.name).join()`, "ratio a")
-	})
-	t.Run("text stays text", func(t *testing.T) {
-		runs := ratesOverNights(100, 200, 300)
-		for i := range runs {
-			r := &runs[i].Results[0]
-			r.Target, r.Profile, r.Fingerprint, r.Version, runs[i].Link = testbrowser.Markup, testbrowser.Markup, testbrowser.Markup, fmt.Sprint(testbrowser.Markup, i), testbrowser.Markup
-		}
-		front, series := writeSite(t, runs)
-		for _, path := range []string{front, series} {
-			page := testbrowser.OpenFile(browser, t, path, nil, 360, chromedp.EmulateMobile)
-			page.Hover(plot)
-			page.Expect(`document.querySelector("#injected")`, "null")
-			page.Expect(`document.querySelector(".tip bdi").textContent`, testbrowser.Markup)
-			page.Expect(`document.querySelector(".tip small").textContent.split("\n")[0]`, "2 Jan 2026, 02:00")
-			page.Expect("document.documentElement.scrollWidth", "360")
-		}
-	})
 }

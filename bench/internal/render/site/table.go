@@ -18,8 +18,6 @@ import (
 // sparkRuns is how many runs the small line in a table's row shows.
 const sparkRuns = 30
 
-type trendColumn struct{ Title, Unit string }
-
 // trendRow is a target's last result in a series.
 type trendRow struct {
 	Name                  chart.Label
@@ -36,19 +34,16 @@ type trendRow struct {
 }
 
 type trendCell struct {
-	Metric        analysis.Metric
-	Value, Change string
-	Finding       analysis.Finding
+	Value, Unit, Change string
+	Finding             analysis.Finding
 	// Paired marks a change against the baseline, and not against earlier runs.
 	Paired bool
 }
 
 // table has a row for each target that took part in the recent runs, the best first.
-func (t series) table(top string) ([]trendColumn, []trendRow) {
+func (t series) table(top string) ([]string, []trendRow) {
 	metrics := t.metrics()
-	columns := seq.Map(metrics, func(f *figure.Figure) trendColumn {
-		return trendColumn{textfmt.Capitalised(f.Title), page.UnitHeading(f.Unit)}
-	})
+	columns := seq.Map(metrics, func(f *figure.Figure) string { return textfmt.Capitalised(f.Title) })
 	var rows []trendRow
 	for i, target := range t.Targets {
 		step := len(t.Steps) - 1
@@ -72,15 +67,17 @@ func (t series) row(i, step int, metrics []*figure.Figure) trendRow {
 		Name: t.name(i), Version: textfmt.Printable(r.Version), Status: r.Status, Reason: textfmt.Capitalised(textfmt.Printable(r.Reason)),
 		Since: textfmt.When(step < len(t.Steps)-1, siteDay(t.run(step).Started)), Spark: t.spark(target.Lines[metrics[0].Name]), order: math.Inf(1),
 	}
+	if target.Kind == spec.Direct {
+		row.Version = "the same load with no proxy"
+	}
 	if len(r.Figures) == 0 {
 		return row
 	}
 	for _, metric := range metrics {
-		cell := trendCell{Metric: metric.Name}
+		cell := trendCell{Unit: page.UnitHeading(metric.Unit)}
 		if value, ok := r.Figures[metric.Name]; ok {
 			cell.Value = textfmt.Bounded(page.NotationOf(metric.Unit).Format(value.Median), value.AtLeast)
-			// Where a pair speaks, a move since earlier runs is left out, since it may be the machine's.
-			if move, ok := target.Lines[metric.Name].LastMove(metric); ok && !r.Paired() {
+			if move, ok := lastMove(target, r, metric); ok {
 				cell.Change, cell.Finding = signedShare(move.Delta), move.Finding
 			}
 		}
@@ -110,14 +107,13 @@ func (t series) spark(line trend.Line) string {
 	return chart.Frame{X: columns.scale, Y: y}.Path(p.Series[0].Samples)
 }
 
-// Way puts a clear finding in a word.
-func (c trendCell) Way() string { return wayOf(c.Finding) }
+// Word puts a finding that is marked by a colour in a word too.
+func (c trendCell) Word() string { return findingTags[c.Finding].Word }
 
-// noteMoves adds the target under each of its findings, with the first figure that has it.
-func (r trendRow) noteMoves(moves map[analysis.Finding][]string, scenario string) {
-	for i, cell := range r.Cells {
-		if !cell.Paired && slices.IndexFunc(r.Cells, func(other trendCell) bool { return other.Finding == cell.Finding }) == i {
-			moves[cell.Finding] = append(moves[cell.Finding], r.Name.Text+" ("+textfmt.JoinNonEmpty(" ", scenario, figure.Named(cell.Metric).Title, cell.Change)+")")
-		}
-	}
+// Span counts the table's columns.
+func (s trendSummary) Span() int { return len(s.Columns) + 3 }
+
+// Paired reports whether any change in the table is against a baseline.
+func (s trendSummary) Paired() bool {
+	return slices.ContainsFunc(s.Rows, func(r trendRow) bool { return slices.ContainsFunc(r.Cells, func(c trendCell) bool { return c.Paired }) })
 }
