@@ -23,7 +23,7 @@ func (o Options) checkBaselineRefs() (errs error) {
 		var err error
 		switch i := indexOfTarget(o.Targets, name); {
 		case i < 0:
-			err = fmt.Errorf("there is a baseline ref for %q, which is no target of this run", name)
+			err = fmt.Errorf("there is a baseline ref for %q, which is not a target of this run", name)
 		case named:
 			err = fmt.Errorf("target %q has both a baseline and a baseline ref: keep one", name)
 		case o.Targets[i].Source.Git == "":
@@ -31,7 +31,7 @@ func (o Options) checkBaselineRefs() (errs error) {
 		case o.BaselineRefs[name] == "":
 			err = fmt.Errorf("the baseline ref of %q is empty: name a branch, tag or commit", name)
 		case o.runsInContainer(o.Targets[i]):
-			err = fmt.Errorf("target %q runs in a container on this fleet, and a baseline ref changes only its process", name)
+			err = fmt.Errorf("target %q runs in a container on this fleet, and a container is not built from a git ref: name another target as its baseline", name)
 		}
 		errs = errors.Join(errs, err)
 	}

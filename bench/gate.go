@@ -26,7 +26,7 @@ const historyDepth = 120
 func ReadReport(path string) (analysis.Report, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return analysis.Report{}, fmt.Errorf("no results: %w", err)
+		return analysis.Report{}, fmt.Errorf("no results: %w; give a results folder or a report.json", err)
 	}
 	if info.IsDir() {
 		var builder judge.Builder
@@ -47,7 +47,7 @@ func ReadReport(path string) (analysis.Report, error) {
 	case r.Schema < 1:
 		return analysis.Report{}, fmt.Errorf("%s is not a report.json: it names no schema", path)
 	case r.Schema > analysis.Schema:
-		return analysis.Report{}, fmt.Errorf("%s has schema %d, and this bench reads up to %d: upgrade it", path, r.Schema, analysis.Schema)
+		return analysis.Report{}, fmt.Errorf("%s has schema %d, and this bench reads up to %d: upgrade bench", path, r.Schema, analysis.Schema)
 	}
 	for i := range r.Results {
 		r.Results[i].Settings = verdict.PublishableSettings(r.Results[i].Settings)
@@ -69,7 +69,7 @@ func (g Gate) Validate() error {
 	g = g.Rules()
 	err := compare.ValidateGate(g.Gate)
 	if g.Baseline == "" && g.History == "" && len(g.Controls)+len(compare.UnpairedMetrics(g.Metrics)) > 0 {
-		return errors.Join(err, errors.New("controls, and metrics that no pair measures, need a baseline or a history to be judged against"))
+		return errors.Join(err, errors.New("controls, and metrics that no pair measures, need a baseline or a history to be judged against: give the gate one, or remove them"))
 	}
 	return err
 }
@@ -98,22 +98,23 @@ func (g Gate) Judge(ctx context.Context, run analysis.Report) (analysis.Ruling, 
 		return analysis.Ruling{}, err
 	}
 	if baseline == nil && past == nil && compare.BaselinePairs(run) == nil && asksForRegressions {
-		return analysis.Ruling{}, errors.New("no target of this run was paired with a baseline, so regressions need a baseline or a history to be judged against")
+		return analysis.Ruling{}, errors.New("no target of this run was paired with a baseline, so regressions need a baseline or a history to be judged against: give the gate one")
 	}
 	return compare.Gate(g.Gate, run, baseline, past), nil
 }
 
 // readHistory returns the newest runs, oldest first. They are nil only without a location.
-func readHistory(ctx context.Context, location string) (past []analysis.Report, err error) {
+func readHistory(ctx context.Context, location string) ([]analysis.Report, error) {
 	if location == "" {
 		return nil, nil
 	}
 	store, err := history.Open(ctx, location)
-	if err == nil {
-		past, err = store.Reports(ctx, historyDepth)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("read the history: %w", err)
+		return nil, err
+	}
+	past, err := store.Reports(ctx, historyDepth)
+	if err != nil {
+		return nil, err
 	}
 	return append([]analysis.Report{}, past...), nil
 }

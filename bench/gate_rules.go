@@ -99,5 +99,5 @@ func (g Gate) checkCoverage(results []analysis.Result) error {
 	if lacking == nil {
 		return nil
 	}
-	return fmt.Errorf("this is not a run of benchmark %q: it lacks %s, such as that of %s", b.Name, phrase.Count(len(lacking), "result"), lacking[0])
+	return fmt.Errorf("this is not a run of benchmark %q: it lacks %s, such as that of %s. Run the whole benchmark, or judge this run without it", b.Name, phrase.Count(len(lacking), "result"), lacking[0])
 }

@@ -53,7 +53,7 @@ func Runs(before, after analysis.Report, minEffect float64, metrics ...analysis.
 		return Comparison{}, err
 	}
 	if !slices.ContainsFunc(after.Results, func(r analysis.Result) bool { return len(resultsOf(before, nameIn(before, r))) > 0 }) {
-		return Comparison{}, fmt.Errorf("the runs have no target in common: the old one has %s, and the new one %s", targetNames(before), targetNames(after))
+		return Comparison{}, fmt.Errorf("the runs have no target in common: the old one has %s, and the new one %s. To compare two different targets, name them with --target OLD,NEW", targetNames(before), targetNames(after))
 	}
 	return comparer{oldName: "the old run", newName: "the new run", metrics: metrics}.compare(before, after, minEffect)
 }
@@ -78,10 +78,10 @@ func Targets(before, after analysis.Report, oldTarget, newTarget string, minEffe
 // checkResults refuses the report of bench versus or bench bisect.
 func checkResults(r analysis.Report) error {
 	if len(r.Results) == 0 && len(r.Pairs) > 0 {
-		return fmt.Errorf("the run holds only the pair of %s and %s, and no results to compare: bench gate judges a pair, and bench run measures results", r.Pairs[0].Base, r.Pairs[0].Target)
+		return fmt.Errorf("the run holds only the pair of %s and %s, and no results to compare: judge the pair with bench gate, or measure results with bench run", r.Pairs[0].Base, r.Pairs[0].Target)
 	}
 	if len(r.Results) == 0 && len(r.Bisections) > 0 {
-		return errors.New("the run holds only a bisection, and no results to compare: bench run measures results")
+		return errors.New("the run holds only a bisection, and no results to compare: measure results with bench run")
 	}
 	return nil
 }
@@ -137,7 +137,7 @@ func (c comparer) compare(before, after analysis.Report, minEffect float64) (Com
 		c.noteStatus(now, c.newName)
 		i, match := closest(before, cmp.Or(c.against, nameIn(before, now)), now)
 		if match < sameNames {
-			c.addNote("unmatched", "%s has no like in %s", now.Subject(), c.oldName)
+			c.addNote("unmatched", "%s is not compared, since it is not in %s", now.Subject(), c.oldName)
 			if match == sameTarget {
 				foreign = append(foreign, mismatch{now.Subject(), differing(before.Results[i], now)})
 			}
@@ -158,14 +158,14 @@ func (c comparer) compare(before, after analysis.Report, minEffect float64) (Com
 		}
 	}
 	if len(paired) == 0 {
-		return Comparison{}, cmp.Or(refuse(foreign), errors.New("the two sides have no profile or scenario in common"))
+		return Comparison{}, cmp.Or(refuse(foreign), errors.New("the two sides have no profile or scenario in common: measure both under the same one"))
 	}
 	if err := refuse(changed); err != nil {
 		return Comparison{}, err
 	}
 	for i, old := range before.Results {
 		if !paired[i] {
-			c.addNote("unmatched", "%s has no like in %s", old.Subject(), c.newName)
+			c.addNote("unmatched", "%s is not compared, since it is not in %s", old.Subject(), c.newName)
 		}
 	}
 	if warning := driftWarning(before, after); warning != "" {
@@ -183,7 +183,7 @@ func (c *comparer) noteStatus(r analysis.Result, side string) {
 
 func (c *comparer) add(old, now analysis.Result) {
 	if scenario := now.Settings.Scenario; c.against != "" && scenario != nil && scenario.Unlike != "" {
-		c.addNote("unlike", "%s is not compared, since the targets do different work: %s", now.Subject(), scenario.Unlike)
+		c.addNote("unlike", "%s is not compared with another target: %s", now.Subject(), scenario.Unlike)
 		return
 	}
 	unlike := !onLikeMachine(&now, &old)
@@ -194,7 +194,7 @@ func (c *comparer) add(old, now analysis.Result) {
 	for _, f := range figure.Select(c.metrics...) {
 		change, had, has := changeOf(old, now, f)
 		if had && has && (lacksRounds(old, f) || lacksRounds(now, f)) {
-			c.addNote("no_rounds", "for some figures, one side has a single value and not its rounds (%s)", renderAgain)
+			c.addNote("no_rounds", "one side has only the median of some figures, and a test needs every round (%s)", renderAgain)
 		}
 		change.Against = c.against
 		switch {
@@ -216,7 +216,7 @@ func (c *comparer) add(old, now analysis.Result) {
 }
 
 // renderAgain is the cure for a figure, or its rounds, that an earlier release did not write.
-const renderAgain = "if an earlier release rendered this report, judge its folder instead, or render it again with bench report or -replace"
+const renderAgain = "if an earlier release wrote this report.json, judge its folder instead, or write it again with bench report or terraform apply -replace"
 
 func lacking(r analysis.Result, f *figure.Figure) string {
 	text := fmt.Sprintf("%s has no %s", r.Subject(), f.Title)
@@ -240,7 +240,7 @@ func lacksRounds(r analysis.Result, f *figure.Figure) bool {
 }
 
 func fromZero(c analysis.Change) string {
-	return fmt.Sprintf("%s: %s rose from 0 to %s, which is no share", c.Subject, figureOf(c).Title, figureOf(c).Unit.Format(c.New.Median, false))
+	return fmt.Sprintf("%s: %s rose from 0 to %s. A rise from 0 is no percentage, so it was not judged: a threshold can limit it", c.Subject, figureOf(c).Title, figureOf(c).Unit.Format(c.New.Median, false))
 }
 
 // driftWarning is empty for two runs of one sitting.
@@ -249,7 +249,7 @@ func driftWarning(before, after analysis.Report) string {
 	if now.Sub(old).Abs() <= oneSitting {
 		return ""
 	}
-	return fmt.Sprintf("the runs are of %s and %s, and rounds say nothing of drift between nights: judge by a history or by controls",
+	return fmt.Sprintf("the runs are of %s and %s, so the machine's speed may have changed between them: measure both on one day, or use a gate with a history or controls",
 		old.UTC().Format(time.DateOnly), now.UTC().Format(time.DateOnly))
 }
 
@@ -262,6 +262,6 @@ type mismatch struct {
 // refuse returns nil without any mismatch, and gives each set of fields once.
 func refuse(all []mismatch) error {
 	return errors.Join(seq.Map(seq.GroupBy(all, func(m mismatch) string { return m.fields }), func(same []mismatch) error {
-		return fmt.Errorf("%s cannot be compared: the fingerprints differ in %s", same[0].subject, same[0].fields)
+		return fmt.Errorf("%s cannot be compared: the fingerprints differ in %s. Measure both sides with the same settings", same[0].subject, same[0].fields)
 	})...)
 }

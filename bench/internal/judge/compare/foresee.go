@@ -58,7 +58,7 @@ func foreseeThreshold(t analysis.Threshold, results []analysis.Result) error {
 	case covered == nil:
 		named := seq.Filter(results, func(r analysis.Result) bool { return matches(t, r) })
 		if named == nil {
-			return fmt.Errorf("%s matches no result. The direct baseline counts only if it is named, and a URL has no limits", what)
+			return fmt.Errorf("%s matches no result: check its target, profile, scenario and limits together. It applies to direct only if it names it, and a URL target has no limits", what)
 		}
 		return fmt.Errorf("%s can never be met, since this workload has no such figure. %s", what, alternatives(named))
 	case i >= 0:
@@ -75,7 +75,7 @@ func Unreachable(g analysis.Gate, results []analysis.Result) (sentences []string
 			return t.Min != nil && figure.Named(t.Metric).Unit == figure.Requests && covers(t, r) && top > 0 && *t.Min > top
 		})
 		if i >= 0 {
-			sentences = append(sentences, fmt.Sprintf("the minimum of %s is %s, and %s offers at most %s req/s: lower the one, or raise the other",
+			sentences = append(sentences, fmt.Sprintf("the minimum of %s is %s, and %s offers at most %s req/s: lower the minimum, or raise the offered rate",
 				t.Metric, phrase.Number(*t.Min), results[i].Profile+results[i].Scenario, phrase.Number(results[i].Settings.Profile.Ramp.To)))
 		}
 	}
@@ -96,5 +96,5 @@ func checkAmong(rule, kind, name string, known []string) error {
 	if slices.Contains(known, name) {
 		return nil
 	}
-	return fmt.Errorf("%s names the %s %q, and the run has %s", rule, kind, name, cmp.Or(phrase.List(known), "none"))
+	return fmt.Errorf("%s names the %s %q, and the run has %s: correct the name, or add it to the run", rule, kind, name, cmp.Or(phrase.List(known), "none"))
 }

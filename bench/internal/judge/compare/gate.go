@@ -26,7 +26,7 @@ func doubt(r *analysis.Ruling, code, format string, args ...any) {
 func ValidateGate(g analysis.Gate) error {
 	errs := []error{checkShare("the largest regression", g.MaxRegression)}
 	if slices.Contains(g.Require, "") || slices.Contains(g.Controls, "") {
-		errs = append(errs, errors.New("the name of a required or a control target is empty"))
+		errs = append(errs, errors.New("a name in require or controls is empty: remove it"))
 	}
 	errs = append(errs, seq.Map(g.Metrics, figure.CheckName)...)
 	return errors.Join(append(errs, seq.Map(g.Thresholds, checkThreshold)...)...)
@@ -58,7 +58,7 @@ func Gate(g analysis.Gate, run analysis.Report, baseline *analysis.Report, histo
 	}
 	ruling.Changes = seq.Map(ruling.Changes, described)
 	if g.RequireEvidence && len(ruling.Doubts) > 0 {
-		fail(&ruling, "too_little_evidence", "the gate requires evidence, and lacks it: %s", ruling.Doubts[0].Message)
+		fail(&ruling, "too_little_evidence", "the gate requires evidence, so it fails on what it could not judge: %s", ruling.Doubts[0].Message)
 	}
 	return ruling
 }
@@ -74,9 +74,9 @@ func judgePresence(r *analysis.Ruling, run analysis.Report, required []string) {
 		case res.Status == analysis.Failed || res.Status == analysis.Invalid:
 			fail(r, string(res.Status), "%s %s", res.Subject(), outcomeOf(res))
 		case res.Status != analysis.Skipped && !res.Measured():
-			fail(r, "missing", "%s has the unknown status %q", res.Subject(), res.Status)
+			fail(r, "missing", "%s has the unknown status %q: if a newer bench wrote this report, upgrade bench", res.Subject(), res.Status)
 		case res.Measured() && !didWork(res):
-			fail(r, "missing", "%s is %s, but no figure shows that it served a request", res.Subject(), res.Status)
+			fail(r, "missing", "%s is %s, but no figure shows that it served a request: measure it again", res.Subject(), res.Status)
 		}
 	}
 	pairs := seq.Filter(BaselinePairs(run), func(p analysis.Pair) bool { return p.Measured() && p.Change != nil })
@@ -84,7 +84,7 @@ func judgePresence(r *analysis.Ruling, run analysis.Report, required []string) {
 		switch results := resultsOf(run, target); {
 		case len(results) == 0 && slices.ContainsFunc(pairs, func(p analysis.Pair) bool { return p.Base == target || p.Target == target }):
 		case len(results) == 0:
-			fail(r, "missing", "%s is required, and is not in the run", target)
+			fail(r, "missing", "%s is required, and is not in the run: add it to the run's targets, or correct its name in the gate", target)
 		case !slices.ContainsFunc(results, analysis.Result.Measured):
 			fail(r, "missing", "%s is required, and has no figures: it %s", target, outcomeOf(results[0]))
 		}
@@ -95,9 +95,9 @@ func judgePresence(r *analysis.Ruling, run analysis.Report, required []string) {
 	case len(run.Results) == 0 && len(run.Bisections) > 0:
 		fail(r, "missing", "this is a bisection, which no gate can pass; give the folder of a run or of a pair")
 	case !slices.ContainsFunc(run.Results, analysis.Result.Measured):
-		fail(r, "missing", "nothing was measured")
+		fail(r, "missing", "nothing was measured: the report says why each target was skipped")
 	case targets != nil && !slices.ContainsFunc(targets, analysis.Result.Measured):
-		fail(r, "missing", "nothing was measured but the direct baseline")
+		fail(r, "missing", "nothing was measured but the direct baseline: the report says why each target was skipped")
 	}
 }
 
@@ -115,7 +115,7 @@ func checkThreshold(t analysis.Threshold) error {
 	case figure.CheckName(t.Metric) != nil:
 		return figure.CheckName(t.Metric)
 	case t.Min == nil && t.Max == nil:
-		return fmt.Errorf("the threshold on %s has neither a minimum nor a maximum", t.Metric)
+		return fmt.Errorf("the threshold on %s has neither a minimum nor a maximum: give it min or max", t.Metric)
 	case unusable(t.Min) || unusable(t.Max):
 		return fmt.Errorf("the bounds on %s must be numbers from 0 up", t.Metric)
 	case figure.Named(t.Metric).Unit == figure.Share && (noShare(t.Min) || noShare(t.Max)):
@@ -143,11 +143,11 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 	switch {
 	case len(covered) == 0:
 		// Otherwise a misspelt name would pass for ever.
-		unmatched := name + " matches no result that has that metric"
+		advice := "check its names against the report"
 		if err := figure.CheckPart(t.Metric, run.Results); err != nil {
-			unmatched += ": " + err.Error()
+			advice = err.Error()
 		}
-		fail(r, "threshold", "%s", unmatched)
+		fail(r, "threshold", "%s matches no result that has that metric: %s", name, advice)
 	case !slices.ContainsFunc(covered, analysis.Result.Measured):
 		fail(r, "threshold", "%s matches only results without figures: %s %s", name, covered[0].Subject(), outcomeOf(covered[0]))
 	}

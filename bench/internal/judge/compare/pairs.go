@@ -131,7 +131,7 @@ func judgeRatios(g analysis.Gate, r *analysis.Ruling, p analysis.Pair) {
 	for _, metric := range pairedMetrics {
 		wanted := slices.Contains(g.Metrics, metric) || len(g.Metrics) == 0 && metric == analysis.SustainedRPS
 		if wanted && !slices.ContainsFunc(changes, func(c analysis.Change) bool { return c.Metric == metric }) {
-			doubt(r, "no_figure", "%s against %s: too few rounds measured its %s", subject, p.Base, pairedTitle(metric))
+			doubt(r, "no_figure", "%s against %s: too few rounds measured its %s, so that was not judged", subject, p.Base, pairedTitle(metric))
 		}
 	}
 }
@@ -142,13 +142,13 @@ func cure(p analysis.Pair, c analysis.Change, allowed float64) string {
 	case p.Reason(analysis.Interrupted) != "":
 		return "the pair was stopped before its end"
 	case c.Metric != analysis.SustainedRPS:
-		return "more time, or a smaller minimum effect, gives the pair more rounds"
+		return "to get more rounds, give the pair more time or a smaller minimum effect"
 	case allowed != p.MinEffect:
 		return fmt.Sprintf("the pair was measured for a minimum effect of %s, so set that to %s", phrase.Percent(p.MinEffect), phrase.Percent(allowed))
 	case p.SecondsNeeded == nil:
-		return "the change lies too close to that for more time to tell"
+		return "the change is so close to that limit that more time would not settle it"
 	}
-	return fmt.Sprintf("the pair would need about %.0f seconds", *p.SecondsNeeded)
+	return fmt.Sprintf("the pair would need about %.0f seconds, so raise max_time or --max-time", *p.SecondsNeeded)
 }
 
 // recallLoss keeps a repeated run from passing without a word. Once a slower build is published, it is its own baseline.
@@ -180,12 +180,12 @@ func noteUnpaired(r *analysis.Ruling, results []analysis.Result) {
 	note := func(canBeHadAgain bool, advice string) {
 		kept := seq.Filter(results, func(res analysis.Result) bool { return (res.Source.Commit+res.Source.SHA256 != "") == canBeHadAgain })
 		if names := seq.Distinct(kept, func(res analysis.Result) string { return res.Target }); len(names) > 0 {
-			message := fmt.Sprintf("%s had no pair, so the machine's speed may pass for a change. %s", phrase.List(names), advice)
+			message := fmt.Sprintf("%s had no pair, so a change in the machine's speed can look like a change in the target. %s", phrase.List(names), advice)
 			r.Notes = append(r.Notes, analysis.Reason{Code: "unpaired", Message: message})
 		}
 	}
 	note(true, "Give the run a history that holds an earlier build, or name a baseline")
-	note(false, "Only a commit or a release can be had again, not an installed program or an image: give the target a source, or name a baseline")
+	note(false, "To get a pair, name a baseline or give the target a source, since bench cannot fetch an earlier version of an installed program or an image")
 }
 
 func pairedTitle(metric analysis.Metric) string {

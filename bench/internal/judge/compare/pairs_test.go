@@ -174,7 +174,7 @@ func TestAPairAloneIsNotCompared(t *testing.T) {
 	_, runsErr := Runs(run, run, DefaultMinEffect)
 	_, targetsErr := Targets(run, run, "a@old", "a", DefaultMinEffect)
 	for _, err := range []error{runsErr, targetsErr} {
-		if err == nil || !strings.Contains(err.Error(), "bench gate judges a pair") {
+		if err == nil || !strings.Contains(err.Error(), "judge the pair with bench gate") {
 			t.Errorf("got %v", err)
 		}
 	}

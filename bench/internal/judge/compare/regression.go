@@ -47,8 +47,8 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 	}
 	redefined := seq.Filter(judged, func(r analysis.Result) bool { return pairMissesSpecChange(run, r, past) })
 	for _, r := range redefined {
-		doubt(ruling, "spec_changed", "the spec of %s has changed, and both sides of its pair ran the new one, so its absolute figures are judged too. "+
-			"To pair that change, keep the old spec as a target, and name it as the baseline", r.Subject())
+		doubt(ruling, "spec_changed", "the spec of %s has changed. Its pair cannot show that change, since both sides ran the new spec, so its figures are also judged against earlier runs. "+
+			"To measure the change in a pair, keep the old spec as a target, and name it as the baseline", r.Subject())
 	}
 	unpaired, beyondPairs := seq.Filter(judged, func(r analysis.Result) bool { return !standsOnPair(run, r) }), UnpairedMetrics(g.Metrics)
 	hasPairs := slices.ContainsFunc(BaselinePairs(run), analysis.Pair.Measured)
@@ -59,19 +59,19 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 	switch {
 	case baseline != nil && sameRun(*baseline, run):
 		baseline = nil
-		doubt(ruling, "no_baseline", "the baseline is the judged run itself, so no regression was judged against it")
+		doubt(ruling, "no_baseline", "the baseline is the judged run itself, so no regression was judged against it: give an earlier run as the baseline")
 	case baseline == nil && history == nil && BaselinePairs(run) != nil:
 		for _, r := range unpaired {
-			doubt(ruling, "no_baseline", "%s has no pair, and the gate no baseline or history, so it was not judged for regressions", r.Subject())
+			doubt(ruling, "no_baseline", "%s was not judged for regressions, since it has no pair: give the gate a baseline or a history", r.Subject())
 		}
 	case baseline == nil && history == nil:
-		doubt(ruling, "no_history", "the gate has no baseline and no history, so no regression was judged")
+		doubt(ruling, "no_history", "no regression was judged, since there is nothing earlier to compare with: give the gate a baseline or a history")
 	case len(earlier) == 0 && (baseline == nil || len(history) > 0):
-		doubt(ruling, "no_history", "there is no earlier run in the history, so no regression was judged against it")
+		doubt(ruling, "no_history", "there is no earlier run in the history, so no regression was judged against it. If this is not its first run, check the history's path")
 	}
 	for _, control := range g.Controls {
 		if !slices.ContainsFunc(resultsOf(run, control), analysis.Result.Measured) {
-			doubt(ruling, "no_control", "the control %s has no figures in this run, so it cancels nothing", control)
+			doubt(ruling, "no_control", "the control %s has no figures in this run, so it cannot show how fast the machine was: check its name and its status", control)
 		}
 	}
 	for _, now := range judged {
@@ -95,16 +95,16 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 	switch {
 	case !ruling.Passed():
 	case judged == nil:
-		doubt(ruling, "nothing_judged", "no result has figures, other than controls and the direct baseline")
+		doubt(ruling, "nothing_judged", "no regression was judged, since only controls and the direct baseline have figures")
 	case absent != nil:
-		doubt(ruling, "nothing_judged", "no result has %s, other than controls and the direct baseline", phrase.List(absent))
+		doubt(ruling, "nothing_judged", "no result has %s, other than controls and the direct baseline: check the gate's metrics", phrase.List(absent))
 	}
 }
 
 func (t regressionJudge) againstBaseline(baseline *analysis.Report) {
 	i, match := closest(*baseline, nameIn(*baseline, *t.now.Result), *t.now.Result)
 	if match == unrelated || !baseline.Results[i].Measured() {
-		doubt(t.ruling, "no_baseline", "%s has no figures in the baseline", t.now.Subject())
+		doubt(t.ruling, "no_baseline", "%s has no figures in the baseline, so it was not judged against it", t.now.Subject())
 		return
 	}
 	old := runResult{&baseline.Results[i], baseline}
@@ -112,9 +112,9 @@ func (t regressionJudge) againstBaseline(baseline *analysis.Report) {
 	case old.sharesRounds(t.now):
 		doubt(t.ruling, "no_baseline", "%s has some of the same rounds as the baseline, so it was not judged against that: give a baseline without this run", t.now.Subject())
 	case match == sameTarget:
-		doubt(t.ruling, "no_baseline", "%s is in the baseline only with other settings: %s", t.now.Subject(), differing(*old.Result, *t.now.Result))
+		doubt(t.ruling, "no_baseline", "%s was not judged against the baseline, which has it only with other settings: %s", t.now.Subject(), differing(*old.Result, *t.now.Result))
 	case match == sameNames:
-		fail(t.ruling, "incomparable", "%s cannot be compared with the baseline: the fingerprints differ in %s", t.now.Subject(), differing(*old.Result, *t.now.Result))
+		fail(t.ruling, "incomparable", "%s cannot be compared with the baseline: the fingerprints differ in %s. Measure a new baseline with this run's settings", t.now.Subject(), differing(*old.Result, *t.now.Result))
 	default:
 		t.judge([]runResult{old}, false)
 	}
@@ -140,7 +140,7 @@ func (t regressionJudge) againstHistory(history []analysis.Report) {
 		}
 	}
 	if past == nil {
-		doubt(t.ruling, "no_history", "%s", phrase.WithNote(t.now.Subject().String()+" has no earlier run with its fingerprint", why))
+		doubt(t.ruling, "no_history", "%s", phrase.WithNote(t.now.Subject().String()+" was not judged for regressions, since the history has no earlier run with its fingerprint", why))
 		return
 	}
 	t.judge(past, true)
@@ -209,7 +209,7 @@ func (t regressionJudge) onBothSides(f *figure.Figure, past []runResult) bool {
 	last, has := slices.IndexFunc(past, func(s runResult) bool { return f.Has(*s.Result) }), f.Has(now)
 	switch {
 	case has && last < 0 && !f.Flawless(now):
-		doubt(t.ruling, "no_figure", "%s had no %s before", now.Subject(), f.Title)
+		doubt(t.ruling, "no_figure", "%s had no %s before, so there is nothing to compare that with", now.Subject(), f.Title)
 	case !has && last >= 0 && last < recentRuns:
 		doubt(t.ruling, "no_figure", "%s, though it had one before", lacking(now, f))
 	}
@@ -233,7 +233,7 @@ func (t regressionJudge) comparableRuns(f *figure.Figure, past []runResult) (lik
 		if like = recent(func(s runResult) bool { return s.controlSpeed(f, controls) != nil }); like != nil {
 			return like, controls
 		}
-		doubt(t.ruling, "no_control", "%s: %s was judged without %s, which had no such figure before", t.now.Subject(), f.Title, phrase.List(controls))
+		doubt(t.ruling, "no_control", "%s: %s was judged without %s as a control, since the earlier runs lack the control's figure", t.now.Subject(), f.Title, phrase.List(controls))
 	}
 	return recent(t.onLikeMachine), nil
 }
@@ -268,13 +268,13 @@ func (t regressionJudge) record(c analysis.Change, oldRun *analysis.Report) {
 	case c.Finding == analysis.Regressed:
 		t.failRegressed(c, oldRun)
 	case t.excess(c) > 0 && c.Finding == analysis.LowerBound:
-		doubt(t.ruling, string(analysis.LowerBound), "%s, but a lower bound proves no loss", describe(c))
+		doubt(t.ruling, string(analysis.LowerBound), "%s, but a lower bound proves no loss: see the report for what limited the measurement", describe(c))
 	case t.excess(c) > 0 && c.RoundsNeeded > 0:
 		doubt(t.ruling, "noisy", "%s, but the figures vary too much to tell: it would take about %d rounds a side", describe(c), c.RoundsNeeded)
 	case t.excess(c) > 0:
-		doubt(t.ruling, "noisy", "%s, but the figures vary too much to tell", describe(c))
+		doubt(t.ruling, "noisy", "%s, but the figures vary too much to tell: pair the target with a baseline for a more exact answer", describe(c))
 	case understated && !figureOf(c).Flawless(*t.now.Result):
-		doubt(t.ruling, string(analysis.LowerBound), "%s, but a lower bound can hide a loss", describe(c))
+		doubt(t.ruling, string(analysis.LowerBound), "%s, but a lower bound can hide a loss: see the report for what limited the measurement", describe(c))
 	}
 }
 
@@ -307,14 +307,14 @@ func (t regressionJudge) doubtMachines(titles []string, past []runResult, histor
 	if history {
 		side = "earlier runs"
 	}
-	doubt(t.ruling, unlikeMachines, "%s ran on %s, and %s on %s, so what no control scales was not judged: %s",
+	doubt(t.ruling, unlikeMachines, "%s ran on %s, and %s on %s, so this was not judged: %s. Use a pair or a control to compare across models of CPU",
 		t.now.Subject(), CPUModelsOf(t.now.Settings.Rig), side, CPUModelsOf(other.Settings.Rig), phrase.List(titles))
 }
 
 // doubtTooFew speaks once for all of a result's metrics, and gives the worst loss that it leaves unjudged.
 func (t regressionJudge) doubtTooFew(tooFew []analysis.Change, past []runResult) {
 	worst := slices.MaxFunc(tooFew, func(a, b analysis.Change) int { return cmp.Compare(t.excess(a), t.excess(b)) })
-	message := fmt.Sprintf("too few rounds to tell: the baseline has %d and this run %d, and it takes 4 a side", len(worst.Old.Rounds), len(worst.New.Rounds))
+	message := fmt.Sprintf("too few rounds to tell: the baseline has %d and this run %d, and each needs at least 4", len(worst.Old.Rounds), len(worst.New.Rounds))
 	if f := figureOf(worst); lacksRounds(*t.now.Result, f) || lacksRounds(*past[0].Result, f) {
 		message = phrase.WithNote(message, renderAgain)
 	}

@@ -115,11 +115,11 @@ func findingOf(c analysis.Change) string {
 	case c.Finding != analysis.Inconclusive:
 		return string(c.Finding)
 	case c.UnlikeMachines:
-		return "inconclusive: unlike machines"
+		return "inconclusive: different CPUs"
 	case c.RoundsNeeded == 0:
-		return fmt.Sprintf("inconclusive: over %d rounds", compare.MostRoundsAdvised)
+		return fmt.Sprintf("inconclusive: needs over %d rounds", compare.MostRoundsAdvised)
 	}
-	return fmt.Sprintf("inconclusive: about %d rounds", c.RoundsNeeded)
+	return fmt.Sprintf("inconclusive: needs about %d rounds", c.RoundsNeeded)
 }
 
 // scatter is how far the furthest round lies from the median.
@@ -165,7 +165,7 @@ func RoundsAdvice(changes []analysis.Change) string {
 	case settled == 0:
 		return fmt.Sprintf("It would take over %d rounds a side to settle what is inconclusive.", compare.MostRoundsAdvised)
 	case settled < open:
-		return fmt.Sprintf("About %d rounds a side would settle %d of the inconclusive.", rounds, settled)
+		return fmt.Sprintf("About %d rounds a side would settle %d of the inconclusive figures.", rounds, settled)
 	}
 	return fmt.Sprintf("About %d rounds a side would settle what is inconclusive.", rounds)
 }
@@ -176,9 +176,10 @@ func conclusion(c compare.Comparison) string {
 	case len(c.Changes) == 0:
 		return "No figure could be compared."
 	case !slices.ContainsFunc(c.Changes, func(change analysis.Change) bool { return change.Finding != analysis.TooFew }):
-		return "Too few rounds to tell: it takes 4 a side."
+		return "Too few rounds to tell. Each side needs at least 4: measure again with --rounds 6."
 	}
 	counts := CountFindings(c.Changes, analysis.Regressed, analysis.Improved, analysis.Unchanged, analysis.Inconclusive, analysis.LowerBound, analysis.TooFew)
 	return textfmt.JoinNonEmpty(" ", fmt.Sprintf("Of %s: %s.", textfmt.Plural(len(c.Changes), "figure"), counts), RoundsAdvice(c.Changes),
-		fmt.Sprintf("A change counts if it is over %s and p is 0.05 or less. Unchanged means that it is shown to be smaller. ± is the round furthest from the median.", textfmt.Percent(c.MinEffect)))
+		fmt.Sprintf("A change counts if it is over %s and p is 0.05 or less. Unchanged means that any change is shown to be under %[1]s. "+
+			"± is how far the furthest round lies from the median.", textfmt.Percent(c.MinEffect)))
 }

@@ -46,7 +46,8 @@ p99 latency            1.00 ms  ±0%      1.50 ms  ±33%    +50.0%       –  to
 - mine is degraded
 
 Of 2 figures: 1 regressed, 1 with too few rounds to tell. A change counts if it is over 5% and p is 0.05 or
-less. Unchanged means that it is shown to be smaller. ± is the round furthest from the median.
+less. Unchanged means that any change is shown to be under 5%. ± is how far the furthest round lies from the
+median.
 `
 	if diff := cmp.Diff(want, writtenComparison(t, comparison.WriteTable, comparisonOf("mine"))); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -116,8 +117,8 @@ func TestAComparisonCountsWhatIsOpenApart(t *testing.T) {
 	c.Changes[0].OldAtLeast, c.Changes[0].NewAtLeast, c.Changes[5].Delta = true, true, 0.004
 	text := strings.Join(strings.Fields(writtenComparison(t, comparison.WriteTable, c)), " ")
 	for _, want := range []string{
-		"≥ 120 req/s ±0% – – only a lower bound", "+13.0% – inconclusive: about 12 rounds", "inconclusive: over 100 rounds", "0% 0.4% ±0% +0.40 points",
-		"Of 6 figures: 1 regressed, 1 unchanged, 3 inconclusive, 1 with only a lower bound. About 12 rounds a side would settle 2 of the inconclusive.",
+		"≥ 120 req/s ±0% – – only a lower bound", "+13.0% – inconclusive: needs about 12 rounds", "inconclusive: needs over 100 rounds", "0% 0.4% ±0% +0.40 points",
+		"Of 6 figures: 1 regressed, 1 unchanged, 3 inconclusive, 1 with only a lower bound. About 12 rounds a side would settle 2 of the inconclusive figures.",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in %s", want, text)

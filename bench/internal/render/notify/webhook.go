@@ -69,7 +69,7 @@ func (w Webhook) Send(ctx context.Context, s report.Summary) error {
 func (w Webhook) deliver(ctx context.Context, payload []byte) error {
 	address, isWeb := parseWebURL(w.address)
 	if !isWeb {
-		return fmt.Errorf("%s is not an http or https URL", w.Variable)
+		return fmt.Errorf("%s is not an http or https URL: set it to the webhook's whole URL", w.Variable)
 	}
 	query := address.Query()
 	maps.Copy(query, w.query)
@@ -81,12 +81,14 @@ func (w Webhook) deliver(ctx context.Context, payload []byte) error {
 		refused, answered := errors.AsType[refusal](err)
 		pause := cmp.Or(refused.retryAfter, time.Second<<(attempt-1))
 		switch {
-		case err == nil, answered && !refused.temporary():
-			return err
+		case err == nil:
+			return nil
+		case answered && !refused.temporary():
+			return fmt.Errorf("%w; check that %s holds the URL of a webhook that still exists", err, w.Variable)
 		case attempt == attempts:
 			return fmt.Errorf("gave up after %d attempts: %w", attempts, err)
 		case pause > left:
-			return fmt.Errorf("gave up, since a wait of %v is too long: %w", pause, err)
+			return fmt.Errorf("gave up, since a wait of %v is too long; send it again later: %w", pause, err)
 		}
 		left -= pause
 		if w.wait(ctx, pause) != nil {
