@@ -30,15 +30,15 @@ func TestGatesThatMakeNoSense(t *testing.T) {
 		return analysis.Gate{Thresholds: []analysis.Threshold{{Metric: metric, Min: least, Max: most}}}
 	}
 	for want, gate := range map[string]analysis.Gate{
-		"such as 0.05 for 5%":                       {MaxRegression: 5},
-		"regression is -1":                          {MaxRegression: -1},
-		"is empty":                                  {Require: []string{""}},
-		`no metric is named "p98"`:                  {MaxRegression: 0.1, Metrics: []analysis.Metric{"p98"}},
+		"such as 0.05 for 5%":                        {MaxRegression: 5},
+		"regression is -1":                           {MaxRegression: -1},
+		"is empty":                                   {Require: []string{""}},
+		`no metric is named "p98"`:                   {MaxRegression: 0.1, Metrics: []analysis.Metric{"p98"}},
 		`"rps". The metrics are sustained_rps, best`: bounds("rps", new(1.0), nil),
-		"neither a minimum nor a maximum":           bounds(analysis.TaskTime, nil, nil),
-		"numbers from 0 up":                         bounds(analysis.TaskTime, new(math.NaN()), nil),
-		"a share below 1, such as 0.05 for 5%":      bounds(analysis.ErrorRate, nil, new(5.0)),
-		"is above its maximum":                      bounds(analysis.TaskTime, new(2.0), new(1.0)),
+		"neither a minimum nor a maximum":            bounds(analysis.TaskTime, nil, nil),
+		"numbers from 0 up":                          bounds(analysis.TaskTime, new(math.NaN()), nil),
+		"a share below 1, such as 0.05 for 5%":       bounds(analysis.ErrorRate, nil, new(5.0)),
+		"is above its maximum":                       bounds(analysis.TaskTime, new(2.0), new(1.0)),
 	} {
 		wantError(t, compare.ValidateGate(gate), want)
 		wantRuling(t, compare.Gate(gate, night(0, rated("a", 1)), nil, nil), "bad_gate: "+want)

@@ -20,14 +20,6 @@ type estimate struct {
 	rounds          int
 }
 
-// add keeps running sums (Welford's).
-func (e estimate) add(loss float64) estimate {
-	n, off := float64(e.rounds+1), loss-e.mean
-	squares := e.deviation * e.deviation * float64(e.rounds)
-	mean := e.mean + off/n
-	return estimate{mean, math.Sqrt((squares + off*(loss-mean)) / n), e.rounds + 1}
-}
-
 // radius holds however often the rounds are looked at.
 func (e estimate) radius() float64 { return stats.SequenceRadius(e.deviation, e.rounds) }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 )
 
@@ -68,8 +69,10 @@ func (s *solver) judge(base, commit string, decide rule) judged {
 func (s *solver) weigh(base, commit string, decide rule) judged {
 	j := judged{Step: store.Step{Search: s.search, Base: base, Commit: commit, Attempt: s.attempt}, verdict: analysis.StepOpen}
 	known := s.evidence(j.Step)
+	var sofar stats.Running
 	for i := 0; i < len(known.losses) && j.verdict == analysis.StepOpen; i++ {
-		j.estimate = j.add(known.losses[i])
+		sofar.Add(known.losses[i])
+		j.estimate = estimate{sofar.Mean, sofar.Deviation(), sofar.Count}
 		j.verdict = decide(j.estimate)
 	}
 	switch {

@@ -52,7 +52,7 @@ func testErrors(f Facts) Finding {
 		return broken("%s of %s requests%s, over the error budget of %.3g%%: %s", phrase.Number(failed), phrase.Number(of.Scheduled), verb, 100*f.ErrorBudget, f.DescribeErrors(causes))
 	}
 	failed := where + " failed"
-	if f.Events.Upsets > 0 {
+	if f.Events.Firings > 0 {
 		failed += " with no event to explain it"
 	}
 	count := fmt.Sprintf("%s of %s requests%s", phrase.Number(seen.Failed), phrase.Number(seen.Asked.Scheduled), failed)
@@ -68,7 +68,7 @@ func testErrors(f Facts) Finding {
 		return overBudget(seen.Refusals, f.Main, " were refused", seen.Refused)
 	case f.OverBudget(seen.Unexplained.Errors(), seen.Unexplained):
 		return overBudget(seen.Unexplained.Errors(), seen.Unexplained, " failed with no sign of overload", seen.Unexplained)
-	case seen.Asked.Scheduled == 0 && f.Events.Upsets > 0 && seen.LostPace == "":
+	case seen.Asked.Scheduled == 0 && f.Events.Firings > 0 && seen.LostPace == "":
 		return unchecked("requests failed all through the load, but always during an event, so none could be counted against the error budget")
 	case seen.Asked.Scheduled == 0 && seen.LostPace == "":
 		return overloaded

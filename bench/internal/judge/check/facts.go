@@ -68,8 +68,8 @@ type Events struct {
 	// Generation is the highest that a reply of any load named, or 0.
 	Generation int
 	Survey     Survey
-	// Upsets counts the firings, each of which may cost the target its connections to the origins.
-	Upsets int
+	// Firings counts how often an event fired. Each may cost the target its connections to the origins.
+	Firings int
 	// Repeats is how many requests a target could have had reason to send to the origins again.
 	Repeats int64
 	// Before holds, for each origin that was stopped or slowed, how many requests had succeeded by the first time. It counts origins from 0.

@@ -32,7 +32,7 @@ var _ = declare(Check{
 			counts = append(counts, phrase.Number(origin.Requests))
 			least := even
 			// A target may shun an origin for as long as it likes, once that has stopped or slowed down.
-			if before, upset := f.Events.Before[i]; upset {
+			if before, touched := f.Events.Before[i]; touched {
 				least = float64(before) / float64(len(f.Origins))
 			}
 			if served := float64(origin.Requests); served < least-slack(least) || served > even+allowed {
@@ -52,7 +52,7 @@ func (f Facts) evenShare() float64 {
 	var sum, count, most float64
 	for i, origin := range f.Origins {
 		most = max(most, float64(origin.Requests))
-		if _, upset := f.Events.Before[i]; !upset {
+		if _, touched := f.Events.Before[i]; !touched {
 			sum, count = sum+float64(origin.Requests), count+1
 		}
 	}

@@ -14,7 +14,7 @@ var _ = declare(Check{
 		"the server's side after a reply, and keep a pool of idle connections as large as the number of requests in flight.",
 	Test: atOrigins(func(f Facts, origins Origin) Finding {
 		// Every stream may need a connection to every origin, in every load and after every event, and every failure may cost one.
-		needed := int64((f.Connections*(1+f.Events.Upsets)+f.LaterConnected)*f.Streams*len(f.Origins)) + f.Total.Errors()
+		needed := int64((f.Connections*(1+f.Events.Firings)+f.LaterConnected)*f.Streams*len(f.Origins)) + f.Total.Errors()
 		if f.Direct || f.Protocol == catalog.WebSocket {
 			needed += f.Total.Connects // each of the clients' own reaches an origin
 		}

@@ -19,7 +19,7 @@ var (
 
 // ownerOf returns the firing that explains a class of failure in a window, or nil.
 func (a *Analysis) ownerOf(window int, class result.Class) *Firing {
-	candidates := [...]*Firing{a.upset[window], a.reload[window]}
+	candidates := [...]*Firing{a.originEvent[window], a.reload[window]}
 	if slices.Contains(ofConnections, class) {
 		slices.Reverse(candidates[:])
 	}

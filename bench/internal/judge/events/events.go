@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// grace is how long after a firing has done its work a failure is still put down to it without more ado.
+	// grace is how long after a firing has done its work a failure is still put down to it without further evidence.
 	grace = time.Second
 	// slowGrace is the same for slow replies, which a busy machine also causes.
 	slowGrace = 300 * time.Millisecond
@@ -82,10 +82,10 @@ type Analysis struct {
 	capacity.Grid
 	stage  store.Stage
 	status int
-	// reload and upset give, for each window, the latest firing of a reload and of an origin's event that covers it.
-	reload, upset   []*Firing
-	explained       []bool
-	races, suspects []int64
+	// reload and originEvent give, for each window, the latest firing of a reload and of an origin's event that covers it.
+	reload, originEvent []*Firing
+	explained           []bool
+	races, suspects     []int64
 }
 
 // Fired returns the firings that a stage has on record.
@@ -118,7 +118,7 @@ func Analyse(s store.Stage, status int, lostAtOrigins int64, before time.Duratio
 	}
 	a.countRaces(lostAtOrigins)
 	a.cover()
-	a.Calm = a.latencyWhere(func(i int) bool { return a.reload[i] == nil && a.upset[i] == nil })
+	a.Calm = a.latencyWhere(func(i int) bool { return a.reload[i] == nil && a.originEvent[i] == nil })
 	a.followRecoveries()
 	a.cover()
 	a.attribute()
@@ -173,9 +173,9 @@ func (a *Analysis) unusedAt(f *Firing, since int, first bool) int64 {
 // cover notes which firings cover each window. A later one takes over from an earlier one of its kind.
 func (a *Analysis) cover() {
 	n := len(a.stage.Windows)
-	a.reload, a.upset = make([]*Firing, n), make([]*Firing, n)
+	a.reload, a.originEvent = make([]*Firing, n), make([]*Firing, n)
 	for _, f := range a.Firings {
-		owners := a.upset
+		owners := a.originEvent
 		if f.isReload() {
 			owners = a.reload
 		}

@@ -70,7 +70,7 @@ func (a *Analysis) fails(f *Firing, window int, chained bool) bool {
 
 // slow reports whether many of a window's replies took far longer than those between events.
 func (a *Analysis) slow(f *Firing, window int) bool {
-	if upset := a.upset[window]; a.Calm.IsZero() || f.isReload() && upset != nil && window <= upset.last {
+	if originEvent := a.originEvent[window]; a.Calm.IsZero() || f.isReload() && originEvent != nil && window <= originEvent.last {
 		return false
 	}
 	usual, _ := a.Calm.Quantile(0.99)

@@ -36,8 +36,8 @@ func (f *Figure) Of(part string) *Figure {
 	return &narrowed
 }
 
-// OfParts lists the figures that each part of a kind has.
-func OfParts(kind PartKind) []*Figure {
+// ofParts lists the figures that each part of a kind has.
+func ofParts(kind PartKind) []*Figure {
 	return seq.Filter(all, func(f *Figure) bool { return f.Part == kind })
 }
 
@@ -69,10 +69,10 @@ func (k PartKind) names(p spec.Profile) []string {
 func allOf(r analysis.Result) []*Figure {
 	figures := slices.Clip(all)
 	for _, e := range r.Mix {
-		figures = append(figures, seq.Map(OfParts(OfEntry), func(f *Figure) *Figure { return f.Of(e.Name) })...)
+		figures = append(figures, seq.Map(ofParts(OfEntry), func(f *Figure) *Figure { return f.Of(e.Name) })...)
 	}
 	for _, e := range r.Events {
-		figures = append(figures, seq.Map(OfParts(OfEvent), func(f *Figure) *Figure { return f.Of(e.Name) })...)
+		figures = append(figures, seq.Map(ofParts(OfEvent), func(f *Figure) *Figure { return f.Of(e.Name) })...)
 	}
 	return figures
 }

@@ -83,18 +83,16 @@ func (t *Tally) radius() stats.Radius {
 	return stats.SequenceRadius
 }
 
-// steps keeps running sums (Welford's), since the pair is judged anew after each of what may be thousands of rounds.
+// steps keeps running sums, since the pair is judged anew after each of what may be thousands of rounds.
 func (t *Tally) steps(rounds []round, logs []float64) (steps []analysis.Step) {
-	var mean, squares float64
+	var sofar stats.Running
 	for i, log := range logs {
-		n, off := float64(i+1), log-mean
-		mean += off / n
-		squares += off * (log - mean)
+		sofar.Add(log)
 		radius := stats.SequenceRadius
 		if i == len(logs)-1 {
 			radius = t.radius()
 		}
-		steps = append(steps, analysis.Step{Seconds: t.secondsAfter(rounds[i]), Round: changeOf(log), Interval: around(mean, radius(math.Sqrt(squares/n), i+1))})
+		steps = append(steps, analysis.Step{Seconds: t.secondsAfter(rounds[i]), Round: changeOf(log), Interval: around(sofar.Mean, radius(sofar.Deviation(), sofar.Count))})
 	}
 	return steps
 }
@@ -152,7 +150,7 @@ func costLogs(rounds []round, metric analysis.Metric) (logs []float64) {
 	return logs
 }
 
-// noiseOf takes the machine's moods from what the ratio cancels: how the sides' own rates moved from round to round.
+// noiseOf measures the machine's noise by what the ratio cancels: how the sides' own rates moved from round to round.
 func noiseOf(rounds []round) *float64 {
 	if len(rounds) < stats.LeastForSequence {
 		return nil

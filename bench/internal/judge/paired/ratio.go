@@ -71,30 +71,26 @@ func roundsNeeded(logs []float64, minEffect float64) int {
 
 // Describe gives a ratio of throughput in a sentence.
 func Describe(base, target string, i analysis.Interval) string {
-	size := func(change *float64) string { return phrase.Percent(math.Abs(*change)) }
-	switch {
-	case i.Low == nil:
-		return fmt.Sprintf("it is not known whether %s is faster or slower than %s", target, base)
-	case *i.Low > 0:
-		return fmt.Sprintf("%s is %s faster than %s, between %s and %s", target, size(i.Change), base, size(i.Low), size(i.High))
-	case *i.High < 0:
-		return fmt.Sprintf("%s is %s slower than %s, between %s and %s", target, size(i.Change), base, size(i.High), size(i.Low))
-	}
-	return fmt.Sprintf("%s is between %s slower and %s faster than %s", target, size(i.Low), size(i.High), base)
+	return describe(i, target+" is", "faster", "slower", "than "+base)
 }
 
 // DescribeCost gives a ratio of CPU per request in a sentence.
 func DescribeCost(base, target string, i analysis.Interval) string {
+	return describe(i, target+" uses", "more", "less", "CPU per request than "+base)
+}
+
+// describe puts the size and the direction of a change between the start of a sentence and the rest of it.
+func describe(i analysis.Interval, start, up, down, rest string) string {
 	size := func(change *float64) string { return phrase.Percent(math.Abs(*change)) }
 	switch {
 	case i.Low == nil:
-		return fmt.Sprintf("it is not known whether %s uses more or less CPU per request than %s", target, base)
+		return fmt.Sprintf("it is not known whether %s %s or %s %s", start, up, down, rest)
 	case *i.Low > 0:
-		return fmt.Sprintf("%s uses %s more CPU per request than %s, between %s and %s", target, size(i.Change), base, size(i.Low), size(i.High))
+		return fmt.Sprintf("%s %s %s %s, between %s and %s", start, size(i.Change), up, rest, size(i.Low), size(i.High))
 	case *i.High < 0:
-		return fmt.Sprintf("%s uses %s less CPU per request than %s, between %s and %s", target, size(i.Change), base, size(i.High), size(i.Low))
+		return fmt.Sprintf("%s %s %s %s, between %s and %s", start, size(i.Change), down, rest, size(i.High), size(i.Low))
 	}
-	return fmt.Sprintf("%s uses between %s less and %s more CPU per request than %s", target, size(i.Low), size(i.High), base)
+	return fmt.Sprintf("%s between %s %s and %s %s %s", start, size(i.Low), down, size(i.High), up, rest)
 }
 
 // Invert returns the base's figure over the target's.

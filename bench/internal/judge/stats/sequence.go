@@ -17,6 +17,24 @@ const (
 	mixtureVariance = 2
 )
 
+// Running is the mean and the deviation of the values so far, by Welford's sums. The zero value is ready.
+type Running struct {
+	Count   int
+	Mean    float64
+	squares float64
+}
+
+// Add takes one more value.
+func (r *Running) Add(value float64) {
+	off := value - r.Mean
+	r.Count++
+	r.Mean += off / float64(r.Count)
+	r.squares += off * (value - r.Mean)
+}
+
+// Deviation is that of the values as a whole population.
+func (r *Running) Deviation() float64 { return math.Sqrt(Ratio(r.squares, float64(r.Count))) }
+
 // Radius returns how far the truth may lie from the mean of n values with a population deviation. It is infinite for too few.
 type Radius func(deviation float64, n int) float64
 

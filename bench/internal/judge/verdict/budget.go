@@ -114,7 +114,7 @@ func (m Measured) unexcused(windows []result.Window) []result.Window {
 // ErrorRate returns the share of requests that failed at rates which the target was asked to hold, whatever explains them. It is nil if there were none.
 func (m Measured) ErrorRate() *float64 {
 	seen := partOf(m.Main().Windows, m.entry)
-	hold, _ := m.LastHold()
+	hold, _ := m.lastHold()
 	all, held := capacity.Sum(seen), capacity.Sum(partOf(hold.Windows, m.entry))
 	counts, failed := m.accountable(seen[:len(m.asked())])
 	asked, failed := counts.Scheduled+held.Scheduled, failed+held.Failures()
@@ -261,7 +261,7 @@ func (m Measured) shownOverloaded() bool {
 
 // noteOverloadedThroughout doubts a result of which nothing shows that its failures end with the overload.
 func noteOverloadedThroughout(r *analysis.Result, m Measured) {
-	_, held := m.LastHold()
+	_, held := m.lastHold()
 	if all := capacity.Sum(m.Windows); capacity.Sum(m.asked()).Scheduled == 0 && m.Facts.OverBudget(all.Errors(), all) && !held && !m.clearedByLightLoad() {
 		Note(r, analysis.Degraded, "overloaded_throughout", fmt.Sprintf("the ramp began above the target's capacity, so it is not known whether requests also fail at a lower rate. "+
 			"Begin the ramp lower. These requests failed: %s", m.Facts.DescribeErrors(all)))

@@ -72,7 +72,7 @@ func (m Measured) eventFacts() (f check.Events) {
 	if fired == nil {
 		return f
 	}
-	f.Upsets, f.Before = len(fired), events.Before(m.Main())
+	f.Firings, f.Before = len(fired), events.Before(m.Main())
 	f.Repeats = m.repeats
 	f.Reloads, f.Generation, f.Survey = m.describeReloads(), m.newestGeneration(), m.survey()
 	return f

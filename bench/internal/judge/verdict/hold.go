@@ -41,8 +41,8 @@ func (m Measured) failedRates() []float64 {
 	return seq.Map(m.failedHolds(), func(hold result.Load) float64 { return hold.Offered.To })
 }
 
-// LastHold returns the last hold, if there is one, and whether it held.
-func (m Measured) LastHold() (result.Load, bool) {
+// lastHold returns the last hold, if there is one, and whether it held.
+func (m Measured) lastHold() (result.Load, bool) {
 	if len(m.holds) == 0 {
 		return result.Load{}, false
 	}
@@ -52,7 +52,7 @@ func (m Measured) LastHold() (result.Load, bool) {
 
 // Sustained returns the ramp's capacity, or the lower rate that held after that did not.
 func (m Measured) Sustained() float64 {
-	if hold, held := m.LastHold(); held {
+	if hold, held := m.lastHold(); held {
 		return min(m.Capacity.RPS, hold.Offered.To)
 	}
 	return m.Capacity.RPS
@@ -62,7 +62,7 @@ func (m Measured) holdOutcome() *analysis.Hold {
 	if len(m.holds) == 0 {
 		return nil
 	}
-	hold, held := m.LastHold()
+	hold, held := m.lastHold()
 	outcome := &analysis.Hold{OfferedRPS: hold.Offered.To, AchievedRPS: stats.Round(capacity.Delivered(hold)), Held: held}
 	if failed := m.failedRates(); len(failed) > 0 {
 		outcome.RefutedRPS = failed[len(failed)-1]
@@ -72,7 +72,7 @@ func (m Measured) holdOutcome() *analysis.Hold {
 
 // nextHoldRate returns the rate to hold next, or 0 if there is none to try.
 func (m Measured) nextHoldRate() float64 {
-	last, held := m.LastHold()
+	last, held := m.lastHold()
 	rate := m.Capacity.RPS
 	if held || len(m.holds) > len(stepsDown) {
 		return 0
@@ -96,7 +96,7 @@ func noteHolds(r *analysis.Result, m Measured) {
 	lowest := failed[len(failed)-1]
 	rates := strings.Join(seq.Map(m.failedRates(), phrase.Number[float64]), " or ")
 	why := fmt.Sprintf("At %s req/s, %s", phrase.Number(lowest.Offered.To), m.holdFailure(lowest))
-	if hold, held := m.LastHold(); held {
+	if hold, held := m.lastHold(); held {
 		Note(r, analysis.OK, "stepped_down", fmt.Sprintf("the target held %s req/s for %v, but not %s req/s, so the lower rate is its sustained rate. %s",
 			phrase.Number(hold.Offered.To), hold.Offered.Duration, rates, why))
 	} else {
