@@ -99,9 +99,12 @@ func (m Measured) limitIn(s span) (analysis.Bottleneck, string) {
 	coresFull := target.busy >= saturatedCores && !m.shareCores(spec.TargetRole, spec.GeneratorRole)
 	originThreads := min(len(m.cpus(spec.OriginRole)), m.perHost(spec.OriginRole, m.Profile.Origins.Count))
 	rigFull := m.shareCores(spec.GeneratorRole, spec.OriginRole) && generator.busy >= saturatedCores
+	throttled := m.overAllowance(s, m.atCPULimit(target) || coresFull)
 	switch {
 	case lag >= starvedLag:
 		return analysis.AtGenerator, fmt.Sprintf("The generator could not keep to its schedule: half of the requests left at least %v late, although connections were free. Give the generator more cores.", lag.Round(time.Millisecond))
+	case throttled != "":
+		return analysis.AtNetwork, throttled
 	case m.atCPULimit(target) || coresFull && others < heavyContention && target.steal < heavySteal:
 		return analysis.AtTarget, fmt.Sprintf("The target ran out of CPU: it used %.2f of its %s, and was throttled in %s of its quota periods. The generator's cores were %s busy.",
 			target.cpu, phrase.CPUs(m.Limits.CPUs), phrase.Percent(target.throttled), phrase.Percent(generator.busy))
@@ -127,7 +130,7 @@ func (m Measured) limitIn(s span) (analysis.Bottleneck, string) {
 	if bottleneck != analysis.AtConnections && s.Errors() > s.Scheduled/100 {
 		return analysis.AtTarget, noCPULimit + "The target failed requests: " + m.Facts.DescribeErrors(s.Counts) + "."
 	}
-	return bottleneck, evidence
+	return m.unlessNetworkUnseen(s, bottleneck, evidence)
 }
 
 // limitByServiceTime tells too few connections from a queue inside the target. Both
