@@ -75,7 +75,7 @@ func TestEveryFunctionIsDocumented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	listed := regexp.MustCompile("Functions, [^`]*`([^`]*)`").FindSubmatch(page)
+	listed := regexp.MustCompile("### Functions\n[^`]*```([^`]*)```").FindSubmatch(page)
 	equal(t, strings.Fields(string(listed[1])), slices.Sorted(maps.Keys(eval.Context(nil).Functions)))
 }
 
