@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -56,13 +57,24 @@ func (p Tab) Print() {
 func (p Tab) Faults() []string {
 	p.t.Helper()
 	faults := append(p.TextFaults(), Evaluate[[]string](p, "audit.targets()")...)
-	// Going backwards scrolls the focus to the top of the screen, where a sticky bar may cover it.
-	for _, direction := range [][]chromedp.KeyOption{nil, {chromedp.KeyModifiers(chromedp.ModifierShift)}} {
-		for more := Evaluate[bool](p, fmt.Sprintf("audit.start(%t)", direction != nil)); more; more = Evaluate[bool](p, "audit.step()") {
-			p.Do(chromedp.KeyEvent(kb.Tab, direction...))
+	for _, backwards := range []bool{false, true} {
+		for more := Evaluate[bool](p, fmt.Sprintf("audit.start(%t)", backwards)); more; more = Evaluate[bool](p, "audit.step()") {
+			p.pressTab(backwards)
 		}
 	}
 	return append(faults, Evaluate[[]string](p, "audit.keyboard()")...)
+}
+
+// pressTab sends only the event that moves the focus, since each event waits for a frame.
+func (p Tab) pressTab(shift bool) {
+	p.t.Helper()
+	down := *kb.Encode('\t')[0]
+	if shift {
+		down.Modifiers = int64(chromedp.ModifierShift)
+	}
+	if _, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, down); err != nil {
+		p.t.Fatal(err)
+	}
 }
 
 // TextFaults reports a page that scrolls sideways, and text that is cut off, covered or drawn over other text.

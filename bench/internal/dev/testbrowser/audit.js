@@ -12,6 +12,7 @@ window.audit = (() => {
   const tag = (node) => [node.localName, ...node.classList].join(".");
   const named = (node) => `${tag(node)} ${quoted(node.ariaLabel ?? node.textContent)}`;
   const scrolls = (overflow) => overflow === "auto" || overflow === "scroll";
+  const sticks = (node) => ["sticky", "fixed"].includes(getComputedStyle(node).position);
 
   function* lineage(node) {
     for (; node && node !== document.body; node = node.parentElement) yield node;
@@ -94,7 +95,7 @@ window.audit = (() => {
     boxes.forEach((a, i) => {
       for (let j = i + 1; j < boxes.length && boxes[j].top < a.bottom - SLACK; j++) {
         const b = boxes[j];
-        if (a.scroller === b.scroller && Math.min(a.right, b.right) - Math.max(a.left, b.left) > SLACK) faults.push(`overlap: ${a.name} and ${b.name}`);
+        if (a.layer === b.layer && Math.min(a.right, b.right) - Math.max(a.left, b.left) > SLACK) faults.push(`overlap: ${a.name} and ${b.name}`);
       }
     });
     return faults;
@@ -119,6 +120,8 @@ window.audit = (() => {
       const by = clipped(line);
       if (by) faults.push(`cut off: ${line.name}, by ${by}`);
       line.scroller = scrollerOf(line.node);
+      // What moves by itself passes over other text, which is no fault if that can be scrolled clear of it.
+      line.layer = lineage(line.node).find(sticks) ?? line.scroller;
       return !by;
     });
     const places = [root, ...new Set(whole.flatMap((line) => line.scroller ?? []))].map((node) => [node, node.scrollLeft, node.scrollTop]);
@@ -176,8 +179,10 @@ window.audit = (() => {
     return [...focusFaults, ...missed.map((node) => `no keyboard: Tab does not reach ${named(node)}`)];
   }
 
-  // Puts the point from which Tab starts at the top of the page, or at its end.
+  // Puts the point from which Tab starts at the top of the page, or at its end, and reports whether to go on.
   function start(atEnd) {
+    // Going backwards scrolls the focus to the top of the screen, which shows something new only if a bar may stick there.
+    if (atEnd && !all(":not(svg *)").some(sticks)) return false;
     const marker = Object.assign(document.createElement("span"), { tabIndex: -1 });
     document.body[atEnd ? "append" : "prepend"](marker);
     marker.focus();

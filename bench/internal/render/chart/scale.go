@@ -195,7 +195,7 @@ func (f Frame) Knees(all []Series) []Knee {
 	const (
 		mostLabels  = 8
 		labelHeight = 4.5 // percent
-		labelWidth  = 14  // percent
+		labelWidth  = 17  // percent
 		labelLength = 18
 	)
 	var knees []Knee

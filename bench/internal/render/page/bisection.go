@@ -11,8 +11,7 @@ import (
 
 // bisectSection is a bisection in words, for the page, the terminal and Markdown alike.
 type bisectSection struct {
-	ID, Title, Sentence string
-	Workload            []string
+	answer
 	// SuspectsTitle is empty where there are none.
 	SuspectsTitle string
 	suspects      []analysis.Commit
@@ -28,7 +27,10 @@ type lossRow struct{ Title, Between, Change, Interval string }
 
 func newBisectSection(id string, b analysis.Bisection) bisectSection {
 	s := bisectSection{
-		ID: id, Title: textfmt.Printable("Bisection of " + b.Target), Sentence: textfmt.Printable(b.Description),
+		answer: answer{
+			ID: id, Title: textfmt.Printable("Bisection of " + b.Target), Headline: headline{Rest: textfmt.Printable(b.Description), Sure: certaintyOf(b)},
+			Problems: bisectionProblems(b),
+		},
 		suspects: b.Suspects, Losses: lossRows(b), Reasons: reasonNotes(b.Reasons), Steps: stepRows(b), CPU: newCPUDiff(b.CPU, "base (before)", "target (after)"),
 	}
 	if b.FirstBad != nil {
@@ -43,11 +45,26 @@ func newBisectSection(id string, b analysis.Bisection) bisectSection {
 		all.Rounds += step.Rounds
 	}
 	g := sidesOf(all)
-	s.Workload, s.Facts = textfmt.NonEmpty(g.title()), withFacts(historyFacts(b))
+	s.Measured, s.Facts = textfmt.NonEmpty(g.title()), withFacts(historyFacts(b))
 	if b.Settings.Profile.Connections > 0 {
-		s.Workload, s.Facts = pairWorkload(all, g), append(s.Facts, pairFacts(all, g)...)
+		s.Measured, s.Facts = pairWorkload(all, g), append(s.Facts, pairFacts(all, g)...)
 	}
 	return s
+}
+
+// certaintyOf says whether a commit is named, and on what evidence.
+func certaintyOf(b analysis.Bisection) string {
+	if b.FirstBad == nil || b.Confirmation.Low == nil || b.Confirmation.High == nil {
+		return "No single commit is confirmed as the cause."
+	}
+	return "Paired rounds against its parent confirm the commit, with a 95% interval of " + textfmt.ChangeBetween(*b.Confirmation.Low, *b.Confirmation.High) + "." +
+		textfmt.When(b.Partial, " It explains only a part of the loss.")
+}
+
+func bisectionProblems(b analysis.Bisection) []string {
+	skipped := seq.Filter(b.Steps, func(step analysis.BisectStep) bool { return step.Verdict == analysis.StepSkipped })
+	commits := len(seq.Distinct(skipped, func(step analysis.BisectStep) string { return step.ID }))
+	return append(sentences(reasonNotes(b.Reasons)), textfmt.NonEmpty(textfmt.When(commits > 0, textfmt.Plural(commits, "commit")+" could not be measured."))...)
 }
 
 func historyFacts(b analysis.Bisection) factList {
@@ -106,13 +123,13 @@ func (s bisectSection) blocks() [][]string {
 	for _, r := range s.Steps {
 		notes = slices.Concat(notes, noteLines(r.Title, r.Notes), lastWords(r.Output))
 	}
-	outcome := textfmt.Hanging(s.Sentence + ".")
+	outcome := textfmt.Hanging(s.Headline.Sentence() + ".")
 	for _, c := range s.Suspects(briefSuspects) {
 		id := textfmt.JoinNonEmpty(" ", " ", c.ID) + " "
 		outcome = append(outcome, id+textfmt.Shorten(c.Subject, textfmt.TerminalWidth-textfmt.ColumnsOf(id)))
 	}
 	return [][]string{
-		headingLines(s.Title, s.Workload), textfmt.Fitted(s.stepTable(), 1, 0, 2, 6), notes, s.CPU.lines(),
+		headingLines(s.Title, s.Measured), textfmt.Fitted(s.stepTable(), 1, 0, 2, 6), notes, s.CPU.lines(),
 		noteLines("", append(seq.Map(s.Losses, lossRow.note), s.Reasons...)), outcome,
 	}
 }

@@ -14,13 +14,23 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/dev/testbrowser"
 )
 
-func open(browser context.Context, t *testing.T, r analysis.Report, width int64, device ...chromedp.EmulateViewportOption) testbrowser.Tab {
+func saved(t *testing.T, page string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "report.html")
-	if err := os.WriteFile(path, []byte(render(t, HTML, r)), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return testbrowser.OpenFile(browser, t, path, nil, width, device...)
+	return path
+}
+
+func open(browser context.Context, t *testing.T, r analysis.Report, width int64, device ...chromedp.EmulateViewportOption) testbrowser.Tab {
+	t.Helper()
+	return testbrowser.OpenFile(browser, t, saved(t, render(t, HTML, r)), nil, width, device...)
+}
+
+func onPhone(browser context.Context, t *testing.T, r analysis.Report) testbrowser.Tab {
+	t.Helper()
+	return open(browser, t, r, testbrowser.PhoneWidth, testbrowser.Phone...)
 }
 
 // visible lists the text of what matches and can be seen.
@@ -49,7 +59,7 @@ func TestInChromium(t *testing.T) {
 		page.Expect(testbrowser.Readout, "")
 	})
 	t.Run("touch", func(t *testing.T) {
-		page := open(browser, t, twoLines(), 360, chromedp.EmulateMobile, chromedp.EmulateTouch)
+		page := onPhone(browser, t, twoLines())
 		page.Do(chromedp.TapXY(page.Centre(testbrowser.AchievedPlot)))
 		page.Expect(testbrowser.Readout, middle)
 		page.Expect(testbrowser.Overflows, "false")
@@ -62,9 +72,6 @@ func TestInChromium(t *testing.T) {
 		page.Expect(testbrowser.Readout, middle)
 		page.Do(chromedp.KeyEvent(kb.Escape))
 		page.Expect(testbrowser.Readout, "")
-
-		page.Do(chromedp.Focus(chromedp.CSS("button.not_checked")), chromedp.KeyEvent(kb.Enter))
-		page.Expect(`document.querySelector(":popover-open p").textContent`, "The profile does not ask for it.")
 	})
 	t.Run("toggles", func(t *testing.T) {
 		page := open(browser, t, twoLines(), 1280)
@@ -87,17 +94,22 @@ func TestInChromium(t *testing.T) {
 			page := open(browser, t, r, 1280)
 			page.Hover(plot)
 			page.Expect(fmt.Sprintf(`document.querySelector(".tip bdi").textContent.includes(%q)`, testbrowser.Markup), "true")
-			page.Hover("td[data-tip]")
-			page.Expect(fmt.Sprintf(`%s.includes(%q)`, testbrowser.Hint, testbrowser.Markup), "true")
+			if plot == testbrowser.ScalingPlot {
+				page.Hover("td[data-tip]")
+				page.Expect(fmt.Sprintf(`%s.includes(%q)`, testbrowser.Hint, testbrowser.Markup), "true")
+			}
 			page.Expect(`document.querySelector("#injected")`, "null")
 		}
 	})
 	t.Run("rounds", func(t *testing.T) {
 		page := open(browser, t, closeRace(7), 1280)
-		page.Hover(".ranking .bar")
-		page.Expect(testbrowser.Hint, "7 rounds: 36,860–39,520\n95% interval: 37,240–38,760")
 		page.Hover("[data-rounds=sustained_rps] circle:nth-of-type(5)")
 		page.Expect(testbrowser.Hint, "round 5: 39,520")
+		page.Do(chromedp.Focus(chromedp.CSS("[data-rounds=sustained_rps]")))
+		for _, step := range [][2]string{{kb.Home, "round 1: 38,000"}, {kb.ArrowRight, "round 2: 36,860"}, {kb.ArrowDown, "round 2: 35,890"}, {kb.End, "round 7: 13,720"}} {
+			page.Do(chromedp.KeyEvent(step[0]))
+			page.Expect(testbrowser.Hint, step[1])
+		}
 		page.Click(`.legend [data-series="0"]`)
 		page.Expect(visible("[data-rounds=sustained_rps] bdi"), "nginx,caddy")
 	})
@@ -113,31 +125,39 @@ func TestInChromium(t *testing.T) {
 		page.Click("#suite1-1 .services summary")
 		page.Expect(visible("#suite1-1 .services .total td:nth-child(5)"), "286 MiB,405 MiB")
 	})
-	t.Run("totals stay under their columns on a phone", func(t *testing.T) {
-		page := open(browser, t, everyScenario(1), 360, chromedp.EmulateMobile)
-		const right = `document.querySelector("#suite1-1 %s > :nth-last-child(2)").getBoundingClientRect().right`
-		page.Expect(fmt.Sprintf(right+"-"+right, "thead tr", ".totals"), "0")
+	t.Run("a finger need not hit a dot", func(t *testing.T) {
+		page := onPhone(browser, t, closeRace(7))
+		x, y := page.Centre("[data-rounds=sustained_rps] circle:nth-of-type(5)")
+		page.Do(chromedp.TapXY(x+12, y))
+		page.Expect(testbrowser.Hint, "round 5: 39,520")
+	})
+	t.Run("a task's runs by keyboard", func(t *testing.T) {
+		page := open(browser, t, everyScenario(1), 1280)
+		page.Do(chromedp.Focus(chromedp.CSS(".scenario > [data-marks]")), chromedp.KeyEvent(kb.Home), chromedp.KeyEvent(kb.ArrowRight))
+		page.Expect(testbrowser.Hint+`.startsWith("run 2: ")`, "true")
+	})
+	t.Run("a read-out leaves a small chart and its names whole", func(t *testing.T) {
+		page := onPhone(browser, t, renamed(everyScenario(1)))
+		page.Do(chromedp.TapXY(page.Centre(testbrowser.ScalingPlot)))
+		page.Expect(`(() => {
+			const tip = document.querySelector(".tip:not([hidden])");
+			const [box, chart] = [tip, tip.closest("figure")].map(n => n.getBoundingClientRect());
+			return (box.top >= chart.bottom || box.bottom <= chart.top) && box.left >= 0 && box.right <= innerWidth && box.bottom <= innerHeight &&
+				[...tip.querySelectorAll("bdi")].every(n => n.scrollWidth <= n.clientWidth);
+		})()`, "true")
+	})
+	t.Run("checks, a hold and a caveat", func(t *testing.T) {
+		page := onPhone(browser, t, EveryStatus())
+		page.Expect(visible(".part > .findings b"), "go-reference, reuse: broken, but relaxed,nginx-cache, cache: broken")
+		page.Expect(visible(".ranking .aside"), "✓ held,✕ not held")
+		page.Expect(visible(".ranking tbody:has(.degraded) .notes"), "steal: the hypervisor took 14% of the cores' time around the knee")
+		page.Expect(visible(".checks li"), "")
+		page.Do(chromedp.TapXY(page.Centre(".checks summary")), chromedp.WaitVisible(chromedp.CSS(".checks [open]")))
+		page.Expect(visible(".checks li:has(.not_checked) .evidence")+"[0]", "The profile does not ask for it.")
 	})
 	t.Run("pairs", func(t *testing.T) {
 		page := open(browser, t, PairInEachState(), 1280)
 		page.Hover("#pair1 .narrowing circle:last-of-type")
 		page.Expect(testbrowser.Hint+`.split("\n").slice(1).join()`, "so far: -8.2%,95% interval: -9.6% to -6.8%")
 	})
-	for name, r := range map[string]analysis.Report{
-		"every status": EveryStatus(), "uploads": uploads(), "load": plainLoad(0), "long words": AwkwardText(),
-		"a suite": everyScenario(7), "a suite of long words": awkwardSuite(), "pairs of long words": awkwardPairs(),
-		"profiles and bisections": withBisections(Profiled()), "functions and commits of long words": awkwardCPU(),
-	} {
-		t.Run("fits the screen with "+name, func(t *testing.T) {
-			page := open(browser, t, r, 1280)
-			testbrowser.Evaluate[bool](page, `[...document.querySelectorAll("details")].every(fold => fold.open = true)`)
-			const tickHeight = `Math.round(document.querySelector("[data-chart=achieved] .y text").getBoundingClientRect().height)`
-			full := testbrowser.Evaluate[string](page, "String("+tickHeight+")")
-			for _, width := range []int64{1140, 800, 360} {
-				page.Do(chromedp.EmulateViewport(width, 800, chromedp.EmulateMobile))
-				page.Expect("document.documentElement.scrollWidth", fmt.Sprint(width))
-				page.Expect(tickHeight, full)
-			}
-		})
-	}
 }

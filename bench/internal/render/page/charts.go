@@ -13,7 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// BaselineLead is how far the x axis follows the baseline past the last
+// BaselineLead is how far the x axis follows direct past the last
 // target. Any further would squeeze the targets into a corner.
 const BaselineLead = 1.3
 
@@ -38,7 +38,7 @@ type plotter struct {
 	names    []chart.Label
 	// start and end bound the x axis, which all charts of the load share.
 	start, end float64
-	// cut is set if the baseline runs on past end.
+	// cut is set if direct runs on past end.
 	cut bool
 	// stride is how many readings make one point.
 	stride int
@@ -118,7 +118,7 @@ func (p plotter) position(point analysis.Point) float64 {
 // overLoad plots one reading of every measured result against offered load, or against time.
 func (p plotter) overLoad(id, title, note string, y chart.Axis, read func(analysis.Point) chart.Sample) chart.Plot {
 	x := chart.Axis{
-		Title:  "offered load, req/s",
+		Title:  "offered rate, req/s",
 		Fit:    func(_, _ float64) chart.Scale { return chart.FittedScale(p.start, p.end*overhang, textfmt.Compact) },
 		Format: func(v float64) string { return textfmt.PerSecond(v) + " offered" },
 	}
@@ -148,10 +148,10 @@ func latencyAxis() chart.Axis { return chart.Axis{Fit: chart.LatencyScale, Forma
 
 // plots lists every chart that the group may have, in order.
 func (p plotter) plots() []chart.Plot {
-	p50 := p.latencyOverLoad("p50", "Median latency", func(at analysis.Point) chart.Sample { return reading(at.P50) })
+	p50 := p.latencyOverLoad("p50", "p50 latency", func(at analysis.Point) chart.Sample { return reading(at.P50) })
 	errors := p.overLoad("errors", "Errors", "Requests per second that were tried and failed.", rateAxis(),
 		func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Errors} })
-	shed := p.overLoad("shed", "Shed load", "Requests per second that were too late to send.", rateAxis(),
+	shed := p.overLoad("shed", "Shed load", "Requests per second that were never sent, because their deadline had passed.", rateAxis(),
 		func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Shed} })
 	if p.byCost() { // each target held the rate, so that says least
 		return []chart.Plot{p.p99(), p50, p.cpu(), p.memory(), p.achieved(), errors, shed, p.spectrum()}
@@ -160,16 +160,16 @@ func (p plotter) plots() []chart.Plot {
 }
 
 func (p plotter) achieved() chart.Plot {
-	out := p.overLoad(achievedChart, "Achieved rate", "Good responses per second.", rateAxis(),
+	out := p.overLoad(achievedChart, "Achieved rate", "Successful replies per second.", rateAxis(),
 		func(at analysis.Point) chart.Sample { return chart.Sample{Y: at.Achieved} })
 	if p.steady() {
 		out.Levels = []chart.Tick{{Value: p.settings.Profile.Ramp.To, Label: "offered"}}
 		return out
 	}
 	out.Diagonal = true
-	out.Note += " The pale diagonal is the ideal; a ring marks the sustained rate, where a target fell behind for good." +
-		textfmt.When(mostRounds(p.Results) > 1, " Its band spans the rates that the rounds sustained.") +
-		textfmt.When(p.cut, " The baseline goes on past the edge.")
+	out.Note += " A target that keeps up follows the pale diagonal. A ring marks its sustained rate." +
+		textfmt.When(mostRounds(p.Results) > 1, " The ring's band spans the rates that the rounds sustained.") +
+		textfmt.When(p.cut, " The line without a proxy goes on past the edge.")
 	for i, res := range p.measured {
 		if res.KneeRPS != nil && res.SustainedRPS != nil {
 			// A target may sustain more than was offered when it fell behind, but no point lies above the diagonal.
@@ -290,20 +290,23 @@ func (g group) place(s *chart.Series, x int, res analysis.Result) {
 	}
 }
 
-// variantAxis spaces variants evenly. It calls them by their CPUs, if those tell them apart.
+// variantAxis spaces variants evenly. It calls them by their CPUs, or else by their memory, if that tells them apart.
 func variantAxis(variants []variant) chart.Axis {
 	const (
 		margin    = 0.3
 		mostTicks = 4
-		columns   = 32
+		columns   = 18
 	)
 	cpus := seq.Distinct(variants, func(v variant) float64 { return v.group.settings.Limits.CPUs })
+	memory := seq.Distinct(variants, func(v variant) int64 { return v.group.settings.Limits.Memory })
 	stride := (len(variants) + mostTicks - 1) / mostTicks
 	s := chart.Scale{Low: -margin, High: float64(len(variants)-1) + margin}
 	for i := 0; i < len(variants); i += stride {
 		label := textfmt.Shorten(variants[i].Name, columns/min(len(variants), mostTicks))
 		if len(cpus) == len(variants) && !slices.Contains(cpus, 0) {
 			label = textfmt.Plural(cpus[i], "CPU")
+		} else if len(memory) == len(variants) && !slices.Contains(memory, 0) {
+			label = textfmt.Size(float64(memory[i]))
 		}
 		s.Ticks = append(s.Ticks, chart.Tick{Value: float64(i), Label: label})
 	}

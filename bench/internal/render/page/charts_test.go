@@ -25,10 +25,10 @@ func TestOnlyChartsWithDataAreDrawn(t *testing.T) {
 		report       analysis.Report
 		want, xTitle string
 	}{
-		"ramp":        {EveryStatus(), "achieved p50 p99 cpu memory errors shed spectrum", "offered load, req/s"},
+		"ramp":        {EveryStatus(), "achieved p50 p99 cpu memory errors shed spectrum", "offered rate, req/s"},
 		"constant":    {plainLoad(5000), "achieved p50 p99 spectrum", "time"},
 		"closed loop": {plainLoad(0), "achieved p50 p99 spectrum", "time"},
-		"one point":   {withCurve(analysis.Point{Offered: 10, Achieved: 10}), "achieved", "offered load, req/s"},
+		"one point":   {withCurve(analysis.Point{Offered: 10, Achieved: 10}), "achieved", "offered rate, req/s"},
 		"all zero":    {withCurve(analysis.Point{}, analysis.Point{}), "", ""},
 		"no point":    {withCurve(), "", ""},
 		"not finite":  {withCurve(analysis.Point{Offered: math.Inf(1), Achieved: 1}, analysis.Point{Offered: 1, Achieved: math.NaN()}), "", ""},

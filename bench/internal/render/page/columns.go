@@ -52,6 +52,9 @@ func (g group) columns(work workload.Kind) (columns []column) {
 	return columns
 }
 
+// Label stands beside a figure where the table has no heading.
+func (c column) Label() string { return textfmt.JoinNonEmpty(", ", c.Title, c.Hint) }
+
 func (c column) read(res analysis.Result) cell {
 	out := cell{Title: c.Title}
 	switch {
@@ -74,7 +77,7 @@ func (c column) read(res analysis.Result) cell {
 var rateColumn = column{figure.Column{Title: "Rate", Hint: "req/s", Short: "req/s"}, figure.Sustained, textfmt.Trimmed}
 
 // runsColumn is the one column that holds no figure, but the range of a task's runs.
-var runsColumn = column{Column: figure.Column{Title: "Runs", Hint: "least to most", Short: "runs"}}
+var runsColumn = column{Column: figure.Column{Title: "Runs", Hint: "range", Short: "runs"}}
 
 // total returns the column's figure for the target and its side services together, if they add to it.
 func (c column) total(all analysis.Use) string {

@@ -79,7 +79,6 @@ type splitRow struct {
 type segment struct {
 	extent
 	Layer analysis.Layer
-	Tip   string
 }
 
 type namedUse struct {
@@ -105,18 +104,18 @@ func newSplitRow(use namedUse, longest float64) splitRow {
 		row.Kernel = textfmt.Micros(*use.Kernel)
 	}
 	libraries := seq.Map(use.ByLibrary, func(l analysis.LibraryCost) string { return l.Name + " " + textfmt.Micros(l.Self) })
-	row.ByLibrary = textfmt.Listed(libraries, 4)
+	row.ByLibrary = textfmt.Listed(libraries, len(libraries))
 
 	var at float64
-	add := func(layer analysis.Layer, micros *float64, tip string) {
+	add := func(layer analysis.Layer, micros *float64) {
 		if micros != nil && *micros > 0 && longest > 0 {
-			row.Segments = append(row.Segments, segment{extent{100 * at / longest, 100 * (at + *micros) / longest}, layer, tip})
+			row.Segments = append(row.Segments, segment{extent{100 * at / longest, 100 * (at + *micros) / longest}, layer})
 			at += *micros
 		}
 	}
-	add(analysis.InProgram, use.Program, "program "+row.Program)
-	add(analysis.InLibrary, use.Libraries, "libraries "+row.Libraries+"\n"+strings.Join(seq.Map(libraries, textfmt.Printable), "\n"))
-	add(analysis.InKernel, use.Kernel, "kernel "+row.Kernel)
+	add(analysis.InProgram, use.Program)
+	add(analysis.InLibrary, use.Libraries)
+	add(analysis.InKernel, use.Kernel)
 	return row
 }
 

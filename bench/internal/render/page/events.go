@@ -1,9 +1,9 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -34,28 +34,30 @@ func describeEvent(e spec.Event, load time.Duration) string {
 	return what + " at " + textfmt.Seconds(e.At.Seconds())
 }
 
-// losses says what all events together cost each target, the least first.
-func (g group) losses() string {
+// addLosses tells an answer what all events together cost each target, the least first.
+func (g group) addLosses(a *answer) {
 	lost := func(res analysis.Result) float64 { return figure.EventFailed.In(res).Value }
 	struck := seq.Filter(g.Results, func(res analysis.Result) bool { return res.Measured() && figure.EventFailed.In(res) != nil })
-	slices.SortStableFunc(struck, func(a, b analysis.Result) int { return int(lost(a) - lost(b)) })
-	var parts []string
-	for i, same := range seq.GroupBy(struck, lost) {
-		amount := textfmt.Trimmed(lost(same[0]))
-		switch {
-		case lost(same[0]) == 0:
-			amount = "no request"
-		case i == 0:
-			amount = textfmt.Plural(lost(same[0]), "request")
-		}
-		parts = append(parts, textfmt.Listed(seq.Map(same, targetOf), 4)+" lost "+amount)
+	if len(struck) == 0 {
+		return
 	}
+	slices.SortStableFunc(struck, func(a, b analysis.Result) int { return cmp.Compare(lost(a), lost(b)) })
+	parts := seq.Map(seq.GroupBy(struck, lost), func(same []analysis.Result) string {
+		amount := cmp.Or(textfmt.When(lost(same[0]) == 0, "no requests"), textfmt.Plural(lost(same[0]), "request"))
+		return textfmt.Listed(seq.Map(same, targetOf), 4) + " lost " + amount
+	})
 	races := slices.ContainsFunc(struck, func(res analysis.Result) bool { return figure.EventRaces.In(res).Value > 0 })
+	sentence := "During the events" + textfmt.When(mostRounds(struck) > 1, " of the worst round") + ", " + textfmt.Listed(parts, len(parts)) +
+		textfmt.When(races, ", not counting idle races") + "."
+	if lost(struck[len(struck)-1]) > 0 {
+		a.Problems = append(a.Problems, sentence)
+	} else {
+		a.Headline.Detail = textfmt.JoinNonEmpty(" ", a.Headline.Detail, sentence)
+	}
 	// A target that ignores a reload loses nothing to it.
-	unproven := seq.Filter(struck, func(res analysis.Result) bool { return figure.UnprovenReload(res) != "" })
-	return textfmt.When(parts != nil, "To the events"+textfmt.When(mostRounds(struck) > 1, ", in the worst round")+", "+
-		strings.Join(parts, "; ")+"."+textfmt.When(races, " Races against an idle close are counted apart.")+
-		textfmt.When(len(unproven) > 0, " Nothing shows that "+textfmt.Listed(seq.Map(unproven, targetOf), 4)+" applied every reload."))
+	if unproven := seq.Filter(struck, func(res analysis.Result) bool { return figure.UnprovenReload(res) != "" }); len(unproven) > 0 {
+		a.Headline.Sure = textfmt.JoinNonEmpty(" ", a.Headline.Sure, "Nothing shows that "+textfmt.Listed(seq.Map(unproven, targetOf), 4)+" applied every reload.")
+	}
 }
 
 // eventTables has a table for each event, with the targets that have its figures.
@@ -84,7 +86,7 @@ func eventRow(name chart.Label, res analysis.Result, e analysis.Event, planned i
 	if e.Recovery != nil && *e.Recovery == 0 {
 		recovery.Text, recovery.Detail = "none needed", textfmt.When(e.Failed > 0, "in most rounds")
 	}
-	r := partRow{Name: name, Cells: []partCell{of("Lost", figure.EventFailed), of("Idle races", figure.EventRaces), of("Closed", figure.EventClosed), slowest, recovery}}
+	r := partRow{Name: name, Cells: []partCell{of("Lost", figure.EventFailed), of("Idle races", figure.EventRaces), of("Connections closed", figure.EventClosed), slowest, recovery}}
 	if e.Action == spec.Reload {
 		serving := of("New config", figure.ReloadTime)
 		if serving.Text == "" {
@@ -93,8 +95,8 @@ func eventRow(name chart.Label, res analysis.Result, e analysis.Event, planned i
 		r.Cells = append(r.Cells, serving, of("Memory left", figure.ReloadMemory))
 	}
 	lost := listFailures(e.FailedBy, e.Statuses)
-	r.Note = textfmt.JoinNonEmpty("; ", textfmt.When(lost != "", "lost "+lost+textfmt.When(res.Rounds > 1, " in its worst round")),
-		textfmt.When(e.MaybeRaces > 0, fmt.Sprintf("%d of them may have been idle races, but it had read them", e.MaybeRaces)),
+	r.Note = textfmt.JoinNonEmpty("; ", textfmt.When(lost != "", textfmt.When(res.Rounds > 1, "in its worst round, ")+lost),
+		textfmt.When(e.MaybeRaces > 0, fmt.Sprintf("%d of them may have been idle races, but count as lost because the target had read them", e.MaybeRaces)),
 		textfmt.When(e.Fired < planned, fmt.Sprintf("these are the figures of %d of the %d firings", e.Fired, planned)),
 		textfmt.When(len(e.Overlaps) > 0, "it overlapped with "+textfmt.Listed(e.Overlaps, 3)+", which may share the blame"))
 	return r

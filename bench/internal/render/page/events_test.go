@@ -54,8 +54,8 @@ func TestGoldenProduction(t *testing.T) {
 func TestThePageOfAConstantRateWithEvents(t *testing.T) {
 	page := render(t, HTML, Production())
 	for _, want := range []string{
-		"<bdi>thrifty</bdi> <span>uses</span> <b>160 µs of CPU per request</b>", "The next, dear, uses 420 µs. The p99 latency of thrifty is 23.2 ms.",
-		"dear lost no request; thrifty lost 12. Races against", "lost 12 × 502 Bad Gateway", "&lt;outage&gt;</text>", `data-label="New config">not checked`,
+		"<bdi>thrifty</bdi> <span>uses</span> <b>160 µs of CPU per request</b>", "The next, dear, uses 420 µs. The p99 latency is 23.2 ms for thrifty and 23.4 ms for dear.",
+		"dear lost no requests and thrifty lost 12 requests, not counting idle races.", "12 requests failed with status 502", "&lt;outage&gt;</text>", `data-label="New config">not checked`,
 		"Nothing shows that dear and thrifty applied every reload.",
 	} {
 		if !strings.Contains(page, want) {
@@ -84,11 +84,11 @@ func TestAPairByCostGivesTheHeadline(t *testing.T) {
 	pair.Ranking, pair.ByCost = true, true
 	pair.Costs = map[analysis.Metric]analysis.Ratio{analysis.CPUPerRequest: {Finding: analysis.Regressed, Interval: analysis.Interval{Change: new(1.0), Low: new(0.25), High: new(3.0)}}}
 	g := group{Results: r.Results, settings: r.Results[0].Settings, pairs: []analysis.Pair{pair}}
-	if h := g.headline(costUnit); h.Paired != "thrifty uses 50% less CPU per request than dear, between 20% and 75%" || g.neighbours().Rows[0].Said != "less CPU" {
+	if h := g.headline(costUnit); h.Rest != "thrifty uses 50% less CPU per request than dear, between 20% and 75%" || g.neighbours().Rows[0].Said != "less CPU" {
 		t.Errorf("got %+v", h)
 	}
 	g.pairs[0].ByCost = false
-	if h := g.headline(costUnit); h.Paired != "" {
+	if h := g.headline(costUnit); h.Subject != "thrifty" {
 		t.Errorf("a pair of throughputs gives %+v", h)
 	}
 }

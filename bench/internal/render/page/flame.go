@@ -18,8 +18,8 @@ const (
 	flameBytes = 1_800_000
 	// frameMarkup and labelMarkup are about how many bytes assets/flame.html puts around a frame and a label.
 	frameMarkup, labelMarkup = 76, 85
-	// frameHeight is in pixels.
-	frameHeight = 20
+	// frameHeight is in pixels, and enough for a finger.
+	frameHeight = 24
 	// widestLabel is how many characters fit across a wide page.
 	widestLabel = 170
 )

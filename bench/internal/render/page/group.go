@@ -68,17 +68,29 @@ func Workload(res analysis.Result) []string {
 
 // workload sums up the settings in a few phrases.
 func (g group) workload() []string {
-	return append(g.loadPhrases(), textfmt.NonEmpty(textfmt.When(mostRounds(g.Results) > 1, textfmt.Plural(mostRounds(g.Results), "round")))...)
+	return append(g.loadPhrases(), roundsPhrase(g.Results))
 }
 
 func (g group) loadPhrases() []string {
 	profile := g.settings.Profile
 	return slices.Concat(requestPhrases(profile.Request), mixPhrases(profile), connectionPhrases(profile, ""), textfmt.NonEmpty(
 		scheduleOf(profile.Ramp, g.settings.ClosedLoop),
-		textfmt.When(profile.Origins.Delay > 0 && g.managed(), "origins take "+textfmt.Duration(profile.Origins.Delay)),
-		textfmt.When(len(profile.Events) > 0, textfmt.Listed(seq.Map(profile.Events, func(e spec.Event) string { return e.Name }), 3)),
+		g.originsPhrase(),
+		textfmt.When(len(profile.Events) > 0, "with "+textfmt.Listed(seq.Map(profile.Events, func(e spec.Event) string { return e.Name }), 3)),
 		g.limitsPhrase(),
 	))
+}
+
+func roundsPhrase(results []analysis.Result) string {
+	return textfmt.Plural(max(mostRounds(results), 1), "round")
+}
+
+// originsPhrase is empty where no target has origins behind it.
+func (g group) originsPhrase() string {
+	pool := g.settings.Profile.Origins
+	proxied := slices.ContainsFunc(g.Results, func(res analysis.Result) bool { return res.Kind != spec.Service })
+	return textfmt.When(pool.Count > 0 && g.managed() && proxied,
+		textfmt.Plural(pool.Count, "origin")+textfmt.When(pool.Delay > 0, " with a delay of "+textfmt.Duration(pool.Delay)))
 }
 
 func requestPhrases(request spec.Request) []string {
@@ -99,7 +111,7 @@ func scheduleOf(ramp spec.Ramp, closed bool) string {
 	case ramp.From == ramp.To:
 		return textfmt.PerSecond(ramp.To) + " for " + textfmt.Duration(ramp.Duration)
 	}
-	return fmt.Sprintf("%s to %s in %s", textfmt.Trimmed(ramp.From), textfmt.PerSecond(ramp.To), textfmt.Duration(ramp.Duration))
+	return fmt.Sprintf("a ramp from %s to %s in %s", textfmt.Trimmed(ramp.From), textfmt.PerSecond(ramp.To), textfmt.Duration(ramp.Duration))
 }
 
 func bodySize(request spec.Request) float64 {

@@ -52,7 +52,7 @@ func bisectionMarkdown(s bisectSection) [][]string {
 		return "- " + textfmt.MarkdownText(c.ID+" "+textfmt.Shorten(c.Subject, markdownColumns))
 	})
 	return [][]string{
-		{"### " + textfmt.MarkdownText(s.Sentence)},
+		{"### " + textfmt.MarkdownText(s.Headline.Sentence())},
 		noteItems("", s.Reasons),
 		{textfmt.When(s.SuspectsTitle != "", s.SuspectsTitle+":")},
 		suspects,
@@ -61,7 +61,7 @@ func bisectionMarkdown(s bisectSection) [][]string {
 		noteItems("", seq.Map(s.Losses, lossRow.note)),
 		textfmt.MarkdownTable(s.stepTable(), 0, 1, 2, 6),
 		{textfmt.When(len(s.Steps) > 0, stepsNote)},
-		{textfmt.MarkdownText(textfmt.JoinNonEmpty(": ", s.Title, strings.Join(s.Workload, ", ")) + ".")},
+		{textfmt.MarkdownText(textfmt.JoinNonEmpty(": ", s.Title, strings.Join(s.Measured, ", ")) + ".")},
 		{"</details>"},
 	}
 }
@@ -72,14 +72,14 @@ func pairMarkdown(s pairSection) [][]string {
 		notes = append(notes, noteItems(side.Name, side.Notes)...)
 	}
 	return [][]string{
-		{"### " + textfmt.MarkdownText(textfmt.Capitalised(words(s.Finding))+": "+s.Sentence)},
-		{s.Meaning},
+		{"### " + textfmt.MarkdownText(s.Headline.Sentence())},
+		{s.Headline.Sure},
 		textfmt.MarkdownTable(s.Intervals.table(), 0, 3),
 		notes,
 		diffMarkdown(s.CPU),
 		{"<details><summary>What was measured</summary>"},
 		textfmt.MarkdownTable(s.sideTable(), 0, 1, 2, 3),
-		{textfmt.MarkdownText(strings.Join(s.Workload, ", ") + ".")},
+		{textfmt.MarkdownText(strings.Join(s.Measured, ", ") + ".")},
 		{s.Method},
 		{"</details>"},
 	}

@@ -38,7 +38,7 @@ func (g group) mixTables(names []chart.Label) (tables []partTable) {
 	for _, e := range profile.Mix {
 		t := partTable{Name: textfmt.Printable(e.Name), About: describeEntry(profile, e)}
 		if !g.steady() {
-			t.About += "; latency at " + textfmt.PerSecond(profile.Reference.Rate) + " in all"
+			t.About += "; latency is taken where the whole mix runs at " + textfmt.PerSecond(profile.Reference.Rate)
 		}
 		for i, res := range g.Results {
 			if j := slices.IndexFunc(res.Mix, func(of analysis.Entry) bool { return of.Name == e.Name }); j >= 0 {
@@ -55,14 +55,13 @@ func (g group) mixTables(names []chart.Label) (tables []partTable) {
 func entryRow(name chart.Label, res analysis.Result, e analysis.Entry, delayed bool) partRow {
 	r := partRow{Name: name, Note: listFailures(e.Counts.Failed, e.Counts.Unexpected), Cells: []partCell{
 		{cell: cell{Title: "Scheduled", Text: humanize.Comma(e.Counts.Scheduled)}},
-		{cell: cell{Title: "Good", Text: humanize.Comma(e.Counts.OK)}},
+		{cell: cell{Title: "Successful", Text: humanize.Comma(e.Counts.OK)}},
 		cellOf("Errors", figure.Named(analysis.ErrorRate), e.Name, res),
 		cellOf("p50", figure.Named(analysis.LatencyP50), e.Name, res),
 		cellOf("p99", figure.Named(analysis.LatencyP99), e.Name, res),
 	}}
 	if delayed {
-		r.Cells = append(r.Cells, cellOf("Adds p50", figure.AddedP50, e.Name, res), cellOf("Adds p99", figure.AddedP99, e.Name, res))
+		r.Cells = append(r.Cells, cellOf("Added p50", figure.AddedP50, e.Name, res), cellOf("Added p99", figure.AddedP99, e.Name, res))
 	}
-	r.Note = textfmt.When(r.Note != "", "not good: "+r.Note)
 	return r
 }

@@ -120,7 +120,7 @@ func (g group) whyPairsLeaveOpen(results []analysis.Result) string {
 	case p.Finding == analysis.Regressed:
 		return "The paired rounds disagree on the order."
 	case p.RigBound():
-		return "In their paired rounds, " + both + " were not shown to be at their own limits."
+		return "In the paired rounds of " + both + ", something other than the targets may have set the pace."
 	case !p.Measured():
 		return "The paired rounds of " + both + " gave no figures."
 	}
@@ -134,11 +134,11 @@ func (g group) ratesNote() string {
 		return res.Rank != nil && score != nil
 	}), scoreOf)
 	if g.byCost() {
-		return textfmt.When(!slices.IsSorted(rates) && g.rankedByPairs(), "The order is that of the paired rounds and not that of the costs, which were measured at different moments.")
+		return textfmt.When(!slices.IsSorted(rates) && g.rankedByPairs(), "The order is that of the paired rounds. The costs in the table disagree with it, but they were measured at different moments and are less exact.")
 	}
 	falling := slices.IsSortedFunc(rates, func(a, b float64) int { return cmp.Compare(b, a) })
 	return textfmt.JoinNonEmpty(" ", g.noiseNote(), textfmt.When(!falling && g.rankedByPairs(),
-		"The order is that of the paired rounds and not that of the rates, which were measured at different moments."))
+		"The order is that of the paired rounds. The rates in the table disagree with it, but they were measured at different moments and are less exact."))
 }
 
 // noiseNote goes by the noisiest pair.
@@ -153,7 +153,7 @@ func (g group) noiseNote() string {
 	if noise > 0.5 {
 		within = fmt.Sprintf("a factor of %.1f", 1+noise) // no rate is over 100% lower
 	}
-	return textfmt.When(noise > 0, "Going by the paired rounds, the rate of one ramp on this machine lies within "+within+" of the usual one, 19 times in 20.")
+	return textfmt.When(noise > 0, "The paired rounds show how noisy this machine is: 19 times in 20, the rate from one ramp is within "+within+" of the target's usual rate.")
 }
 
 // Claim is a sentence on what pairs show under a profile and limits.

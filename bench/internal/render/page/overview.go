@@ -17,6 +17,8 @@ type overview struct {
 	Variants []variant
 	Targets  []chart.Label
 	Bands    []overviewBand
+	// Swept is set if the suite ran under several sets of limits.
+	Swept bool
 }
 
 // overviewBand is the scenarios of one kind.
@@ -47,7 +49,9 @@ func overviews(scenarios []scenarioSection, variants []variant, targets []chart.
 	var tables []overview
 	for some := range slices.Chunk(variants, max(overviewColumns/len(targets), 1)) {
 		for among := range slices.Chunk(targets, overviewColumns) {
-			tables = append(tables, newOverview(scenarios, some, among))
+			table := newOverview(scenarios, some, among)
+			table.Swept = len(variants) > 1
+			tables = append(tables, table)
 		}
 	}
 	return tables
@@ -75,7 +79,7 @@ func newOverview(scenarios []scenarioSection, variants []variant, targets []char
 			loads.Rows = append(loads.Rows, r)
 		}
 	}
-	return overview{variants, targets, slices.DeleteFunc([]overviewBand{loads, steady, tasks}, func(b overviewBand) bool { return len(b.Rows) == 0 })}
+	return overview{Variants: variants, Targets: targets, Bands: slices.DeleteFunc([]overviewBand{loads, steady, tasks}, func(b overviewBand) bool { return len(b.Rows) == 0 })}
 }
 
 type cellKey struct {

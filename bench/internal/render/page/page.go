@@ -102,10 +102,8 @@ type document struct {
 	Suites        []suiteSection
 	Pairs         []pairSection
 	Bisections    []bisectSection
-	// Links lists the sections of all kinds.
-	Links []sectionLink
-	// Repeated is set if any result has several rounds.
-	Repeated bool
+	// Answers has those of the sections of all kinds.
+	Answers []answer
 	// Delayed is set if any origins had a delay, and Eventful if any result has events.
 	Delayed, Eventful bool
 	// Paired is set if the report has a pair of either kind, or a bisection.
@@ -134,12 +132,10 @@ func Inline(style, script string) Inlined {
 
 // section is the part of the page for one group.
 type section struct {
-	ID, Title string
-	Workload  []string
-	Headline  headline
-	// Losses says in a sentence what the events cost each target.
-	Losses      string
-	Ranking     ranking
+	answer
+	Ranking ranking
+	// Ties explains the shared ranks below the first, which the headline explains.
+	Ties        []string
 	Variants    *variantsPart
 	Events, Mix []partTable
 	// RatesNote says how far the ranking's rates can be trusted.
@@ -155,7 +151,9 @@ type section struct {
 	Fairness      fairness
 	Endings       []ending
 	Tallies       []tally
-	Facts         []factList
+	// Outcomes explains the words for failures that Tallies uses.
+	Outcomes []fact
+	Facts    []factList
 }
 
 func newPage(r analysis.Report) document { return pageWith(r, NewPens(r.Results)) }
@@ -165,54 +163,64 @@ func pageWith(r analysis.Report, pens Pens) document {
 		Warning:    textfmt.When(slices.ContainsFunc(r.Results, Shared), SharedWarning),
 		Incomplete: textfmt.Printable(r.Incomplete),
 		Started:    textfmt.When(!r.Started.IsZero(), r.Started.UTC().Format("2 January 2006, 15:04 MST")),
-		Repeated:   mostRounds(r.Results) > 1,
 		Delayed:    slices.ContainsFunc(r.Results, figure.AddedP50.Has),
 		Eventful:   slices.ContainsFunc(r.Results, figure.EventFailed.Has),
 		Paired:     len(r.Pairs)+len(r.Bisections) > 0,
 		Inlined:    Inline(PageCSS+TablesCSS+ChartCSS+roundsCSS+pairCSS+suiteCSS+cpuCSS+bisectionCSS, ChartJS+hintJS+flameJS),
 	}
+	// Any section of an incomplete run may lack a target or some rounds.
+	list := func(a *answer) {
+		a.Problems = append(a.Problems, textfmt.NonEmpty(textfmt.When(r.Incomplete != "", "The run is incomplete."))...)
+		p.Answers = append(p.Answers, *a)
+	}
 	profiles, sweeps := splitSuites(groupsOf(r))
 	p.ProfileSweeps = profileSweeps(profiles, pens)
 	for i, g := range profiles {
 		s := newSection("s"+strconv.Itoa(i+1), g, pens)
-		p.Sections, p.Links = append(p.Sections, s), append(p.Links, sectionLink{s.ID, s.Title})
+		list(&s.answer)
+		p.Sections = append(p.Sections, s)
 	}
 	for i, sweep := range sweeps {
 		s := newSuiteSection("suite"+strconv.Itoa(i+1), sweep, pens)
-		p.Suites, p.Links = append(p.Suites, s), append(p.Links, sectionLink{s.ID, s.Title})
+		list(&s.answer)
+		p.Suites = append(p.Suites, s)
 	}
 	for i, pair := range AskedPairs(r) {
 		s := newPairSection("pair"+strconv.Itoa(i+1), pair)
-		p.Pairs, p.Links = append(p.Pairs, s), append(p.Links, sectionLink{s.ID, s.Title + ": " + words(s.Finding)})
+		list(&s.answer)
+		p.Pairs = append(p.Pairs, s)
 	}
 	for i, b := range r.Bisections {
 		s := newBisectSection("bisection"+strconv.Itoa(i+1), b)
-		p.Bisections, p.Links = append(p.Bisections, s), append(p.Links, sectionLink{s.ID, s.Title})
+		list(&s.answer)
+		p.Bisections = append(p.Bisections, s)
 	}
 	graphs := p.flames()
 	p.Sampled, p.FunctionNames = len(graphs) > 0, fitFlames(graphs)
-	if len(p.Links) == 1 {
-		p.Title = p.Links[0].Title
+	if len(p.Answers) == 1 {
+		p.Title = textfmt.JoinNonEmpty(" · ", p.Answers[0].Headline.Sentence(), p.Answers[0].Title)
 	}
 	p.Title = textfmt.JoinNonEmpty(" · ", p.Title, "bench report")
 	return p
 }
 
-type sectionLink struct{ ID, Title string }
-
 func newSection(id string, ranked group, pens Pens) section {
 	g := ranked.asShown()
 	names := pens.names(g)
 	s := section{
-		ID: id, Title: g.title(), Workload: g.workload(), Ranking: g.ranking(), Names: names,
-		Charts: g.charts(names), Rounds: g.roundCharts(names), RoundsNote: roundsNote(g.Results), Fairness: g.fairness(id, names),
-		Endings: g.endings(names), Tallies: g.tallies(names), CPU: g.cpu(), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
+		answer: answer{ID: id, Title: g.title(), Measured: g.workload(), Problems: problemsOf(g.Results)}, Ties: ranked.tieNotes(2), Ranking: g.ranking(), Names: names,
+		Charts: g.charts(names), Rounds: g.roundCharts(names), RoundsNote: roundsNote(g.Results), Fairness: g.fairness(names),
+		Endings: g.endings(names), Tallies: g.tallies(names), Outcomes: g.outcomes(), CPU: g.cpu(), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
 	}
 	s.Headline, s.RatesNote, s.Neighbours, s.TurnOrder = ranked.headline(s.Ranking.Unit), ranked.ratesNote(), ranked.neighbours(), g.turnOrder()
 	if len(ranked.rankingPairs()) == 0 {
 		s.Headline = g.headline(s.Ranking.Unit) // the best figure of a tie is no winner
 	}
-	s.Variants, s.Losses, s.Events, s.Mix = variantsOf(g.Results, targetSweeps(g.Results, "")), g.losses(), g.eventTables(names), g.mixTables(names)
+	g.addLosses(&s.answer)
+	if !g.managed() {
+		s.Headline.Sure = textfmt.JoinNonEmpty(" ", s.Headline.Sure, "bench sees a server at a URL only from outside, so few fairness checks apply.")
+	}
+	s.Variants, s.Events, s.Mix = variantsOf(g.Results, targetSweeps(g.Results, "")), g.eventTables(names), g.mixTables(names)
 	for i, res := range g.Results {
 		if res.Measured() && len(res.Curve)+len(res.Spectrum) > 0 {
 			s.Legend = append(s.Legend, names[i])

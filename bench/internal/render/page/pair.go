@@ -23,13 +23,9 @@ func AskedPairs(r analysis.Report) []analysis.Pair {
 
 // pairSection is such a pair in words, for the page, the terminal and Markdown alike.
 type pairSection struct {
-	ID, Title string
-	Workload  []string
-	Finding   analysis.Finding
-	// Sentence gives the throughput, and Meaning says why that is the finding.
-	Sentence, Meaning string
-	Reasons           []note
-	Intervals         intervalChart
+	answer
+	Reasons   []note
+	Intervals intervalChart
 	// Narrowing is nil where the rounds show nothing.
 	Narrowing *narrowing
 	// CPU is nil unless the sides were sampled.
@@ -49,8 +45,11 @@ type pairSide struct {
 func newPairSection(id string, p analysis.Pair) pairSection {
 	g := sidesOf(p)
 	s := pairSection{
-		ID: id, Title: textfmt.Printable(p.Target + " against " + p.Base), Workload: pairWorkload(p, g), Finding: p.Finding,
-		Sentence: textfmt.Printable(p.Description), Meaning: meaningOf(p), Reasons: reasonNotes(p.Reasons),
+		answer: answer{
+			ID: id, Title: textfmt.Printable(p.Target + " against " + p.Base), Measured: pairWorkload(p, g),
+			Headline: headline{Finding: p.Finding, Rest: textfmt.Printable(p.Description), Detail: costChanges(p), Sure: meaningOf(p)},
+		},
+		Reasons:   reasonNotes(p.Reasons),
 		Intervals: figureIntervals(p), Narrowing: newNarrowing(p), Method: methodOf(p), Facts: pairFacts(p, g),
 	}
 	var names []chart.Label
@@ -60,7 +59,11 @@ func newPairSection(id string, p analysis.Pair) pairSection {
 		side.Name, side.Notes = side.Target+textfmt.When(p.Base == p.Target, " ("+role+")"), append(side.Notes, relaxedNotes(res)...)
 		s.Sides, names = append(s.Sides, side), append(names, chart.Label{Text: side.Name})
 	}
-	s.Fairness, s.CPU = g.fairness(id, names), newCPUDiff(p.CPU, s.Sides[0].Name, s.Sides[1].Name)
+	for i, side := range s.Sides {
+		g.Results[i].Target = side.Name
+	}
+	s.Problems = append(sentences(s.Reasons), problemsOf(seq.Filter(g.Results, analysis.Result.Measured))...)
+	s.Fairness, s.CPU = g.fairness(names), newCPUDiff(p.CPU, s.Sides[0].Name, s.Sides[1].Name)
 	return s
 }
 
@@ -77,22 +80,33 @@ func sidesOf(p analysis.Pair) group {
 
 func pairWorkload(p analysis.Pair, g group) []string {
 	profile := p.Settings.Profile
-	return textfmt.NonEmpty(slices.Concat([]string{g.title()}, requestPhrases(profile.Request), connectionPhrases(profile, " each"), []string{g.limitsPhrase(), roundsIn(p)})...)
+	return textfmt.NonEmpty(slices.Concat([]string{g.title()}, requestPhrases(profile.Request), mixPhrases(profile), connectionPhrases(profile, " for each side"), []string{g.originsPhrase(), g.limitsPhrase(), roundsIn(p)})...)
 }
 
 func roundsIn(p analysis.Pair) string {
-	return fmt.Sprintf("%s in %v", textfmt.Plural(p.Rounds, "round"), time.Duration(p.Seconds*float64(time.Second)).Round(time.Second))
+	return fmt.Sprintf("%s in %v", textfmt.Plural(p.Rounds, "paired round"), time.Duration(p.Seconds*float64(time.Second)).Round(time.Second))
 }
 
 func meaningOf(p analysis.Pair) string {
-	least := textfmt.Percent(p.MinEffect) + ", the smallest change that counts."
+	least := textfmt.Percent(p.MinEffect)
 	switch p.Finding {
 	case analysis.Regressed, analysis.Improved:
-		return "The 95% interval excludes zero, and the estimate reaches " + least
+		return "The 95% interval does not include zero, so the change is more than noise. Its estimate also reaches the minimum effect of " + least + "."
 	case analysis.Unchanged:
-		return "The whole 95% interval lies within ±" + least
+		return "The whole 95% interval lies within ±" + least + ", so any change is smaller than the minimum effect."
 	}
-	return "A change that counts is neither shown nor ruled out."
+	return "The run neither shows nor rules out a change of " + least + " or more."
+}
+
+// costChanges names the costs that changed, which a finding on throughput alone would hide.
+func costChanges(p analysis.Pair) string {
+	var changes []string
+	for _, metric := range paired.Costs {
+		if cost := p.Costs[metric]; cost.Change != nil && (cost.Finding == analysis.Regressed || cost.Finding == analysis.Improved) {
+			changes = append(changes, fmt.Sprintf("%s %s (%s).", costTitle(metric), cost.Finding, textfmt.Change(*cost.Change)))
+		}
+	}
+	return textfmt.JoinNonEmpty(" ", changes...)
 }
 
 func reasonNotes(reasons []analysis.Reason) []note {
@@ -143,8 +157,8 @@ func methodOf(p analysis.Pair) string {
 	if p.Reason(analysis.Alternated) != "" {
 		meeting = "ran one after the other, in random order"
 	}
-	return textfmt.When(p.Change != nil, "In each round, fresh instances of both "+meeting+". Throughput is compared at saturation"+
-		textfmt.When(len(p.Costs) > 0, ", and CPU and memory at an equal rate")+". The 95% intervals allow for being looked at after every round.")
+	return textfmt.When(p.Change != nil, "In each round, both sides were started afresh and "+meeting+". Throughput is compared under as much load as they can take"+
+		textfmt.When(len(p.Costs) > 0, ", and CPU and memory at an equal rate")+". The 95% intervals are widened to allow for the test that is made after every round.")
 }
 
 // pairFacts leaves out the profile's ramp and what is read from it, since a pair has none.

@@ -26,7 +26,11 @@ func ownParts(t *testing.T, r analysis.Report) string {
 }
 
 func TestAHeadlineComesFromThePairs(t *testing.T) {
-	const apart = " Measured apart, which is less exact, haproxy sustains 32,400 req/s and nginx 20,000 req/s."
+	const (
+		apart    = "Measured one at a time, which is less exact, haproxy sustains 32,400 req/s and nginx 20,000 req/s."
+		sure     = "The range is a 95% interval from 8 paired rounds."
+		noWinner = "No clear winner between haproxy and nginx"
+	)
 	near := func(change, radius float64, reasons ...analysis.Reason) analysis.Report {
 		return rankedBy(simulatedPair("nginx", "haproxy", change, radius, 0.01, 8, reasons...), simulatedPair("caddy", "nginx", 1.4, 0.2, 0.01, 5))
 	}
@@ -34,25 +38,26 @@ func TestAHeadlineComesFromThePairs(t *testing.T) {
 		report analysis.Report
 		want   headline
 	}{
-		"as the ramps say": {near(0.04, 0.02), headline{Paired: "haproxy is 4% faster than nginx, between 2% and 6%", Comparison: "That is from 8 paired rounds." + apart}},
+		"as the ramps say": {near(0.04, 0.02), headline{Rest: "haproxy is 4% faster than nginx, between 2% and 6%", Detail: apart, Sure: sure}},
 		"against the ramps": {Overturned(), headline{
-			Paired:     "nginx is 4.2% faster than haproxy, between 2% and 6.4%",
-			Comparison: "That is from 8 paired rounds. Measured apart, which is less exact, nginx sustains 20,000 req/s and haproxy 32,400 req/s.",
+			Rest:   "nginx is 4.2% faster than haproxy, between 2% and 6.4%",
+			Detail: "Measured one at a time, which is less exact, nginx sustains 20,000 req/s and haproxy 32,400 req/s.", Sure: sure,
 		}},
 		"alike": {near(0.002, 0.005), headline{
-			Paired:     "haproxy is between 0.3% slower and 0.7% faster than nginx",
-			Comparison: "That is from 8 paired rounds. The first rank is shared by haproxy and nginx. Paired rounds show haproxy and nginx to be within 1% of each other." + apart,
+			Rest: noWinner, Detail: "haproxy is between 0.3% slower and 0.7% faster than nginx. " + apart,
+			Sure: sure + " Paired rounds show haproxy and nginx to be within 1% of each other.",
 		}},
 		"out of time": {near(0.01, 0.03, outOfTime), headline{
-			Paired:     "haproxy is between 2% slower and 4% faster than nginx",
-			Comparison: "That is from 8 paired rounds. The first rank is shared by haproxy and nginx. The paired rounds of haproxy and nginx ended before they settled the order." + apart,
+			Rest: noWinner, Detail: "haproxy is between 2% slower and 4% faster than nginx. " + apart,
+			Sure: sure + " The paired rounds of haproxy and nginx ended before they settled the order.",
 		}},
 		"held back": {near(0.002, 0.005, rigBound), headline{
-			Target: "haproxy", Verb: "sustains", Score: "32,400 req/s",
-			Comparison: "Also measured: nginx with 20,000 req/s and caddy with 9,000 req/s. In their paired rounds, haproxy and nginx were not shown to be at their own limits.",
+			Rest: "No clear winner among 3 targets", Detail: "haproxy sustains 32,400 req/s, nginx 20,000 req/s and caddy 9,000 req/s.",
+			Sure: "In the paired rounds of haproxy and nginx, something other than the targets may have set the pace.",
 		}},
 		"by way of a third": {rankedBy(caddyIsLast(), simulatedPair("caddy", "nginx", 2.4, 0.2, 0.01, 5)), headline{
-			Target: "nginx", Verb: "sustains", Score: "20,000 req/s", Comparison: "It is shown to be ahead of haproxy.",
+			Subject: "nginx", Verb: "sustains", Rest: "20,000 req/s", Detail: "It is ahead of haproxy.",
+			Sure: "Their order is shown by the run's rounds, but they have no paired interval against each other.",
 		}},
 	} {
 		if got := newPage(c.report).Sections[0].Headline; got != c.want {

@@ -34,6 +34,9 @@ type partCell struct {
 
 // add appends a row. All rows of a table have the same cells.
 func (t *partTable) add(r partRow) {
+	for _, n := range absences(seq.Map(r.Cells, func(c partCell) cell { return c.cell })) {
+		r.Note = textfmt.JoinNonEmpty("; ", r.Note, n.Subject+": "+n.Text)
+	}
 	t.Rows, t.Columns = append(t.Rows, r), seq.Map(r.Cells, func(c partCell) string { return c.Title })
 }
 

@@ -11,10 +11,10 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// connectionPhrases says how a profile uses its connections. HTTP/1.1 goes without saying.
+// connectionPhrases says how a profile uses its connections.
 func connectionPhrases(p spec.Profile, each string) []string {
 	return textfmt.NonEmpty(
-		textfmt.When(p.Protocol != "" && p.Protocol != catalog.HTTP1, textfmt.Printable(catalog.Title(p.Protocol))),
+		textfmt.Printable(catalog.Title(p.Protocol)),
 		textfmt.When(p.TLS != "", "TLS "+textfmt.Printable(p.TLS)+textfmt.When(p.TLSResumption, ", resumed")),
 		textfmt.Plural(p.Connections, "connection")+textfmt.When(p.Streams > 1, " of "+textfmt.Plural(p.Streams, "stream"))+each,
 		textfmt.When(p.RequestsPerConnection > 0, textfmt.Plural(p.RequestsPerConnection, "request")+" per connection"),

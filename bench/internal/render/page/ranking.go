@@ -31,7 +31,7 @@ type ranking struct {
 type row struct {
 	Rank, Target, Version string
 	Status                analysis.Status
-	Baseline, Measured    bool
+	Direct, Measured      bool
 	// Score is the figure that ranks. Bar is its share of the largest, in percent.
 	Score   string
 	AtLeast bool
@@ -43,8 +43,7 @@ type row struct {
 	Tie           string
 	// Requests is the sustained rate in requests, where the unit is bytes.
 	Requests   string
-	Hold       string
-	Held       bool
+	Hold       *analysis.Hold
 	Cells      []cell
 	Bottleneck string
 	Notes      []note
@@ -80,7 +79,7 @@ func (g group) ranking() ranking {
 func relaxedNotes(res analysis.Result) (notes []note) {
 	for _, c := range res.Checks {
 		if c.Outcome == analysis.Relaxed {
-			notes = append(notes, note{checkTitle(c.Check), "broken, but allowed: " + textfmt.Printable(c.Evidence)})
+			notes = append(notes, note{checkTitle(c.Check), "broken, but relaxed: " + textfmt.Printable(c.Evidence)})
 		}
 	}
 	return notes
@@ -111,7 +110,7 @@ func barOf(value, longest float64) float64 {
 func (g group) newRow(res analysis.Result, columns []column, largest float64) row {
 	r := row{
 		Target: textfmt.Printable(res.Target), Version: textfmt.Printable(res.Version), Status: res.Status,
-		Baseline: res.Kind == spec.Direct, Measured: res.Measured(),
+		Direct: res.Kind == spec.Direct, Measured: res.Measured(),
 		Score: textfmt.Dash, Bottleneck: textfmt.Dash, Output: textfmt.LastLines(res.Output, outputLines), Remedy: RemedyFor(res),
 	}
 	for _, reason := range res.Reasons {
@@ -131,10 +130,13 @@ func (g group) newRow(res analysis.Result, columns []column, largest float64) ro
 		r.Bottleneck = textfmt.Printable(string(*res.Bottleneck))
 	}
 	if res.Hold != nil {
-		r.Hold, r.Held = holdOutcome(*res.Hold), res.Hold.Held
+		r.Hold = res.Hold
+		if !res.Hold.Held {
+			r.Notes = append(r.Notes, note{"hold", holdOutcome(*res.Hold)})
+		}
 	}
 	if res.CollapsedToRPS != nil {
-		r.Notes = append(r.Notes, note{"collapse", "past its knee it fell to " + textfmt.PerSecond(*res.CollapsedToRPS) + textfmt.When(res.Rounds > 1, " in its worst round")})
+		r.Notes = append(r.Notes, note{"collapse", "under overload its rate fell to " + textfmt.PerSecond(*res.CollapsedToRPS) + textfmt.When(res.Rounds > 1, " in its worst round")})
 	}
 	r.Cells = seq.Map(columns, func(c column) cell { return c.read(res) })
 	r.Notes = append(r.Notes, absences(r.Cells)...)
@@ -167,9 +169,9 @@ func (r row) figureAt(column int) string {
 
 func holdOutcome(hold analysis.Hold) string {
 	if hold.Held {
-		return "held a steady " + textfmt.PerSecond(hold.OfferedRPS)
+		return "it held a constant " + textfmt.PerSecond(hold.OfferedRPS)
 	}
-	return fmt.Sprintf("reached %s of a steady %s", textfmt.Trimmed(hold.AchievedRPS), textfmt.PerSecond(hold.OfferedRPS))
+	return fmt.Sprintf("it reached only %s of a constant %s", textfmt.Trimmed(hold.AchievedRPS), textfmt.PerSecond(hold.OfferedRPS))
 }
 
 // absences gives each reason for an absent figure once, with the figures that it explains.

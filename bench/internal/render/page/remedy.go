@@ -36,7 +36,7 @@ func RemedyFor(res analysis.Result) Remedy {
 		if !broke {
 			continue
 		}
-		change := "To pass " + c.Name + ": " + adviceOf(c, res)
+		change := "To pass the " + c.Name + " check: " + adviceOf(c, res)
 		switch why := c.WhyBinding(evidence); {
 		case res.Suite != "":
 			change += " A suite cannot relax a check."

@@ -29,7 +29,7 @@ func TestABrokenCheckSaysWhatToChangeAndHowToAllowIt(t *testing.T) {
 		"some errors": {broken: map[spec.Check]string{"errors": "5 of 9 requests failed"}, said: "error_budget", relax: `relax = ["errors"]`},
 		"no success":  {broken: map[spec.Check]string{"errors": "no request succeeded: 9 reset"}, said: "cannot be relaxed: without a success"},
 		"an unfinished turn": {
-			broken: map[spec.Check]string{"proof": ""}, edit: func(r *analysis.Result) { r.Checks = nil }, said: "To pass proof: Forward every request",
+			broken: map[spec.Check]string{"proof": ""}, edit: func(r *analysis.Result) { r.Checks = nil }, said: "To pass the proof check: Forward every request",
 		},
 		"a suite": {
 			broken: map[spec.Check]string{"errors": ""}, said: "A suite cannot relax a check",

@@ -81,7 +81,7 @@ func (g group) roundChart(f *figure.Figure, names []chart.Label) roundChart {
 		if spread, ok := shownSpread(res, f); ok {
 			r := newRoundRow(spread, x, notation.Format)
 			r.Name, r.Median = names[i], textfmt.Bounded(r.Median, f.AtLeast(res))
-			r.Tie = textfmt.When(f == figure.RankedBy(res) && len(res.Tied) > 0, "not told apart from "+textfmt.Listed(res.Tied, 3))
+			r.Tie = textfmt.When(f == figure.RankedBy(res) && len(res.Tied) > 0, "shares its rank with "+textfmt.Listed(res.Tied, 3))
 			c.Rows = append(c.Rows, r)
 		}
 	}

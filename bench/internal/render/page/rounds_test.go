@@ -8,20 +8,20 @@ import (
 )
 
 func TestRoundsShowWhatTheirNumberAllows(t *testing.T) {
-	const unpaired = " They were not measured in paired rounds, which can also settle the order."
+	const unpaired = " Paired rounds could also settle the order."
 	for rounds, want := range map[int]struct {
 		charts                     int
 		whisker                    bool
-		span, interval, note, lead string
+		span, interval, note, sure string
 	}{
-		1: {0, false, "", "", "", "Also measured: nginx with 37,000 req/s and caddy with 14,000 req/s. One round cannot rank them: that takes 4 rounds or more." + unpaired},
-		3: {5, true, "36,860–38,760", "", "Medians of 3 rounds, which are too few for a 95% interval.", "Also measured: nginx with 37,000 req/s and caddy with 14,000 req/s. 3 rounds cannot rank them: that takes 4 or more." + unpaired},
-		7: {5, true, "36,860–39,520", "37,240–38,760", "Medians of 7 rounds.", "Also measured: nginx with 37,000 req/s. 7 rounds cannot tell them apart; more rounds may." + unpaired},
+		1: {0, false, "", "", "", "After only 1 round, a gap may be chance. Ranking takes 4 rounds or more." + unpaired},
+		3: {5, true, "36,860–38,760", "", "Medians of 3 rounds, which are too few for a 95% interval.", "After only 3 rounds, a gap may be chance. Ranking takes 4 rounds or more." + unpaired},
+		7: {5, true, "36,860–39,520", "37,240–38,760", "Medians of 7 rounds.", "The gap is within the noise of these 7 rounds. More rounds may settle it." + unpaired},
 	} {
 		s := newPage(closeRace(rounds)).Sections[0]
 		got := want
 		got.charts, got.whisker, got.span = len(s.Rounds), len(s.Charts[0].Marks) > 0, s.Ranking.Rows[0].Range
-		got.note, got.lead = s.RoundsNote, s.Headline.Comparison
+		got.note, got.sure = s.RoundsNote, s.Headline.Sure
 		if len(s.Rounds) > 0 {
 			got.interval = s.Rounds[0].Rows[0].Interval
 		}

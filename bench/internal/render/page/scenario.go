@@ -24,9 +24,11 @@ type scenarioSection struct {
 	Heading, Unit string
 	Columns       []column
 	Variants      []scenarioVariant
-	Services      []serviceRow
-	Facts         []factList
-	cells         map[cellKey]overviewCell
+	// Ties explains the shared ranks.
+	Ties     []string
+	Services []serviceRow
+	Facts    []factList
+	cells    map[cellKey]overviewCell
 }
 
 type scenarioVariant struct {
@@ -78,7 +80,7 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 	if load := definition.Load; load != nil && load.Ramp.From != load.Ramp.To {
 		out.Ramps = true
 		if i := slices.IndexFunc(whole.Results, analysis.Result.Measured); i >= 0 {
-			out.Workload = append(out.Workload, "latency and cost at "+textfmt.PerSecond(whole.Results[i].Settings.Profile.Reference.Rate))
+			out.Workload = append(out.Workload, "latency and CPU taken at "+textfmt.PerSecond(whole.Results[i].Settings.Profile.Reference.Rate))
 		}
 	}
 	longest := whole.longestBar()
@@ -88,6 +90,7 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 			continue
 		}
 		winner, _ := g.winner()
+		out.Ties = append(out.Ties, g.tieNotes(1)...)
 		g = g.asShown()
 		part := scenarioVariant{variant: v, Names: namesIn(g, all)}
 		for i, res := range g.Results {
@@ -102,6 +105,7 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 		part.Rounds, part.TurnOrder, part.Charts = g.roundCharts(part.Names), g.turnOrder(), g.charts(part.Names)
 		out.Variants = append(out.Variants, part)
 	}
+	out.Ties = seq.Distinct(out.Ties, func(text string) string { return text })
 	return out
 }
 
@@ -111,7 +115,7 @@ func (g group) newScenarioRow(res analysis.Result, columns []column, longest flo
 		r.Notes[i].Subject = "" // a code adds nothing to the status beside it
 	}
 	if failures := scenarioFailures(res); r.Measured && failures != "" {
-		r.Notes = append(r.Notes, note{"not counted", failures})
+		r.Notes = append(r.Notes, note{"not in the rate", failures})
 	}
 	if services := res.Services; r.Measured && services != nil && len(services.Sides) > 0 {
 		r.Sides, r.Totals = "with "+textfmt.Listed(slices.Sorted(maps.Keys(services.Sides)), 3), seq.Map(columns, func(c column) string { return c.total(services.Total) })

@@ -58,7 +58,7 @@ func (g group) loadFacts() factList {
 	l.add("Warm-up", textfmt.Duration(profile.Warmup))
 	l.add("Hold", textfmt.When(profile.Hold > 0, textfmt.Duration(profile.Hold)))
 	l.add("Cool-down", textfmt.When(profile.Cooldown > 0, textfmt.Duration(profile.Cooldown)))
-	l.add("Stops early", textfmt.When(profile.StopEarly && len(profile.Events) == 0, "once collapsed"))
+	l.add("Stops early", textfmt.When(profile.StopEarly && len(profile.Events) == 0, "once the target has collapsed"))
 	return l
 }
 
@@ -91,7 +91,7 @@ func (g group) ruleFacts() factList {
 	l.add("Retries", textfmt.When(profile.Retries > 0, "up to "+strconv.Itoa(profile.Retries)))
 	l.add("Health checks", textfmt.When(profile.HealthCheck > 0, "every "+textfmt.Duration(profile.HealthCheck)))
 	l.add("Access log", textfmt.When(profile.AccessLog, "to a file"))
-	l.add("Relaxed rules", strings.Join(seq.Map(profile.Relax, checkTitle), ", "))
+	l.add("Relaxed checks", strings.Join(seq.Map(profile.Relax, checkTitle), ", "))
 	l.add("Origins", textfmt.When(profile.Origins.Count > 0, fmt.Sprintf("%d × %s", profile.Origins.Count, profile.Origins.Name)))
 	l.add("Origin delay", textfmt.When(profile.Origins.Delay > 0, textfmt.Duration(profile.Origins.Delay)+
 		textfmt.When(profile.Origins.DelayP99 > 0, " at the median, "+textfmt.Duration(profile.Origins.DelayP99)+" at p99")))
@@ -212,7 +212,7 @@ func (g group) scenarioFacts(s spec.Scenario) []factList {
 	}
 	if task := s.Task; task != nil {
 		rules.add("Timeout", textfmt.Duration(task.Timeout))
-		rules.add("Credited with", task.Credit)
+		rules.add("MB/s is based on", task.Credit)
 		rules.add("Checked", expectedFiles(task.Check))
 	}
 	for _, res := range g.Results {

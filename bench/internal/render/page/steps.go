@@ -58,8 +58,8 @@ func stepRows(b analysis.Bisection) []stepRow {
 	return rows
 }
 
-const stepsNote = "A commit is bad if it has most of the loss that is being searched for, and good if it has little of it. " +
-	"Between means that it has a part of the change, so there are several causes."
+const stepsNote = "A commit is bad if it shows most of the loss that is being searched for, and good if it shows little of it. " +
+	"“Between” means that it shows a part of the loss, so there are several causes."
 
 // StepsNote says what the verdicts mean.
 func (bisectSection) StepsNote() string { return stepsNote }

@@ -92,9 +92,7 @@ func namesIn(g group, all map[string]chart.Label) []chart.Label {
 
 // suiteSection is the part of the page for one sweep, in words that the terminal uses too.
 type suiteSection struct {
-	ID, Title string
-	Workload  []string
-	Standing  standing
+	answer
 	Rounds    string
 	Legend    []chart.Label
 	Overview  []overview
@@ -109,20 +107,21 @@ type suiteSection struct {
 }
 
 func newSuiteSection(id string, s *sweep, p Pens) suiteSection {
-	names, variants, rounds := s.names(p), s.variants(), mostRounds(s.results)
+	names, variants := s.names(p), s.variants()
 	section := suiteSection{
-		ID: id, Title: textfmt.Printable(s.suite), Standing: s.standing(), Rounds: roundsNote(s.results), Omissions: s.omissions(), Remedies: Remedies(s.results),
-		Scaling: s.scaling(variants, names), Instances: s.instances(variants, names), Fairness: s.fairness(id, names), Facts: s.facts(variants),
-		Workload: []string{textfmt.Plural(len(s.targets), "target"), textfmt.Plural(len(s.scenarios), "scenario")},
+		answer: answer{
+			ID: id, Title: textfmt.Printable(s.suite), Headline: s.standing(), Problems: problemsOf(s.results),
+			Measured: []string{textfmt.Listed(s.targets, 4), textfmt.Plural(len(s.scenarios), "scenario")},
+		},
+		Rounds: roundsNote(s.results), Omissions: s.omissions(), Remedies: Remedies(s.results),
+		Scaling: s.scaling(variants, names), Instances: s.instances(variants, names), Fairness: s.fairness(names), Facts: s.facts(variants),
 	}
 	if len(variants) == 1 && variants[0].Size != "" {
-		section.Workload = append(section.Workload, variants[0].Size)
+		section.Measured = append(section.Measured, variants[0].Size)
 	} else if len(variants) > 1 {
-		section.Workload = append(section.Workload, textfmt.Plural(len(variants), "set")+" of limits")
+		section.Measured = append(section.Measured, textfmt.Plural(len(variants), "set")+" of limits")
 	}
-	if rounds > 1 {
-		section.Workload = append(section.Workload, textfmt.Plural(rounds, "round"))
-	}
+	section.Measured = append(section.Measured, roundsPhrase(s.results))
 	section.Legend = seq.Map(s.targets, func(target string) chart.Label { return names[target] })
 	for i, scenario := range s.scenarios {
 		section.Scenarios = append(section.Scenarios, s.scenario(id, i, scenario, variants, names))

@@ -21,34 +21,42 @@ func duel(edit func(first, second *analysis.Result)) suiteSection {
 }
 
 func TestAStandingClaimsOnlyWhatIsProved(t *testing.T) {
+	const medians, open = "The figures are medians of 4 rounds.", "No clear winner in 1 comparison. The order is open in 1 comparison"
 	for name, c := range map[string]struct {
 		edit func(first, second *analysis.Result)
 		want string
 		// firsts counts the cells of the overview that are marked.
 		firsts int
 	}{
-		"ahead": {func(_, _ *analysis.Result) {}, "a is first in 1 of 1 comparison.", 1},
+		"ahead": {func(_, _ *analysis.Result) {}, "a is first in 1 of 1 comparison. There it beats the next target by a factor of 2.00. " + medians + " A target counts as first only where its rounds show it.", 1},
 		"a shared rank": {func(a, b *analysis.Result) {
 			a.Tied, b.Tied, b.Rank = []string{"b"}, []string{"a"}, a.Rank
-		}, "No target is shown to lead. In 1 comparison, 4 rounds cannot tell the targets apart; more rounds may.", 0},
+		}, open + ". The gap is within the noise of these 4 rounds. More rounds may settle it.", 0},
 		"one round": {func(a, b *analysis.Result) {
 			a.Rounds, b.Rounds = 1, 1
-		}, "No target is shown to lead. In 1 comparison, one round cannot rank the targets: that takes 4 rounds or more.", 0},
+		}, open + ". After only 1 round, a gap may be chance. Ranking takes 4 rounds or more.", 0},
 		"second is a lower bound": {func(_, b *analysis.Result) {
 			b.Bottleneck = new(analysis.AtGenerator)
-		}, "No target is shown to lead. In 1 comparison, a lower bound leaves the order open.", 0},
-		"unlike": {func(a, b *analysis.Result) { a.Rank, b.Rank = nil, nil }, "2 results for a and b.", 0},
-		"alone":  {func(_, b *analysis.Result) { b.Status = analysis.Failed }, "1 result for a. Of 2 results, 1 failed.", 0},
+		}, open + " where a figure is only a lower bound.", 0},
+		"unlike": {func(a, b *analysis.Result) { a.Rank, b.Rank = nil, nil }, "2 results for a and b. " + medians, 0},
+		"alone":  {func(_, b *analysis.Result) { b.Status = analysis.Failed }, "1 result for a. " + medians + " b failed.", 0},
 		"none": {func(a, b *analysis.Result) {
 			a.Status, b.Status = analysis.Invalid, analysis.Skipped
-		}, "No target has a figure. Of 2 results, 1 is invalid and 1 is skipped.", 0},
+		}, "No target has a figure. a broke a fairness check. b could not be run.", 0},
 	} {
 		s := duel(c.edit)
 		firsts := slices.DeleteFunc(s.Overview[0].Bands[0].Rows[0].Cells[0], func(c overviewCell) bool { return !c.First })
-		if got := s.Standing.Sentence(); got != c.want || len(firsts) != c.firsts {
+		if got := s.paragraph(); got != c.want || len(firsts) != c.firsts {
 			t.Errorf("%s: got %q and %d marked first, want %q and %d", name, got, len(firsts), c.want, c.firsts)
 		}
 	}
+}
+
+func TestATieInAScenarioIsExplainedBesideIt(t *testing.T) {
+	s := duel(func(a, b *analysis.Result) {
+		a.Tied, b.Tied, b.Rank, a.Rounds, b.Rounds = []string{"b"}, []string{"a"}, a.Rank, 1, 1
+	})
+	wantEqual(t, s.Scenarios[0].Ties, []string{"Rank 1 is shared by a and b. After only 1 round, a gap may be chance. Ranking takes 4 rounds or more."})
 }
 
 func TestRepliesThatAreNoThroughputAreNamed(t *testing.T) {
@@ -57,7 +65,7 @@ func TestRepliesThatAreNoThroughputAreNamed(t *testing.T) {
 		Statuses: map[int]int64{200: 9000, 302: 1200, 404: 2, 429: 5},
 	}
 	s := duel(func(a, b *analysis.Result) { a.Counts, b.Counts, b.Status = counts, counts, analysis.Invalid })
-	want := []note{{"not counted", "1,200 × 302 redirect, 5 × 429 Too Many Requests, 2 × 404 Not Found, 3 × reset"}}
+	want := []note{{"not in the rate", "1,200 requests failed with status 302 (a redirect), 5 with status 429, 2 with status 404 and 3 with a closed connection"}}
 	if diff := cmp.Diff(want, s.Scenarios[0].Variants[0].Rows[0].Notes); diff != "" {
 		t.Errorf("notes (-want +got):\n%s", diff)
 	}

@@ -57,8 +57,8 @@ func pairBlocks(s pairSection) [][]string {
 		notes = append(notes, lastWords(side.Output)...)
 	}
 	return [][]string{
-		headingLines(s.Title, s.Workload), textfmt.Fitted(s.sideTable(), 0, 1, 2, 3), textfmt.Fitted(s.Intervals.table(), 0, 3), s.CPU.lines(), append(notes, noteLines("", s.Reasons)...),
-		append(textfmt.Hanging(words(s.Finding)+": "+s.Sentence+"."), textfmt.Wrap(s.Meaning, textfmt.TerminalWidth)...),
+		headingLines(s.Title, s.Measured), textfmt.Fitted(s.sideTable(), 0, 1, 2, 3), textfmt.Fitted(s.Intervals.table(), 0, 3), s.CPU.lines(), append(notes, noteLines("", s.Reasons)...),
+		append(textfmt.Hanging(words(s.Headline.Finding)+": "+s.Headline.Rest+"."), textfmt.Wrap(s.Headline.Sure, textfmt.TerminalWidth)...),
 	}
 }
 
@@ -135,9 +135,6 @@ func explanations(table ranking) []string {
 	var lines []string
 	for i, r := range table.Rows {
 		notes := r.Notes
-		if r.Hold != "" && !r.Held {
-			notes = append(slices.Clip(notes), note{"hold", r.Hold})
-		}
 		if r.Tie != "" && (i == 0 || table.Rows[i-1].Rank != r.Rank) {
 			notes = append(slices.Clip(notes), note{Text: r.Tie})
 		}
@@ -155,7 +152,7 @@ func suiteBlocks(s suiteSection) [][]string {
 		blocks = append(blocks, scenarioLines(s.Title, scenario)...)
 	}
 	blocks = append(blocks,
-		slices.Concat(headingLines(s.Title, s.Workload), textfmt.Wrap(s.Standing.Sentence(), textfmt.TerminalWidth)),
+		slices.Concat(headingLines(s.Title, s.Measured), textfmt.Wrap(s.paragraph(), textfmt.TerminalWidth)),
 		instanceLines(s.Instances))
 	if s.Variants != nil {
 		blocks = append(blocks, seq.Map(s.Variants.Tables, valueTable.lines)...)
@@ -164,7 +161,7 @@ func suiteBlocks(s suiteSection) [][]string {
 		for _, o := range s.Overview {
 			blocks = append(blocks, overviewLines(o)...)
 		}
-		blocks = append(blocks, []string{"* first, = may be first (the rounds cannot tell), ≥ at least"})
+		blocks = append(blocks, []string{"* first, = shares the first rank, ≥ at least"})
 	}
 	var omitted []string
 	for _, o := range s.Omissions {
@@ -175,6 +172,11 @@ func suiteBlocks(s suiteSection) [][]string {
 		omitted = append(omitted, textfmt.Hanging(advice)...)
 	}
 	return append(blocks, omitted)
+}
+
+// paragraph is an answer as plain text.
+func (a answer) paragraph() string {
+	return textfmt.JoinNonEmpty(" ", append([]string{a.Headline.Sentence() + ".", a.Headline.Detail, a.Headline.Sure}, a.Problems...)...)
 }
 
 func scenarioLines(suite string, s scenarioSection) [][]string {
@@ -230,7 +232,7 @@ func instanceLines(t instanceTable) []string {
 }
 
 func serviceLines(rows []serviceRow) []string {
-	lines := [][]string{{"limits", "target", "service", "cores", "heap", "CPU each"}}
+	lines := [][]string{{"limits", "target", "service", "cores", "heap", "CPU/req or run"}}
 	for _, r := range rows {
 		lines = append(lines, []string{textfmt.When(r.First, r.Variant), textfmt.When(r.First, r.Name.Text), r.Service, r.CPU, r.Heap, cmp.Or(r.PerUnit, textfmt.Dash)})
 	}

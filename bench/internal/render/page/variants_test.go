@@ -54,7 +54,7 @@ func TestTiesKeepTheirGivenOrderAndShowWhatDiffers(t *testing.T) {
 	s := newPage(r).Sections[0]
 	wantEqual(t, seq.Map(s.Ranking.Rows, func(r row) string { return r.Rank + " " + r.Target }), []string{"=1 n-1", "=1 n-2", "=1 n-3", "4 first-given"})
 	wantEqual(t, seq.Map(s.Names, func(l chart.Label) string { return l.Text }), []string{"n-1", "n-2", "n-3", "first-given"})
-	wantEqual(t, s.Headline.Target, "n-1")
+	wantEqual(t, s.Headline.Rest, "No clear winner among 4 targets")
 	wantEqual(t, s.Variants.Tables[0].lines(), []string{"target  size", "n-1     16k", "n-2     4k", "n-3     1m"})
 
 	rate := s.Variants.Sweeps[0].Charts[0]

@@ -59,7 +59,11 @@
       this.graph.addEventListener("pointermove", onFrame((frame) => this.choose(frame)));
       this.graph.addEventListener("click", onFrame((frame) => this.zoom(frame)));
       this.graph.addEventListener("keydown", (event) => this.press(event));
-      this.graph.addEventListener("focus", () => this.graph.matches(":focus-visible") && this.choose(this.chosen));
+      this.graph.addEventListener("focus", () => {
+        if (!this.graph.matches(":focus-visible")) return;
+        this.choose(this.chosen);
+        this.graph.scrollIntoView({ block: "nearest" });
+      });
       this.input.addEventListener("input", () => this.search());
       this.button.addEventListener("click", () => {
         this.reset();
@@ -85,7 +89,7 @@
         rect.setAttribute("x", `${100 * x}%`);
         rect.setAttribute("width", `${100 * width}%`);
         const room = Math.floor(width * characters) - 1;
-        if (room >= 4) labels.push(shape("svg", this.boxOf(frame), shape("text", { x: 4, y: 14 }, shorten(frame.name, room))));
+        if (room >= 4) labels.push(shape("svg", this.boxOf(frame), shape("text", { x: 4, y: 16 }, shorten(frame.name, room))));
       }
       this.labels.replaceChildren(...labels);
     }

@@ -1,0 +1,107 @@
+package page
+
+import (
+	"strings"
+
+	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+)
+
+// answer opens a section of any kind. It is for a reader who goes no further, and claims no more than the figures prove.
+type answer struct {
+	ID, Title string
+	Headline  headline
+	// Measured describes the load in phrases.
+	Measured []string
+	// Problems has a sentence or two for each kind of thing that went wrong.
+	Problems []string
+}
+
+// headline says who won and by how much.
+type headline struct {
+	// Subject, Verb and Rest make one sentence. The first two may be empty.
+	Subject, Verb, Rest string
+	// Finding stands before the sentence of a pair.
+	Finding analysis.Finding
+	// Detail follows the sentence, and Sure says how far the two can be trusted.
+	Detail, Sure string
+}
+
+// Sentence is the headline as plain text.
+func (h headline) Sentence() string {
+	return textfmt.JoinNonEmpty(": ", textfmt.Capitalised(words(h.Finding)), textfmt.JoinNonEmpty(" ", h.Subject, h.Verb, h.Rest))
+}
+
+// A trouble is one kind of thing that can go wrong with a result.
+type trouble struct {
+	befell func(analysis.Result) bool
+	// says follows the names of the targets, whether they are one or many.
+	says string
+}
+
+func hasStatus(status analysis.Status) func(analysis.Result) bool {
+	return func(res analysis.Result) bool { return res.Status == status }
+}
+
+// lostFigures and doubtfulFigures list the gravest first.
+var (
+	lostFigures = []trouble{
+		{hasStatus(analysis.Failed), "failed"},
+		{hasStatus(analysis.Invalid), "broke a fairness check"},
+		{hasStatus(analysis.Skipped), "could not be run"},
+	}
+	doubtfulFigures = []trouble{
+		{hasStatus(analysis.Degraded), "got degraded figures"},
+		{func(res analysis.Result) bool { return len(relaxedNotes(res)) > 0 }, "broke a fairness check that the profile relaxes"},
+		{func(res analysis.Result) bool { return res.Hold != nil && !res.Hold.Held }, "did not keep up in the hold"},
+		{func(res analysis.Result) bool { return res.CollapsedToRPS != nil }, "collapsed under overload"},
+		{hadErrors, "had failed requests"},
+	}
+)
+
+func hadErrors(res analysis.Result) bool {
+	rate := figure.Named(analysis.ErrorRate).In(res)
+	return rate != nil && rate.Value > 0
+}
+
+// problemsOf says what went wrong with which targets. The tables below it give the evidence.
+func problemsOf(results []analysis.Result) (problems []string) {
+	for _, m := range lostFigures {
+		problems = append(problems, m.among(results, results))
+	}
+	for _, m := range doubtfulFigures {
+		problems = append(problems, m.among(seq.Filter(results, analysis.Result.Measured), results))
+	}
+	return textfmt.NonEmpty(problems...)
+}
+
+// among is empty if the trouble befell none of some results. Where a target has several in all, it counts them.
+func (m trouble) among(some, all []analysis.Result) string {
+	struck := seq.Filter(some, m.befell)
+	if len(struck) == 0 {
+		return ""
+	}
+	sentence := textfmt.Listed(seq.Distinct(struck, targetOf), 3) + " " + m.says
+	if len(seq.Distinct(all, targetOf)) < len(all) {
+		sentence += " in " + textfmt.Plural(len(struck), "result")
+	}
+	return sentence + "."
+}
+
+// whyNoFigures gives the reason of the first result, for a section that has nothing else to say.
+func whyNoFigures(results []analysis.Result) string {
+	if len(results) == 0 || len(results[0].Reasons) == 0 {
+		return ""
+	}
+	return fullStop(textfmt.Printable(results[0].Target + ": " + results[0].Reasons[0].Message))
+}
+
+func fullStop(text string) string { return strings.TrimSuffix(text, ".") + "." }
+
+func sentences(notes []note) []string {
+	return seq.Map(notes, func(n note) string {
+		return fullStop(textfmt.Capitalised(textfmt.JoinNonEmpty(": ", n.Subject, n.Text)))
+	})
+}
