@@ -61,7 +61,7 @@ func (g group) title() string {
 func Workload(res analysis.Result) []string {
 	g := group{Results: []analysis.Result{res}, settings: res.Settings}
 	if scenario := res.Settings.Scenario; scenario != nil {
-		return append(scenarioWorkload(*scenario), textfmt.NonEmpty(g.limitsPhrase())...)
+		return append(g.scenarioWorkload(*scenario), textfmt.NonEmpty(g.limitsPhrase())...)
 	}
 	return g.loadPhrases()
 }

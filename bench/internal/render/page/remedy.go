@@ -52,8 +52,8 @@ func RemedyFor(res analysis.Result) Remedy {
 	if len(relaxable) > 0 {
 		names := seq.Distinct(slices.Concat(res.Settings.Profile.Relax, relaxable), func(name spec.Check) string { return strconv.Quote(string(name)) })
 		r.Relax = "relax = [" + strings.Join(names, ", ") + "]"
-		r.Allow = fmt.Sprintf("Or allow %s with this line in the profile %q. If that is built in, copy its block from specs/ in bench's source "+
-			"into your spec, or start from the one that bench init writes.",
+		r.Allow = fmt.Sprintf("Or allow %s with this line in the profile %q. If that profile is built in, first copy its block from specs/ in bench's source "+
+			"into your spec, or start from the profile that bench init writes.",
 			textfmt.Listed(seq.Map(relaxable, func(name spec.Check) string { return string(name) }), len(relaxable)), res.Profile)
 	}
 	return r

@@ -65,7 +65,7 @@ func (s *sweep) scenario(section string, index int, scenario string, variants []
 	}
 	out := scenarioSection{
 		ID: fmt.Sprintf("%s-%d", section, index+1), Title: textfmt.Printable(scenario), Description: textfmt.Printable(definition.Description),
-		Unlike: textfmt.Printable(definition.Unlike), Workload: scenarioWorkload(definition), Facts: whole.scenarioFacts(definition),
+		Unlike: textfmt.Printable(definition.Unlike), Workload: whole.scenarioWorkload(definition), Facts: whole.scenarioFacts(definition),
 		Swept: len(variants) > 1, Heading: "Rate", Unit: "req/s", Columns: whole.columns(workload.Scenario), cells: map[cellKey]overviewCell{},
 	}
 	if definition.Task != nil {

@@ -186,8 +186,8 @@ func cores(cpus []int) string {
 	return "on core" + textfmt.When(len(cpus) > 1, "s") + " " + strings.Join(runs, ", ")
 }
 
-func scenarioWorkload(s spec.Scenario) []string {
-	phrases := requestPhrases(s.Request)
+func (g group) scenarioWorkload(s spec.Scenario) []string {
+	phrases := g.scenarioRequest(s.Request)
 	if load := s.Load; load != nil {
 		schedule := scheduleOf(load.Ramp, load.Closed())
 		if load.Requests > 0 {

@@ -73,8 +73,17 @@ func noteLines(about string, notes []note) (lines []string) {
 	return lines
 }
 
-func headingLines(title string, workload []string) []string {
-	return textfmt.Wrap(textfmt.JoinNonEmpty(": ", title, strings.Join(workload, ", ")), textfmt.TerminalWidth)
+// headingLines breaks its lines between phrases, so that no number is parted from its unit.
+func headingLines(title string, phrases []string) (lines []string) {
+	line := title + textfmt.When(title != "" && len(phrases) > 0, ":")
+	for i, phrase := range phrases {
+		phrase += textfmt.When(i < len(phrases)-1, ",")
+		if textfmt.ColumnsOf(line+" "+phrase) > textfmt.TerminalWidth {
+			lines, line = append(lines, textfmt.Wrap(line, textfmt.TerminalWidth)...), ""
+		}
+		line = textfmt.JoinNonEmpty(" ", line, phrase)
+	}
+	return append(lines, textfmt.Wrap(line, textfmt.TerminalWidth)...)
 }
 
 func rankingLines(table ranking) []string {
