@@ -3,7 +3,7 @@ variable "hosts" {
   type = list(object({
     name             = string
     role             = string # generator, target or origin
-    address          = string # host:port
+    address          = string # a host or an alias of ~/.ssh/config, with an optional port
     user             = optional(string)
     private_key_file = optional(string)
     host_key         = optional(string)
@@ -27,7 +27,7 @@ variable "bastion" {
 }
 
 variable "private_key_file" {
-  description = "The key for every machine that names none. The keys in ssh-agent are tried too."
+  description = "The key for every machine that names none. The keys that ssh would use are tried too."
   type        = string
   default     = null
 }
