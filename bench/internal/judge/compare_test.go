@@ -95,9 +95,9 @@ func TestWhatIsNotComparedIsNoted(t *testing.T) {
 		night(0, rated("gone", 1), rated("broke", 1), timed, rated("zero", 0)),
 		night(3, rated("added", 1), with(rated("broke", 1), crashed), untimed, rated("zero", 2)))
 	wantReasons(t, "notes", c.Notes,
-		"unmatched: added (p, l) has no like in the old run", "failed: in the new run, broke (p, l) failed (it exited)",
+		"unmatched: added (p, l) is not compared, since it is not in the old run", "failed: in the new run, broke (p, l) failed (it exited)",
 		"no_figure: in the new run, slow (p, l) has no p99 latency (did not hold)", "from_zero: rose from 0 to 2 req/s",
-		"unmatched: gone (p, l) has no like in the new run", "drift: 2026-01-02 and 2026-01-05")
+		"unmatched: gone (p, l) is not compared, since it is not in the new run", "drift: 2026-01-02 and 2026-01-05")
 	if c.Passed() || len(c.Changes) != 1 {
 		t.Errorf("passed: %t, with %v", c.Passed(), c.Changes)
 	}
