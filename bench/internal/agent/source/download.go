@@ -57,7 +57,9 @@ func download(ctx context.Context, address, checksum string, root *os.Root) erro
 func get(ctx context.Context, address string, to io.Writer) (int64, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stall := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("the download stalled for %v. Check that the target's host can reach that server", stallTimeout)) })
+	stall := time.AfterFunc(stallTimeout, func() {
+		cancel(fmt.Errorf("the download stalled for %v. Check that the target's host can reach that server", stallTimeout))
+	})
 	defer stall.Stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
