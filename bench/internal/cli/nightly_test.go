@@ -130,7 +130,7 @@ func TestNotify(t *testing.T) {
 	}{
 		"a failed gate":       {[]string{run, "--baseline", night(t, 1, 10000), "--link", "https://example.com/7"}, 200, exitFine, []string{"failed", "regressed", "https://example.com/7"}},
 		"one service refuses": {[]string{run}, 404, exitFailed, []string{"Benchmark passed", "8,000 req/s"}},
-		"no results":          {[]string{absent, "--failure", "apply broke " + webhookToken}, 200, exitFine, []string{"apply broke", "no results"}},
+		"no results":          {[]string{absent, "--failure", "apply broke " + webhookToken}, 200, exitFine, []string{"apply broke", "no readable report"}},
 		"no baseline":         {[]string{run, "--baseline", absent, "--require", "c"}, 200, exitFine, []string{"cannot judge", "c is required", "8,000 req/s"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -78,7 +78,9 @@ func (f notifyFlags) summarise(cmd *cobra.Command, dir string, paths []string, h
 		if len(failures) == 0 {
 			return s, err
 		}
-		fail(err.Error())
+		// The error has a path of this machine, which tells a chat's readers nothing.
+		fmt.Fprintln(cmd.ErrOrStderr(), "bench:", err)
+		fail("there is no readable report of this run")
 	} else if s.Ruling, err = gate.Judge(cmd.Context(), s.Report); err != nil {
 		fail("the gate cannot judge regressions: " + err.Error())
 		rules := gate.Rules()
