@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -22,10 +23,12 @@ func renamed(r analysis.Report) analysis.Report {
 	return r
 }
 
-// smallSuite has a load and a task, which between them show every part of a suite.
+// smallSuite has two targets under two sets of limits, and a load and a task, which between them show every part of a suite.
 func smallSuite(r analysis.Report) analysis.Report {
 	first := r.Results[0].Scenario
-	r.Results = slices.DeleteFunc(r.Results, func(res analysis.Result) bool { return res.Scenario != first && res.Settings.Scenario.Task == nil })
+	r.Results = slices.DeleteFunc(r.Results, func(res analysis.Result) bool {
+		return strings.HasPrefix(res.Target, "birch") || res.Scenario != first && res.Settings.Scenario.Task == nil
+	})
 	return r
 }
 
