@@ -65,7 +65,7 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 			doubt(ruling, "no_baseline", "%s was not judged for regressions, since it has no pair: give the gate a baseline or a history", r.Subject())
 		}
 	case baseline == nil && history == nil:
-		doubt(ruling, "no_history", "no regression was judged, since there is nothing earlier to compare with: give the gate a baseline or a history")
+		doubt(ruling, "no_history", "the gate has no baseline and no history, so no regression was judged: give it one of them")
 	case len(earlier) == 0 && (baseline == nil || len(history) > 0):
 		doubt(ruling, "no_history", "there is no earlier run in the history, so no regression was judged against it. If this is not its first run, check the history's path")
 	}

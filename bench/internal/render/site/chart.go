@@ -22,7 +22,7 @@ type trendChart struct {
 	// Width is that of a column, in percent, and Pauses the left edges of those that stand for missed runs.
 	Width  float64
 	Pauses []float64
-	// Failures holds the left edges of the columns in which a target failed or was invalid.
+	// Failures holds the middles of the columns in which a target failed or was invalid.
 	Failures []float64
 	Links    []trendLink
 	Marks    []trendMarks
@@ -100,7 +100,7 @@ func (t series) emptyChart(columns trendColumns, top string) trendChart {
 		}
 		c.Links = append(c.Links, trendLink{i, float64(i) * c.Width, top + t.run(step).Page, t.label(step)})
 		if slices.ContainsFunc(t.Targets, func(target trend.Target) bool { return broke(target.Results[step]) }) {
-			c.Failures = append(c.Failures, float64(i)*c.Width)
+			c.Failures = append(c.Failures, (float64(i)+0.5)*c.Width)
 		}
 	}
 	return c

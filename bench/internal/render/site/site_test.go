@@ -126,7 +126,7 @@ func TestATrendChartMarksWhatHappened(t *testing.T) {
 		got = append(got, "a pause before "+runAt(x+c.Width/2))
 	}
 	for _, x := range c.Failures {
-		got = append(got, "a failure in "+runAt(x+c.Width/2))
+		got = append(got, "a failure in "+runAt(x))
 	}
 	want := []string{
 		"direct in 2 strokes", "caddy in 3 strokes", "envoy in 2 strokes", "nginx in 2 strokes", "haproxy in 2 strokes",
