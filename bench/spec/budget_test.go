@@ -65,7 +65,7 @@ func TestBudgetHoldsWhereverASpecIsRead(t *testing.T) {
 func TestBudgetHoldsInOtherFiles(t *testing.T) {
 	for want, texts := range map[string]files{
 		"a.hcl.json:2: The spec is too much work": {"a.hcl.json": fmt.Sprintf("{\"target\": {\"t\":\n{\"vars\": {\"a\": [%q]}}}}", "${"+tooWide+"}")},
-		"a.hcl.json:2: This number is":   {"a.hcl.json": "{\"target\": {\"t\":\n{\"vars\": {\"a\": 1e600000000}}}}"},
+		"a.hcl.json:2: This number is":            {"a.hcl.json": "{\"target\": {\"t\":\n{\"vars\": {\"a\": 1e600000000}}}}"},
 		"f.tftpl:302: The spec is too much work": {
 			"a.hcl":   processWith(`file "f" { template = "f.tftpl" }`),
 			"f.tftpl": strings.Repeat("line\n", 301) + "${" + tooWide + "}",
