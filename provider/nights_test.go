@@ -142,7 +142,7 @@ func TestAccThreePairedNights(t *testing.T) {
 	w.write("slowdown", "1")
 	commit("421") // 5% fewer requests, which the faster machine would hide
 	w.says(w.fail("apply", "-auto-approve", "-var=run_id=3"), "The gate failed", "throughput is", "more than the 2% allowed")
-	w.says(w.read("site/index.html"), "Slower than its baseline: burner", "Throughput against the baseline")
+	w.says(w.read("site/index.html"), "burner: throughput −", "Throughput against the baseline")
 }
 
 // bench runs the workspace's own copy of the command, which must exit with status.

@@ -161,7 +161,7 @@ func TestAccPairingMistakesFailThePlan(t *testing.T) {
 		{"versus", two + "max_time = local.tiny.name", `max_time: "tiny" is not a duration`},
 		{"run", one + "min_effect = local.tiny.connections * 0", "min_effect is 0, but must be a share"},
 		{"run", one + "max_time = local.tiny.cooldown", `max_time is "0s", but must be more than 0`},
-		{"run", one + "baselines = { abesnt = local.broken }\nfleet = local.late.text\nmax_time = local.late.text", `baseline for "abesnt", which is no target`},
+		{"run", one + "baselines = { abesnt = local.broken }\nfleet = local.late.text\nmax_time = local.late.text", `baseline for "abesnt", which is not a target`},
 		{"run", one + `baselines = { absent = merge(local.broken, { kind = "proxi" }) }`, `Invalid baselines["absent"]`},
 		{"run", one + `baseline_refs = { absent = local.late.text }`, `"absent" has no git source`},
 	}
