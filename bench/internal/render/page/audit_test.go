@@ -43,9 +43,9 @@ func TestEveryKindOfPageIsUsable(t *testing.T) {
 	}
 }
 
-func TestLongWordsAreNeverCutOff(t *testing.T) {
+func TestLongWordsAndWideTablesAreNeverCutOff(t *testing.T) {
 	browser := testbrowser.Start(t)
-	for name, r := range map[string]analysis.Report{"a profile": AwkwardText(), "a suite": smallSuite(awkwardSuite()), "pairs": awkwardPairs(), "functions and commits": awkwardCPU()} {
+	for name, r := range map[string]analysis.Report{"a profile": AwkwardText(), "every column": everyColumn(), "a suite": smallSuite(awkwardSuite()), "pairs": awkwardPairs(), "functions and commits": awkwardCPU()} {
 		t.Run(name, func(t *testing.T) {
 			page := onPhone(browser, t, r)
 			page.Unfold()
@@ -77,7 +77,7 @@ func TestTheAnswerIsOnAPhonesFirstScreen(t *testing.T) {
 func TestOnPaperAndWithoutTheScript(t *testing.T) {
 	browser := testbrowser.Start(t)
 	script := regexp.MustCompile(`(?s)<script>.*</script>`)
-	for name, r := range map[string]analysis.Report{"a profile": EveryStatus(), "a suite": smallSuite(everyScenario(7)), "pairs": PairInEachState()} {
+	for name, r := range map[string]analysis.Report{"a profile": everyColumn(), "a suite": smallSuite(everyScenario(7)), "pairs": PairInEachState()} {
 		t.Run(name, func(t *testing.T) {
 			page := testbrowser.OpenFile(browser, t, saved(t, script.ReplaceAllString(render(t, HTML, r), "")), nil, testbrowser.PhoneWidth, testbrowser.Phone...)
 			page.ExpectNone("without the script", page.TextFaults())

@@ -39,7 +39,7 @@ func (g group) endings(names []chart.Label) []ending {
 			hold = holdOutcome(*res.Hold)
 		}
 		if res.Steal != nil {
-			steal = textfmt.Percent(math.Round(*res.Steal*1000)/1000) + " steal"
+			steal = "the hypervisor took " + textfmt.Percent(math.Round(*res.Steal*1000)/1000) + " of the CPU time"
 		}
 		endings = append(endings, ending{names[i], words(*res.Bottleneck), textfmt.Printable(res.BottleneckEvidence), textfmt.JoinNonEmpty(" · ", knee, hold, steal)})
 	}

@@ -35,7 +35,7 @@ func (g group) headline(unit string) headline {
 	}
 	switch {
 	case len(open) > 1:
-		return g.openHeadline(open, len(ranked), pair, unit)
+		return g.openHeadline(open, ranked[len(open):], pair, unit)
 	case showsOrder(pair):
 		return headline{
 			Rest:   textfmt.Printable(pair.Description),
@@ -56,18 +56,18 @@ func (g group) headline(unit string) headline {
 	return h
 }
 
-// openHeadline takes the results that may be first, how many are ranked in all, and any pair of the first two.
-func (g group) openHeadline(open []analysis.Result, ranked int, pair analysis.Pair, unit string) headline {
+// openHeadline takes the results that may be first, those that rank below them, and any pair of the first two.
+func (g group) openHeadline(open, behind []analysis.Result, pair analysis.Pair, unit string) headline {
 	among := "between " + textfmt.Listed(seq.Map(open, targetOf), 2)
 	if len(open) > 2 {
-		among = "among " + textfmt.When(len(open) < ranked, "the first ") + textfmt.Plural(len(open), "target")
+		among = "among " + textfmt.When(len(behind) > 0, "the first ") + textfmt.Plural(len(open), "target")
 	}
 	h := headline{Rest: "No clear winner " + among, Detail: scoresOf(open, unit), Sure: g.whyOpen(open)}
 	if showsOrder(pair) {
 		h.Detail = textfmt.Printable(pair.Description) + ". Measured one at a time, which is less exact, " + h.Detail
 		h.Sure = fromPairs(pair) + " " + h.Sure
 	}
-	h.Detail = textfmt.JoinNonEmpty(" ", h.Detail, g.latencies(open))
+	h.Detail = textfmt.JoinNonEmpty(" ", h.Detail, g.latencies(open), textfmt.When(len(behind) > 0, "They rank above "+textfmt.Listed(seq.Map(behind, targetOf), 3)+"."))
 	h.Sure = textfmt.JoinNonEmpty(" ", h.Sure, textfmt.When(!allKeptUp(open), caveat(open[0])))
 	return h
 }

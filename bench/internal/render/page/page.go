@@ -208,7 +208,7 @@ func newSection(id string, ranked group, pens Pens) section {
 	g := ranked.asShown()
 	names := pens.names(g)
 	s := section{
-		answer: answer{ID: id, Title: g.title(), Measured: g.workload(), Problems: problemsOf(g.Results)}, Ties: ranked.tieNotes(2), Ranking: g.ranking(), Names: names,
+		answer: answer{ID: id, Title: g.title(), Measured: g.workload(), Problems: problemsOf(g.Results)}, Ties: ranked.tieNotes(2), Ranking: g.ranking().forPage(), Names: names,
 		Charts: g.charts(names), Rounds: g.roundCharts(names), RoundsNote: roundsNote(g.Results), Fairness: g.fairness(names),
 		Endings: g.endings(names), Tallies: g.tallies(names), Outcomes: g.outcomes(), CPU: g.cpu(), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
 	}

@@ -44,11 +44,11 @@ func TestAHeadlineComesFromThePairs(t *testing.T) {
 			Detail: "Measured one at a time, which is less exact, nginx sustains 20,000 req/s and haproxy 32,400 req/s.", Sure: sure,
 		}},
 		"alike": {near(0.002, 0.005), headline{
-			Rest: noWinner, Detail: "haproxy is between 0.3% slower and 0.7% faster than nginx. " + apart,
+			Rest: noWinner, Detail: "haproxy is between 0.3% slower and 0.7% faster than nginx. " + apart + " They rank above caddy.",
 			Sure: sure + " Paired rounds show haproxy and nginx to be within 1% of each other.",
 		}},
 		"out of time": {near(0.01, 0.03, outOfTime), headline{
-			Rest: noWinner, Detail: "haproxy is between 2% slower and 4% faster than nginx. " + apart,
+			Rest: noWinner, Detail: "haproxy is between 2% slower and 4% faster than nginx. " + apart + " They rank above caddy.",
 			Sure: sure + " The paired rounds of haproxy and nginx ended before they settled the order.",
 		}},
 		"held back": {near(0.002, 0.005, rigBound), headline{

@@ -42,9 +42,11 @@ type row struct {
 	Runs          []readingDot
 	Tie           string
 	// Requests is the sustained rate in requests, where the unit is bytes.
-	Requests   string
-	Hold       *analysis.Hold
-	Cells      []cell
+	Requests string
+	Hold     *analysis.Hold
+	Cells    []cell
+	// Further has the figures for which the page has no column.
+	Further    []cell
 	Bottleneck string
 	Notes      []note
 	Remedy     Remedy
@@ -74,6 +76,21 @@ func (g group) ranking() ranking {
 		table.Rows = append(table.Rows, r)
 	}
 	return table
+}
+
+// forPage moves the figures that do not fit beside the others, on a desktop or on paper, to a line under each row.
+func (r ranking) forPage() ranking {
+	const mostColumns = 8
+	if len(r.Columns) <= mostColumns {
+		return r
+	}
+	r.Columns, r.Rows = r.Columns[:mostColumns], seq.Map(r.Rows, func(of row) row {
+		if of.Measured {
+			of.Cells, of.Further = of.Cells[:mostColumns], seq.Filter(of.Cells[mostColumns:], func(c cell) bool { return c.Text != "" })
+		}
+		return of
+	})
+	return r
 }
 
 func relaxedNotes(res analysis.Result) (notes []note) {
@@ -165,6 +182,15 @@ func (r row) figureAt(column int) string {
 		return textfmt.Dash
 	}
 	return cmp.Or(r.Cells[column].Text, textfmt.Dash)
+}
+
+// figures returns the text of the first so many columns.
+func (r row) figures(columns int) []string {
+	texts := make([]string, columns)
+	for i := range texts {
+		texts[i] = r.figureAt(i)
+	}
+	return texts
 }
 
 func holdOutcome(hold analysis.Hold) string {

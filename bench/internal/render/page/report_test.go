@@ -85,6 +85,23 @@ func TestTableFitsATerminal(t *testing.T) {
 	}
 }
 
+func TestAWideRankingGoesOnInASecondTable(t *testing.T) {
+	table := groupsOf(everyColumn())[0].ranking()
+	lines := rankingLines(table)
+	for _, line := range lines {
+		if textfmt.ColumnsOf(line) > textfmt.TerminalWidth {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+	for _, c := range table.Rows[0].Cells {
+		if !strings.Contains(strings.Join(lines, "\n"), c.Text) {
+			t.Errorf("%s is missing from %q", c.Title, lines)
+		}
+	}
+	wantEqual(t, slices.Contains(lines, ""), true)
+	wantEqual(t, strings.Contains(render(t, HTML, everyColumn()), "<span>Memory</span> 31.9 MiB"), true)
+}
+
 func TestAnInvalidResultShowsNoFigure(t *testing.T) {
 	for _, write := range []renderer{HTML, Table} {
 		if strings.Contains(render(t, write, EveryStatus()), "55,555") {

@@ -140,6 +140,19 @@ func EveryStatus() analysis.Report {
 	return ReportOf(first, second, degraded, slow, simulatedBaseline(95000, settings), invalid, failed, skipped)
 }
 
+// everyColumn is a ramp with slow origins, new connections and events, whose ranking is as wide as one gets.
+func everyColumn() analysis.Report {
+	r := ReportOf(EveryStatus().Results[:3]...)
+	for i := range r.Results {
+		res := &r.Results[i]
+		res.ErrorRate, res.Other = new(0.00042), map[analysis.Metric]analysis.Value{
+			"added_p50_us": {Value: 1400}, "added_p99_us": {Value: 12400, AtLeast: true}, "connect_p50_us": {Value: 1200},
+			analysis.EventFailed: {Value: 1200}, "event_idle_races": {},
+		}
+	}
+	return r
+}
+
 func manyTargets(targets, points int) analysis.Report {
 	r := ReportOf()
 	for i := range targets {

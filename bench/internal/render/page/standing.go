@@ -63,7 +63,7 @@ func (s *sweep) standing() headline {
 
 	leaders := slices.SortedStableFunc(slices.Values(s.targets), func(a, b string) int { return len(t.won[b]) - len(t.won[a]) })
 	leaders = slices.DeleteFunc(leaders, func(target string) bool { return t.won[target] == nil })
-	h := headline{Rest: "No clear winner in " + textfmt.Plural(t.comparisons, "comparison")}
+	h := headline{Rest: cmp.Or(textfmt.When(len(leaders) > 0, "No overall winner in "), "No clear winner in ") + textfmt.Plural(t.comparisons, "comparison")}
 	if len(leaders) == 1 || len(leaders) > 1 && len(t.won[leaders[0]]) > len(t.won[leaders[1]]) {
 		won := t.won[leaders[0]]
 		h = headline{Subject: textfmt.Printable(leaders[0]), Verb: "is first in", Rest: fmt.Sprintf("%d of %s", len(won), textfmt.Plural(t.comparisons, "comparison")), Detail: margins(won)}
@@ -75,7 +75,7 @@ func (s *sweep) standing() headline {
 	open := func(n int) string { return "The order is open in " + textfmt.Plural(n, "comparison") }
 	h.Sure = textfmt.JoinNonEmpty(" ",
 		textfmt.When(len(t.won) > 0, howOften(measured)+" A target counts as first only where its rounds show it."),
-		textfmt.When(t.byRounds > 0, open(t.byRounds)+". "+roundsFallShort(t.fewest)),
+		textfmt.When(t.byRounds > 0 && t.byRounds < t.comparisons, open(t.byRounds)+"."), textfmt.When(t.byRounds > 0, roundsFallShort(t.fewest)),
 		textfmt.When(t.byBound > 0, open(t.byBound)+" where a figure is only a lower bound."))
 	return h
 }

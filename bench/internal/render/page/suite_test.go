@@ -21,7 +21,7 @@ func duel(edit func(first, second *analysis.Result)) suiteSection {
 }
 
 func TestAStandingClaimsOnlyWhatIsProved(t *testing.T) {
-	const medians, open = "The figures are medians of 4 rounds.", "No clear winner in 1 comparison. The order is open in 1 comparison"
+	const medians, open = "The figures are medians of 4 rounds.", "No clear winner in 1 comparison"
 	for name, c := range map[string]struct {
 		edit func(first, second *analysis.Result)
 		want string
@@ -37,7 +37,7 @@ func TestAStandingClaimsOnlyWhatIsProved(t *testing.T) {
 		}, open + ". After only 1 round, a gap may be chance. Ranking takes 4 rounds or more.", 0},
 		"second is a lower bound": {func(_, b *analysis.Result) {
 			b.Bottleneck = new(analysis.AtGenerator)
-		}, open + " where a figure is only a lower bound.", 0},
+		}, open + ". The order is open in 1 comparison where a figure is only a lower bound.", 0},
 		"unlike": {func(a, b *analysis.Result) { a.Rank, b.Rank = nil, nil }, "2 results for a and b. " + medians, 0},
 		"alone":  {func(_, b *analysis.Result) { b.Status = analysis.Failed }, "1 result for a. " + medians + " b failed.", 0},
 		"none": {func(a, b *analysis.Result) {

@@ -86,17 +86,37 @@ func headingLines(title string, phrases []string) (lines []string) {
 	return append(lines, textfmt.Wrap(line, textfmt.TerminalWidth)...)
 }
 
+// rankingLines moves the last figures to a second table if the first would be too wide.
 func rankingLines(table ranking) []string {
-	titles := append([]string{"#", "target", table.Short}, seq.Map(table.Columns, func(c column) string { return c.Short })...)
+	kept := len(table.Columns)
+	for kept > 0 && slices.ContainsFunc(firstRanking(table, kept), func(line string) bool { return textfmt.ColumnsOf(line) > textfmt.TerminalWidth }) {
+		kept--
+	}
+	if kept == len(table.Columns) {
+		return firstRanking(table, kept)
+	}
+	rest := [][]string{append([]string{"target"}, shortTitles(table.Columns[kept:])...)}
+	for _, r := range table.Rows {
+		if r.Measured {
+			rest = append(rest, append([]string{r.Target}, r.figures(len(table.Columns))[kept:]...))
+		}
+	}
+	return slices.Concat(firstRanking(table, kept), []string{""}, textfmt.Fitted(rest, 0))
+}
+
+// firstRanking is the ranking with only its first so many columns of figures.
+func firstRanking(table ranking, columns int) []string {
+	titles := append([]string{"#", "target", table.Short}, shortTitles(table.Columns[:columns])...)
 	lines := [][]string{append(titles, "bottleneck", "status")}
 	for _, r := range table.Rows {
-		line := []string{r.Rank, r.Target, textfmt.When(r.AtLeast, "at least ") + r.Score}
-		for i := range table.Columns {
-			line = append(line, r.figureAt(i))
-		}
-		lines = append(lines, append(line, r.Bottleneck, textfmt.Printable(string(r.Status))))
+		score := textfmt.When(r.AtLeast, "at least ") + r.Score
+		lines = append(lines, slices.Concat([]string{r.Rank, r.Target, score}, r.figures(columns), []string{r.Bottleneck, textfmt.Printable(string(r.Status))}))
 	}
 	return textfmt.Fitted(lines, 1, len(titles), len(titles)+1)
+}
+
+func shortTitles(columns []column) []string {
+	return seq.Map(columns, func(c column) string { return c.Short })
 }
 
 // labelledRounds is rows of rounds, and what they have in common.
