@@ -59,6 +59,8 @@ func TestRunEveryNightGuide(t *testing.T) {
 	check(t, os.Symlink(bin, filepath.Join(top, "bin")))
 	guide := strings.NewReplacer(
 		`profile = "quick"`, `profile = "short"`, "rounds  = 3", "no_pairs = true",
+		// So short a load says nothing steady about latency or CPU.
+		"  gate {", "  gate {\n"+`metrics = ["sustained_rps"]`,
 		`benchmark "nightly" {`, checkoutFile(t, "bench/internal/dev/flows/testdata/short.hcl")+`benchmark "nightly" {`,
 		"https://hooks.slack.com", slack.URL, "/path/to/checkout", top,
 	).Replace(checkoutFile(t, "docs/guides/run-every-night.md"))
