@@ -69,16 +69,16 @@ func hadErrors(res analysis.Result) bool {
 // problemsOf says what went wrong with which targets. The tables below it give the evidence.
 func problemsOf(results []analysis.Result) (problems []string) {
 	for _, m := range lostFigures {
-		problems = append(problems, m.among(results, results))
+		problems = append(problems, m.among(results, results, soleReason(results)))
 	}
 	for _, m := range doubtfulFigures {
-		problems = append(problems, m.among(seq.Filter(results, analysis.Result.Measured), results))
+		problems = append(problems, m.among(seq.Filter(results, analysis.Result.Measured), results, ""))
 	}
 	return textfmt.NonEmpty(problems...)
 }
 
 // among is empty if the trouble befell none of some results. Where a target has several in all, it counts them.
-func (m trouble) among(some, all []analysis.Result) string {
+func (m trouble) among(some, all []analysis.Result, why string) string {
 	struck := seq.Filter(some, m.befell)
 	if len(struck) == 0 {
 		return ""
@@ -87,15 +87,19 @@ func (m trouble) among(some, all []analysis.Result) string {
 	if len(seq.Distinct(all, targetOf)) < len(all) {
 		sentence += " in " + textfmt.Plural(len(struck), "result")
 	}
-	return sentence + "."
+	return fullStop(textfmt.JoinNonEmpty(": ", sentence, why))
 }
 
-// whyNoFigures gives the reason of the first result, for a section that has nothing else to say.
-func whyNoFigures(results []analysis.Result) string {
-	if len(results) == 0 || len(results[0].Reasons) == 0 {
+// soleReason returns the reason why some results have no figures, if they all have the same one and it is short.
+func soleReason(results []analysis.Result) string {
+	const mostColumns = 120
+	reasons := seq.Distinct(seq.Filter(results, func(res analysis.Result) bool { return !res.Measured() }), func(res analysis.Result) string {
+		return strings.Join(seq.Map(res.Reasons, func(r analysis.Reason) string { return r.Message }), "; ")
+	})
+	if len(reasons) != 1 || textfmt.ColumnsOf(reasons[0]) > mostColumns {
 		return ""
 	}
-	return fullStop(textfmt.Printable(results[0].Target + ": " + results[0].Reasons[0].Message))
+	return textfmt.Printable(reasons[0])
 }
 
 func fullStop(text string) string { return strings.TrimSuffix(text, ".") + "." }

@@ -43,7 +43,7 @@ func (g group) addLosses(a *answer) {
 	}
 	slices.SortStableFunc(struck, func(a, b analysis.Result) int { return cmp.Compare(lost(a), lost(b)) })
 	parts := seq.Map(seq.GroupBy(struck, lost), func(same []analysis.Result) string {
-		amount := cmp.Or(textfmt.When(lost(same[0]) == 0, "no requests"), textfmt.Plural(lost(same[0]), "request"))
+		amount := cmp.Or(textfmt.When(lost(same[0]) == 0, "no requests"), textfmt.Plural(lost(same[0]), "request")+textfmt.When(len(same) > 1, " each"))
 		return textfmt.Listed(seq.Map(same, targetOf), 4) + " lost " + amount
 	})
 	races := slices.ContainsFunc(struck, func(res analysis.Result) bool { return figure.EventRaces.In(res).Value > 0 })

@@ -26,7 +26,7 @@ func (g group) headline(unit string) headline {
 		ranked = scored // only direct has a figure
 	}
 	if len(ranked) == 0 {
-		return headline{Rest: noFigures, Detail: whyNoFigures(g.Results)}
+		return headline{Rest: noFigures}
 	}
 	first, open := ranked[0], g.contenders(ranked)
 	var pair analysis.Pair

@@ -67,7 +67,7 @@ func TestHeadlineClaimsOnlyWhatWasMeasured(t *testing.T) {
 			wins("at least 894", "", "Nothing that was measured explains where a stopped, so that may not be its own limit. "+alone),
 		},
 		{[]analysis.Result{simulatedBaseline(95000, RampSettings(1)), a}, wins("1,200", "", alone)},
-		{EveryStatus().Results[5:], headline{Rest: noFigures, Detail: "nginx-cache: the origins saw 412 of 1,893,220 successful requests."}},
+		{EveryStatus().Results[5:], headline{Rest: noFigures}},
 	} {
 		if got := (group{Results: c.results}).headline("req/s"); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
@@ -81,6 +81,8 @@ func TestAnAnswerNamesWhatWentWrong(t *testing.T) {
 		"go-reference broke a fairness check that the profile relaxes.", "nginx did not keep up in the hold.",
 	})
 	wantEqual(t, len(newPage(closeRace(7)).Answers[0].Problems), 0)
+
+	wantEqual(t, problemsOf(EveryStatus().Results[6:7]), []string{"caddy failed: exited with status 1 before it answered."})
 
 	stopped := closeRace(7)
 	stopped.Incomplete = "3 of 21 turns are missing"

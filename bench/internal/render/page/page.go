@@ -162,7 +162,7 @@ func pageWith(r analysis.Report, pens Pens) document {
 	p := document{
 		Warning:    textfmt.When(slices.ContainsFunc(r.Results, Shared), SharedWarning),
 		Incomplete: textfmt.Printable(r.Incomplete),
-		Started:    textfmt.When(!r.Started.IsZero(), r.Started.UTC().Format("2 January 2006, 15:04 MST")),
+		Started:    textfmt.When(!r.Started.IsZero(), r.Started.UTC().Format("2 Jan 2006, 15:04 MST")),
 		Delayed:    slices.ContainsFunc(r.Results, figure.AddedP50.Has),
 		Eventful:   slices.ContainsFunc(r.Results, figure.EventFailed.Has),
 		Paired:     len(r.Pairs)+len(r.Bisections) > 0,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 )
@@ -28,12 +29,14 @@ func (g group) winner() (target string, open []analysis.Result) {
 type tallyOfWins struct {
 	comparisons int
 	won         map[string][]group
+	// ahead counts the comparisons that the rounds left open, by the target with the best figure.
+	ahead map[string]int
 	// A comparison is left open by a lower bound, or else by its rounds, of which fewest is the lowest number.
 	byBound, byRounds, fewest int
 }
 
 func (s *sweep) countWins() tallyOfWins {
-	t := tallyOfWins{won: map[string][]group{}}
+	t := tallyOfWins{won: map[string][]group{}, ahead: map[string]int{}}
 	for _, g := range s.groups {
 		switch target, open := g.winner(); {
 		case target != "":
@@ -44,11 +47,26 @@ func (s *sweep) countWins() tallyOfWins {
 			t.byBound++
 		default:
 			t.byRounds++
+			if target := bestFigure(g, open); target != "" {
+				t.ahead[target]++
+			}
 			t.fewest = min(cmp.Or(t.fewest, fewestRounds(open)), fewestRounds(open))
 		}
 		t.comparisons++
 	}
 	return t
+}
+
+// bestFigure returns the one target of some results that has a better figure than the others, or "".
+func bestFigure(g group, results []analysis.Result) string {
+	if slices.ContainsFunc(results, func(res analysis.Result) bool { _, score := g.score(res); return score == nil }) {
+		return ""
+	}
+	byScore := slices.SortedFunc(slices.Values(results), func(a, b analysis.Result) int { return cmp.Compare(scoreOf(a), scoreOf(b)) })
+	if f, _ := Score(results[0]); f.Better == figure.Higher {
+		slices.Reverse(byScore)
+	}
+	return textfmt.When(scoreOf(byScore[0]) != scoreOf(byScore[1]), byScore[0].Target)
 }
 
 // standing is a suite's headline. It names a leader only if one target is first more often than any other.
@@ -72,12 +90,25 @@ func (s *sweep) standing() headline {
 	for _, target := range seq.First(leaders, 3) {
 		h.Detail = textfmt.JoinNonEmpty(" ", h.Detail, textfmt.Printable(target)+" is first in "+textfmt.Plural(len(t.won[target]), "comparison")+".")
 	}
+	if len(t.won) == 0 {
+		h.Detail = t.asMeasured(s.targets)
+	}
 	open := func(n int) string { return "The order is open in " + textfmt.Plural(n, "comparison") }
 	h.Sure = textfmt.JoinNonEmpty(" ",
 		textfmt.When(len(t.won) > 0, howOften(measured)+" A target counts as first only where its rounds show it."),
 		textfmt.When(t.byRounds > 0 && t.byRounds < t.comparisons, open(t.byRounds)+"."), textfmt.When(t.byRounds > 0, roundsFallShort(t.fewest)),
 		textfmt.When(t.byBound > 0, open(t.byBound)+" where a figure is only a lower bound."))
 	return h
+}
+
+// asMeasured says who had the best figures, where nobody is shown to be first.
+func (t tallyOfWins) asMeasured(targets []string) string {
+	targets = slices.SortedStableFunc(slices.Values(targets), func(a, b string) int { return t.ahead[b] - t.ahead[a] })
+	var parts []string
+	for _, target := range seq.Filter(targets, func(target string) bool { return t.ahead[target] > 0 }) {
+		parts = append(parts, fmt.Sprintf("%s%s in %d", target, textfmt.When(parts == nil, " has the best figure"), t.ahead[target]))
+	}
+	return textfmt.When(parts != nil, "As measured, "+textfmt.Listed(parts, 3)+" of them.")
 }
 
 // margins says how far the winner of some groups is ahead of the next target.

@@ -31,10 +31,10 @@ func TestAStandingClaimsOnlyWhatIsProved(t *testing.T) {
 		"ahead": {func(_, _ *analysis.Result) {}, "a is first in 1 of 1 comparison. There it beats the next target by a factor of 2.00. " + medians + " A target counts as first only where its rounds show it.", 1},
 		"a shared rank": {func(a, b *analysis.Result) {
 			a.Tied, b.Tied, b.Rank = []string{"b"}, []string{"a"}, a.Rank
-		}, open + ". The gap is within the noise of these 4 rounds. More rounds may settle it.", 0},
+		}, open + ". As measured, a has the best figure in 1 of them. The gap is within the noise of these 4 rounds. More rounds may settle it.", 0},
 		"one round": {func(a, b *analysis.Result) {
 			a.Rounds, b.Rounds = 1, 1
-		}, open + ". After only 1 round, a gap may be chance. Ranking takes 4 rounds or more.", 0},
+		}, open + ". As measured, a has the best figure in 1 of them. After only 1 round, a gap may be chance. Ranking takes 4 rounds or more.", 0},
 		"second is a lower bound": {func(_, b *analysis.Result) {
 			b.Bottleneck = new(analysis.AtGenerator)
 		}, open + ". The order is open in 1 comparison where a figure is only a lower bound.", 0},
@@ -113,8 +113,8 @@ func TestAWhollySkippedSuiteSaysWhy(t *testing.T) {
 	r := everyScenario(1)
 	r.Results = slices.DeleteFunc(r.Results, func(res analysis.Result) bool { return res.Limits != "cpu4" })
 	for _, write := range []renderer{HTML, Table} {
-		if n := strings.Count(render(t, write, r), "4 CPUs need 5 cores"); n != 1 {
-			t.Errorf("the reason is given %d times, want once", n)
+		if n := strings.Count(render(t, write, r), "4 CPUs need 5 cores"); n != 2 {
+			t.Errorf("the reason is given %d times, want once in the answer and once below it", n)
 		}
 	}
 }
