@@ -33,7 +33,7 @@ func TestMistakesInMixesEventsAndURLs(t *testing.T) {
 		{text: event("reload", "times = 5\nevery = \"10s\""), line: "3", want: "only 3 firings fit"},
 		{text: event("stop_origin", `duration = "30s"`), line: "3", want: "the ramp ends after 30s"},
 		{text: event("stop_origin", "origin = 5\nduration = \"1s\""), line: "3", want: "to 4, the number of origins"},
-		{text: profileWith(`relax = ["reload"]`), line: "2", want: "loses nothing"},
+		{text: profileWith(`relax = ["reload"]`), line: "2", want: "never reloaded"},
 		{text: profileWith(`origins = "o"`) + pool(`delay = "500ms"`), line: "3", want: "10 connections can carry at most 20 req/s"},
 		{text: profileWith(`origins = "o"`) + pool(`delay = "1s"`), line: "4", want: "shorten their delay"},
 		{text: url("staging.test"), line: "2", want: "must begin with http://"},
