@@ -49,7 +49,8 @@ func hasStatus(status analysis.Status) func(analysis.Result) bool {
 var (
 	lostFigures = []trouble{
 		{hasStatus(analysis.Failed), "failed"},
-		{hasStatus(analysis.Invalid), "broke a fairness check"},
+		{overErrorBudget, "had too many failed requests"},
+		{func(res analysis.Result) bool { return res.Status == analysis.Invalid && !overErrorBudget(res) }, "broke a fairness check"},
 		{hasStatus(analysis.Skipped), "could not be run"},
 	}
 	doubtfulFigures = []trouble{
@@ -60,6 +61,12 @@ var (
 		{hadErrors, "had failed requests"},
 	}
 )
+
+// overErrorBudget picks out the invalid results of which a reader would not say that they were unfair.
+func overErrorBudget(res analysis.Result) bool {
+	_, broke := breachOf(res, "errors")
+	return res.Status == analysis.Invalid && broke
+}
 
 func hadErrors(res analysis.Result) bool {
 	rate := figure.Named(analysis.ErrorRate).In(res)

@@ -84,6 +84,9 @@ func TestAnAnswerNamesWhatWentWrong(t *testing.T) {
 
 	wantEqual(t, problemsOf(EveryStatus().Results[6:7]), []string{"caddy failed: exited with status 1 before it answered."})
 
+	refusing := unmeasured("a", RampSettings(1), analysis.Invalid, "errors", "no request succeeded")
+	wantEqual(t, problemsOf([]analysis.Result{refusing}), []string{"a had too many failed requests: no request succeeded."})
+
 	stopped := closeRace(7)
 	stopped.Incomplete = "3 of 21 turns are missing"
 	wantEqual(t, newPage(stopped).Sections[0].Problems, []string{"The run is incomplete."})

@@ -217,7 +217,7 @@ func newSection(id string, ranked group, pens Pens) section {
 		s.Headline = g.headline(s.Ranking.Unit) // the best figure of a tie is no winner
 	}
 	g.addLosses(&s.answer)
-	if !g.managed() {
+	if !g.managed() && slices.ContainsFunc(g.Results, analysis.Result.Measured) {
 		s.Headline.Sure = textfmt.JoinNonEmpty(" ", s.Headline.Sure, "bench sees a server at a URL only from outside, so few fairness checks apply.")
 	}
 	s.Variants, s.Events, s.Mix = variantsOf(g.Results, targetSweeps(g.Results, "")), g.eventTables(names), g.mixTables(names)
