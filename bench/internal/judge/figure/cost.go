@@ -61,7 +61,7 @@ var _ = declare(Figure{
 		return new(float64(*u.Heap))
 	},
 	WhyAbsent: func(r analysis.Result) string { return whyUnsampled(r, notMeasured) },
-	Columns:   []Column{{In: workload.Profile, Title: "Memory", Hint: "peak", Short: "memory"}, {In: workload.Suite, Title: "Heap"}},
+	Columns:   []Column{{In: workload.Profile, Title: "Memory", Hint: "peak", Short: "memory"}, {In: workload.Suite, Title: "Memory"}},
 	Derive: func(m verdict.Measured) *analysis.Value {
 		if m.Workload != workload.Profile {
 			return ifRead(targetUse(m).Heap)

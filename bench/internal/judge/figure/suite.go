@@ -80,7 +80,7 @@ var _ = declare(Figure{
 })
 
 var _ = declare(Figure{
-	Name: "idle_heap_bytes", Title: "idle heap", Order: 230, Unit: Bytes, Better: Lower, Path: "instance.idle.target.heap_bytes",
+	Name: "idle_heap_bytes", Title: "idle memory", Order: 230, Unit: Bytes, Better: Lower, Path: "instance.idle.target.heap_bytes",
 	Help: "The most memory that the target used without requests.", For: workload.Suite, OfProcess: true,
 })
 

@@ -82,7 +82,7 @@ func TestSideServicesAddToTheirOwnColumns(t *testing.T) {
 			got[c.Title] = r.Cells[i].Text + " to " + r.Totals[i]
 		}
 	}
-	want := map[string]string{"CPU/req": "1.00 ms to 1.50 ms", "CPU": "0.970 to 1.455", "Heap": "191 MiB to 286 MiB"}
+	want := map[string]string{"CPU/req": "1.00 ms to 1.50 ms", "CPU": "0.970 to 1.455", "Memory": "191 MiB to 286 MiB"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("totals (-want +got):\n%s", diff)
 	}

@@ -249,7 +249,7 @@ func scenarioLines(suite string, s scenarioSection) [][]string {
 }
 
 func instanceLines(t instanceTable) []string {
-	lines := [][]string{{"limits", "target", "start-up", "idle cores", "idle heap", textfmt.When(t.Sides, "total cores"), textfmt.When(t.Sides, "total heap"), textfmt.When(t.Images, "image")}}
+	lines := [][]string{{"limits", "target", "start-up", "idle cores", "idle memory", textfmt.When(t.Sides, "total cores"), textfmt.When(t.Sides, "total memory"), textfmt.When(t.Images, "image")}}
 	for _, r := range t.Rows {
 		var limits string
 		if r.Variant != nil {
@@ -261,7 +261,7 @@ func instanceLines(t instanceTable) []string {
 }
 
 func serviceLines(rows []serviceRow) []string {
-	lines := [][]string{{"limits", "target", "service", "cores", "heap", "CPU/req or run"}}
+	lines := [][]string{{"limits", "target", "service", "cores", "memory", "CPU/req or run"}}
 	for _, r := range rows {
 		lines = append(lines, []string{textfmt.When(r.First, r.Variant), textfmt.When(r.First, r.Name.Text), r.Service, r.CPU, r.Heap, cmp.Or(r.PerUnit, textfmt.Dash)})
 	}
