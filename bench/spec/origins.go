@@ -56,6 +56,9 @@ func (o OriginPool) problems() problem.List {
 			ps.Addf("bodies", "cannot contain both %q and %q, because a process serves each body from a file", folder, p)
 		}
 	}
+	if programs.Program(o.Process).DeclaresOpenFiles() {
+		ps.Addf("process", "cannot set open_files, which bench checks only for a target. Remove it")
+	}
 	return append(ps, o.delayProblems()...)
 }
 

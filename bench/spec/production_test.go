@@ -35,6 +35,7 @@ func TestMistakesInMixesEventsAndURLs(t *testing.T) {
 		{text: event("stop_origin", "origin = 5\nduration = \"1s\""), line: "3", want: "to 4, the number of origins"},
 		{text: profileWith(`relax = ["reload"]`), line: "2", want: "never reloaded"},
 		{text: profileWith(`origins = "o"`) + pool(`delay = "500ms"`), line: "3", want: "10 connections can carry at most 20 req/s"},
+		{text: "origins \"o\" {\ncount = 1\nbodies = { \"/a\" = 1 }\nprocess {\ncommand = [\"a\"]\nopen_files = 9\n}\n}", line: "4", want: "cannot set open_files"},
 		{text: profileWith(`origins = "o"`) + pool(`delay = "1s"`), line: "4", want: "shorten their delay"},
 		{text: url("staging.test"), line: "2", want: "must begin with http://"},
 		{text: url("http://staging.test:99999"), line: "2", want: "from 1 to 65535"},

@@ -108,3 +108,9 @@ func (p Program) SampleFiles(port int) map[string]string {
 	launch, _ := p.Render(scope)
 	return launch.Files
 }
+
+// DeclaresOpenFiles reports whether a process block sets open_files.
+func (p Program) DeclaresOpenFiles() bool {
+	parsed, _, _ := processBlock.read(p)
+	return parsed.Has("open_files")
+}
