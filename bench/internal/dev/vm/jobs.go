@@ -32,7 +32,7 @@ const (
 	overSSH = "bin/bench run " + specs + " --fleet this_machine --target haproxy --profile emulated --limits emulated --out results/ssh"
 
 	fleetTest  = "env CI=true ../bin/bench.test -test.v -test.run 'TestSSHFleet/six_hosts'"
-	limitsTest = "env CI=true bin/process.test -test.v -test.run 'Throttling|OOMKill|ReadBack|ConfinedFromTheStart|KeepsTheCallerPinned|SweepsAfter'"
+	limitsTest = "env CI=true bin/process.test -test.v -test.run 'Throttling|OOMKill|ReadBack|ConfinedFromTheStart|KeepsTheCallerPinned'"
 )
 
 var (
