@@ -52,6 +52,9 @@ func runHost(ctx context.Context, out io.Writer, chosen []job) error {
 	if err := qemu.Run(); err != nil {
 		return fmt.Errorf("qemu: %w", err)
 	}
+	if output.Len() == 0 {
+		return fmt.Errorf("the guest stopped before it began a job; %s says why", console)
+	}
 	return summarize(out, output.String(), chosen)
 }
 
@@ -63,9 +66,9 @@ func qemuArgs(system image, disk, console string) []string {
 		"-kernel", system.file("vmlinuz"),
 		"-append", "root=/dev/nvme0n1 rootwait rw console=ttyS0 panic=-1 mitigations=off cryptomgr.notests",
 		// NVMe is built into the kernel, which therefore needs no initial RAM disk.
-		"-device", "nvme,serial=vm",
-		"-drive", "id=root,if=none,format=raw,snapshot=on,file=" + system.file("root.img"), "-device", "nvme-ns,drive=root",
-		"-drive", "id=checkout,if=none,format=raw,cache=unsafe,file=" + disk, "-device", "nvme-ns,drive=checkout",
+		"-drive", "id=root,if=none,format=raw,snapshot=on,file=" + system.file("root.img"), "-device", "nvme,serial=root,drive=root",
+		// This one is of another kind, since the kernel numbers two NVMe disks in either order.
+		"-drive", "if=virtio,format=raw,cache=unsafe,file=" + disk,
 		"-serial", "file:" + console, "-serial", "stdio",
 	}
 }

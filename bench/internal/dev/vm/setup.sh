@@ -24,7 +24,8 @@ SuccessAction=poweroff-force
 FailureAction=poweroff-force
 
 [Service]
-ExecStartPre=mount /dev/nvme0n2 /checkout
+ExecStartPre=modprobe virtio_blk
+ExecStartPre=mount /dev/vda /checkout
 ExecStart=sh -c '/checkout/bin/vm -guest >/dev/ttyS1 2>&1; sync'
 
 [Install]
