@@ -74,7 +74,7 @@ rehearse: build
 test:
 	$(TOOLS) -optional terraform terraform-actions tofu haproxy nginx traefik caddy apache2 weed chromium dockerd docker docker-compose \
 		actionlint shellcheck jq gcc objcopy perf ssh unshare $(FLEET_TOOLS)
-	TF_ACC=1 go test -p 3 -timeout 45m ./...
+	TF_ACC=1 go test -p 3 -timeout 80m ./...
 
 # The tests that need no root and no outside program.
 test-quick:

@@ -224,7 +224,7 @@ func TestErrorsNeedNoSpecFile(t *testing.T) {
 		"Set poisson to true":                  func(o *Options) { o.Profile.Ramp.Seed = 1 },
 		"Set body or body_size":                func(o *Options) { o.Profile.Request.Chunked = true },
 		"Set request.body or":                  func(o *Options) { o.Profile.Expect.Echo = "crc32" },
-		"must not contain a comma":                func(o *Options) { o.Profile.Name = "a,b" },
+		"must not contain a comma":             func(o *Options) { o.Profile.Name = "a,b" },
 		"A plain number counts bytes":          func(o *Options) { o.Limits = []spec.Limits{{Name: "l", CPUs: 1, Memory: 512}} },
 		"Set process.source to HCL text":       func(o *Options) { o.Targets[0].Process.Source = "" },
 		"of the form process { ... }":          func(o *Options) { o.Targets[0].Process.Source = "nginx -c nginx.conf" },
