@@ -111,9 +111,9 @@ func suiteByHand() Options {
 		Name:  "f",
 		Sizes: map[spec.Role]spec.MachineSize{spec.GeneratorRole: {Cores: 2, Memory: 1 << 30}},
 		Hosts: []spec.Host{
-			{Name: "a", Role: spec.GeneratorRole, Login: spec.Login{Address: "192.0.2.1:22"}},
-			{Name: "b", Role: spec.GeneratorRole, Login: spec.Login{Address: "192.0.2.2:22"}},
-			{Name: "c", Role: spec.TargetRole, Login: spec.Login{Address: "192.0.2.3:22"}},
+			{Name: "a", Role: spec.GeneratorRole, Login: spec.Login{Address: "192.0.2.1"}},
+			{Name: "b", Role: spec.GeneratorRole, Login: spec.Login{Address: "192.0.2.2"}},
+			{Name: "c", Role: spec.TargetRole, Login: spec.Login{Address: "192.0.2.3"}},
 		},
 	}
 	return o

@@ -90,7 +90,7 @@ func TestDirect(t *testing.T) {
 	wantFair(t, r, "upload", "origin_share", "socket", "limits", "access_log")
 
 	r = run(t, trial{profile: "tls = \"1.3\"\norigins = \"nginx\""}.options(t, "direct"))["direct"]
-	wantNoFigure(t, r, analysis.Skipped, "plain text", "skipped")
+	wantNoFigure(t, r, analysis.Skipped, "without TLS", "skipped")
 }
 
 func TestHold(t *testing.T) {

@@ -57,7 +57,7 @@ func TestUnreachable(t *testing.T) {
 		cfg.BootTimeout = 500 * time.Millisecond
 		timing := impatient
 		if phrase == "refused" {
-			timing = quick()
+			timing, cfg.BootTimeout = quick(), 3*time.Second // for one whole attempt, even on a busy machine
 		}
 		_, err := dial(t.Context(), cfg, timing)
 		wantError(t, err, errUnreachable, "boot_timeout", phrase)

@@ -76,6 +76,8 @@ func dial(ctx context.Context, cfg Config, t timing) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// A socket can see the deadline before the context does.
+	deadline, _ := boot.Deadline()
 	var cause error
 	refusals := map[string]int{} // by message, so that the bastion's do not count against the host
 	for {
@@ -87,7 +89,7 @@ func dial(ctx context.Context, cfg Config, t timing) (_ *Host, err error) {
 			return nil, context.Cause(ctx)
 		case !errors.As(err, new(notYet)):
 			return nil, err
-		case cause == nil || boot.Err() == nil: // an attempt that the deadline cut says little
+		case cause == nil || time.Now().Before(deadline): // an attempt that the deadline cut says little
 			cause = err
 		}
 		pause := t.retry
