@@ -140,6 +140,7 @@ func (s Summary) parts(wide bool) []summaryPart {
 		{title: "Changes", lines: s.changes()},
 		s.pairs(),
 		s.figures(wide),
+		{title: "Caveats", lines: s.caveats()},
 		{title: "What to change", lines: page.Remedies(s.Report.Results)},
 		{title: "Too little evidence", lines: summaryLines(s.Ruling.Doubts)},
 		{title: "Notes", lines: summaryLines(s.Ruling.Notes)},
@@ -191,6 +192,24 @@ func (s Summary) changes() (lines []string) {
 		lines = append(lines, textfmt.JoinNonEmpty(" ", "Not settled: "+open+".", comparison.RoundsAdvice(ofRounds)))
 	}
 	return lines
+}
+
+// caveats says why figures that stand may mislead: each relaxed check that broke, and each kind of reason for a degraded result.
+func (s Summary) caveats() (lines []string) {
+	var told []string
+	for _, res := range seq.Filter(s.Report.Results, analysis.Result.Measured) {
+		for _, c := range res.Checks {
+			if c.Outcome == analysis.Relaxed {
+				lines = append(lines, fmt.Sprintf("%s broke the check %s, which the profile relaxes: %s", res.Subject(), c.Check, c.Evidence))
+			}
+		}
+		for _, reason := range res.Reasons {
+			if res.Status == analysis.Degraded && !slices.Contains(told, reason.Code) {
+				told, lines = append(told, reason.Code), append(lines, fmt.Sprintf("%s: %s", res.Subject(), reason.Message))
+			}
+		}
+	}
+	return seq.Map(lines, func(line string) string { return clipped(line, summaryLineRunes) })
 }
 
 // pairs gives the evidence on which target is faster, which the rates among the results are not.

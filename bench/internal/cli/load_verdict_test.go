@@ -45,7 +45,7 @@ func TestAPlainLoadReportsItsErrorRateAndSendsNothingMore(t *testing.T) {
 			w.WriteHeader(http.StatusBadGateway)
 		}
 	})
-	if p := loadJSON(t, exitFine, s.URL, "-R200", "-d1"); p.Status != "" || p.ErrorRate == nil || *p.ErrorRate != 0.04 || len(s.requests()) != 200 {
+	if p := loadJSON(t, exitFine, s.URL, "-R200", "-d1"); p.Status != "" || p.ErrorRate == nil || *p.ErrorRate != 0.04 || p.Sustained != nil || len(s.requests()) != 200 {
 		t.Errorf("got %+v after %d requests", p, len(s.requests()))
 	}
 }

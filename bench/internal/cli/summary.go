@@ -142,6 +142,9 @@ func (s *summary) addVerdict(r analysis.Result, judged bool) {
 	if judged {
 		s.Status, s.Reasons, s.SustainedRPS = &r.Status, r.Reasons, r.SustainedRPS
 	}
+	if r.Status == analysis.Invalid {
+		s.SustainedRPS = nil // a rate at which requests failed was not sustained
+	}
 	// A server that failed over its budget, or failed a hold, has not kept up.
 	s.FellBehind = s.FellBehind || r.Status == analysis.Invalid || r.Bottleneck != nil && *r.Bottleneck != analysis.AtNone
 	if r.CollapsedToRPS != nil {

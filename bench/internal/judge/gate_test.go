@@ -304,3 +304,12 @@ func TestControlsBridgeUnlikeMachinesOnlyWhereTheyScale(t *testing.T) {
 	idle := with(at("x", 200), keptUp)
 	wantRuling(t, judge(at("a", 100), at("a", 50), idle, idle), "?unlike_machines: was not judged: sustained rate")
 }
+
+func TestAnErrorRateOfAPartOfTheLoadIsADoubt(t *testing.T) {
+	gate := analysis.Gate{Thresholds: []analysis.Threshold{{Metric: analysis.ErrorRate, Max: new(0.001)}}}
+	partly := with(failing(0), func(r *analysis.Result) {
+		r.Status, r.Reasons = analysis.Degraded, []analysis.Reason{{Code: "load_not_delivered", Message: "660 requests were never sent"}}
+	})
+	wantRuling(t, compare.Gate(gate, night(1, failing(0)), nil, nil))
+	wantRuling(t, compare.Gate(gate, night(1, partly), nil, nil), "?load_not_delivered: covers only a part of the load: 660 requests")
+}

@@ -32,3 +32,15 @@ func TestTheSentenceClaimsNoMoreThanWasMeasured(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCaveatsOfItsStepsAreToldOnce(t *testing.T) {
+	degraded := analysis.Side{Status: analysis.Degraded, Reasons: []analysis.Reason{{Code: "limits_unenforced"}}}
+	fine := analysis.Side{Status: analysis.OK, Reasons: []analysis.Reason{{Code: "cleanup"}}}
+	s := Search{pairs: []*pair{
+		{shown: &analysis.Pair{BaseSide: fine, TargetSide: degraded}},
+		{shown: &analysis.Pair{BaseSide: degraded, TargetSide: degraded}},
+	}}
+	if got := s.caveats([]judged{{}}); len(got) != 1 || got[0].Code != "limits_unenforced" {
+		t.Errorf("got %v", got)
+	}
+}

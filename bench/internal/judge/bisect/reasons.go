@@ -80,4 +80,20 @@ func (s *Search) explain(b *analysis.Bisection, c conclusion, steps []judged) {
 			}
 		}
 	}
+	b.Reasons = append(b.Reasons, s.caveats(steps)...)
+}
+
+// caveats gives each reason once for which a side of some step was degraded.
+func (s *Search) caveats(steps []judged) (all []analysis.Reason) {
+	for _, step := range steps {
+		for _, p := range s.pairsOf(step.Step) {
+			shown := p.show()
+			for _, side := range []analysis.Side{shown.BaseSide, shown.TargetSide} {
+				if side.Status == analysis.Degraded {
+					all = append(all, side.Reasons...)
+				}
+			}
+		}
+	}
+	return seq.Map(seq.GroupBy(all, func(r analysis.Reason) string { return r.Code }), func(same []analysis.Reason) analysis.Reason { return same[0] })
 }

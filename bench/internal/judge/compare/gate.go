@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
@@ -155,6 +156,8 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 	for _, res := range seq.Filter(covered, analysis.Result.Measured) {
 		if f.Part == figure.OfEvent {
 			doubtEvents(r, res, name)
+		} else if strings.HasPrefix(string(t.Metric), string(analysis.ErrorRate)) {
+			doubtErrors(r, res, name)
 		}
 		value, found := f.Overall(res)
 		atLeast := f.AtLeast(res)
@@ -170,6 +173,15 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 			fail(r, "threshold", "%s, over the maximum of %s", reading, f.Unit.Format(*t.Max, false))
 		case t.Max != nil && atLeast:
 			fail(r, "threshold", "%s, so it may be over the maximum of %s", reading, f.Unit.Format(*t.Max, false))
+		}
+	}
+}
+
+// doubtErrors says that an error rate leaves out the requests that the rig could not carry.
+func doubtErrors(r *analysis.Ruling, res analysis.Result, threshold string) {
+	for _, reason := range res.Reasons {
+		if reason.Code == "load_not_delivered" {
+			doubt(r, reason.Code, "%s: %s covers only a part of the load: %s", res.Subject(), threshold, reason.Message)
 		}
 	}
 }

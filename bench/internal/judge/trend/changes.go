@@ -135,6 +135,8 @@ type Move struct {
 	Delta float64
 	// Finding is Unchanged unless that is at least the default minimum effect, and more than their spread explains.
 	Finding analysis.Finding
+	// Bounded is set if the move would be a finding, were the lower side not only a lower bound.
+	Bounded bool
 }
 
 // LastMove returns false if there is no earlier point to compare with, and for
@@ -157,11 +159,13 @@ func (l Line) LastMove(f *figure.Figure) (Move, bool) {
 	if stats.Median(earlier) <= 0 {
 		return Move{}, false
 	}
-	move, p := Move{l.Points[last].Median/stats.Median(earlier) - 1, analysis.Unchanged}, stats.DriftTest(earlier, l.Points[last].Median)
+	move, p := Move{Delta: l.Points[last].Median/stats.Median(earlier) - 1, Finding: analysis.Unchanged}, stats.DriftTest(earlier, l.Points[last].Median)
 	// If the lower side is only a lower bound, it may not be lower at all.
 	unknown := move.Delta < 0 && l.Points[last].AtLeast || move.Delta > 0 && slices.ContainsFunc(points, func(p Point) bool { return p.AtLeast })
 	switch beyond := p != nil && *p < chance; {
-	case unknown || math.Abs(move.Delta) < compare.DefaultMinEffect:
+	case math.Abs(move.Delta) < compare.DefaultMinEffect:
+	case unknown:
+		move.Bounded = beyond
 	case beyond && move.Delta*float64(f.Better) > 0:
 		move.Finding = analysis.Improved
 	case beyond:

@@ -36,6 +36,10 @@ type DigestResult struct {
 	// Reason explains a status other than ok.
 	Reason  string `json:"reason,omitzero"`
 	Version string `json:"version,omitzero"`
+	// Relaxed names the checks that it broke, and that its profile relaxes.
+	Relaxed []string `json:"relaxed,omitzero"`
+	// Tied names the targets that the run could not tell it apart from.
+	Tied []string `json:"tied,omitempty"`
 	// Build is the commit, or else the checksum of the release or the digest of the image.
 	Build string `json:"build,omitzero"`
 	// Figures is empty unless the status is ok or degraded.
@@ -70,7 +74,12 @@ func DigestOf(report analysis.Report) Digest {
 			out.Run = r.Runs[len(r.Runs)-1].UTC()
 		}
 		if r.Measured() {
-			out.Figures, out.Pair = digestFigures(r), digestPair(report, r)
+			out.Figures, out.Pair, out.Tied = digestFigures(r), digestPair(report, r), r.Tied
+			for _, c := range r.Checks {
+				if c.Outcome == analysis.Relaxed {
+					out.Relaxed = append(out.Relaxed, string(c.Check))
+				}
+			}
 		}
 		d.Results = append(d.Results, out)
 	}

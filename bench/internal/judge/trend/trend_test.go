@@ -126,11 +126,11 @@ func TestTheLastMove(t *testing.T) {
 		rates []float64
 		want  Move
 	}{
-		"the third night is slow":  {[]float64{99, 101, 20}, Move{-0.8, analysis.Regressed}},
-		"one night is no spread":   {[]float64{100, 50}, Move{-0.5, analysis.TooFew}},
-		"noisy nights":             {[]float64{80, 120, 100, 90, 110, 85}, Move{-0.15, analysis.Unchanged}},
-		"clear but small":          {append(slices.Repeat([]float64{100}, 14), 96), Move{-0.04, analysis.Unchanged}},
-		"after a change point too": {append(slices.Repeat([]float64{200}, 10), 100, 100, 100, 100), Move{0, analysis.Unchanged}},
+		"the third night is slow":  {[]float64{99, 101, 20}, Move{Delta: -0.8, Finding: analysis.Regressed}},
+		"one night is no spread":   {[]float64{100, 50}, Move{Delta: -0.5, Finding: analysis.TooFew}},
+		"noisy nights":             {[]float64{80, 120, 100, 90, 110, 85}, Move{Delta: -0.15, Finding: analysis.Unchanged}},
+		"clear but small":          {append(slices.Repeat([]float64{100}, 14), 96), Move{Delta: -0.04, Finding: analysis.Unchanged}},
+		"after a change point too": {append(slices.Repeat([]float64{200}, 10), 100, 100, 100, 100), Move{Delta: 0, Finding: analysis.Unchanged}},
 	} {
 		got, ok := rateLine(nightsOf(c.rates...)).LastMove(figure.Sustained)
 		got.Delta = stats.Tidy(got.Delta)

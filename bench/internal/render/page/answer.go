@@ -1,6 +1,7 @@
 package page
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -54,10 +55,11 @@ var (
 		{hasStatus(analysis.Skipped), "could not be run"},
 	}
 	doubtfulFigures = []trouble{
+		{unlimited, "ran with no CPU or memory limit in force"},
 		{hasStatus(analysis.Degraded), "got degraded figures"},
 		{func(res analysis.Result) bool { return len(relaxedNotes(res)) > 0 }, "broke a fairness check that the profile relaxes"},
 		{func(res analysis.Result) bool { return res.Hold != nil && !res.Hold.Held }, "did not keep up in the hold"},
-		{func(res analysis.Result) bool { return res.CollapsedToRPS != nil }, "collapsed under overload"},
+		{func(res analysis.Result) bool { return res.CollapsedToRPS != nil }, "delivered less under overload"},
 		{hadErrors, "had failed requests"},
 	}
 )
@@ -66,6 +68,11 @@ var (
 func overErrorBudget(res analysis.Result) bool {
 	_, broke := breachOf(res, "errors")
 	return res.Status == analysis.Invalid && broke
+}
+
+// unlimited picks out the caveat that flatters a target, and makes the limits in a heading untrue.
+func unlimited(res analysis.Result) bool {
+	return slices.ContainsFunc(res.Reasons, func(r analysis.Reason) bool { return r.Code == "limits_unenforced" })
 }
 
 func hadErrors(res analysis.Result) bool {

@@ -96,7 +96,7 @@ func eventRow(name chart.Label, res analysis.Result, e analysis.Event, planned i
 	}
 	lost := listFailures(e.FailedBy, e.Statuses)
 	r.Note = textfmt.JoinNonEmpty("; ", textfmt.When(lost != "", textfmt.When(res.Rounds > 1, "in its worst round, ")+lost),
-		textfmt.When(e.MaybeRaces > 0, fmt.Sprintf("%d of them may have been idle races, but count as lost because the target had read them", e.MaybeRaces)),
+		textfmt.When(e.MaybeRaces > 0, fmt.Sprintf("%d of the lost requests look like idle races, but count as lost because the target had read them", e.MaybeRaces)),
 		textfmt.When(e.Fired < planned, fmt.Sprintf("these are the figures of %d of the %d firings", e.Fired, planned)),
 		textfmt.When(len(e.Overlaps) > 0, "it overlapped with "+textfmt.Listed(e.Overlaps, 3)+", which may share the blame"))
 	return r

@@ -172,3 +172,11 @@ func caveat(res analysis.Result) string {
 	}
 	return fmt.Sprintf("The %s reached its limit before %s did.", textfmt.Printable(string(*res.Bottleneck)), name)
 }
+
+// outcome is the headline of a group that is still in the order of its ranks.
+func (g group) outcome(unit string) headline {
+	if len(g.rankingPairs()) == 0 {
+		g = g.asShown() // the best figure of a tie is no winner
+	}
+	return g.headline(unit)
+}

@@ -82,6 +82,10 @@ func TestAnAnswerNamesWhatWentWrong(t *testing.T) {
 	})
 	wantEqual(t, len(newPage(closeRace(7)).Answers[0].Problems), 0)
 
+	free := closeRace(7).Results[0]
+	free.Status, free.Reasons = analysis.Degraded, []analysis.Reason{{Code: "limits_unenforced"}}
+	wantEqual(t, problemsOf([]analysis.Result{free})[0], free.Target+" ran with no CPU or memory limit in force.")
+
 	wantEqual(t, problemsOf(EveryStatus().Results[6:7]), []string{"caddy failed: exited with status 1 before it answered."})
 
 	refusing := unmeasured("a", RampSettings(1), analysis.Invalid, "errors", "no request succeeded")
@@ -93,7 +97,7 @@ func TestAnAnswerNamesWhatWentWrong(t *testing.T) {
 
 	lossy := plainLoad(5000)
 	lossy.Results[0].ErrorRate, lossy.Results[0].CollapsedToRPS = new(0.0004), new(900.0)
-	wantEqual(t, newPage(lossy).Answers[0].Problems, []string{"http://localhost:8080/ collapsed under overload.", "http://localhost:8080/ had failed requests."})
+	wantEqual(t, newPage(lossy).Answers[0].Problems, []string{"http://localhost:8080/ delivered less under overload.", "http://localhost:8080/ had failed requests."})
 
 	pair := simulatedPair("old", "new", -0.08, 0.01, 0.05, 8)
 	pair.TargetSide.Status = analysis.Degraded

@@ -56,7 +56,7 @@ func entryRow(name chart.Label, res analysis.Result, e analysis.Entry, delayed b
 	r := partRow{Name: name, Note: listFailures(e.Counts.Failed, e.Counts.Unexpected), Cells: []partCell{
 		{cell: cell{Title: "Scheduled", Text: humanize.Comma(e.Counts.Scheduled)}},
 		{cell: cell{Title: "Successful", Text: humanize.Comma(e.Counts.OK)}},
-		cellOf("Errors", figure.Named(analysis.ErrorRate), e.Name, res),
+		cellOf("Errors"+textfmt.When(res.Rounds > 1, " in the worst round"), figure.Named(analysis.ErrorRate), e.Name, res),
 		cellOf("p50", figure.Named(analysis.LatencyP50), e.Name, res),
 		cellOf("p99", figure.Named(analysis.LatencyP99), e.Name, res),
 	}}

@@ -212,10 +212,7 @@ func newSection(id string, ranked group, pens Pens) section {
 		Charts: g.charts(names), Rounds: g.roundCharts(names), RoundsNote: roundsNote(g.Results), Fairness: g.fairness(names),
 		Endings: g.endings(names), Tallies: g.tallies(names), Outcomes: g.outcomes(), CPU: g.cpu(), Facts: withFacts(g.loadFacts(), g.ruleFacts(), g.rigFacts()),
 	}
-	s.Headline, s.RatesNote, s.Neighbours, s.TurnOrder = ranked.headline(s.Ranking.Unit), ranked.ratesNote(), ranked.neighbours(), g.turnOrder()
-	if len(ranked.rankingPairs()) == 0 {
-		s.Headline = g.headline(s.Ranking.Unit) // the best figure of a tie is no winner
-	}
+	s.Headline, s.RatesNote, s.Neighbours, s.TurnOrder = ranked.outcome(s.Ranking.Unit), ranked.ratesNote(), ranked.neighbours(), g.turnOrder()
 	g.addLosses(&s.answer)
 	if !g.managed() && slices.ContainsFunc(g.Results, analysis.Result.Measured) {
 		s.Headline.Sure = textfmt.JoinNonEmpty(" ", s.Headline.Sure, "bench sees a server at a URL only from outside, so few fairness checks apply.")

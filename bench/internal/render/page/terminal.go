@@ -24,6 +24,11 @@ func Table(w io.Writer, r analysis.Report) error {
 		blocks = append(blocks, roundLines(g), explanations(table), neighbourLines(ranked.neighbours()))
 		blocks = append(blocks, seq.Map(slices.Concat(g.mixTables(Pens{}.names(g)), g.eventTables(Pens{}.names(g))), partTable.lines)...)
 		blocks = append(blocks, g.cpu().blocks()...)
+		if len(seq.Filter(g.Results, analysis.Result.Measured)) > 1 {
+			// Last, since the end is what stays in view.
+			h := ranked.outcome(table.Unit)
+			blocks = append(blocks, textfmt.Wrap(textfmt.JoinNonEmpty(" ", fullStop(h.Sentence()), h.Sure), textfmt.TerminalWidth))
+		}
 	}
 	for _, s := range sweeps {
 		blocks = append(blocks, suiteBlocks(newSuiteSection("", s, nil))...)

@@ -123,7 +123,8 @@ func describe(p result.Progress) string {
 		line.WriteString(string(p.Phase))
 	}
 	if p.Phase == result.Waiting {
-		line.WriteString(" for another run to free the fleet")
+		line.WriteString(" for another run, or a bench up, to free the fleet")
+		return textfmt.Printable(line.String()) // how long that takes is not known
 	}
 	if p.Offered > 0 {
 		fmt.Fprintf(&line, "  offered %s/s  achieved %s/s", humanize.Comma(int64(p.Offered)), humanize.Comma(int64(p.Achieved)))

@@ -22,7 +22,7 @@ func TestALogGetsALinePerPhaseAndInterval(t *testing.T) {
 	d.Show(p)
 	d.Show(result.Progress{Target: "b", Turn: 2, Turns: 2, Phase: result.Ramping})
 	d.Show(result.Progress{Phase: result.Done})
-	want := `[1/2] a  waiting for another run to free the fleet
+	want := `[1/2] a  waiting for another run, or a bench up, to free the fleet
 [1/2] a  ramp  offered 12,000/s  achieved 11,500/s  p99 1.50ms  1m1s left
 [1/2] a  ramp  offered 12,000/s  achieved 11,500/s  p99 1.50ms  1s left
 [2/2] b  ramp

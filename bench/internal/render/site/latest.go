@@ -31,6 +31,9 @@ var (
 	worseTag   = tag{"worse", "worse"}
 	betterTag  = tag{"better", "better"}
 	unsureTag  = tag{"too few runs", "degraded"}
+	openTag    = tag{"not compared", "degraded"}
+	relaxedTag = tag{"relaxed check", "degraded"}
+	tieTag     = tag{"tie", ""}
 	versionTag = tag{"new version", ""}
 	shiftTag   = tag{"change point", ""}
 	// findingTags has the findings that are worth a remark.
@@ -49,6 +52,8 @@ func (s *builder) outcome(remarks []remark) string {
 		return went + "There are no figures to compare."
 	case has(worseTag):
 		return went + "Some figures got worse" + textfmt.When(has(betterTag), ", and some better") + "."
+	case has(openTag):
+		return went + "Some figures changed in a way that cannot be compared."
 	case has(betterTag):
 		return went + "Some figures got better."
 	case has(unsureTag):
@@ -82,7 +87,7 @@ func (s *builder) remarks() (shown []remark) {
 		}
 	}
 	for _, kind := range []tag{
-		statusTag(analysis.Failed), statusTag(analysis.Invalid), worseTag, betterTag, unsureTag, shiftTag, versionTag,
+		statusTag(analysis.Failed), statusTag(analysis.Invalid), worseTag, openTag, betterTag, unsureTag, relaxedTag, shiftTag, versionTag, tieTag,
 		statusTag(analysis.Degraded), statusTag(analysis.Skipped),
 	} {
 		same := seq.Distinct(seq.Filter(all, func(r remark) bool { return r.Tag == kind }), func(r remark) remark { return r })
@@ -123,12 +128,22 @@ func (t series) remarksOn(i int) (remarks []remark) {
 			remarks = append(remarks, remark{kind, t.site.nameInLatest(r.Subject) + ": " + fmt.Sprintf(format, args...) + "."})
 		}
 	}
+	if len(r.Relaxed) > 0 {
+		add(relaxedTag, "its profile allows the checks that it broke: %s", textfmt.Printable(textfmt.Listed(r.Relaxed, 3)))
+	}
+	// The first of those that tie speaks for all.
+	if len(r.Tied) > 0 && r.Target < slices.Min(r.Tied) {
+		add(tieTag, "this run could not tell it apart from %s, whatever their figures read", textfmt.Printable(textfmt.Listed(r.Tied, 3)))
+	}
 	if r.Paired() && wayOf(r.Pair.Finding) != "" {
 		add(findingTags[r.Pair.Finding], "throughput %s", describePair(r.Pair))
 	}
 	for _, metric := range t.metrics() {
 		if move, ok := lastMove(target, r, metric); ok && findingTags[move.Finding] != (tag{}) {
 			add(findingTags[move.Finding], "%s %s against the runs before", metric.Title, signedShare(move.Delta))
+		}
+		if why := whyOpen(target, r, metric); why != "" {
+			add(openTag, "%s %s", metric.Title, why)
 		}
 		if shifts := target.Lines[metric.Name].Shifts; len(shifts) > 0 && step-shifts[len(shifts)-1].Step < freshRuns {
 			shift := shifts[len(shifts)-1]
@@ -139,6 +154,18 @@ func (t series) remarksOn(i int) (remarks []remark) {
 		remarks = append(remarks, remark{versionTag, textfmt.Printable(target.Name + ": " + describeUpgrade(target, target.Upgrades[n-1]) + ".")})
 	}
 	return remarks
+}
+
+// whyOpen says how a figure of the last result changed without giving a finding, or is empty.
+func whyOpen(target trend.Target, last *trend.DigestResult, metric *figure.Figure) string {
+	line := target.Lines[metric.Name]
+	if _, has := last.Figures[metric.Name]; !has {
+		// A result without any figures has a remark of its own.
+		vanished := len(last.Figures) > 0 && len(line.Points) > 0 && line.Points[len(line.Points)-1].Step == len(target.Results)-2
+		return textfmt.When(vanished, "was measured in the run before, and not in this one. The report says why")
+	}
+	move, _ := line.LastMove(metric)
+	return textfmt.When(move.Bounded && !last.Paired(), "reads "+signedShare(move.Delta)+" against the runs before, but the lower figure is only a lower bound")
 }
 
 // lastMove sets a target's last result against its earlier ones. There is no move where a pair speaks, since

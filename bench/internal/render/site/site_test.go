@@ -206,3 +206,35 @@ func TestAConstantRateLeadsWithCost(t *testing.T) {
 		t.Errorf("the table leads with %s, and with %s", columns[0], rows[0].Name.Text)
 	}
 }
+
+func TestTheFirstPageIsNotQuietAboutFiguresThatCannotBeCompared(t *testing.T) {
+	const open = "Results: 1 ok. Some figures changed in a way that cannot be compared.\n[not compared] a: "
+	fallen := ratesOverNights(100, 101, 99, 100, 101, 99, 60)
+	fallen[6].Results[0].Figures[analysis.SustainedRPS] = trend.DigestFigure{Median: 60, AtLeast: true}
+	vanished := ratesOverNights(100, 101, 99)
+	vanished[1].Results[0].Figures[analysis.LatencyP99] = trend.DigestFigure{Median: 900}
+	for want, runs := range map[string][]PastRun{
+		open + "sustained rate reads −40.0% against the runs before, but the lower figure is only a lower bound.": fallen,
+		open + "p99 latency was measured in the run before, and not in this one. The report says why.":            vanished,
+	} {
+		if got := firstScreen(runs); got != want {
+			t.Errorf("got  %q\nwant %q", got, want)
+		}
+	}
+}
+
+func TestTheFirstPageTellsOfTiesAndRelaxedChecks(t *testing.T) {
+	first := 1
+	result := func(target, other string, checks ...analysis.CheckResult) analysis.Result {
+		return analysis.Result{Target: target, Profile: "c1k", Limits: "one_cpu", Status: analysis.OK, Rank: &first, Tied: []string{other}, Checks: checks,
+			Spread: map[analysis.Metric]analysis.Spread{analysis.SustainedRPS: {Median: 100}}}
+	}
+	run := pastRun(0)
+	run.Results = trend.DigestOf(analysis.Report{Results: []analysis.Result{
+		result("a", "b"), result("b", "a", analysis.CheckResult{Check: "errors", Outcome: analysis.Relaxed}),
+	}}).Results
+	_, got, _ := strings.Cut(firstScreen([]PastRun{run}), "\n")
+	if want := "[relaxed check] b: its profile allows the checks that it broke: errors.\n[tie] a: this run could not tell it apart from b, whatever their figures read."; got != want {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
