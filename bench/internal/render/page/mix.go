@@ -40,6 +40,9 @@ func (g group) mixTables(names []chart.Label) (tables []partTable) {
 		if !g.steady() {
 			t.About += "; latency is taken where the whole mix runs at " + textfmt.PerSecond(profile.Reference.Rate)
 		}
+		if slices.ContainsFunc(g.Results, func(res analysis.Result) bool { return res.Rounds > 1 }) {
+			t.About += "; the errors are those of the worst round"
+		}
 		for i, res := range g.Results {
 			if j := slices.IndexFunc(res.Mix, func(of analysis.Entry) bool { return of.Name == e.Name }); j >= 0 {
 				t.add(entryRow(names[i], res, res.Mix[j], delayed))
@@ -56,7 +59,7 @@ func entryRow(name chart.Label, res analysis.Result, e analysis.Entry, delayed b
 	r := partRow{Name: name, Note: listFailures(e.Counts.Failed, e.Counts.Unexpected), Cells: []partCell{
 		{cell: cell{Title: "Scheduled", Text: humanize.Comma(e.Counts.Scheduled)}},
 		{cell: cell{Title: "Successful", Text: humanize.Comma(e.Counts.OK)}},
-		cellOf("Errors"+textfmt.When(res.Rounds > 1, " in the worst round"), figure.Named(analysis.ErrorRate), e.Name, res),
+		cellOf("Errors", figure.Named(analysis.ErrorRate), e.Name, res),
 		cellOf("p50", figure.Named(analysis.LatencyP50), e.Name, res),
 		cellOf("p99", figure.Named(analysis.LatencyP99), e.Name, res),
 	}}
