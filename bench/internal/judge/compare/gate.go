@@ -157,7 +157,8 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 		if f.Part == figure.OfEvent {
 			doubtEvents(r, res, name)
 		} else if strings.HasPrefix(string(t.Metric), string(analysis.ErrorRate)) {
-			doubtErrors(r, res, name)
+			// An error rate leaves out the requests that the rig could not carry.
+			doubtReasons(r, res, name+" covers only a part of the load", "load_not_delivered")
 		}
 		value, found := f.Overall(res)
 		atLeast := f.AtLeast(res)
@@ -177,11 +178,11 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 	}
 }
 
-// doubtErrors says that an error rate leaves out the requests that the rig could not carry.
-func doubtErrors(r *analysis.Ruling, res analysis.Result, threshold string) {
+// doubtReasons turns each reason of a result that has one of the codes into a doubt, which begins with what it leaves open.
+func doubtReasons(r *analysis.Ruling, res analysis.Result, open string, codes ...string) {
 	for _, reason := range res.Reasons {
-		if reason.Code == "load_not_delivered" {
-			doubt(r, reason.Code, "%s: %s covers only a part of the load: %s", res.Subject(), threshold, reason.Message)
+		if slices.Contains(codes, reason.Code) {
+			doubt(r, reason.Code, "%s: %s: %s", res.Subject(), open, reason.Message)
 		}
 	}
 }
@@ -194,9 +195,5 @@ func doubtEvents(r *analysis.Ruling, res analysis.Result, threshold string) {
 	if why := figure.UnprovenReload(res); why != "" {
 		doubt(r, "reload_unproven", "%s: %s takes for granted that each reload happened, but %s", res.Subject(), threshold, why)
 	}
-	for _, reason := range res.Reasons {
-		if slices.Contains(eventCaveats, reason.Code) {
-			doubt(r, reason.Code, "%s: %s may not cover all that the events cost: %s", res.Subject(), threshold, reason.Message)
-		}
-	}
+	doubtReasons(r, res, threshold+" may not cover all that the events cost", eventCaveats...)
 }

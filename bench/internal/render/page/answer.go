@@ -82,11 +82,12 @@ func hadErrors(res analysis.Result) bool {
 
 // problemsOf says what went wrong with which targets. The tables below it give the evidence.
 func problemsOf(results []analysis.Result) (problems []string) {
+	why, measured := soleReason(results), seq.Filter(results, analysis.Result.Measured)
 	for _, m := range lostFigures {
-		problems = append(problems, m.among(results, results, soleReason(results)))
+		problems = append(problems, m.among(results, results, why))
 	}
 	for _, m := range doubtfulFigures {
-		problems = append(problems, m.among(seq.Filter(results, analysis.Result.Measured), results, ""))
+		problems = append(problems, m.among(measured, results, ""))
 	}
 	return textfmt.NonEmpty(problems...)
 }
