@@ -196,7 +196,11 @@ func (s Summary) changes() (lines []string) {
 
 // caveats says why figures that stand may mislead: each relaxed check that broke, and each kind of reason for a degraded result.
 func (s Summary) caveats() (lines []string) {
-	var told []string
+	type caveat struct {
+		analysis.Reason
+		of analysis.Subject
+	}
+	var degraded []caveat
 	for _, res := range seq.Filter(s.Report.Results, analysis.Result.Measured) {
 		for _, c := range res.Checks {
 			if c.Outcome == analysis.Relaxed {
@@ -204,10 +208,17 @@ func (s Summary) caveats() (lines []string) {
 			}
 		}
 		for _, reason := range res.Reasons {
-			if res.Status == analysis.Degraded && !slices.Contains(told, reason.Code) {
-				told, lines = append(told, reason.Code), append(lines, fmt.Sprintf("%s: %s", res.Subject(), reason.Message))
+			if res.Status == analysis.Degraded {
+				degraded = append(degraded, caveat{reason, res.Subject()})
 			}
 		}
+	}
+	for _, alike := range seq.GroupBy(degraded, func(c caveat) string { return c.Code }) {
+		line := fmt.Sprintf("%s: %s", alike[0].of, alike[0].Message)
+		if others := seq.Distinct(alike, func(c caveat) analysis.Subject { return c.of })[1:]; len(others) > 0 {
+			line = fmt.Sprintf("%s. Likewise for %s", strings.TrimSuffix(line, "."), textfmt.Listed(seq.Map(others, analysis.Subject.String), 3))
+		}
+		lines = append(lines, line)
 	}
 	return seq.Map(lines, func(line string) string { return clipped(line, summaryLineRunes) })
 }

@@ -35,7 +35,7 @@ func smallSuite(r analysis.Report) analysis.Report {
 func TestEveryKindOfPageIsUsable(t *testing.T) {
 	browser := testbrowser.Start(t)
 	for name, r := range map[string]analysis.Report{
-		"every status": EveryStatus(), "rounds with long names": renamed(closeRace(7)), "a load": plainLoad(0),
+		"every status": EveryStatus(), "rounds with long names": renamed(closeRace(7)), "no limits": renamed(Unlimited()), "a load": plainLoad(0),
 		"events and a mix": Production(), "a sweep": tiedVariants(sizes("1k", "2k", "4k")...),
 		"a suite": smallSuite(everyScenario(3)), "pairs": PairInEachState(), "CPU profiles and bisections": withBisections(Profiled()),
 	} {

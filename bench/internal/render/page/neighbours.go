@@ -40,13 +40,22 @@ func (g group) neighbours() neighbours {
 		for _, side := range sidesOf(p).Results {
 			// The pair's own reason speaks for a side without figures.
 			if side.Measured() {
-				notes = append(notes, seq.Map(side.Reasons, func(r analysis.Reason) note { return note{Text: textfmt.Printable(side.Target + ": " + r.Message)} })...)
+				notes = append(notes, seq.Map(g.newReasons(side), func(r analysis.Reason) note { return note{Text: textfmt.Printable(side.Target + ": " + r.Message)} })...)
 			}
 		}
 		n.Notes = append(n.Notes, seq.Map(notes, func(of note) note { return note{target + " against " + base, of.Text} })...)
 	}
 	n.intervalChart = newIntervalChart(rows)
 	return n
+}
+
+// newReasons returns those reasons of a pair's side that the ranking has not given for its target already.
+func (g group) newReasons(side analysis.Result) []analysis.Reason {
+	return seq.Filter(side.Reasons, func(reason analysis.Reason) bool {
+		return !slices.ContainsFunc(g.Results, func(res analysis.Result) bool {
+			return res.Target == side.Target && slices.Contains(res.Reasons, reason)
+		})
+	})
 }
 
 // rankingPairs returns the pairs of the group's results from the top down, each with the higher of its two as the target,

@@ -76,6 +76,38 @@ func TestOnlyAnOrderThatDiffersFromTheRatesIsExplained(t *testing.T) {
 	}
 }
 
+// Unlimited is a run on a machine that enforced no limits, and that was busy during one ramp and one side of a pair.
+func Unlimited() analysis.Report {
+	r := Overturned()
+	unenforced := analysis.Reason{Code: "limits_unenforced", Message: "its limits were not enforced"}
+	for i := range r.Results {
+		r.Results[i].Status, r.Results[i].Reasons = analysis.Degraded, []analysis.Reason{unenforced}
+	}
+	for i := range r.Pairs {
+		r.Pairs[i].BaseSide.Reasons, r.Pairs[i].TargetSide.Reasons = []analysis.Reason{unenforced}, []analysis.Reason{unenforced}
+	}
+	r.Results[1].Reasons = append(r.Results[1].Reasons, analysis.Reason{Code: "cores_busy", Message: "others took 17% of the ramp"})
+	r.Pairs[0].BaseSide.Reasons = append(r.Pairs[0].BaseSide.Reasons, analysis.Reason{Code: "cores_busy", Message: "others took 23% of the rounds"})
+	return r
+}
+
+func TestWhatHoldsForEveryTargetIsSaidOnce(t *testing.T) {
+	for _, write := range []renderer{HTML, Table} {
+		text := render(t, write, Unlimited())
+		for _, once := range []string{"nginx, haproxy and caddy: limits_unenforced:", "its limits were not enforced", "17% of the ramp", "23% of the rounds"} {
+			if n := strings.Count(text, once); n != 1 {
+				t.Errorf("%q stands %d times in the like of:\n%s", once, n, render(t, Table, Unlimited()))
+			}
+		}
+	}
+	// One target that is spared leaves the reason with each of the others.
+	r := Unlimited()
+	r.Results[2].Reasons, r.Pairs = nil, nil
+	if text := render(t, Table, r); strings.Count(text, "its limits were not enforced") != 2 || strings.Contains(text, "caddy: limits_unenforced") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestPairsStayWithTheirOwnLimits(t *testing.T) {
 	r := rankedBy(caddyIsLast())
 	r.Pairs[0].Limits = "other"

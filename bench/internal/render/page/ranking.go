@@ -26,6 +26,8 @@ type ranking struct {
 	Reference string
 	Columns   []column
 	Rows      []row
+	// Common has the notes that hold for every measured target, which the rows then leave out.
+	Common []note
 }
 
 type row struct {
@@ -75,7 +77,29 @@ func (g group) ranking() ranking {
 		r.Notes, r.Tie = append(r.Notes, relaxedNotes(res)...), g.sharedRank(res)
 		table.Rows = append(table.Rows, r)
 	}
+	table.Common = takeCommonNotes(table.Rows)
 	return table
+}
+
+// takeCommonNotes removes from the rows what all of them would say, such as that the machine enforced no limits.
+func takeCommonNotes(rows []row) []note {
+	var peers []*row
+	for i, r := range rows {
+		if r.Measured && !r.Direct {
+			peers = append(peers, &rows[i])
+		}
+	}
+	if len(peers) < 2 {
+		return nil
+	}
+	common := seq.Filter(peers[0].Notes, func(n note) bool {
+		return !slices.ContainsFunc(peers, func(r *row) bool { return !slices.Contains(r.Notes, n) })
+	})
+	for _, r := range peers {
+		r.Notes = seq.Filter(r.Notes, func(n note) bool { return !slices.Contains(common, n) })
+	}
+	names := textfmt.Listed(seq.Map(peers, func(r *row) string { return r.Target }), 3)
+	return seq.Map(common, func(n note) note { return note{textfmt.JoinNonEmpty(": ", names, n.Subject), n.Text} })
 }
 
 // forPage moves the figures that do not fit beside the others, on a desktop or on paper, to a line under each row.

@@ -1,6 +1,7 @@
 package page_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,6 +60,14 @@ func TestGoldenSummaryOfCauses(t *testing.T) {
 	r.Pairs[3].Target = "mine"
 	ruling := analysis.Ruling{Failures: []analysis.Reason{{Message: "mine is slower"}}}
 	page.Golden(t, "summary-causes.txt", report.Summary{Report: r, Ruling: ruling}.Markdown())
+}
+
+func TestASummarysCaveatNamesEveryTargetThatItHoldsFor(t *testing.T) {
+	const want = "nginx (c1k, one_cpu): its limits were not enforced. Likewise for haproxy (c1k, one_cpu) and caddy (c1k, one_cpu)\nhaproxy (c1k, one_cpu): others took 17% of the ramp"
+	sections := report.Summary{Report: page.Unlimited()}.Sections(nil)
+	if !slices.Contains(sections, report.SummarySection{Title: "Caveats", Text: want}) {
+		t.Errorf("got %q", sections)
+	}
 }
 
 func TestASummarysTitleNeverHidesADoubt(t *testing.T) {

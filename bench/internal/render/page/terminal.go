@@ -166,7 +166,7 @@ func neighbourLines(n neighbours) (lines []string) {
 }
 
 func explanations(table ranking) []string {
-	var lines []string
+	lines := noteLines("", table.Common)
 	for i, r := range table.Rows {
 		notes := r.Notes
 		if r.Tie != "" && (i == 0 || table.Rows[i-1].Rank != r.Rank) {
