@@ -32,7 +32,7 @@ func (cfg Config) environment() []string {
 	if cfg.Inherit {
 		values = map[string]string{"PATH": values["PATH"], "PWD": values["PWD"]}
 		for _, entry := range os.Environ() {
-			if name, value, _ := strings.Cut(entry, "="); values[name] == "" {
+			if name, value, _ := strings.Cut(entry, "="); values[name] == "" && !slices.Contains(cfg.Except, name) {
 				values[name] = value
 			}
 		}

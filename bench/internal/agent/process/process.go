@@ -42,9 +42,10 @@ const Detached = "exit status 0 (it went into the background, and must stay in t
 type Config struct {
 	// Command is the program and its arguments. No shell reads them.
 	Command []string
-	// Env is added to a small fixed environment or, with Inherit, to that of this process.
+	// Env is added to a small fixed environment or, with Inherit, to that of this process without the names in Except.
 	Env     map[string]string
 	Inherit bool
+	Except  []string
 	Dir     string
 	// CPUs are the cores to pin to; with none, those of this process.
 	CPUs []int

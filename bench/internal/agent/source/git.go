@@ -18,13 +18,7 @@ const sha256Digits = 64
 
 // git runs a subcommand. It asks no questions, and gives up on a stalled transfer.
 func git(ctx context.Context, dir string, args ...string) (string, error) {
-	program, err := process.LookPath("git")
-	if err != nil {
-		return "", err
-	}
-	// Under a git hook, these would point every command at the user's own repository.
-	clean := []string{"env", "-u", "GIT_DIR", "-u", "GIT_WORK_TREE", "-u", "GIT_INDEX_FILE", "-u", "GIT_COMMON_DIR", program}
-	output, err := run(ctx, process.Config{Command: slices.Concat(clean, args), Dir: dir, Env: map[string]string{
+	output, err := run(ctx, process.Config{Command: append([]string{"git"}, args...), Dir: dir, Env: map[string]string{
 		"GIT_TERMINAL_PROMPT": "0", "GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": fmt.Sprint(stallTimeout.Seconds()),
 	}})
 	if err != nil {

@@ -60,6 +60,26 @@ func TestRefs(t *testing.T) {
 	}
 }
 
+func TestABuildUnderAGitHookSeesItsOwnCheckout(t *testing.T) {
+	r := testgit.New(t)
+	old := r.Commit(map[string]string{"name": "first"})
+	r.Commit(map[string]string{"name": "second"})
+	quarantine := t.TempDir()
+	for name, value := range map[string]string{"GIT_DIR": filepath.Join(r.Dir, ".git"), "GIT_OBJECT_DIRECTORY": quarantine, "GIT_QUARANTINE_PATH": quarantine} {
+		t.Setenv(name, value)
+	}
+	f := &Fetcher{Cache: t.TempDir()}
+	o, err := f.Obtain(t.Context(), spec.Source{Git: r.Dir, Ref: old, Build: []string{"sh", "-c", "git rev-parse HEAD >version"}}, nil)
+	if err != nil {
+		t.Fatal(err, o.Output)
+	}
+	version, _ := os.ReadFile(filepath.Join(o.Dir, "version"))
+	written, _ := os.ReadDir(quarantine)
+	if string(version) != old+"\n" || len(written) > 0 {
+		t.Errorf("the build of %s took itself for %q, and %v were written to the hook's folder", old, version, written)
+	}
+}
+
 func TestInterruptedBuildStartsAgain(t *testing.T) {
 	f, began := &Fetcher{Cache: t.TempDir()}, filepath.Join(t.TempDir(), "began")
 	s := spec.Source{

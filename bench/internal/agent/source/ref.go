@@ -11,6 +11,9 @@ import (
 // WorkingTree is the ref of a repository's files as they are.
 const WorkingTree = "."
 
+// HookVariables are set by git for a hook. If that has started bench, they would point every command at the user's own repository.
+var HookVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"}
+
 // ErrUnknownRef means that a repository was read, and has no commit for a ref.
 var ErrUnknownRef = errors.New("the repository has no such branch, tag or commit")
 

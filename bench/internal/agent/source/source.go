@@ -122,7 +122,7 @@ type commandError struct {
 
 // run keeps the output of a failure in its error. Git and compilers need the user's variables for proxies, credentials and caches.
 func run(ctx context.Context, cfg process.Config) (string, error) {
-	cfg.Inherit = true
+	cfg.Inherit, cfg.Except = true, HookVariables
 	output, err := process.Run(ctx, cfg)
 	if err != nil {
 		return "", commandError{err, output}

@@ -12,10 +12,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-)
 
-// hookVariables would point every command at the repository whose hook has started bench.
-var hookVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
+	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/source"
+)
 
 // inert keeps git from running the user's hooks, and from leaving a daemon or a shared index in the repository.
 var inert = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=", "-c", "core.splitIndex=false"}
@@ -34,7 +33,7 @@ func (r repository) pipe(ctx context.Context, in string, out io.Writer, args ...
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(inert, args)...)
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(hookVariables, name)
+		return slices.Contains(source.HookVariables, name)
 	})
 	cmd.Env = slices.Concat(inherited, unattended, r.env)
 	var complaint bytes.Buffer
