@@ -49,7 +49,7 @@ func sidesAt(ctx context.Context, target spec.Target, refs []string, fleet spec.
 	return sides, errs
 }
 
-// atRef returns a target at another ref of its git source, under the name target@ref. It refuses a ref that the repository
+// atRef returns a target at another ref of its git source, under a name that says which. It refuses a ref that the repository
 // lacks. A repository that this machine cannot read is left to the target's host, which may have credentials for it.
 func atRef(ctx context.Context, target spec.Target, ref string) (spec.Target, error) {
 	side, err := atCheckedRef(ctx, target, ref)
@@ -89,6 +89,9 @@ func atCommit(target spec.Target, id string) spec.Target {
 // nameAtRef cuts down what is too long for a name or holds a comma, and tells it from others by its digest.
 func nameAtRef(target, ref string) string {
 	name := target + "@" + ref
+	if ref == source.WorkingTree {
+		name = target + " (working tree)"
+	}
 	if len(problem.OfName(name)) == 0 {
 		return name
 	}

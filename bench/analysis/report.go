@@ -86,7 +86,7 @@ type Result struct {
 	Status      Status   `json:"status"`
 	Reasons     []Reason `json:"reasons"`
 	// Rank counts from 1 among the results with the same settings, names and machines. A result
-	// without figures has none, nor has the direct baseline or an unlike scenario.
+	// without figures has none, nor has the target direct or an unlike scenario.
 	Rank *int `json:"rank"`
 	// Tied names the targets that share this one's rank, since the rounds cannot tell them apart.
 	Tied   []string `json:"tied,omitempty"`

@@ -52,7 +52,7 @@ func TestWhatMustBePresent(t *testing.T) {
 	wantRuling(t, compare.Gate(analysis.Gate{}, night(0), nil, nil), "missing: nothing was measured")
 	direct := with(rated("direct", 1), func(r *analysis.Result) { r.Kind = spec.Direct })
 	wantRuling(t, compare.Gate(analysis.Gate{}, night(0, direct), nil, nil))
-	wantRuling(t, compare.Gate(analysis.Gate{}, night(0, direct, skipped), nil, nil), "missing: nothing was measured but the direct baseline")
+	wantRuling(t, compare.Gate(analysis.Gate{}, night(0, direct, skipped), nil, nil), "missing: nothing was measured but the target direct")
 	wantRuling(t, compare.Gate(analysis.Gate{}, night(0, rated("a", 1), rated("b", 0)), nil, nil), "missing: b (p, l) is ok, but no figure shows that it served a request")
 	wantRuling(t, compare.Gate(analysis.Gate{}, night(0, rated("a", 1), analysis.Result{Target: "b"}), nil, nil), `missing: b has the unknown status ""`)
 	wantRuling(t, compare.Gate(analysis.Gate{Require: []string{"s", "x"}}, night(0, with(rated("a", 1), crashed), skipped), nil, nil),

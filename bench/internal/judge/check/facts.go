@@ -40,7 +40,7 @@ type Facts struct {
 // Settings is what a turn asked of its target.
 type Settings struct {
 	Workload workload.Kind
-	// Direct marks the baseline without a proxy, and Service a target without origins. External marks one that bench did not start.
+	// Direct marks the target without a proxy, and Service a target without origins. External marks one that bench did not start.
 	Direct, Service, External bool
 	Connections               int
 	// Protocol, Upstream and Streams hold their effective values. Upstream is what the origins must be asked in.

@@ -98,7 +98,7 @@ func judgePresence(r *analysis.Ruling, run analysis.Report, required []string) {
 	case !slices.ContainsFunc(run.Results, analysis.Result.Measured):
 		fail(r, "missing", "nothing was measured: the report says why each target was skipped")
 	case targets != nil && !slices.ContainsFunc(targets, analysis.Result.Measured):
-		fail(r, "missing", "nothing was measured but the direct baseline: the report says why each target was skipped")
+		fail(r, "missing", "nothing was measured but the target direct: the report says why each target was skipped")
 	}
 }
 
@@ -132,7 +132,7 @@ func covers(t analysis.Threshold, r analysis.Result) bool {
 	return figure.Named(t.Metric).Applies(r) && matches(t, r)
 }
 
-// matches leaves out the direct baseline unless it is named.
+// matches leaves out the target direct unless it is named.
 func matches(t analysis.Threshold, r analysis.Result) bool {
 	fits := func(want, got string) bool { return want == "" || want == got }
 	return (t.Target == r.Target || t.Target == "" && r.Kind != spec.Direct) && fits(t.Profile, r.Profile) && fits(t.Scenario, r.Scenario) && fits(t.Limits, r.Limits)

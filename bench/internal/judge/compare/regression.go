@@ -95,9 +95,9 @@ func judgeRegressions(g analysis.Gate, ruling *analysis.Ruling, run analysis.Rep
 	switch {
 	case !ruling.Passed():
 	case judged == nil:
-		doubt(ruling, "nothing_judged", "no regression was judged, since only controls and the direct baseline have figures")
+		doubt(ruling, "nothing_judged", "no regression was judged, since only controls and the target direct have figures")
 	case absent != nil:
-		doubt(ruling, "nothing_judged", "no result has %s, other than controls and the direct baseline: check the gate's metrics", phrase.List(absent))
+		doubt(ruling, "nothing_judged", "no result has %s, other than controls and the target direct: check the gate's metrics", phrase.List(absent))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
-// NoProcess is why the direct baseline has no cost.
+// NoProcess is why the target direct has no cost.
 const NoProcess = "direct has no process to measure"
 
 // NotStarted is why a server that bench did not start has none.
