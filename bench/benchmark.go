@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/compare"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
@@ -28,10 +29,10 @@ func (o Options) resolveBenchmark() (Options, error) {
 	}) {
 		return o, fmt.Errorf("benchmark %q says what is measured and how: change the fields of Options.Benchmark, and not those beside it", b.Name)
 	}
-	fleet, err := fleetOf(b, o.Fleet)
+	chosen, err := fleetOf(b, o.Fleet)
 	if err == nil {
 		o = o.unwrapped()
-		o.Fleet = fleet
+		o.Fleet = chosen
 		o, err = o.resolve()
 	}
 	rules := Gate{Benchmark: b}.Rules().Gate
@@ -71,7 +72,9 @@ func fleetOf(b spec.Benchmark, given spec.Fleet) (spec.Fleet, error) {
 		return given, nil
 	}
 	machines := func(f spec.Fleet) []string {
-		return slices.Sorted(slices.Values(seq.Map(f.Hosts, func(h spec.Host) string { return fmt.Sprint(h.Role, " ", comparableAddress(h), " ", h.LoadAddress) })))
+		return slices.Sorted(slices.Values(seq.Map(f.Hosts, func(h spec.Host) string {
+			return fmt.Sprint(h.Role, " ", fleet.ComparableAddress(h), " ", h.LoadAddress)
+		})))
 	}
 	var why string
 	switch made := len(named.Hosts) == 0 && len(named.Sizes) > 0; {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
-	"strings"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -36,14 +34,6 @@ func validateFleet(f spec.Fleet) error {
 // configuration gives that host, or else 22. It connects to nothing. A run finds the same ports by itself.
 func WithSSHPorts(ctx context.Context, f spec.Fleet) (spec.Fleet, error) {
 	return fleet.WithPorts(ctx, f)
-}
-
-// comparableAddress makes an address without a port equal to the same one with port 22.
-func comparableAddress(h spec.Host) string {
-	if _, _, err := net.SplitHostPort(h.Address); err != nil {
-		return net.JoinHostPort(strings.Trim(h.Address, "[]"), "22")
-	}
-	return h.Address
 }
 
 // Prepare waits for a fleet's hosts to boot, installs the agent on them, and

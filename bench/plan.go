@@ -12,6 +12,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/control"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/control/fleet"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/phrase"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store/fingerprint"
@@ -107,7 +108,7 @@ func (o Options) limitsOf(t spec.Target) []spec.Limits {
 func (o Options) sharesMachine() bool {
 	target := slices.IndexFunc(o.Fleet.Hosts, func(h spec.Host) bool { return h.Role == spec.TargetRole })
 	return slices.ContainsFunc(o.Targets, func(t spec.Target) bool { return !hasURL(t) }) && (target < 0 || slices.ContainsFunc(o.Fleet.Hosts, func(h spec.Host) bool {
-		return h.Role == spec.GeneratorRole && comparableAddress(h) == comparableAddress(o.Fleet.Hosts[target])
+		return h.Role == spec.GeneratorRole && fleet.ComparableAddress(h) == fleet.ComparableAddress(o.Fleet.Hosts[target])
 	}))
 }
 
@@ -190,7 +191,7 @@ func rolesOf(f spec.Fleet) []spec.Role {
 }
 
 func addressesOf(f spec.Fleet) []string {
-	return seq.Map(f.Hosts, comparableAddress)
+	return seq.Map(f.Hosts, fleet.ComparableAddress)
 }
 
 // trendNames names results by their targets, and the workloads and limits that those share.

@@ -116,17 +116,15 @@ func networkNamespace() (string, error) {
 }
 
 func (h *hostService) survey(ctx context.Context, inquiry Inquiry) (s Survey, err error) {
-	var files syscall.Rlimit
 	machine, machineErr := host.Describe()
 	cpus, cpusErr := host.AllowedCPUs()
-	filesErr := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files)
 	ports, portsErr := readSysctl(portRange)
 	backlog, backlogErr := readSysctl(maxBacklog)
-	if err := errors.Join(machineErr, cpusErr, filesErr, portsErr, backlogErr); err != nil {
+	if err := errors.Join(machineErr, cpusErr, portsErr, backlogErr); err != nil {
 		return s, err
 	}
 	s = Survey{
-		Machine: machine, CPUs: len(cpus), Descriptors: int(min(files.Max, 1<<30)),
+		Machine: machine, CPUs: len(cpus), Descriptors: openFileLimit(),
 		Ports: ports[len(ports)-1] - ports[0] + 1, Backlog: backlog[0], Disk: freeDisk(workRoot()),
 	}
 	// Older kernels do not show these inside a network namespace.

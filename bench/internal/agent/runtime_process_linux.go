@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/internal/agent/process"
@@ -40,9 +39,7 @@ func (*processRuntime) hostAddress(context.Context) netip.Addr {
 }
 
 func (*processRuntime) needs(target spec.Target) Needs {
-	var files syscall.Rlimit
-	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // it fails only for an unknown resource
-	needs := Needs{Programs: target.Requires, Preparation: !target.Source.IsZero(), OpenFileLimit: int(min(files.Max, 1<<30))}
+	needs := Needs{Programs: target.Requires, Preparation: !target.Source.IsZero(), OpenFileLimit: openFileLimit()}
 	for _, name := range target.Requires {
 		if _, err := process.LookPath(name); err != nil {
 			needs.Missing = append(needs.Missing, name)

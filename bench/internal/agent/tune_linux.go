@@ -54,10 +54,16 @@ func journalPath() (string, error) {
 	return "/run/bench-sysctls-" + namespace + ".json", err
 }
 
+// openFileLimit is the most open files that this process can give a program.
+func openFileLimit() int {
+	var files syscall.Rlimit
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // it fails only for an unknown resource
+	return int(min(files.Max, 1<<30))
+}
+
 func (h *hostService) tune(context.Context, none) (none, error) {
 	// This needs a capability that even root can lack. Preflight says if the limit is then too low.
-	var files syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil && files.Max < tunedFiles {
+	if openFileLimit() < tunedFiles {
 		_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: tunedFiles, Max: tunedFiles})
 	}
 	if h.claimed.Load() == nil {

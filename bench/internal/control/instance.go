@@ -231,7 +231,7 @@ func (in *instance) explainFailedStart(ctx context.Context) error {
 // route returns a stage as the target takes it.
 func (in *instance) route(ctx context.Context, s stage.Stage) (stage.Stage, error) {
 	if in.Target.Kind == spec.Direct {
-		s.Events = nil // the baseline shows the rig alone, and has no proxy that could take them
+		s.Events = nil // direct shows the rig alone, and has no proxy that could take them
 	}
 	if in.external() {
 		s = withoutDataFolder(s)

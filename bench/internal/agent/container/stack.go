@@ -163,9 +163,9 @@ func (s *Stack) Signal(signal syscall.Signal) error {
 // Mounted lists the paths on the host that any of the stack's containers has mounted.
 func (s *Stack) Mounted() (paths []string) {
 	for _, name := range s.project.services() {
-		for _, item := range s.project.service(name).list("volumes") {
-			if mount, _ := item.(map[string]any); object(mount).text("type") == "bind" {
-				paths = append(paths, filepath.Clean(object(mount).text("source")))
+		for _, mount := range s.project.service(name).objects("volumes") {
+			if mount.text("type") == "bind" {
+				paths = append(paths, filepath.Clean(mount.text("source")))
 			}
 		}
 	}

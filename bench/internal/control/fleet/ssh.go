@@ -157,12 +157,15 @@ func (s sshFleet) scrub(text string, hosts []*Host) string {
 	})
 }
 
-// hostOf takes an address whose port is optional.
 func hostOf(address string) string {
-	if host, _, err := net.SplitHostPort(address); err == nil {
-		return host
-	}
-	return strings.Trim(address, "[]")
+	host, _ := remote.SplitAddress(address)
+	return host
+}
+
+// ComparableAddress makes a host's address without a port equal to the same one with port 22.
+func ComparableAddress(h spec.Host) string {
+	host, port := remote.SplitAddress(h.Address)
+	return net.JoinHostPort(host, cmp.Or(port, "22"))
 }
 
 func hide(text, address, name string) string {

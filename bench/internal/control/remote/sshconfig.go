@@ -37,7 +37,7 @@ type sshConfig struct {
 
 // WithPort returns a login's address with the port that Dial would use.
 func WithPort(ctx context.Context, login spec.Login) (string, error) {
-	host, port := splitAddress(login.Address)
+	host, port := SplitAddress(login.Address)
 	if port != "" {
 		return login.Address, nil
 	}
@@ -45,8 +45,8 @@ func WithPort(ctx context.Context, login spec.Login) (string, error) {
 	return net.JoinHostPort(host, config.get("port")), err
 }
 
-// splitAddress takes an address whose port is optional.
-func splitAddress(address string) (host, port string) {
+// SplitAddress takes an address whose port is optional.
+func SplitAddress(address string) (host, port string) {
 	if host, port, err := net.SplitHostPort(address); err == nil {
 		return host, port
 	}
@@ -56,7 +56,7 @@ func splitAddress(address string) (host, port string) {
 // readConfig returns the settings for a login, whose own user and port win.
 // If routed is set, the way to the host is settled, and ProxyJump and ProxyCommand are left out.
 func readConfig(ctx context.Context, login spec.Login, routed bool) (sshConfig, error) {
-	host, port := splitAddress(login.Address)
+	host, port := SplitAddress(login.Address)
 	file := os.Getenv(configVariable)
 	if file == "none" {
 		return plainConfig(login)
@@ -93,7 +93,7 @@ func readConfig(ctx context.Context, login spec.Login, routed bool) (sshConfig, 
 
 // plainConfig holds only what a login itself says.
 func plainConfig(login spec.Login) (sshConfig, error) {
-	host, port := splitAddress(login.Address)
+	host, port := SplitAddress(login.Address)
 	config := sshConfig{settings: map[string][]string{"hostname": {host}, "port": {cmp.Or(port, "22")}, "user": {login.User}}}
 	if login.User == "" {
 		local, err := user.Current()
