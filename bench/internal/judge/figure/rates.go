@@ -45,7 +45,7 @@ var _ = declare(Figure{
 	Name: "best_window_rps", Title: "best window", Order: 20, Unit: Requests, Better: Higher, Path: "best_window_rps",
 	Help: "The most successful replies in any one second in which the target kept up with the offered rate.",
 	For:  workload.Load, AtCapacity: always, Peak: true,
-	WhyAbsent: because("no second after the first three kept pace with the offered rate"),
+	WhyAbsent: because("it needs a second after the first three in which the target kept up, and the load had none"),
 	Columns:   []Column{{In: workload.Profile, Title: "Best window", Hint: "req/s", Short: "best window"}},
 	// This is the rule behind published proxy figures.
 	Derive: func(m verdict.Measured) (best *analysis.Value) {

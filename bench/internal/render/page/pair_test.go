@@ -108,6 +108,15 @@ func TestWhatHoldsForEveryTargetIsSaidOnce(t *testing.T) {
 	}
 }
 
+func TestATieBelowTheWinnerIsExplainedOnce(t *testing.T) {
+	r := rankedBy(simulatedPair("nginx", "haproxy", 0.6, 0.1, 0.01, 8), caddyIsLast(), simulatedPair("caddy", "nginx", 0.002, 0.005, 0.01, 8))
+	for _, write := range []renderer{HTML, Table} {
+		if text := render(t, write, r); strings.Count(text, "Rank 2 is shared by nginx and caddy. Paired rounds show") != 1 {
+			t.Errorf("got the like of:\n%s", render(t, Table, r))
+		}
+	}
+}
+
 func TestPairsStayWithTheirOwnLimits(t *testing.T) {
 	r := rankedBy(caddyIsLast())
 	r.Pairs[0].Limits = "other"

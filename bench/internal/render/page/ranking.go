@@ -74,7 +74,7 @@ func (g group) ranking() ranking {
 		if b := res.Bottleneck; r.Measured && b != nil && (*b == analysis.AtConnections || *b == analysis.AtUnknown) {
 			r.Notes = append(r.Notes, note{"bottleneck", textfmt.Printable(res.BottleneckEvidence)})
 		}
-		r.Notes, r.Tie = append(r.Notes, relaxedNotes(res)...), g.sharedRank(res)
+		r.Notes = append(r.Notes, relaxedNotes(res)...)
 		table.Rows = append(table.Rows, r)
 	}
 	table.Common = takeCommonNotes(table.Rows)

@@ -21,7 +21,7 @@ func Table(w io.Writer, r analysis.Report) error {
 		table := g.ranking()
 		blocks = append(blocks, headingLines(g.title(), g.workload()), rankingLines(table), textfmt.Wrap(ranked.ratesNote(), textfmt.TerminalWidth))
 		blocks = append(blocks, seq.Map(targetValues(g.Results), valueTable.lines)...)
-		blocks = append(blocks, roundLines(g), explanations(table), neighbourLines(ranked.neighbours()))
+		blocks = append(blocks, roundLines(g), explanations(table), tieLines(ranked), neighbourLines(ranked.neighbours()))
 		blocks = append(blocks, seq.Map(slices.Concat(g.mixTables(Pens{}.names(g)), g.eventTables(Pens{}.names(g))), partTable.lines)...)
 		blocks = append(blocks, g.cpu().blocks()...)
 		if len(seq.Filter(g.Results, analysis.Result.Measured)) > 1 {
@@ -165,14 +165,18 @@ func neighbourLines(n neighbours) (lines []string) {
 	return append(lines, noteLines("", n.Notes)...)
 }
 
+// tieLines leaves the first rank to the headline.
+func tieLines(g group) (lines []string) {
+	for _, tie := range g.tieNotes(2) {
+		lines = append(lines, textfmt.Hanging(tie)...)
+	}
+	return lines
+}
+
 func explanations(table ranking) []string {
 	lines := noteLines("", table.Common)
-	for i, r := range table.Rows {
-		notes := r.Notes
-		if r.Tie != "" && (i == 0 || table.Rows[i-1].Rank != r.Rank) {
-			notes = append(slices.Clip(notes), note{Text: r.Tie})
-		}
-		lines = append(lines, noteLines(r.Target, notes)...)
+	for _, r := range table.Rows {
+		lines = append(lines, noteLines(r.Target, r.Notes)...)
 		lines = append(lines, r.Remedy.lines(r.Target)...)
 		lines = append(lines, lastWords(r.Output)...)
 	}
