@@ -152,6 +152,9 @@ type Window struct {
 	// complete one through the drain. It is no evidence of a rate.
 	Partial bool `json:"partial,omitzero"`
 	Counts
+	// DueEarlier holds those of the errors whose requests fell due before the window began, as a timeout's do.
+	// Its keys count in WindowLength from the start of the schedule, also in a condensed load.
+	DueEarlier map[int]Counts `json:"due_earlier,omitempty"`
 	// Latency runs from the scheduled instant to the last byte of an ok reply, or to a timeout.
 	Latency Histogram `json:"latency,omitzero"`
 	// Service runs from the send instead.
@@ -166,6 +169,16 @@ type Window struct {
 	Entries []Window `json:"entries,omitempty"`
 }
 
+// addDueEarlier notes that some of the window's errors are of requests that fell due in an earlier one.
+func (w *Window) addDueEarlier(due int, failures Counts) {
+	if w.DueEarlier == nil {
+		w.DueEarlier = map[int]Counts{}
+	}
+	sum := w.DueEarlier[due]
+	sum.Add(failures)
+	w.DueEarlier[due] = sum
+}
+
 // Merge adds up windows. The sum keeps the index of the first, and is partial if any is.
 func Merge(windows ...Window) Window {
 	var sum Window
@@ -173,6 +186,11 @@ func Merge(windows ...Window) Window {
 	var entries [][]Window
 	for _, w := range windows {
 		sum.Add(w.Counts)
+		for due, failures := range w.DueEarlier {
+			if due < windows[0].Index {
+				sum.addDueEarlier(due, failures)
+			}
+		}
 		sum.Partial = sum.Partial || w.Partial
 		latency, service, lag = append(latency, w.Latency), append(service, w.Service), append(lag, w.Lag)
 		connect, added = append(connect, w.Connect), append(added, w.Added)

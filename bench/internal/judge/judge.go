@@ -172,7 +172,7 @@ func NextStage(turn store.Turn, main stage.Stage) (next stage.Stage, due bool) {
 func Hung(turn store.Turn) string { return verdict.Measure(turn).Hung() }
 
 // Collapsed reports whether a ramp that is under way has been far behind for so long that the rest of it would show nothing.
-func Collapsed(l result.Load) bool { return capacity.Collapsed(l) }
+func Collapsed(l result.Load, timeout time.Duration) bool { return capacity.Collapsed(l, timeout) }
 
 // Sustained finds the capacity that a load showed, without a verdict. There is none without a complete window.
 func Sustained(l result.Load) (capacity.Estimate, bool) { return capacity.Sustained(l) }

@@ -50,6 +50,8 @@ func (c *Condenser) coarsen() {
 	}
 	var fewer []result.Window
 	for group := range slices.Chunk(c.windows, by) {
+		group = slices.Clone(group)
+		group[0].Index *= max(c.merged, 1) // in stored windows, which DueEarlier counts in
 		w := result.Merge(group...)
 		w.Index = len(fewer)
 		fewer = append(fewer, w)

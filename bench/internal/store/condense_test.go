@@ -29,6 +29,22 @@ func TestALongLoadIsCondensedAndLosesNoRequest(t *testing.T) {
 	}
 }
 
+func TestACondensedWindowKeepsOnlyTheErrorsThatWereDueBeforeIt(t *testing.T) {
+	const lag = 15
+	timeout := result.Counts{Failed: map[result.Class]int64{result.Timeout: 1}}
+	var c Condenser
+	for i := range 36_100 {
+		c.Add(result.Window{Index: i, Counts: timeout, DueEarlier: map[int]result.Counts{i - lag: timeout}})
+	}
+	var l result.Load
+	c.Fill(&l)
+	for _, w := range l.Windows {
+		if start := w.Index * l.Merged; len(w.DueEarlier) != lag || w.DueEarlier[start-1].Errors() != 1 || w.DueEarlier[start-lag].Errors() != 1 {
+			t.Fatalf("window %d, which is %d stored ones, has %v", w.Index, l.Merged, w.DueEarlier)
+		}
+	}
+}
+
 func TestThinnedSamplesKeepTheirEndsAndThePeak(t *testing.T) {
 	const n = 50_001
 	var thinner SampleThinner

@@ -103,7 +103,7 @@ func (f *follower) follow(ctx, calls context.Context) error {
 				return err
 			}
 		}
-		if f.stage.StopEarly && judge.Collapsed(f.stored.Load) {
+		if f.stage.StopEarly && judge.Collapsed(f.stored.Load, f.stage.Timeout) {
 			f.stored.Events = append(f.stored.Events, store.Event{Name: store.StoppedEarly, At: time.Since(f.stored.Start)})
 			return nil
 		}

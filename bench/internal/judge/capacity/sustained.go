@@ -158,11 +158,11 @@ func (s Series) refine(from, step int) int {
 }
 
 // Collapsed reports whether a ramp that is under way has been far behind for
-// so long that the rest of it would show nothing.
-func Collapsed(l result.Load) bool {
+// so long that the rest of it would show nothing. That is at least the timeout, so that each request from below the knee has an outcome.
+func Collapsed(l result.Load, timeout time.Duration) bool {
 	s := NewSeries(l)
 	second := s.Second()
-	patience := max(4, s.WindowsIn(l.Offered.Duration)/30/second) * second
+	patience := max(4, s.WindowsIn(l.Offered.Duration)/30/second, (s.WindowsIn(timeout)+second-1)/second) * second
 	if s.Length() < patience {
 		return false
 	}

@@ -2,8 +2,10 @@ package verdict
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
@@ -86,6 +88,27 @@ func (m Measured) asked() []result.Window {
 	return m.Windows[:max(len(m.belowKnee()), m.servedCleanlyEnd(), m.evenLossEnd())]
 }
 
+// askedOf takes all windows of the first load, or an entry's part of them. It returns the asked ones, and what failed later of the requests that
+// fell due in those. Otherwise requests that hang would fill the connections, and so make the very knee that excuses their timeouts.
+func (m Measured) askedOf(all []result.Window) []result.Window {
+	end := len(m.asked())
+	asked := slices.Clone(all[:end])
+	for _, w := range all[end:] {
+		late := result.Window{Index: w.Index}
+		for due, failures := range w.DueEarlier {
+			if time.Duration(due)*result.WindowLength < time.Duration(end)*time.Duration(m.Grid) {
+				late.Add(failures)
+			}
+		}
+		// A class that the window lacks has been put down to an event.
+		maps.DeleteFunc(late.Failed, func(class result.Class, _ int64) bool { return w.Failed[class] == 0 })
+		if late.Errors() > 0 {
+			asked = append(asked, late)
+		}
+	}
+	return asked
+}
+
 // accountable adds up what the target is to answer for, and how much of that failed. Under a
 // steady load that includes the requests which were never answered, unless the rig held them back.
 func (m Measured) accountable(windows []result.Window) (counts result.Counts, failed int64) {
@@ -116,7 +139,7 @@ func (m Measured) ErrorRate() *float64 {
 	seen := partOf(m.Main().Windows, m.entry)
 	hold, _ := m.lastHold()
 	all, held := capacity.Sum(seen), capacity.Sum(partOf(hold.Windows, m.entry))
-	counts, failed := m.accountable(seen[:len(m.asked())])
+	counts, failed := m.accountable(m.askedOf(seen))
 	asked, failed := counts.Scheduled+held.Scheduled, failed+held.Failures()
 	switch {
 	case all.OK == 0 && (m.entry == 0 || all.Scheduled > 0):
@@ -181,10 +204,10 @@ func (m Measured) lostPace() string {
 
 // failures sorts the failures of the main load for the check of the error budget.
 func (m Measured) failures() (f check.Failures) {
-	asked := m.unexcused(m.asked())
+	asked := m.askedOf(m.unexcused(m.main.Windows))
 	f.Refused, f.Refusals = m.unexplained()
 	f.Asked, f.Failed = m.accountable(asked)
-	f.AllBelowKnee, f.LostPace = !m.Steady() && len(asked) <= len(m.belowKnee()), m.lostPace()
+	f.AllBelowKnee, f.LostPace = !m.Steady() && len(m.asked()) <= len(m.belowKnee()), m.lostPace()
 	f.Excused = m.Facts.OverBudget(f.Failed, f.Asked) && m.excused(asked)
 	f.Entry = m.entryOverBudget()
 	if f.Asked.Scheduled == 0 && !m.clearedByLightLoad() && !m.shownOverloaded() {
@@ -262,7 +285,10 @@ func (m Measured) shownOverloaded() bool {
 // noteOverloadedThroughout doubts a result of which nothing shows that its failures end with the overload.
 func noteOverloadedThroughout(r *analysis.Result, m Measured) {
 	_, held := m.lastHold()
-	if all := capacity.Sum(m.Windows); capacity.Sum(m.asked()).Scheduled == 0 && m.Facts.OverBudget(all.Errors(), all) && !held && !m.clearedByLightLoad() {
+	// What never got a connection must not thin out the failures.
+	all := capacity.Sum(m.Windows)
+	all.Scheduled = all.OK + all.Errors()
+	if capacity.Sum(m.asked()).Scheduled == 0 && m.Facts.OverBudget(all.Errors(), all) && !held && !m.clearedByLightLoad() {
 		Note(r, analysis.Degraded, "overloaded_throughout", fmt.Sprintf("the ramp began above the target's capacity, so it is not known whether requests also fail at a lower rate. "+
 			"Begin the ramp lower. These requests failed: %s", m.Facts.DescribeErrors(all)))
 	}

@@ -27,7 +27,10 @@ func (m Measured) periods() []period {
 	periods := []period{{" around the knee", start, end}}
 	if m.Steady() || m.Workload == workload.Task {
 		periods[0].name = ""
-	} else if !m.Latency.IsZero() {
+	} else if !m.Capacity.Behind {
+		periods[0].name = " at the end of the ramp"
+	}
+	if periods[0].name != "" && !m.Latency.IsZero() {
 		from, to := m.ReferenceSpan()
 		periods = append(periods, period{" at the reference rate", m.at(from), m.at(to)})
 	}
@@ -93,7 +96,7 @@ func notePlacement(r *analysis.Result, m Measured) {
 
 // noteLoadCaveats says where the rig, and not the target, kept a load from being served as asked.
 func noteLoadCaveats(r *analysis.Result, m Measured) {
-	asked := m.asked()
+	asked := m.askedOf(m.main.Windows)
 	counts, failed := m.Facts.Failures.Asked, m.Facts.Failures.Failed
 	behind := m.Capacity.Behind && !m.main.Offered.Closed
 	stolen := func(w result.Window) bool { return m.stolen(m.at(w.Index), m.at(w.Index+1)) }

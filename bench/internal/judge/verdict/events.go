@@ -160,7 +160,7 @@ func noteEvents(r *analysis.Result, m Measured) {
 		Note(r, analysis.OK, "unused_connections", fmt.Sprintf("%s had not carried a request yet when the target was reloaded. The old config may keep such connections, so the reload time is not known. "+
 			"Use fewer connections, a higher rate or a longer warm-up", phrase.Count(int(unused), "connection")))
 	}
-	if between := capacity.Sum(m.asked()).Errors(); between > 0 && m.Events.Firings != nil {
+	if between := capacity.Sum(m.askedOf(m.main.Windows)).Errors(); between > 0 && m.Events.Firings != nil {
 		Note(r, analysis.OK, "failures_between_events", fmt.Sprintf("the target failed %s that no event explains. Some failures during the events may have the same cause, so the events' figures are uncertain", phrase.Count(int(between), "request")))
 	}
 }

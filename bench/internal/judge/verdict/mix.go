@@ -54,7 +54,7 @@ func (m Measured) entryOverBudget() string {
 	// So few failures say nothing of an entry that has few requests, unless they are all that it has.
 	const tolerated = 2
 	for i, e := range m.Profile.Mix {
-		windows := partOf(m.unexcused(m.asked()), i+1)
+		windows := m.askedOf(partOf(m.unexcused(m.main.Windows), i+1))
 		counts, failed := m.accountable(windows)
 		if m.Facts.OverBudget(failed, counts) && (failed > tolerated || counts.OK == 0) && !m.excused(windows) {
 			return fmt.Sprintf("%s of the %s requests of mix entry %q failed, over the error budget of %.3g%%: %s",

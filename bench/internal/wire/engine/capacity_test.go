@@ -56,7 +56,7 @@ var behaviours = map[string]func(capacity float64, passed time.Duration) model.S
 func untilCollapse(l result.Load) result.Load {
 	for all, n := l.Windows, 10; n < len(all); n += 5 {
 		l.Windows = all[:n]
-		if judge.Collapsed(l) {
+		if judge.Collapsed(l, time.Second) {
 			return l
 		}
 		l.Windows = all

@@ -162,7 +162,7 @@ func (r *request) End(err error) {
 		outcomes.HTTP10++
 	}
 	if class := r.judge(); class != "" {
-		outcomes.fail(class, 1)
+		r.countFailure(class, 0)
 	} else {
 		r.countSuccess()
 	}
@@ -195,7 +195,9 @@ func (r *request) endWith(err error) {
 		r.conn.served = true
 		outcomes.statuses[r.head.Status]++
 		count(&outcomes.GRPCStatuses, call.Status, 1)
-		r.fail(result.Status, err.Error)
+		r.countFailure(result.Status, call.Status)
+		r.worker.tally.explain(string(result.Status), err.Error)
+		r.release()
 	case errors.Is(err, protocol.ErrMalformed):
 		r.fail(result.Protocol, err.Error)
 	case errors.Is(err, protocol.ErrUnprocessed) && !begun:
@@ -294,9 +296,33 @@ func (r *request) timeOut() {
 }
 
 func (r *request) fail(class result.Class, message func() string) {
-	r.entry.outcomes.fail(class, 1)
+	r.countFailure(class, 0)
 	r.worker.tally.explain(string(class), message)
 	r.release()
+}
+
+// countFailure also notes when the request fell due, if that was in an earlier window. A callStatus of 0 is none.
+func (r *request) countFailure(class result.Class, callStatus int) {
+	w, outcomes := r.worker, r.entry.outcomes
+	outcomes.fail(class, 1)
+	due := int((r.due - w.start) / result.WindowLength)
+	if due >= w.window {
+		return
+	}
+	if outcomes.dueEarlier == nil {
+		outcomes.dueEarlier = map[int]result.Counts{}
+	}
+	earlier := outcomes.dueEarlier[due]
+	count(&earlier.Failed, class, 1)
+	switch {
+	case callStatus != 0:
+		count(&earlier.GRPCStatuses, callStatus, 1)
+	case class == result.Status && w.mix != nil:
+		count(&earlier.Unexpected, r.head.Status, 1)
+	case class == result.Status:
+		count(&earlier.Statuses, r.head.Status, 1)
+	}
+	outcomes.dueEarlier[due] = earlier
 }
 
 func failAll(q *queue[request], class result.Class, cause error) {

@@ -11,6 +11,7 @@ import (
 // outcomes is what became of some requests in the current window.
 type outcomes struct {
 	result.Counts
+	dueEarlier     map[int]result.Counts
 	statuses       [audit.MaxStatus + 1]int64
 	latency, added result.Recorder
 }
@@ -80,8 +81,8 @@ func (t *outcomes) take(index int, partial bool) result.Window {
 			t.statuses[status] = 0
 		}
 	}
-	window := result.Window{Index: index, Partial: partial, Counts: t.Counts, Latency: t.latency.Take(), Added: t.added.Take()}
-	t.Counts = result.Counts{}
+	window := result.Window{Index: index, Partial: partial, Counts: t.Counts, DueEarlier: t.dueEarlier, Latency: t.latency.Take(), Added: t.added.Take()}
+	t.Counts, t.dueEarlier = result.Counts{}, nil
 	return window
 }
 

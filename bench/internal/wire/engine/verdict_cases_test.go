@@ -9,6 +9,7 @@ import (
 
 	"github.com/rampbench/terraform-provider-bench/bench/analysis"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/cli/calibrate/model"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -60,6 +61,63 @@ func TestFaultsAtAwkwardMoments(t *testing.T) {
 		r := judged(simulatedTurn(turn, c.server))
 		if said := fmt.Sprintf("%v %s %+v", r.Reasons, r.BottleneckEvidence, r.Hold); r.Status != c.status || !strings.Contains(said, c.says) {
 			t.Errorf("%s: it is %s, with %s", name, r.Status, said)
+		}
+	}
+}
+
+// failingLate fails every nth request, at any rate, but only after a while. It answers the others at once.
+func failingLate(nth int, after time.Duration) model.Server {
+	count := 0
+	return func(at time.Duration) (time.Duration, int) {
+		if count++; count%nth == 0 {
+			return at + after, 504
+		}
+		return at + time.Millisecond, 200
+	}
+}
+
+func TestRequestsThatHangAreNotExcusedByTheKneeThatTheyMake(t *testing.T) {
+	for name, c := range map[string]struct {
+		nth            int
+		after, timeout time.Duration
+		status         analysis.Status
+		says           string
+	}{
+		"with the usual timeout":           {50, time.Hour, time.Second, analysis.Invalid, "with a timeout"},
+		"that time out past the knee":      {50, time.Hour, 3 * time.Second, analysis.Invalid, "with a timeout"},
+		"that time out after the ramp":     {50, time.Hour, 10 * time.Second, analysis.Invalid, "with a timeout"},
+		"that a proxy gives up on":         {50, 3 * time.Second, 10 * time.Second, analysis.Invalid, "with status 504"},
+		"that are few enough for a figure": {150, time.Hour, 5 * time.Second, analysis.OK, ""},
+	} {
+		turn := profileTurn(spec.Ramp{From: 100, To: 1000, Duration: 6 * time.Second}, 10)
+		turn.Profile.Timeout = c.timeout
+		r := judged(simulatedTurn(turn, failingLate(c.nth, c.after)))
+		// The requests after the last that failed are too few to hold another.
+		if truth := 1 / float64(c.nth); r.Status != c.status || !strings.Contains(fmt.Sprint(r.Reasons), c.says) || *r.ErrorRate > truth || *r.ErrorRate < 0.8*truth {
+			t.Errorf("%s: it is %s for %v, with an error rate of %g where %g is true", name, r.Status, r.Reasons, *r.ErrorRate, truth)
+		}
+	}
+}
+
+func TestLateFailuresCountAgainstTheirEntryOfAMix(t *testing.T) {
+	turn := profileTurn(spec.Ramp{From: 100, To: 1000, Duration: 6 * time.Second}, 20)
+	turn.Profile.Timeout = 10 * time.Second
+	turn.Profile.Mix = []spec.MixEntry{{Name: "a", Weight: 1, Request: spec.Request{Path: "/a"}}, {Name: "b", Weight: 1, Request: spec.Request{Path: "/b"}}}
+	r := judged(simulatedTurn(turn, failingLate(25, 4*time.Second)))
+	if said := fmt.Sprint(r.Reasons); r.Status != analysis.Invalid || !strings.Contains(said, "of mix entry") || !strings.Contains(said, "with status 504") {
+		t.Errorf("it is %s for %v", r.Status, r.Reasons)
+	}
+}
+
+func TestARampStopsEarlyOnlyOnceItsTimeoutHasPassed(t *testing.T) {
+	turn := profileTurn(spec.Ramp{From: 100, To: 1000, Duration: 20 * time.Second}, 10)
+	turn.Profile.Timeout = 8 * time.Second
+	l := simulatedTurn(turn, model.Switch(model.Delay(0), 2*time.Second, model.Delay(time.Hour))).Stages[0].Load
+	for seconds, want := range map[int]bool{7: false, 9: false, 10: true} {
+		sofar := l
+		sofar.Windows = l.Windows[:10*seconds]
+		if judge.Collapsed(sofar, turn.Profile.Timeout) != want {
+			t.Errorf("after %d s, collapsed is not %v", seconds, want)
 		}
 	}
 }

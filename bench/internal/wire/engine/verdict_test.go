@@ -15,6 +15,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/stage"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/protocol"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
@@ -30,7 +31,11 @@ func simulatedTurn(turn store.Turn, server model.Server) store.Turn {
 	main := stage.OfProfile(*turn.Profile)
 	main.Schedule.Closed = main.Schedule.To == 0
 	for next, due := main, true; due; next, due = judge.NextStage(turn, main) {
-		o := simulate(Config{Schedule: next.Schedule, Connections: next.Connections, Timeout: next.Timeout}, func() *sim {
+		cfg := Config{Schedule: next.Schedule, Connections: next.Connections, Timeout: next.Timeout}
+		for _, e := range turn.Profile.Mix {
+			cfg.Mix = append(cfg.Mix, Entry{Weight: e.Weight, Request: protocol.Request{URL: "http://sim" + e.Path}})
+		}
+		o := simulate(cfg, func() *sim {
 			network := playing(server)
 			network.clock = clock
 			return network
@@ -118,6 +123,9 @@ var simulatedTargets = map[string]func(c float64, length time.Duration, random *
 		well := model.Delay(10 * time.Millisecond)
 		server := model.Switch(well, time.Duration((0.2+0.3*random.Float64())*float64(length)), lossy(well, 0.08+0.4*random.Float64(), random))
 		return simulatedTarget{server: server, connections: 50, fault: analysis.Invalid}
+	},
+	"hanging a share": func(_ float64, _ time.Duration, random *rand.Rand) simulatedTarget {
+		return simulatedTarget{server: failingLate(15+random.IntN(25), time.Hour), connections: 10, fault: analysis.Invalid}
 	},
 	"hanging": func(c float64, length time.Duration, random *rand.Rand) simulatedTarget {
 		server := model.Switch(model.Queue(c), time.Duration((0.1+0.85*random.Float64())*float64(length)), model.Delay(time.Hour))
