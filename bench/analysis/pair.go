@@ -50,6 +50,7 @@ const (
 	HeldBack    = "held_back"   // the sides were not shown to be at their own limits, so equal rates prove nothing
 	OutOfTime   = "out_of_time" // the rounds so far decide nothing
 	SideFailed  = "side_failed" // a side has no figures, and its own reasons say why
+	SomeErrors  = "some_errors" // a side failed requests, though no more than its budget allows
 	Interrupted = "interrupted" // the run was stopped during the pair
 )
 

@@ -147,6 +147,8 @@ func judgeThreshold(r *analysis.Ruling, run analysis.Report, t analysis.Threshol
 		advice := "check its names against the report"
 		if err := figure.CheckPart(t.Metric, run.Results); err != nil {
 			advice = err.Error()
+		} else if len(run.Results) == 0 && len(run.Pairs) > 0 {
+			advice = "a pair has only changes, and no figures for a threshold. Gate a bench run with a baseline, which has both"
 		}
 		fail(r, "threshold", "%s matches no result that has that metric: %s", name, advice)
 	case !slices.ContainsFunc(covered, analysis.Result.Measured):

@@ -168,6 +168,15 @@ func TestARepeatedRunRecallsItsLoss(t *testing.T) {
 	}
 }
 
+func TestAThresholdOnAPairAloneSaysWhatToRun(t *testing.T) {
+	run := pairedNight(0, 100, within(0, 0.01))
+	run.Results = nil
+	ruling := Gate(analysis.Gate{Thresholds: []analysis.Threshold{{Metric: analysis.ErrorRate, Max: new(0.001)}}}, run, nil, nil)
+	if codes(ruling) != "threshold" || !strings.Contains(ruling.Failures[0].Message, "bench run with a baseline") {
+		t.Errorf("got %+v", ruling)
+	}
+}
+
 func TestAPairAloneIsNotCompared(t *testing.T) {
 	run := pairedNight(0, 100, within(0, 0.01))
 	run.Results = nil

@@ -13,6 +13,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 )
 
 // toleratedHeldBack is the share of the rounds in which the rig may have set the pace.
@@ -49,6 +50,9 @@ func (t *Tally) Pair() analysis.Pair {
 		p.Finding, p.Description = analysis.Inconclusive, fmt.Sprintf("%s could not be compared with %s", p.Target, p.Base)
 		note(analysis.SideFailed, fmt.Sprintf("%s has no figures: %s", failed.Target, failed.Reasons[0].Message))
 		return p
+	}
+	if failures := failuresOf(counted); failures != "" {
+		note(analysis.SomeErrors, failures)
 	}
 	p.Interval, p.Costs, p.Noise = intervalOf(logs, t.radius()), t.costsOf(counted), noiseOf(counted)
 	p.Finding, p.Description = Find(p.Interval, figure.Higher, p.MinEffect), Describe(p.Base, p.Target, p.Interval)
@@ -156,6 +160,20 @@ func noiseOf(rounds []round) *float64 {
 		return nil
 	}
 	return new(changeOf(stats.PredictionRadius(seq.Map(rounds, func(r round) float64 { return math.Log(r.base.Rate*r.target.Rate) / 2 }))))
+}
+
+// failuresOf counts each side's failed requests, or returns "" if neither had any. The ratios would not show that a change has begun to fail some.
+func failuresOf(rounds []round) string {
+	var base, target result.Counts
+	for _, r := range rounds {
+		base.Add(r.base.Counts)
+		target.Add(r.target.Counts)
+	}
+	if base.Errors()+target.Errors() == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s failed %s of %s requests, and %s failed %s of %s. The finding does not count that against a side unless it breaks the error budget",
+		rounds[0].target.Target, phrase.Number(target.Errors()), phrase.Number(target.Scheduled), rounds[0].base.Target, phrase.Number(base.Errors()), phrase.Number(base.Scheduled))
 }
 
 // heldBack says why the rates are not shown to be the sides' own, or returns "".

@@ -12,6 +12,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/stats"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/verdict"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/store"
+	"github.com/rampbench/terraform-provider-bench/bench/result"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -181,6 +182,19 @@ func TestAnUnfairSchedulerIsNoChange(t *testing.T) {
 	})
 	if p.Finding != analysis.Unchanged || *p.Change != 0 {
 		t.Errorf("it is %s by %v", p.Finding, *p.Change)
+	}
+}
+
+func TestFailuresWithinTheBudgetAreCountedBesideTheFinding(t *testing.T) {
+	for failed, want := range map[int64]string{0: "", 3: "new failed 15 of 5,000 requests, and old failed 0 of 2,500."} {
+		p := tallyOf(0.05).playUpTo(5, func(Round) (base, target *side) {
+			base, target = ran("old", verdict.Share{Rate: 500}), ran("new", verdict.Share{Rate: 1000})
+			base.Counts, target.Counts = result.Counts{Scheduled: 500}, result.Counts{Scheduled: 1000, Failed: map[result.Class]int64{result.Status: failed}}
+			return base, target
+		})
+		if got := p.Reason(analysis.SomeErrors); p.Finding != analysis.Improved || !strings.HasPrefix(got, want) || (got == "") != (want == "") {
+			t.Errorf("with %d failures a round, it is %s with %q", failed, p.Finding, got)
+		}
 	}
 }
 
