@@ -70,7 +70,7 @@ func TestTheSummaryClaimsOnlyWhatThreeRepliesShow(t *testing.T) {
 
 func TestTransferIsAllThatWasRead(t *testing.T) {
 	var text strings.Builder
-	summary{Seconds: 2, OK: 200, BytesRead: 200 * int64(len(reply)), BytesIn: 400}.writeRates(&text)
+	summary{Seconds: 2, perSecond: 0.5, OK: 200, BytesRead: 200 * int64(len(reply)), BytesIn: 400}.writeRates(&text)
 	says(t, text.String(), "Transfer/sec:    14.55KB\n")
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/check"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/figure"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/progress"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/engine"
 	"github.com/rampbench/terraform-provider-bench/bench/result"
@@ -66,6 +67,8 @@ type summary struct {
 
 	cfg   engine.Config
 	total result.Window
+	// perSecond turns a total into a rate.
+	perSecond float64
 	// bound says why the sustained rate is only a lower bound, if it is.
 	bound string
 }
@@ -105,6 +108,7 @@ func summarize(cfg engine.Config, l result.Load) summary {
 		Connects: t.Connects, Resumed: t.Resumed, RefusedStreams: t.RefusedStreams, Dropped: l.Dropped, BytesRead: l.BytesRead,
 		TLS: l.TLS, Notes: []string{}, Reasons: []analysis.Reason{}, cfg: cfg, total: t,
 	}
+	s.perSecond = perSecond(l, t.OK)
 	if len(cfg.Peers) > 0 {
 		s.Address = cfg.Peers[0].String()
 	}
@@ -136,6 +140,15 @@ func summarize(cfg engine.Config, l result.Load) summary {
 	return s
 }
 
+// perSecond is one over the time that the load's successes took. A wait for the last timeouts, after the load has ended, is no part of it.
+func perSecond(l result.Load, ok int64) float64 {
+	last := len(l.Windows) - 1
+	if last < 1 || ok == 0 || l.Offered.Requests > 0 || !l.Windows[last].Partial || l.Windows[last].Failed[result.Timeout] == 0 {
+		return 1 / l.Elapsed.Seconds()
+	}
+	return float64(ok-l.Windows[last].OK) / float64(ok) / (time.Duration(last) * l.WindowSpan()).Seconds()
+}
+
 // addVerdict lets a verdict decide the sustained rate, or else takes only what it measured.
 func (s *summary) addVerdict(r analysis.Result, judged bool) {
 	s.ErrorRate, s.Bottleneck, s.Hold = r.ErrorRate, r.Bottleneck, r.Hold
@@ -152,6 +165,9 @@ func (s *summary) addVerdict(r analysis.Result, judged bool) {
 	}
 	if r.Bottleneck != nil && *r.Bottleneck == analysis.AtNone {
 		s.bound = "the server kept up"
+		if failed := s.total.Failures(); failed > 0 {
+			s.bound += ", apart from " + textfmt.Plural(int(failed), "request") + " that failed"
+		}
 	} else if figure.Sustained.AtLeast(r) {
 		s.bound = "the bottleneck is " + string(*r.Bottleneck)
 		s.Notes = append(s.Notes, strings.TrimSuffix(r.BottleneckEvidence, "."))

@@ -139,9 +139,9 @@ func (s summary) writeFailures(b *strings.Builder) {
 
 func (s summary) writeRates(b *strings.Builder) {
 	if s.Seconds > 0 {
-		fmt.Fprintf(b, "Requests/sec: %10.2f\nTransfer/sec: %10s\n", float64(s.OK)/s.Seconds, wrkBytes(float64(s.BytesRead)/s.Seconds))
+		fmt.Fprintf(b, "Requests/sec: %10.2f\nTransfer/sec: %10s\n", float64(s.OK)*s.perSecond, wrkBytes(float64(s.BytesRead)*s.perSecond))
 		if s.BytesOut > 0 {
-			fmt.Fprintf(b, "Upload/sec:   %10s\n", wrkBytes(float64(s.BytesOut)/s.Seconds))
+			fmt.Fprintf(b, "Upload/sec:   %10s\n", wrkBytes(float64(s.BytesOut)*s.perSecond))
 		}
 	}
 	if s.SustainedRPS != nil {
