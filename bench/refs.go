@@ -90,7 +90,7 @@ func atCommit(target spec.Target, id string) spec.Target {
 func nameAtRef(target, ref string) string {
 	name := target + "@" + ref
 	if ref == source.WorkingTree {
-		name = target + " (working tree)"
+		name = target + " [working tree]"
 	}
 	if len(problem.OfName(name)) == 0 {
 		return name

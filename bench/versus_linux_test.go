@@ -120,7 +120,7 @@ func TestPullRequestGuide(t *testing.T) {
 	statuses, _ := follow(t, r, textOf(t, checkout+"/docs/guides/check-a-pull-request.md"))
 	base := r.Git("rev-parse", "main")
 	pair := storedPair(t, store.JSONPath("results"))
-	if statuses != "1" || pair.Finding != analysis.Regressed || pair.Base != "mine@main" || pair.Target != "mine (working tree)" ||
+	if statuses != "1" || pair.Finding != analysis.Regressed || pair.Base != "mine@main" || pair.Target != "mine [working tree]" ||
 		pair.BaseSide.Source != (result.Source{URL: r.Dir, Ref: "main", Commit: base}) || pair.TargetSide.Source != (result.Source{URL: r.Dir, Ref: ".", Commit: base, Dirty: true}) {
 		t.Fatalf("it exited with %s and found %+v", statuses, pair)
 	}

@@ -216,7 +216,9 @@ func (s Summary) caveats() (lines []string) {
 	for _, alike := range seq.GroupBy(degraded, func(c caveat) string { return c.Code }) {
 		line := fmt.Sprintf("%s: %s", alike[0].of, alike[0].Message)
 		if others := seq.Distinct(alike, func(c caveat) analysis.Subject { return c.of })[1:]; len(others) > 0 {
-			line = fmt.Sprintf("%s. Likewise for %s", strings.TrimSuffix(line, "."), textfmt.Listed(seq.Map(others, analysis.Subject.String), 3))
+			differs := slices.ContainsFunc(alike, func(c caveat) bool { return c.Message != alike[0].Message })
+			line = fmt.Sprintf("%s. Likewise%s for %s", strings.TrimSuffix(line, "."), textfmt.When(differs, ", with other details that the report gives,"),
+				textfmt.Listed(seq.Map(others, analysis.Subject.String), 3))
 		}
 		lines = append(lines, line)
 	}

@@ -56,7 +56,7 @@ var (
 	}
 	doubtfulFigures = []trouble{
 		{unlimited, "ran with no CPU or memory limit in force"},
-		{hasStatus(analysis.Degraded), "got degraded figures"},
+		{degradedOtherwise, "got degraded figures"},
 		{func(res analysis.Result) bool { return len(relaxedNotes(res)) > 0 }, "broke a fairness check that the profile relaxes"},
 		{func(res analysis.Result) bool { return res.Hold != nil && !res.Hold.Held }, "did not keep up in the hold"},
 		{func(res analysis.Result) bool { return res.CollapsedToRPS != nil }, "delivered less under overload"},
@@ -73,6 +73,11 @@ func overErrorBudget(res analysis.Result) bool {
 // unlimited picks out the caveat that flatters a target, and makes the limits in a heading untrue.
 func unlimited(res analysis.Result) bool {
 	return slices.ContainsFunc(res.Reasons, func(r analysis.Reason) bool { return r.Code == "limits_unenforced" })
+}
+
+// degradedOtherwise leaves out a result of which unlimited has said all.
+func degradedOtherwise(res analysis.Result) bool {
+	return res.Status == analysis.Degraded && (len(res.Reasons) > 1 || !unlimited(res))
 }
 
 func hadErrors(res analysis.Result) bool {

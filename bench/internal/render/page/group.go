@@ -85,10 +85,10 @@ func roundsPhrase(results []analysis.Result) string {
 	return textfmt.Plural(max(mostRounds(results), 1), "round")
 }
 
-// originsPhrase is empty where no target has origins behind it.
+// originsPhrase is empty where no target is known to have origins behind it.
 func (g group) originsPhrase() string {
 	pool := g.settings.Profile.Origins
-	proxied := slices.ContainsFunc(g.Results, func(res analysis.Result) bool { return res.Kind != spec.Service })
+	proxied := slices.ContainsFunc(g.Results, func(res analysis.Result) bool { return res.Kind == spec.Proxy || res.Kind == spec.Direct })
 	return textfmt.When(pool.Count > 0 && g.managed() && proxied,
 		textfmt.Plural(pool.Count, "origin")+textfmt.When(pool.Delay > 0, " with a delay of "+textfmt.Duration(pool.Delay)))
 }

@@ -63,8 +63,11 @@ func TestGoldenSummaryOfCauses(t *testing.T) {
 }
 
 func TestASummarysCaveatNamesEveryTargetThatItHoldsFor(t *testing.T) {
-	const want = "nginx (c1k, one_cpu): its limits were not enforced. Likewise for haproxy (c1k, one_cpu) and caddy (c1k, one_cpu)\nhaproxy (c1k, one_cpu): others took 17% of the ramp"
-	sections := report.Summary{Report: page.Unlimited()}.Sections(nil)
+	const want = "nginx (c1k, one_cpu): its limits were not enforced. Likewise for haproxy (c1k, one_cpu) and caddy (c1k, one_cpu)\n" +
+		"haproxy (c1k, one_cpu): others took 17% of the ramp. Likewise, with other details that the report gives, for caddy (c1k, one_cpu)"
+	r := page.Unlimited()
+	r.Results[2].Reasons = append(r.Results[2].Reasons, analysis.Reason{Code: "cores_busy", Message: "others took 44% of the ramp"})
+	sections := report.Summary{Report: r}.Sections(nil)
 	if !slices.Contains(sections, report.SummarySection{Title: "Caveats", Text: want}) {
 		t.Errorf("got %q", sections)
 	}
