@@ -1,6 +1,8 @@
 EXAMPLE    ?= local
 # The first of these that is present applies the example; TF=tofu picks one.
 TF         ?= terraform tofu
+# What make test runs.
+PACKAGES   ?= ./...
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 VERSION    := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' bench/version.go)
 
@@ -71,10 +73,11 @@ rehearse: build
 		bin/bench watch "$$TF_VAR_results_dir" -- $$tf destroy -auto-approve -input=false -json && exit $$applied'
 
 # Three packages at a time on any machine: they mostly wait, but share its cores and its one turn at a time.
+# -race is kept from the builds that the tests make, which are static and so cannot have it.
 test:
 	$(TOOLS) -optional terraform terraform-actions tofu haproxy nginx traefik caddy apache2 weed chromium dockerd docker docker-compose \
 		actionlint shellcheck jq gcc objcopy perf ssh unshare $(FLEET_TOOLS)
-	TF_ACC=1 go test -p 3 -timeout 80m ./...
+	TF_ACC=1 GOFLAGS='$(filter-out -race,$(GOFLAGS))' go test $(filter -race,$(GOFLAGS)) -p 3 -timeout 80m $(PACKAGES)
 
 # The tests that need no root and no outside program.
 test-quick:
