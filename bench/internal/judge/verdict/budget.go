@@ -92,7 +92,7 @@ func (m Measured) asked() []result.Window {
 // fell due in those. Otherwise requests that hang would fill the connections, and so make the very knee that excuses their timeouts.
 func (m Measured) askedOf(all []result.Window) []result.Window {
 	end := len(m.asked())
-	asked := slices.Clone(all[:end])
+	asked := slices.Clip(all[:end])
 	for _, w := range all[end:] {
 		late := result.Window{Index: w.Index}
 		for due, failures := range w.DueEarlier {
