@@ -92,11 +92,15 @@ func (m Measured) asked() []result.Window {
 // fell due in those. Otherwise requests that hang would fill the connections, and so make the very knee that excuses their timeouts.
 func (m Measured) askedOf(all []result.Window) []result.Window {
 	end := len(m.asked())
-	asked := slices.Clip(all[:end])
+	asked, dueEnd := slices.Clip(all[:end]), end
+	// The asked windows pass the knee if the target served more after it than at it. What fell due there still met an overload.
+	if m.Capacity.Behind && m.Capacity.Knee > 0 {
+		dueEnd = min(end, m.Capacity.Knee)
+	}
 	for _, w := range all[end:] {
 		late := result.Window{Index: w.Index}
 		for due, failures := range w.DueEarlier {
-			if time.Duration(due)*result.WindowLength < time.Duration(end)*time.Duration(m.Grid) {
+			if time.Duration(due)*result.WindowLength < time.Duration(dueEnd)*time.Duration(m.Grid) {
 				late.Add(failures)
 			}
 		}

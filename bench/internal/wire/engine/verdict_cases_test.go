@@ -99,6 +99,16 @@ func TestRequestsThatHangAreNotExcusedByTheKneeThatTheyMake(t *testing.T) {
 	}
 }
 
+// Traefik does this: it stumbles at its knee, and then serves more than before, since a backlog lets it work in batches.
+func TestTimeoutsOfRequestsFromPastTheKneeAreOverload(t *testing.T) {
+	const knee = 5 * time.Second
+	server := model.Switch(model.Delay(time.Millisecond), knee, model.Stall(model.Queue(1300), knee, 1200*time.Millisecond))
+	r := judged(simulatedTurn(profileTurn(spec.Ramp{From: 100, To: 2400, Duration: 12 * time.Second}, 200), server))
+	if r.Status != analysis.OK || *r.ErrorRate != 0 || *r.KneeRPS > 0.9*(*r.SustainedRPS) {
+		t.Errorf("it is %s for %v, with an error rate of %g", r.Status, r.Reasons, *r.ErrorRate)
+	}
+}
+
 func TestLateFailuresCountAgainstTheirEntryOfAMix(t *testing.T) {
 	turn := profileTurn(spec.Ramp{From: 100, To: 1000, Duration: 6 * time.Second}, 20)
 	turn.Profile.Timeout = 10 * time.Second
