@@ -9,6 +9,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
 // NotationOf returns how to write values under a heading that gives a rate's unit, and how to fit an axis to them.
@@ -49,9 +50,12 @@ func WithUnit(unit figure.Unit, value float64, atLeast bool) string {
 	return textfmt.Bounded(textfmt.JoinNonEmpty(" ", NotationOf(unit).Format(value), UnitHeading(unit)), atLeast)
 }
 
-// inBytes reports whether a result is an upload, whose rate is given in bytes.
-// A suite keeps to requests, so that its scenarios share a unit.
-func inBytes(res analysis.Result) bool { return res.SustainedMBps != nil && res.Suite == "" }
+// inBytes reports whether a result is an upload, whose rate is given in bytes. A short body, such as
+// a gRPC call's message, is no upload. A suite keeps to requests, so that its scenarios share a unit.
+func inBytes(res analysis.Result) bool {
+	return res.SustainedMBps != nil && res.Suite == "" &&
+		slices.ContainsFunc(res.Settings.Profile.Entries(), func(e spec.MixEntry) bool { return e.BodySize >= 1<<10 })
+}
 
 func (g group) rateUnit() string {
 	return cmp.Or(textfmt.When(slices.ContainsFunc(g.Results, inBytes), "MB/s"), "req/s")

@@ -48,6 +48,18 @@ func TestAnUploadsRangeIsInBytes(t *testing.T) {
 	}
 }
 
+func TestOnlyALongBodyMakesAnUpload(t *testing.T) {
+	for size, want := range map[int64]string{64: "req/s", 1 << 10: "MB/s"} {
+		r := uploads()
+		for i := range r.Results {
+			r.Results[i].Settings.Profile.Request.BodySize = size
+		}
+		if out := render(t, Table, r); !strings.Contains(out, "sustained "+want) {
+			t.Errorf("bodies of %d bytes are not ranked in %s:\n%s", size, want, out)
+		}
+	}
+}
+
 func TestAnInvalidResultShowsNoRound(t *testing.T) {
 	r := closeRace(7)
 	r.Results[2].Status = analysis.Invalid
