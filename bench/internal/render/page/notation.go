@@ -9,6 +9,7 @@ import (
 	"github.com/rampbench/terraform-provider-bench/bench/internal/judge/seq"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/chart"
 	"github.com/rampbench/terraform-provider-bench/bench/internal/render/textfmt"
+	"github.com/rampbench/terraform-provider-bench/bench/internal/wire/catalog"
 	"github.com/rampbench/terraform-provider-bench/bench/spec"
 )
 
@@ -50,10 +51,10 @@ func WithUnit(unit figure.Unit, value float64, atLeast bool) string {
 	return textfmt.Bounded(textfmt.JoinNonEmpty(" ", NotationOf(unit).Format(value), UnitHeading(unit)), atLeast)
 }
 
-// inBytes reports whether a result is an upload, whose rate is given in bytes. A short body, such as
-// a gRPC call's message, is no upload. A suite keeps to requests, so that its scenarios share a unit.
+// inBytes reports whether a result is an upload, whose rate is given in bytes. A short body, such as a gRPC call's,
+// is no upload, and nor is a WebSocket message. A suite keeps to requests, so that its scenarios share a unit.
 func inBytes(res analysis.Result) bool {
-	return res.SustainedMBps != nil && res.Suite == "" &&
+	return res.SustainedMBps != nil && res.Suite == "" && res.Settings.Profile.Protocol != catalog.WebSocket &&
 		slices.ContainsFunc(res.Settings.Profile.Entries(), func(e spec.MixEntry) bool { return e.BodySize >= 1<<10 })
 }
 

@@ -49,13 +49,18 @@ func TestAnUploadsRangeIsInBytes(t *testing.T) {
 }
 
 func TestOnlyALongBodyMakesAnUpload(t *testing.T) {
-	for size, want := range map[int64]string{64: "req/s", 1 << 10: "MB/s"} {
+	for _, c := range []struct {
+		protocol string
+		size     int64
+		want     string
+	}{{"http1", 1 << 10, "MB/s"}, {"grpc", 64, "req/s"}, {"websocket", 1 << 10, "req/s"}} {
 		r := uploads()
 		for i := range r.Results {
-			r.Results[i].Settings.Profile.Request.BodySize = size
+			profile := &r.Results[i].Settings.Profile
+			profile.Protocol, profile.Request.BodySize = c.protocol, c.size
 		}
-		if out := render(t, Table, r); !strings.Contains(out, "sustained "+want) {
-			t.Errorf("bodies of %d bytes are not ranked in %s:\n%s", size, want, out)
+		if out := render(t, Table, r); !strings.Contains(out, "sustained "+c.want) {
+			t.Errorf("%s bodies of %d bytes are not ranked in %s:\n%s", c.protocol, c.size, c.want, out)
 		}
 	}
 }
