@@ -69,7 +69,8 @@ func TestFaultsAtAwkwardMoments(t *testing.T) {
 func failingLate(nth int, after time.Duration) model.Server {
 	count := 0
 	return func(at time.Duration) (time.Duration, int) {
-		if count++; count%nth == 0 {
+		count++
+		if count%nth == 0 {
 			return at + after, 504
 		}
 		return at + time.Millisecond, 200
