@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"net/http"
@@ -214,7 +213,7 @@ func (m Measured) failures() (f check.Failures) {
 	f.AllBelowKnee, f.LostPace = !m.Steady() && len(m.asked()) <= len(m.belowKnee()), m.lostPace()
 	f.Excused = m.Facts.OverBudget(f.Failed, f.Asked) && m.excused(asked)
 	f.Entry = m.entryOverBudget()
-	if f.Asked.Scheduled == 0 && !m.clearedByLightLoad() && !m.shownOverloaded() {
+	if f.Asked.Scheduled == 0 && !m.clearedAtLowRates(capacity.Sum(m.Windows)) && !m.shownOverloaded() {
 		f.Unexplained = capacity.Sum(m.Windows)
 	}
 	return f
@@ -265,35 +264,4 @@ func (m Measured) unexplained() (refused result.Counts, n int64) {
 		delete(all.Unexpected, http.StatusTooManyRequests)
 	}
 	return m.refusals(all)
-}
-
-// clearedByLightLoad reports whether a light load had no failure, where the ramp's share would have made five.
-func (m Measured) clearedByLightLoad() bool {
-	_, tries := m.latestLoad()
-	if len(tries) == 0 {
-		return false
-	}
-	all, light := capacity.Sum(m.Windows), tries[len(tries)-1].total
-	return light.OK == light.Scheduled && stats.Ratio(all.Errors(), all.OK+all.Errors())*float64(light.OK) >= 5
-}
-
-// shownOverloaded reports whether the target was at its CPU limit, or more load brought no more replies.
-func (m Measured) shownOverloaded() bool {
-	n := len(m.Windows)
-	used, _ := m.usage[theTarget].over(m.at(0), m.at(n))
-	early, late := capacity.Sum(m.Windows[:n/2]), capacity.Sum(m.Windows[n-n/2:])
-	growth := stats.Ratio(late.Scheduled, early.Scheduled) - 1
-	return m.atCPULimit(used) || growth >= 0.05 && stats.Ratio(late.OK, early.OK)-1 < growth/2
-}
-
-// noteOverloadedThroughout doubts a result of which nothing shows that its failures end with the overload.
-func noteOverloadedThroughout(r *analysis.Result, m Measured) {
-	_, held := m.lastHold()
-	// What never got a connection must not thin out the failures.
-	all := capacity.Sum(m.Windows)
-	all.Scheduled = all.OK + all.Errors()
-	if capacity.Sum(m.asked()).Scheduled == 0 && m.Facts.OverBudget(all.Errors(), all) && !held && !m.clearedByLightLoad() {
-		Note(r, analysis.Degraded, "overloaded_throughout", fmt.Sprintf("the ramp began above the target's capacity, so it is not known whether requests also fail at a lower rate. "+
-			"Begin the ramp lower. These requests failed: %s", m.Facts.DescribeErrors(all)))
-	}
 }

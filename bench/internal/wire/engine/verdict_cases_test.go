@@ -100,6 +100,28 @@ func TestRequestsThatHangAreNotExcusedByTheKneeThatTheyMake(t *testing.T) {
 	}
 }
 
+func TestARampTooSteepToShowASteadyLossIsNotOK(t *testing.T) {
+	for _, nth := range []int{20, 40, 60} {
+		for _, to := range []float64{2000, 20_000, 50_000} {
+			for _, timeout := range []time.Duration{time.Second, 5 * time.Second, 15 * time.Second} {
+				turn := profileTurn(spec.Ramp{From: 100, To: to, Duration: 10 * time.Second}, 10)
+				turn.Profile.Timeout = timeout
+				if r := judged(simulatedTurn(turn, failingLate(nth, time.Hour))); r.Measured() && !onlyDoubted(r) {
+					t.Errorf("one in %d hangs for %v on a ramp to %g, but it is %s for %v", nth, timeout, to, r.Status, r.Reasons)
+				}
+			}
+		}
+	}
+}
+
+func TestACollapseFromTheFirstSecondIsDoubted(t *testing.T) {
+	turn := profileTurn(spec.Ramp{From: 1000, To: 5000, Duration: 10 * time.Second}, 100)
+	r := judged(simulatedTurn(turn, model.Switch(model.Refuse(500), time.Second, model.Refuse(200))))
+	if !onlyDoubted(r) || !strings.Contains(fmt.Sprint(r.Reasons), "It may sustain more") {
+		t.Errorf("it is %s for %v", r.Status, r.Reasons)
+	}
+}
+
 // Traefik does this: it stumbles at its knee, and then serves more than before, since a backlog lets it work in batches.
 func TestTimeoutsOfRequestsFromPastTheKneeAreOverload(t *testing.T) {
 	const knee = 5 * time.Second
